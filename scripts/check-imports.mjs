@@ -1,0 +1,51 @@
+// Fails if an import points against the architecture. docs/architecture.md gives the layers.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+/** A folder may import from any later layer. */
+const HUB_LAYERS = [
+  ["cli"],
+  ["hub"],
+  ["http"],
+  ["bus", "health"],
+  ["teamwork"],
+  ["agents"],
+  ["gateway", "inference"],
+  ["router"],
+  ["identity"],
+  ["store"],
+  ["config"],
+  ["protocol"],
+].map((layer, depth, all) => layer.map((folder) => [folder, all.slice(depth + 1).flat()]));
+
+const allowed = {
+  ...Object.fromEntries(HUB_LAYERS.flat()),
+  robot: ["navigation", "safety", "config", "protocol"],
+  navigation: ["protocol"],
+  safety: ["protocol"],
+  client: ["protocol"],
+};
+allowed.cli.push("robot", "client");
+allowed.hub.push("robot");
+
+/** These do no I/O, so they need none of Node's modules but the one for hashes and signatures. */
+const PURE = ["protocol", "safety", "navigation"];
+
+const partOf = (file) => file.split("/")[0].replace(/\.[jt]s$/, "");
+const faults = [];
+for (const file of readdirSync("src", { recursive: true })) {
+  const from = partOf(file);
+  // services.ts is types alone: the list of what hub.ts wires together.
+  if (!file.endsWith(".ts") || file.endsWith(".test.ts") || from === "services") continue;
+  const text = readFileSync(join("src", file), "utf8");
+  for (const [, specifier] of text.matchAll(/(?:from |import ?\(?)"([^"]+)"/g)) {
+    const to = specifier.startsWith(".") ? partOf(join(dirname(file), specifier)) : undefined;
+    const doesIo = PURE.includes(from) && /^node:(?!crypto$)/.test(specifier);
+    const listsParts = to === "services" && !PURE.includes(from);
+    if (doesIo || (to && to !== from && !listsParts && !allowed[from]?.includes(to))) {
+      faults.push(`src/${file} may not import ${specifier}`);
+    }
+  }
+}
+for (const fault of faults) console.error(fault);
+process.exitCode = faults.length > 0 ? 1 : 0;

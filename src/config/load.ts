@@ -1,0 +1,59 @@
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { isScalar, parse, visit } from "yaml";
+import { Refusal } from "../protocol/problem.js";
+import { packagePath } from "./paths.js";
+import { type Config, configSchema } from "./schema.js";
+import { YamlFile } from "./yaml-file.js";
+
+const PROFILES = packagePath("firmware-config/profiles");
+const BUILTIN = "builtin:";
+
+/** `overrides` are the `key=value` texts of `--set`. */
+export function loadConfig(file: string, overrides: string[] = []): Config {
+  const yaml = openConfig(file, overrides);
+  mapPaths(yaml, (path) =>
+    path.startsWith(BUILTIN) ? packagePath(path.slice(BUILTIN.length)) : path,
+  );
+  return yaml.read(configSchema);
+}
+
+/** The file with its comments, its overrides applied and its relative paths made absolute. */
+export function openConfig(file: string, overrides: string[]): YamlFile {
+  const yaml = new YamlFile(file);
+  const from = (base: string) => (path: string) =>
+    path.startsWith(BUILTIN) ? path : resolve(base, path);
+  mapPaths(yaml, from(dirname(file)));
+  for (const override of overrides) {
+    const [, key, value] = /^([^=]+)=(.*)$/s.exec(override) ?? [];
+    if (key === undefined || value === undefined) {
+      throw new Refusal("invalid_args", `--set ${override}: expected key=value`);
+    }
+    yaml.document.setIn(key.split("."), yaml.document.createNode(parse(value)));
+  }
+  mapPaths(yaml, from(process.cwd()));
+  return yaml;
+}
+
+/** A profile is a config file. Those that ship can be named without their path. */
+export function profileFile(nameOrFile: string): string {
+  const names = readdirSync(PROFILES).map((file) => basename(file, ".yaml"));
+  if (names.includes(nameOrFile)) return resolve(PROFILES, `${nameOrFile}.yaml`);
+  if (existsSync(nameOrFile)) return resolve(nameOrFile);
+  throw new Refusal(
+    "not_found",
+    `the profile "${nameOrFile}" is neither a file nor one of: ${names.join(", ")}`,
+  );
+}
+
+/** Every key that ends in File or Dir holds a path. */
+function mapPaths({ document }: YamlFile, change: (path: string) => string): void {
+  visit(document, {
+    Pair(_, { key, value }) {
+      const name = String(isScalar(key) ? key.value : key);
+      if (/[a-z](File|Dir)$/.test(name) && isScalar(value) && typeof value.value === "string") {
+        value.value = change(value.value);
+      }
+    },
+  });
+}

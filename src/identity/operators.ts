@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Audit } from "../store/audit.js";
+import type { Store } from "../store/store.js";
+import { hashSecret, newSecret } from "./secrets.js";
+
+/** In rising order: each may do all that the one before it may. */
+export const operatorRoles = ["viewer", "operator", "admin"] as const;
+export type OperatorRole = (typeof operatorRoles)[number];
+
+export interface Operator {
+  name: string;
+  role: OperatorRole;
+}
+
+/** Whoever can open the gateway's folder. They can look and ask, but sign nothing. */
+export const LOCAL_USER: Operator = { name: "local", role: "viewer" };
+
+const operatorSchema = z.object({
+  name: z
+    .string()
+    .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._@'-]{0,63}$/u, "expected up to 64 letters or digits"),
+  role: z.enum(operatorRoles),
+});
+
+export function requireRole(operator: Operator, least: OperatorRole, action: string): void {
+  if (operatorRoles.indexOf(operator.role) < operatorRoles.indexOf(least)) {
+    throw new Refusal(
+      "not_permitted",
+      `${action} needs the ${least} role, and ${operator.name} has ${operator.role}`,
+    );
+  }
+}
+
+/** The people who may log in. */
+export class Operators {
+  constructor(
+    private readonly store: Store,
+    private readonly audit: Audit,
+  ) {}
+
+  get(name: string): Operator | undefined {
+    return this.store
+      .sql<Operator>("SELECT name, role FROM operators WHERE name = ? AND NOT revoked")
+      .get(name);
+  }
+
+  list(): Operator[] {
+    return this.store.sql<Operator>("SELECT name, role FROM operators WHERE NOT revoked").all();
+  }
+
+  withToken(token: string): Operator | undefined {
+    return this.withTokenHash(hashSecret(token));
+  }
+
+  /** A login keeps the hash of its token, so that it ends when that is rotated or revoked. */
+  withTokenHash(secretHash: string): Operator | undefined {
+    return this.store
+      .sql<Operator>("SELECT name, role FROM operators WHERE secret_hash = ? AND NOT revoked")
+      .get(secretHash);
+  }
+
+  tokenHashOf(name: string): string | undefined {
+    return this.store
+      .sql<string>("SELECT secret_hash FROM operators WHERE name = ? AND NOT revoked")
+      .pluck()
+      .get(name);
+  }
+
+  /** Returns the token, which is not kept. */
+  add(operator: Operator, by: string): string {
+    const { name, role } = parseOrRefuse(operatorSchema, operator, "invalid_args");
+    const token = newSecret();
+    this.store.write(() => {
+      const taken = this.store.sql("SELECT 1 FROM operators WHERE name = ?").get(name);
+      if (taken || name === LOCAL_USER.name) {
+        throw new Refusal("conflict", `the operator name "${name}" is taken`);
+      }
+      this.store
+        .sql("INSERT INTO operators VALUES (?, ?, ?, 0)")
+        .run(name, role, hashSecret(token));
+      this.audit.record("operator.added", by, { name, role });
+    });
+    return token;
+  }
+
+  rotate(name: string, by: string): string {
+    const token = newSecret();
+    this.change(name, "operator.rotated", by, "secret_hash = ?", hashSecret(token));
+    return token;
+  }
+
+  revoke(name: string, by: string): void {
+    this.change(name, "operator.revoked", by, "revoked = ?", 1);
+  }
+
+  private change(name: string, kind: string, by: string, assignment: string, value: unknown): void {
+    this.store.write(() => {
+      if (!this.get(name)) throw new Refusal("not_found", `there is no operator "${name}"`);
+      this.store.sql(`UPDATE operators SET ${assignment} WHERE name = ?`).run(value, name);
+      this.audit.record(kind, by, { name });
+    });
+  }
+}

@@ -1,0 +1,175 @@
+import { z } from "zod";
+import { nameSchema } from "../protocol/envelope.js";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Audit } from "../store/audit.js";
+import type { Store } from "../store/store.js";
+import { hashSecret, newSecret } from "./secrets.js";
+
+/** Ids that the hub's own agents use or may come to use. */
+const RESERVED = [
+  "gateway",
+  "perception",
+  "planning",
+  "execution",
+  "workflows",
+  "documents",
+  "negotiation",
+  "bookings",
+  "context",
+  "local",
+];
+
+export const roleSchema = z.strictObject({
+  id: z.string(),
+  /** A `service` is part of the hub: reachable from every session, and a member of none. */
+  type: z.enum(["remote", "hosted", "service", "operator"]),
+  owner: z.string().min(1).max(64),
+  team: z.string().max(64).optional(),
+  capabilities: z.array(nameSchema).max(32).default([]),
+  /** The tools that it may request; "*" is all of them. */
+  tools: z.array(nameSchema.or(z.literal("*"))).default([]),
+  contextTokens: z.int().min(64).default(2048),
+  /** In a conflict over a shared document, the higher one wins. */
+  priority: z.int().default(0),
+  scope: z
+    .strictObject({
+      zone: z.string().optional(),
+      maxSpeed: z.number().positive().optional(),
+      /** Only tools that touch its own owner's things. */
+      ownResourcesOnly: z.boolean().optional(),
+    })
+    .default({}),
+});
+
+export type Role = z.output<typeof roleSchema>;
+export type RoleInput = z.input<typeof roleSchema>;
+
+interface Entry {
+  role: Role;
+  secretHash: string | null;
+}
+
+/** The roles table and the routes that follow from it. A revoked agent is in neither. */
+export class Roles {
+  private cached: Map<string, Entry> | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly audit: Audit,
+  ) {
+    store.onStale(() => {
+      this.cached = undefined;
+    });
+  }
+
+  get(id: string): Role | undefined {
+    return this.entries.get(id)?.role;
+  }
+
+  list(): Role[] {
+    return [...this.entries.values()].map((entry) => entry.role);
+  }
+
+  withCapability(capability: string): string[] {
+    return this.store
+      .sql<string>("SELECT agent FROM routes WHERE capability = ?")
+      .pluck()
+      .all(capability);
+  }
+
+  /** A connection keeps the hash that it logged in with, to ask whether it still holds. */
+  holds(id: string, secretHash: string): boolean {
+    return this.entries.get(id)?.secretHash === secretHash;
+  }
+
+  /** The remote agent that a bearer token belongs to. */
+  withSecret(secret: string): Role | undefined {
+    const secretHash = hashSecret(secret);
+    return [...this.entries.values()].find((entry) => entry.secretHash === secretHash)?.role;
+  }
+
+  /** Adds a remote agent, and returns its password, which is not kept. */
+  addRemote(input: Omit<RoleInput, "type">, by: string): string {
+    const id = parseOrRefuse(nameSchema, input.id, "invalid_args");
+    const role = parseOrRefuse(roleSchema, { ...input, type: "remote" }, "invalid_args");
+    return this.store.write(() => {
+      if (RESERVED.includes(id)) throw new Refusal("conflict", `"${id}" is the hub's own name`);
+      // A newcomer under a revoked id would inherit its sessions, mail and history.
+      if (this.store.sql("SELECT 1 FROM roles WHERE id = ?").get(id)) {
+        throw new Refusal("conflict", `the agent id "${id}" is taken`);
+      }
+      this.save(role);
+      this.audit.record("agent.added", by, role);
+      return this.setSecret(id);
+    });
+  }
+
+  /** Registers an agent that runs in the hub, as it starts. */
+  register(input: RoleInput): void {
+    const role = roleSchema.parse(input);
+    this.store.write(() => {
+      const existing = this.get(role.id);
+      if (existing && existing.type !== role.type) {
+        throw new Refusal("conflict", `the agent id "${role.id}" is taken`);
+      }
+      if (JSON.stringify(existing) === JSON.stringify(role)) return;
+      this.save(role);
+      this.audit.record("agent.registered", role.id, role);
+    });
+  }
+
+  rotate(id: string, by: string): string {
+    return this.store.write(() => {
+      this.requireRemote(id);
+      this.audit.record("agent.rotated", by, { id });
+      return this.setSecret(id);
+    });
+  }
+
+  revoke(id: string, by: string): void {
+    this.store.write(() => {
+      this.store.sql("UPDATE roles SET revoked = 1, secret_hash = NULL WHERE id = ?").run(id);
+      this.store.sql("DELETE FROM routes WHERE agent = ?").run(id);
+      this.store.sql("DELETE FROM deliveries WHERE agent = ?").run(id);
+      this.audit.record("agent.revoked", by, { id });
+      this.cached = undefined;
+    });
+  }
+
+  requireRemote(id: string): Role {
+    const role = this.get(id);
+    if (role?.type !== "remote") throw new Refusal("not_found", `there is no remote agent "${id}"`);
+    return role;
+  }
+
+  private save(role: Role): void {
+    this.store
+      .sql("INSERT OR REPLACE INTO roles (id, role) VALUES (?, ?)")
+      .run(role.id, JSON.stringify(role));
+    this.store.sql("DELETE FROM routes WHERE agent = ?").run(role.id);
+    for (const capability of new Set(role.capabilities)) {
+      this.store.sql("INSERT INTO routes VALUES (?, ?)").run(capability, role.id);
+    }
+    this.cached?.set(role.id, { role, secretHash: null });
+  }
+
+  private setSecret(id: string): string {
+    const secret = newSecret();
+    this.store.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hashSecret(secret), id);
+    this.cached = undefined;
+    return secret;
+  }
+
+  private get entries(): Map<string, Entry> {
+    this.cached ??= new Map(
+      this.store
+        .sql<{ id: string; role: string; secretHash: string | null }>(
+          "SELECT id, role, secret_hash AS secretHash FROM roles WHERE NOT revoked",
+        )
+        .all()
+        .map(({ id, role, secretHash }) => [id, { role: JSON.parse(role), secretHash }]),
+    );
+    return this.cached;
+  }
+}

@@ -1,0 +1,113 @@
+import { Refusal } from "../protocol/problem.js";
+import type { Audit } from "../store/audit.js";
+import type { Store } from "../store/store.js";
+import type { Vault } from "../store/vault.js";
+import type { Roles } from "./roles.js";
+
+export interface Session {
+  id: string;
+  goal: string;
+  conventions: string;
+  members: Set<string>;
+}
+
+export interface SessionInput {
+  id: string;
+  members: string[];
+  goal?: string;
+  conventions?: string;
+}
+
+/** The sessions table: who may talk to whom. */
+export class Sessions {
+  private cached: Map<string, Session> | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly audit: Audit,
+    private readonly vault: Vault,
+    private readonly roles: Roles,
+  ) {
+    store.onStale(() => {
+      this.cached = undefined;
+    });
+  }
+
+  get(id: string): Session | undefined {
+    return this.all.get(id);
+  }
+
+  list(): Session[] {
+    return [...this.all.values()];
+  }
+
+  of(agent: string): Session[] {
+    return this.list().filter((session) => session.members.has(agent));
+  }
+
+  /** Whether the agent may send and receive in the session. */
+  admits(id: string, agent: string): boolean {
+    const session = this.get(id);
+    const role = this.roles.get(agent);
+    return !!session && !!role && (role.type === "service" || session.members.has(agent));
+  }
+
+  add({ id, members, goal = "", conventions = "" }: SessionInput, by: string): void {
+    this.store.write(() => {
+      if (this.get(id)) throw new Refusal("conflict", `the session "${id}" exists already`);
+      this.save({ id, goal, conventions, members: new Set(members) });
+      this.vault.rotate(id);
+      this.audit.record("session.added", by, { id, members });
+    });
+  }
+
+  join(id: string, agent: string, by: string): void {
+    this.store.write(() => {
+      const session = this.require(id);
+      this.save({ ...session, members: new Set(session.members).add(agent) });
+      this.audit.record("session.joined", by, { id, agent });
+    });
+  }
+
+  /** Also rotates the key, and drops what was still waiting for the agent from this session. */
+  leave(id: string, agent: string, by: string): void {
+    this.store.write(() => {
+      const session = this.require(id);
+      const members = new Set(session.members);
+      if (!members.delete(agent)) throw new Refusal("not_a_member", `${agent} is not in "${id}"`);
+      this.save({ ...session, members });
+      this.vault.rotate(id);
+      this.store
+        .sql(
+          `DELETE FROM deliveries WHERE agent = ?
+           AND (SELECT session FROM messages WHERE seq = message) = ?`,
+        )
+        .run(agent, id);
+      this.audit.record("session.left", by, { id, agent });
+    });
+  }
+
+  private require(id: string): Session {
+    const session = this.get(id);
+    if (!session) throw new Refusal("not_found", `there is no session "${id}"`);
+    return session;
+  }
+
+  private save(session: Session): void {
+    const { id, goal, conventions, members } = session;
+    this.store
+      .sql("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)")
+      .run(id, goal, conventions, JSON.stringify([...members]));
+    this.cached?.set(id, session);
+  }
+
+  private get all(): Map<string, Session> {
+    this.cached ??= new Map(
+      this.store
+        .sql<Omit<Session, "members"> & { members: string }>("SELECT * FROM sessions")
+        .all()
+        .map((row) => [row.id, { ...row, members: new Set(JSON.parse(row.members)) }]),
+    );
+    return this.cached;
+  }
+}

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import type { Point, Pose } from "./geometry.js";
+import type { Risk, Step } from "./plan.js";
+
+/** Something other than an approval that waits for a person. */
+export interface InboxItem {
+  id: string;
+  kind: "question" | "review" | "suspended" | "conflict" | "deadlock";
+  /** RFC 3339. */
+  at: string;
+  from: string;
+  /** The one operator who answers it. An admin always can. */
+  for?: string;
+  session: string;
+  task: string;
+  title: string;
+  /** Plain text, shown under the title. */
+  text?: string;
+  /** With none, the answer is a text. */
+  choices: { id: string; label: string }[];
+  /** What the item's handler needs to go on. It is not shown. */
+  state?: unknown;
+}
+
+export const inboxAnswerSchema = z.strictObject({
+  choice: z.string().max(256).optional(),
+  text: z.string().trim().max(4000).optional(),
+});
+export type InboxAnswer = z.infer<typeof inboxAnswerSchema>;
+
+export interface ApprovalCard {
+  /** Binds a signature to these steps and this pose. A new preview gets a new id. */
+  id: string;
+  /** The same for every preview of one request. */
+  key: string;
+  /** The chain of who asked, without the hub's own agents. */
+  requesters: { id: string; owner: string }[];
+  session: string;
+  task: string;
+  /** The instruction that the steps were planned from. */
+  words?: string;
+  steps: (Step & { summary: string })[];
+  risk: Risk;
+  from?: Pose;
+  path: Point[];
+  warnings: string[];
+  /** How many different operators must sign, and the owners who must be among them. */
+  needed: number;
+  owners: string[];
+  signed: string[];
+  secondsLeft: number;
+}

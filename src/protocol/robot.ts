@@ -1,0 +1,114 @@
+import type { Point, Polygon, Pose, Twist } from "./geometry.js";
+import type { Problem } from "./problem.js";
+import type { GridMap } from "./sensors.js";
+import type { Zone } from "./site.js";
+
+/** A step for the base, with every default filled in. Speeds are positive. */
+export type BaseStep =
+  | { kind: "drive"; distance: number; speed: number }
+  | { kind: "turn"; angle: number; speed: number }
+  | { kind: "go_to"; x: number; y: number; yaw?: number; speed: number }
+  /** Holds one slow velocity for as long as its lease lasts. */
+  | { kind: "jog"; twist: Twist };
+
+export type RobotStep =
+  | BaseStep
+  | { kind: "arm"; joints: Record<string, number> }
+  /** An integrator's tool that is bound to a ROS topic, service or action. */
+  | { kind: "ros"; tool: string; args: Record<string, unknown> };
+
+/** What a role's scope, a grant and an approval add to the profile's own limits. */
+export interface Bounds {
+  /** The footprint stays inside every one of these. */
+  within: Polygon[];
+  /** Metres that a `go_to` may travel, replanning included. */
+  longestPath?: number;
+}
+
+export interface Preview {
+  from: Pose;
+  path: Point[];
+  /** One for each step: the longest path to approve for a `go_to`, and null for any other. */
+  longestPaths: (number | null)[];
+  /** What the approver must know, such as a blind reverse. */
+  warnings: string[];
+}
+
+export const sectorNames = [
+  "front",
+  "frontLeft",
+  "left",
+  "backLeft",
+  "back",
+  "backRight",
+  "right",
+  "frontRight",
+] as const;
+
+/** Metres from the centre of the base to the nearest return; null where there is none. */
+export type Sectors = Record<(typeof sectorNames)[number], number | null>;
+
+export interface RobotState {
+  /** In the frame of places and zones; in odometry while not localized. */
+  pose: Pose;
+  localized: boolean;
+  twist: Twist;
+  /** Odometry is fresh and shows no motion. */
+  still: boolean;
+  /** Why the base cannot move at all, such as a silent lidar or a pressed bumper. */
+  fault: Problem | null;
+  /** Why the guard is holding the running step back, or ended the last one. */
+  held: Problem | null;
+  /** Free metres straight ahead of the footprint; null if nothing is in range. */
+  distanceAhead: number | null;
+  sectors: Sectors;
+  /** A thinned scan and the path being followed, in the frame of `pose`. */
+  points: Point[];
+  path: Point[];
+  /** 0 to 1. */
+  battery: number | null;
+  joints: Record<string, number> | null;
+  sensors: { name: string; ok: boolean; detail: string }[];
+}
+
+/** The result of `observe`. */
+export type Observation = Pick<
+  RobotState,
+  "pose" | "localized" | "distanceAhead" | "sectors" | "battery" | "joints"
+> & { moving: boolean; stopped: boolean; faults: Problem[] };
+
+export interface RobotEvents {
+  state: [];
+  /** From the ROS services. `release` is heard only if the profile turns it on. */
+  stop: [];
+  release: [];
+}
+
+export interface JointLimits {
+  lower: number;
+  upper: number;
+}
+
+/** The robot as the hub sees it. */
+export interface Robot {
+  /** Undefined while the motion process is down or silent. */
+  readonly state: RobotState | undefined;
+  readonly map: GridMap | undefined;
+  /** Undefined if there is no arm, or its description has not arrived. */
+  readonly armLimits: Record<string, JointLimits> | undefined;
+  on(event: keyof RobotEvents, listener: () => void): void;
+  /** Rejects with a Refusal if the steps cannot work, or would leave the bounds. */
+  preview(steps: RobotStep[], bounds: Bounds): Promise<Preview>;
+  /**
+   * Runs one step under a lease, which is renewed until `signal` aborts. It settles once the robot
+   * is at rest, and rejects with a Refusal if the step did not succeed.
+   */
+  run(step: RobotStep, bounds: Bounds, signal: AbortSignal): Promise<unknown>;
+  /** Takes effect before it returns, as far as the hub can make it. */
+  setStopped(stopped: boolean): void;
+  setZones(zones: Record<string, Zone>): void;
+  /** Adds the box's health to /diagnostics. */
+  reportHealth(checks: { name: string; ok: boolean; detail: string }[]): void;
+  /** Refuses unless the robot is simulated. */
+  dropObstacle(centre: Point, radius: number): Promise<void>;
+}

@@ -1,0 +1,45 @@
+import type { Pose, Twist } from "./geometry.js";
+
+/** Where a sensor sits on the base. One mounted upside down sweeps clockwise. */
+export interface Mount extends Pose {
+  upsideDown: boolean;
+}
+
+/** Every `at` is the time of measurement, in milliseconds on the monotonic clock. */
+export interface Scan {
+  /** The lidar's name in the profile. */
+  lidar: string;
+  at: number;
+  mount: Mount;
+  angleMin: number;
+  angleIncrement: number;
+  rangeMin: number;
+  rangeMax: number;
+  /** As the driver sent them: zeros, NaN and infinities included. */
+  ranges: ArrayLike<number>;
+}
+
+export interface Odometry {
+  at: number;
+  pose: Pose;
+  twist: Twist;
+}
+
+/** The odometry frame's origin in the map frame. */
+export interface Localization {
+  at: number;
+  odomInMap: Pose;
+}
+
+export const FREE = 0;
+export const OCCUPIED = 1;
+export const UNKNOWN = 2;
+
+/** Row 0 is the one at the origin, as in a ROS OccupancyGrid. */
+export interface GridMap {
+  resolution: number;
+  origin: Pose;
+  width: number;
+  height: number;
+  cells: Uint8Array;
+}

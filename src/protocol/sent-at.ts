@@ -1,0 +1,16 @@
+import { type Clock, isPlausibleTime } from "./clock.js";
+
+/** Milliseconds since `sentAt`, or undefined if it is absent or either clock is not set. */
+export function ageOf(sentAt: string | undefined, clock: Clock): number | undefined {
+  const [sent, now] = [Date.parse(sentAt ?? ""), clock.wall()];
+  return isPlausibleTime(sent) && isPlausibleTime(now) ? now - sent : undefined;
+}
+
+/**
+ * For work passed on: gives a `sentAt` that is as old as the request was on arrival. The time that
+ * the hub itself takes does not make it stale, and passing it on does not make it fresh.
+ */
+export function keepAge(sentAt: string | undefined, clock: Clock): () => string | undefined {
+  const age = ageOf(sentAt, clock);
+  return () => (age === undefined ? undefined : new Date(clock.wall() - age).toISOString());
+}

@@ -1,0 +1,30 @@
+import type { Pose } from "./geometry.js";
+
+/** The retained message on the `state` topic. */
+export interface PublicState {
+  robot: string;
+  online: boolean;
+  pose: Pose | null;
+  stopped: boolean;
+  moving: boolean;
+  /** The agents that are online. */
+  presence: string[];
+  health: HealthCheck[];
+}
+
+export interface HealthCheck {
+  name: string;
+  ok: boolean;
+  /** A reading for people, such as "71 °C". */
+  detail: string;
+}
+
+export interface Booking {
+  id: string;
+  agent: string;
+  owner: string;
+  resource: string;
+  /** RFC 3339. */
+  start: string;
+  end: string;
+}

@@ -1,0 +1,66 @@
+import { hash } from "node:crypto";
+import type { Clock } from "../protocol/clock.js";
+import type { Store } from "./store.js";
+
+export interface AuditRow {
+  seq: number;
+  at: number;
+  kind: string;
+  actor: string;
+  task: string | null;
+  /** JSON. It never holds a secret or a message body. */
+  detail: string;
+  hash: string;
+}
+
+export type AuditHead = Pick<AuditRow, "seq" | "hash">;
+
+export const GENESIS: AuditHead = { seq: 0, hash: "" };
+
+export function chainHash(previous: string, row: Omit<AuditRow, "hash">): string {
+  const fields = JSON.stringify([row.seq, row.at, row.kind, row.actor, row.task]);
+  return hash("sha256", previous + fields + row.detail, "base64url");
+}
+
+/** The append-only record. Each row's hash covers the row before it. */
+export class Audit {
+  private last: AuditHead | undefined;
+
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+  ) {
+    store.onStale(() => {
+      this.last = undefined;
+    });
+  }
+
+  get head(): AuditHead {
+    this.last ??=
+      this.store.sql<AuditHead>("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").get() ??
+      GENESIS;
+    return this.last;
+  }
+
+  /** Inside `store.write`, the row is stored or undone together with the change that it records. */
+  record(kind: string, actor: string, detail: object = {}, task: string | null = null): void {
+    if (!this.store.db.inTransaction) {
+      this.store.writeEventually(() => this.record(kind, actor, detail, task));
+      return;
+    }
+    const previous = this.head;
+    const row = {
+      seq: previous.seq + 1,
+      at: this.clock.wall(),
+      kind,
+      actor: actor.toWellFormed(),
+      task: task?.toWellFormed() ?? null,
+      detail: JSON.stringify(detail),
+    };
+    const rowHash = chainHash(previous.hash, row);
+    this.store
+      .sql("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)")
+      .run(row.seq, row.at, kind, row.actor, row.task, row.detail, rowHash);
+    this.last = { seq: row.seq, hash: rowHash };
+  }
+}

@@ -1,0 +1,149 @@
+import { closeSync, openSync } from "node:fs";
+import Database from "better-sqlite3";
+import { migrate } from "./migrate.js";
+
+const RETRY_MS = 1000;
+
+interface Hook {
+  committed?: () => void;
+  rolledBack?: (error: unknown) => void;
+}
+
+export const isStoreError = (error: unknown): boolean => error instanceof Database.SqliteError;
+
+/**
+ * SQLite with one commit per batch: all writes of one turn of the event loop share a transaction
+ * and a disk sync. Nothing may leave the process on the strength of a write before `afterCommit`.
+ */
+export class Store {
+  readonly db: Database.Database;
+  /** Why the last batch could not be stored, until one is stored again. */
+  failure: unknown;
+  private readonly statements = new Map<string, Database.Statement>();
+  private readonly cacheDroppers: (() => void)[] = [];
+  private readonly outsideListeners: (() => void)[] = [];
+  private hooks: Hook[] = [];
+  private dataVersion: unknown;
+  private scheduled: NodeJS.Immediate | undefined;
+
+  constructor(file: string) {
+    // SQLite would create it world-readable, and gives its journal the same mode.
+    if (file !== ":memory:") closeSync(openSync(file, "a", 0o600));
+    this.db = new Database(file);
+    try {
+      migrate(this.db);
+    } catch (error) {
+      this.db.close();
+      throw error;
+    }
+    this.db.pragma("journal_mode = WAL");
+    this.db.pragma("synchronous = FULL");
+    this.db.pragma("temp_store = MEMORY");
+    this.dataVersion = this.readDataVersion();
+  }
+
+  /** A prepared statement, kept for the next call with the same text. */
+  sql<Row = unknown>(text: string): Database.Statement<unknown[], Row> {
+    let statement = this.statements.get(text);
+    if (!statement) {
+      statement = this.db.prepare(text);
+      this.statements.set(text, statement);
+    }
+    return statement as Database.Statement<unknown[], Row>;
+  }
+
+  /** Runs `change` inside the current batch. If it throws, its own writes alone are undone. */
+  write<T>(change: () => T): T {
+    if (!this.db.inTransaction) this.begin();
+    const mark = this.hooks.length;
+    this.sql("SAVEPOINT change").run();
+    try {
+      const result = change();
+      this.sql("RELEASE change").run();
+      return result;
+    } catch (error) {
+      if (isStoreError(error)) this.failure = error;
+      // After a full disk or an I/O error, SQLite may have dropped the whole batch by itself.
+      if (this.db.inTransaction) this.db.exec("ROLLBACK TO change; RELEASE change");
+      this.undo(this.db.inTransaction ? mark : 0, error);
+      throw error;
+    }
+  }
+
+  /** For the record of something that has already happened: tries again until the disk takes it. */
+  writeEventually(change: () => void): void {
+    const retry = () => setTimeout(() => this.writeEventually(change), RETRY_MS).unref();
+    if (!this.db.open) return;
+    try {
+      this.write(change);
+      this.afterCommit(undefined, retry);
+    } catch (error) {
+      if (!isStoreError(error)) throw error;
+      retry();
+    }
+  }
+
+  afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void {
+    if (this.db.inTransaction) this.hooks.push({ committed, rolledBack });
+    else committed?.();
+  }
+
+  /** Resolves once everything written so far is on disk. */
+  committed(): Promise<void> {
+    return new Promise((resolve, reject) => this.afterCommit(resolve, reject));
+  }
+
+  /** `drop` is called whenever what is cached from the database may have become wrong. */
+  onStale(drop: () => void): void {
+    this.cacheDroppers.push(drop);
+  }
+
+  /** Commands such as `agent add` write to the database from their own process. */
+  onOutsideChange(listener: () => void): void {
+    this.outsideListeners.push(listener);
+  }
+
+  noticeOutsideChanges(): void {
+    const version = this.readDataVersion();
+    if (version === this.dataVersion) return;
+    this.dataVersion = version;
+    for (const drop of this.cacheDroppers) drop();
+    for (const listener of this.outsideListeners) queueMicrotask(listener);
+  }
+
+  /** Commits the current batch now. */
+  flush(): void {
+    clearImmediate(this.scheduled);
+    if (!this.db.inTransaction) return;
+    try {
+      this.sql("COMMIT").run();
+    } catch (error) {
+      this.failure = error;
+      if (this.db.inTransaction) this.sql("ROLLBACK").run();
+      this.undo(0, error);
+      return;
+    }
+    this.failure = undefined;
+    for (const hook of this.hooks.splice(0)) hook.committed?.();
+  }
+
+  close(): void {
+    while (this.db.inTransaction) this.flush();
+    this.db.close();
+  }
+
+  private begin(): void {
+    this.sql("BEGIN IMMEDIATE").run();
+    this.scheduled = setImmediate(() => this.db.open && this.flush());
+    this.noticeOutsideChanges();
+  }
+
+  private undo(mark: number, error: unknown): void {
+    for (const drop of this.cacheDroppers) drop();
+    for (const hook of this.hooks.splice(mark).reverse()) hook.rolledBack?.(error);
+  }
+
+  private readDataVersion(): unknown {
+    return this.sql("PRAGMA data_version").pluck().get();
+  }
+}

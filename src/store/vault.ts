@@ -1,0 +1,109 @@
+import { randomBytes, randomFillSync } from "node:crypto";
+import nacl from "tweetnacl";
+import type { Store } from "./store.js";
+
+const { keyLength, nonceLength } = nacl.secretbox;
+const KEY_ID_BYTES = 4;
+const HEADER_BYTES = KEY_ID_BYTES + nonceLength;
+
+export interface SessionKey {
+  id: number;
+  key: Uint8Array;
+}
+
+interface Keys {
+  byId: Map<number, Uint8Array>;
+  newest: Map<string, SessionKey>;
+}
+
+/**
+ * Seals data at rest with its session's key. Session keys are stored wrapped by the master key,
+ * which is a file of its own and also seals what belongs to no session.
+ *
+ * A sealed value is the key's id (4 bytes, big-endian), a nonce, and a NaCl secretbox.
+ */
+export class Vault {
+  private readonly master: SessionKey;
+  private cached: Keys | undefined;
+  private readonly nonces = Buffer.alloc(nonceLength * 256);
+  private noncesUsed = this.nonces.length;
+
+  constructor(
+    private readonly store: Store,
+    masterKey: Uint8Array,
+  ) {
+    this.master = { id: 0, key: masterKey };
+    store.onStale(() => {
+      this.cached = undefined;
+    });
+  }
+
+  seal(session: string, plain: Uint8Array): Buffer {
+    return this.sealWith(this.currentKey(session) ?? this.master, plain);
+  }
+
+  open(sealed: Buffer): Buffer {
+    const id = sealed.readUInt32BE();
+    const key = id === 0 ? this.master.key : this.keys.byId.get(id);
+    const nonce = sealed.subarray(KEY_ID_BYTES, HEADER_BYTES);
+    const plain = key && nacl.secretbox.open(sealed.subarray(HEADER_BYTES), nonce, key);
+    if (!plain)
+      throw new Error("stored data does not open: it is damaged, or master.key is another");
+    return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+  }
+
+  sealJson(session: string, value: unknown): Buffer {
+    return this.seal(session, Buffer.from(JSON.stringify(value)));
+  }
+
+  openJson<T>(sealed: Buffer): T {
+    return JSON.parse(this.open(sealed).toString());
+  }
+
+  currentKey(session: string): SessionKey | undefined {
+    return this.keys.newest.get(session);
+  }
+
+  /** Gives the session a new key. Call it inside `store.write`. */
+  rotate(session: string): void {
+    this.store
+      .sql("INSERT INTO session_keys (session, wrapped) VALUES (?, ?)")
+      .run(session, this.sealWith(this.master, randomBytes(keyLength)));
+    this.cached = undefined;
+  }
+
+  private get keys(): Keys {
+    if (this.cached) return this.cached;
+    const keys: Keys = { byId: new Map(), newest: new Map() };
+    const rows = this.store.sql<{ id: number; session: string; wrapped: Buffer }>(
+      "SELECT * FROM session_keys ORDER BY id",
+    );
+    for (const { id, session, wrapped } of rows.all()) {
+      const key = this.open(wrapped);
+      keys.byId.set(id, key);
+      keys.newest.set(session, { id, key });
+    }
+    this.cached = keys;
+    return keys;
+  }
+
+  private sealWith({ id, key }: SessionKey, plain: Uint8Array): Buffer {
+    const nonce = this.nextNonce();
+    const box = nacl.secretbox(plain, nonce, key);
+    const sealed = Buffer.allocUnsafe(HEADER_BYTES + box.length);
+    sealed.writeUInt32BE(id);
+    sealed.set(nonce, KEY_ID_BYTES);
+    sealed.set(box, HEADER_BYTES);
+    return sealed;
+  }
+
+  /** Drawn in bulk, because each call for random bytes has a fixed cost. */
+  private nextNonce(): Uint8Array {
+    if (this.noncesUsed === this.nonces.length) {
+      randomFillSync(this.nonces);
+      this.noncesUsed = 0;
+    }
+    this.noncesUsed += nonceLength;
+    return this.nonces.subarray(this.noncesUsed - nonceLength, this.noncesUsed);
+  }
+}
