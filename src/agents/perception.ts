@@ -1,0 +1,115 @@
+import { EventEmitter } from "node:events";
+import { observe } from "../gateway/common-tools.js";
+import type { Gateway } from "../gateway/gateway.js";
+import { rolesOf } from "../gateway/rights.js";
+import { isRequest } from "../protocol/envelope.js";
+import { failed, hasField } from "../protocol/plan.js";
+import { problemOf } from "../protocol/problem.js";
+import type { Observation } from "../protocol/robot.js";
+import type { Received } from "../router/message.js";
+import type { Port } from "../router/port.js";
+
+export const robotEvents = [
+  "obstacle",
+  "clear",
+  "fault",
+  "recovered",
+  "stopped",
+  "released",
+  "low_battery",
+] as const;
+export type RobotEvent = (typeof robotEvents)[number];
+
+/** Metres ahead. The gap between the two keeps an obstacle at the edge from flickering. */
+const OBSTACLE_WITHIN = 0.75;
+const CLEAR_BEYOND = 1;
+const LOW_BATTERY = 0.2;
+const RECHARGED = 0.25;
+
+/**
+ * Gives a short observation on request. A goal of `{"watch":true}` stays open until it is
+ * cancelled, and gets a `message` for each change.
+ */
+export class Perception extends EventEmitter<{ change: [RobotEvent, Observation] }> {
+  private readonly port: Port;
+  private readonly watches = new Set<Received>();
+  private was: Record<"obstacle" | "fault" | "stopped" | "lowBattery", boolean> | undefined;
+
+  constructor(private readonly gateway: Gateway) {
+    super();
+    this.port = gateway.router.host(
+      {
+        id: "perception",
+        type: "service",
+        owner: "interlock",
+        capabilities: ["perception"],
+        tools: ["observe"],
+      },
+      (message) => this.receive(message),
+    );
+    gateway.robot.on("state", () => this.notice());
+  }
+
+  private async receive(request: Received): Promise<void> {
+    if (!isRequest(request)) return;
+    const body = { tool: "observe" };
+    const result = await this.port.request({
+      to: "gateway",
+      type: "tool.request",
+      body,
+      cause: request,
+    });
+    if (result.outcome !== "succeeded" || !hasField(request.body, "watch")) {
+      return this.port.answer(request, result);
+    }
+    request.signal.throwIfAborted();
+    request.signal.addEventListener("abort", () => this.endWatch(request, request.signal.reason));
+    this.watches.add(request);
+    this.port.report(request, { outcome: "running", observation: result.result });
+  }
+
+  private endWatch(watch: Received, why: unknown): void {
+    this.watches.delete(watch);
+    this.port.answer(watch, failed(problemOf(why)));
+  }
+
+  private notice(): void {
+    const { robot, stopSwitch } = this.gateway;
+    if (!robot.state) return;
+    const observation = observe(robot, stopSwitch);
+    const { distanceAhead, faults, stopped, battery } = observation;
+    const { was } = this;
+    const is = {
+      obstacle:
+        distanceAhead !== null && distanceAhead < (was?.obstacle ? CLEAR_BEYOND : OBSTACLE_WITHIN),
+      fault: faults.length > 0,
+      stopped,
+      lowBattery: battery !== null && battery < (was?.lowBattery ? RECHARGED : LOW_BATTERY),
+    };
+    this.was = is;
+    if (!was) return;
+    if (is.obstacle !== was.obstacle) this.report(is.obstacle ? "obstacle" : "clear", observation);
+    if (is.fault !== was.fault) this.report(is.fault ? "fault" : "recovered", observation);
+    if (is.stopped !== was.stopped) this.report(is.stopped ? "stopped" : "released", observation);
+    if (is.lowBattery && !was.lowBattery) this.report("low_battery", observation);
+  }
+
+  private report(event: RobotEvent, observation: Observation): void {
+    const { records, toolbox } = this.gateway;
+    for (const watch of this.watches) {
+      try {
+        toolbox.permitted("observe", rolesOf(watch, records));
+        // No `replyTo`: that would make it look like the watch's one final answer.
+        this.port.send({
+          to: watch.from,
+          type: "message",
+          body: { event, observation },
+          cause: watch,
+        });
+      } catch (error) {
+        this.endWatch(watch, error);
+      }
+    }
+    this.emit("change", event, observation);
+  }
+}

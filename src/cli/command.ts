@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import type { Command } from "commander";
+import { type GatewayFolder, gatewayFolder } from "../config/paths.js";
+import type { Config } from "../config/schema.js";
+import { Refusal } from "../protocol/problem.js";
+
+/** What every command gets from the options that all of them take. */
+export interface Context {
+  folder: GatewayFolder;
+  json: boolean;
+  /** The `key=value` texts of `--set`. */
+  overrides: string[];
+  config(): Promise<Config>;
+  /** Prints the command's one result: `value` with `--json`, and `text` without. */
+  print(value: unknown, text: string): void;
+}
+
+/** What each file in commands/ exports. */
+export type Register = (program: Command) => void;
+
+export function contextOf(command: Command): Context {
+  const { dir, json = false, set = [] } = command.optsWithGlobals();
+  const folder = gatewayFolder(dir);
+  return {
+    folder,
+    json,
+    overrides: set,
+    async config() {
+      requireInitialized(folder);
+      return (await import("../config/load.js")).loadConfig(folder.config, set);
+    },
+    print: (value, text) => console.log(json ? JSON.stringify(value) : printable(text)),
+  };
+}
+
+export function requireInitialized(folder: GatewayFolder): void {
+  if (existsSync(folder.config)) return;
+  throw new Refusal(
+    "not_found",
+    `${folder.config} does not exist: run "interlock init", or name the folder with --dir`,
+  );
+}
+
+/** Agents' words end up on an operator's terminal, where control characters could redraw a line. */
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\uFFFD");
+}
+
+export function commaList(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}

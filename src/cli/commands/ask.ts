@@ -1,0 +1,32 @@
+import { createInterface } from "node:readline";
+import type { Progress, Result } from "../../protocol/plan.js";
+import { Refusal } from "../../protocol/problem.js";
+import { contextOf, type Register } from "../command.js";
+import { openCall } from "../control.js";
+
+export const register: Register = (program) => {
+  program
+    .command("ask <instruction...>")
+    .description("give the planner an instruction, and wait for the outcome")
+    .action(async (words: string[], _, command) => {
+      const { folder, print } = contextOf(command);
+      const response = await openCall(folder, "/goals", { body: { text: words.join(" ") } });
+      for await (const line of createInterface(response)) {
+        const body: Progress | Result = JSON.parse(line);
+        if (body.outcome === "awaiting_approval") {
+          console.error(
+            `Waiting for approval: on the page, or "interlock approve ${body.approval}"`,
+          );
+        } else if (body.outcome === "running") {
+          console.error(`Running step ${body.step} of ${body.steps}`);
+        } else if (body.outcome === "succeeded") {
+          const { answer = "Done." } = (body.result ?? {}) as { answer?: string };
+          return print(body, answer);
+        } else {
+          process.exitCode = 1;
+          return print(body, `${body.outcome} (${body.code}): ${body.reason}`);
+        }
+      }
+      throw new Refusal("interrupted", "the gateway went away before it answered");
+    });
+};

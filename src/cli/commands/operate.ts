@@ -1,0 +1,94 @@
+import type { ApprovalCard } from "../../protocol/inbox.js";
+import type { Problem } from "../../protocol/problem.js";
+import type { PublicState } from "../../protocol/status.js";
+import { contextOf, type Register } from "../command.js";
+import { call, requireToken } from "../control.js";
+
+type Status = PublicState & { fault?: Problem | null; model: { state: string; detail: string } };
+
+function describeStatus({ robot, pose, stopped, moving, fault, model, presence }: Status): string {
+  return [
+    `${robot} is ${stopped ? "stopped, until an operator releases it" : moving ? "moving" : "at rest"}`,
+    `pose    ${pose ? `x ${pose.x} m, y ${pose.y} m, yaw ${pose.yaw} rad` : "unknown"}`,
+    ...(fault ? [`fault   ${fault.reason}`] : []),
+    `model   ${model.state}: ${model.detail}`,
+    `online  ${presence.join(", ")}`,
+  ].join("\n");
+}
+
+function describeCard({
+  id,
+  requesters,
+  words,
+  steps,
+  warnings,
+  signed,
+  needed,
+  secondsLeft,
+}: ApprovalCard) {
+  const who = requesters.map((agent) => `${agent.id} (${agent.owner})`).join(" via ");
+  // One line each, so that an agent's text cannot pose as a step.
+  const lines = [
+    `${id}  ${who}, ${Math.round(secondsLeft)} s left, ${signed.length} of ${needed} signed`,
+    ...(words ? [`  said: ${JSON.stringify(words)}`] : []),
+    ...steps.map(({ summary }, i) => `  ${i + 1}. ${summary}`),
+    ...warnings.map((warning) => `  warning: ${warning}`),
+  ];
+  return lines.map((line) => line.replaceAll("\n", " ")).join("\n");
+}
+
+export const register: Register = (program) => {
+  program
+    .command("status")
+    .description("show the robot's pose, the stop latch and who is online")
+    .action(async (_, command) => {
+      const { folder, print } = contextOf(command);
+      const status = await call<Status>(folder, "/status");
+      print(status, describeStatus(status));
+    });
+  program
+    .command("approvals")
+    .description("list what waits for approval")
+    .action(async (_, command) => {
+      const { folder, print } = contextOf(command);
+      const cards = await call<ApprovalCard[]>(folder, "/approvals");
+      print(cards, cards.map(describeCard).join("\n") || "Nothing is waiting.");
+    });
+  program
+    .command("approve <id>")
+    .description("approve a plan, as the operator in INTERLOCK_TOKEN")
+    .action(async (id: string, _, command) => {
+      const { folder, print } = contextOf(command);
+      requireToken();
+      const path = `/approvals/${encodeURIComponent(id)}/approve`;
+      const answer = await call<{ approved: boolean }>(folder, path, { body: {} });
+      print(answer, answer.approved ? "Approved." : "Signed. It needs another operator too.");
+    });
+  program
+    .command("deny <id>")
+    .description("deny a plan, as the operator in INTERLOCK_TOKEN")
+    .option("--reason <text>", "tell the agent why")
+    .action(async (id: string, { reason }, command) => {
+      const { folder, print } = contextOf(command);
+      requireToken();
+      print(
+        await call(folder, `/approvals/${encodeURIComponent(id)}/deny`, { body: { reason } }),
+        "Denied.",
+      );
+    });
+  program
+    .command("stop")
+    .description("stop the robot, until an operator releases it")
+    .action(async (_, command) => {
+      const { folder, print } = contextOf(command);
+      print(await call(folder, "/stop", { body: {} }), "Stopped.");
+    });
+  program
+    .command("release")
+    .description("release the stop, as the operator in INTERLOCK_TOKEN")
+    .action(async (_, command) => {
+      const { folder, print } = contextOf(command);
+      requireToken();
+      print(await call(folder, "/release", { body: {} }), "Released.");
+    });
+};

@@ -1,0 +1,53 @@
+import { Option } from "commander";
+import { operatorRoles } from "../../identity/operators.js";
+import { type Context, contextOf, type Register } from "../command.js";
+import { changeRecords, readRecords } from "../records.js";
+
+function printToken({ print }: Context, name: string, token: string): void {
+  print({ name, token }, `The token of ${name}, shown only now:\n${token}`);
+}
+
+export const register: Register = (program) => {
+  const operator = program.command("operator").description("manage the people who may log in");
+  operator
+    .command("add <name>")
+    .description("add an operator and print their token")
+    .addOption(new Option("--role <role>").choices(operatorRoles).default("operator"))
+    .action(async (name: string, { role }, command) => {
+      const context = contextOf(command);
+      printToken(
+        context,
+        name,
+        await changeRecords(context.folder, ({ operators }, by) =>
+          operators.add({ name, role }, by),
+        ),
+      );
+    });
+  operator
+    .command("list")
+    .description("list the operators")
+    .action(async (_, command) => {
+      const { folder, print } = contextOf(command);
+      const all = await readRecords(folder, ({ operators }) => operators.list());
+      print(all, all.map(({ name, role }) => `${name}  ${role}`).join("\n"));
+    });
+  operator
+    .command("rotate <name>")
+    .description("give an operator a new token, and end their logins")
+    .action(async (name: string, _, command) => {
+      const context = contextOf(command);
+      printToken(
+        context,
+        name,
+        await changeRecords(context.folder, ({ operators }, by) => operators.rotate(name, by)),
+      );
+    });
+  operator
+    .command("revoke <name>")
+    .description("end an operator's logins, signatures, grants and motions, for good")
+    .action(async (name: string, _, command) => {
+      const { folder, print } = contextOf(command);
+      await changeRecords(folder, ({ operators }, by) => operators.revoke(name, by));
+      print({ name, revoked: true }, `Revoked ${name}.`);
+    });
+};

@@ -1,0 +1,158 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { type Operator, requireRole } from "../identity/operators.js";
+import type { Records } from "../identity/records.js";
+import type { ApprovalCard } from "../protocol/inbox.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Message } from "../router/message.js";
+import type { PreviewedPlan } from "./plan.js";
+
+/** A plan that waits for people, as the gateway hands it over. */
+export interface Ask {
+  request: Message;
+  words?: string;
+  plan: PreviewedPlan;
+  /** On the monotonic clock. */
+  deadline: number;
+  /** Throws a Refusal if a signature cannot be taken now. */
+  requireCurrent(): void;
+  /** Both run inside the transaction that records the decision. */
+  approved(signers: string[]): void;
+  denied(why: Refusal): void;
+}
+
+interface Pending extends Ask {
+  signed: string[];
+}
+
+/** The cards that wait for a signature. They are in memory, so a restart voids them. */
+export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [] }> {
+  private readonly pending = new Map<string, Pending>();
+
+  constructor(
+    private readonly records: Records,
+    private readonly write: (change: () => void) => void,
+  ) {
+    super();
+  }
+
+  /** Oldest request first. */
+  list(): ApprovalCard[] {
+    return [...this.pending]
+      .sort(([, a], [, b]) => a.request.seq - b.request.seq)
+      .map(([id, pending]) => this.card(id, pending));
+  }
+
+  /** Returns the card's id. `replaces` is the card of an earlier preview of the same request. */
+  open(ask: Ask, replaces?: string): string {
+    const id = randomUUID().slice(0, 13).replace("-", "");
+    const pending = { ...ask, signed: [] };
+    if (replaces) this.pending.delete(replaces);
+    this.pending.set(id, pending);
+    const { from, id: request, task } = ask.request;
+    this.records.audit.record("approval.asked", from, { approval: id, request, replaces }, task);
+    if (!replaces) this.emit("added", this.card(id, pending));
+    this.emit("changed");
+    return id;
+  }
+
+  close(id: string): void {
+    if (this.pending.delete(id)) this.emit("changed");
+  }
+
+  /** Resolves, once the signature is stored, with whether it was the last one needed. */
+  async approve(id: string, operator: Operator): Promise<boolean> {
+    const { store, audit, operators } = this.records;
+    const { name } = operator;
+    const complete = this.decide(id, operator, "approving", (pending) => {
+      const { plan, request } = pending;
+      pending.requireCurrent();
+      const before = pending.signed.filter((signer) => operators.get(signer));
+      if (before.includes(name)) {
+        throw new Refusal("not_permitted", `${name} has signed already; it needs another operator`);
+      }
+      const signed = [...before, name];
+      const owed = plan.owners.filter((owner) => !signed.includes(owner));
+      if (signed.length + owed.length > needed(plan)) {
+        throw new Refusal("not_permitted", `this is for ${owed.join(" and ")} to approve`);
+      }
+      audit.record("approval.signed", name, { approval: id, request: request.id }, request.task);
+      pending.signed = signed;
+      store.afterCommit(undefined, () => {
+        pending.signed = before;
+      });
+      if (signed.length < needed(plan)) return false;
+      pending.approved(signed);
+      return true;
+    });
+    await store.committed();
+    this.emit("changed");
+    return complete;
+  }
+
+  async deny(id: string, operator: Operator, reason?: string): Promise<void> {
+    const { store, audit } = this.records;
+    this.decide(id, operator, "denying", ({ request, denied }) => {
+      audit.record(
+        "approval.denied",
+        operator.name,
+        { approval: id, request: request.id },
+        request.task,
+      );
+      const because = reason ? `: ${reason.slice(0, 1000)}` : "";
+      denied(new Refusal("denied", `${operator.name} denied it${because}`));
+      return true;
+    });
+    await store.committed();
+  }
+
+  private decide(
+    id: string,
+    operator: Operator,
+    verb: string,
+    decision: (pending: Pending) => boolean,
+  ) {
+    const pending = this.pending.get(id);
+    let outcome = false;
+    try {
+      requireRole(operator, "operator", verb);
+      if (!pending) {
+        const causes = "it was decided, has expired, or was previewed again under a new id";
+        throw new Refusal("not_found", `the approval "${id}" is not pending: ${causes}`);
+      }
+      this.write(() => {
+        outcome = decision(pending);
+      });
+    } catch (error) {
+      const detail = { approval: id.slice(0, 64), code: (error as Refusal).code };
+      this.records.audit.record("approval.refused", operator.name, detail, pending?.request.task);
+      throw error;
+    }
+    return outcome;
+  }
+
+  private card(id: string, { request, words, plan, deadline, signed }: Pending): ApprovalCard {
+    const warnings = plan.actions.flatMap(({ warning }) => warning ?? []);
+    return {
+      id,
+      key: `r${request.seq}`,
+      requesters: plan.requesters.map(({ id, owner }) => ({ id, owner })),
+      session: request.session,
+      task: request.task,
+      words,
+      steps: plan.steps.map((step, i) => ({ ...step, summary: plan.actions[i]?.summary ?? "" })),
+      risk: plan.risk,
+      from: plan.preview?.from,
+      path: plan.preview?.path ?? [],
+      warnings: [...new Set([...warnings, ...(plan.preview?.warnings ?? [])])],
+      needed: needed(plan),
+      owners: plan.owners,
+      signed,
+      secondsLeft: Math.max(0, (deadline - this.records.clock.monotonic()) / 1000),
+    };
+  }
+}
+
+function needed({ risk, owners }: PreviewedPlan): number {
+  return Math.max(risk === "critical" ? 2 : 1, owners.length);
+}

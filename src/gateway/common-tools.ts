@@ -1,0 +1,99 @@
+import type { Description } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Observation, Robot } from "../protocol/robot.js";
+import type { Router } from "../router/router.js";
+import { rolesOf } from "./rights.js";
+import type { Site } from "./site.js";
+import type { StopSwitch } from "./stop-switch.js";
+import { objectSchema, type Tool } from "./tool.js";
+import type { Toolbox } from "./toolbox.js";
+
+export function observe({ state }: Robot, stop: StopSwitch): Observation {
+  if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
+  const { pose, localized, distanceAhead, sectors, battery, joints, still, fault } = state;
+  const status = { moving: !still, stopped: stop.stopped, faults: fault ? [fault] : [] };
+  return { pose, localized, distanceAhead, sectors, battery, joints, ...status };
+}
+
+export function observeTool(robot: Robot, stop: StopSwitch): Tool {
+  return {
+    name: "observe",
+    description: "The robot's pose, the free distance around it, and its faults.",
+    risk: "none",
+    schema: () => objectSchema(),
+    prepare: () => ({ summary: "Look around", run: () => observe(robot, stop) }),
+  };
+}
+
+export function stopTool(stop: StopSwitch): Tool {
+  return {
+    name: "stop",
+    description: "Stop the robot, until an operator releases it.",
+    risk: "none",
+    forEveryone: true,
+    // Whatever is added to a stop, it is still a stop.
+    schema: () => ({ type: "object", properties: {} }),
+    prepare: (_, { request }) => ({
+      summary: "Stop the robot",
+      run: () => stop.latch(request.chain[0] ?? request.from),
+    }),
+  };
+}
+
+export function cancelTool({ log, requests }: Router): Tool<{ request: string }> {
+  return {
+    name: "cancel",
+    description: "Cancel one of your own requests, by its id.",
+    risk: "none",
+    forEveryone: true,
+    schema: () => objectSchema({ request: { type: "string", maxLength: 128 } }, ["request"]),
+    prepare({ request: id }, { request: { from } }) {
+      const target = log.sent(from, id);
+      if (!target) throw new Refusal("not_permitted", `${from} has no request "${id}"`);
+      return {
+        summary: `Cancel ${id}`,
+        run() {
+          const cancelled = requests.isOpen(target.seq);
+          requests.cancel(target.seq, new Refusal("cancelled", `${from} cancelled it`));
+          return { cancelled };
+        },
+      };
+    },
+  };
+}
+
+export function describeTool(robot: string, router: Router, toolbox: Toolbox, site: Site): Tool {
+  const { roles, sessions } = router.records;
+  return {
+    name: "describe",
+    description: "Your tools with their schemas and limits, the places, your sessions and peers.",
+    risk: "none",
+    forEveryone: true,
+    schema: () => objectSchema(),
+    prepare: (_, { request, limits }) => ({
+      summary: "Describe the robot",
+      run(): Description {
+        const shared = sessions
+          .list()
+          .filter(({ id }) => request.chain.every((agent) => sessions.admits(id, agent)));
+        const peers = roles
+          .list()
+          .filter(({ id }) => !request.chain.includes(id))
+          .filter(({ id }) => shared.some((session) => sessions.admits(session.id, id)));
+        return {
+          robot,
+          tools: toolbox.describe(rolesOf(request, router.records), limits),
+          places: site.places,
+          zones: Object.keys(site.zones),
+          sessions: shared.map(({ id, goal, members }) => ({ id, goal, members: [...members] })),
+          peers: peers.map(({ id, owner, capabilities }) => ({
+            id,
+            owner,
+            capabilities,
+            online: router.isOnline(id),
+          })),
+        };
+      },
+    }),
+  };
+}

@@ -1,0 +1,68 @@
+import type { Role } from "../identity/roles.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Robot } from "../protocol/robot.js";
+import type { StopSwitch } from "./stop-switch.js";
+
+export interface DeviceUse {
+  devices: string[];
+  /** The chain of who asked, without the hub's own agents. */
+  requesters: Role[];
+  /** It names a place or is bound to a zone, so the robot must know where it is. */
+  needsPosition: boolean;
+}
+
+/** Throws a Refusal if the use may not start now. */
+export type DeviceCheck = (use: DeviceUse) => void;
+
+/** Whether the devices can be used now, and who has them. */
+export class Devices {
+  private readonly holders = new Map<string, string>();
+  private readonly checks: DeviceCheck[] = [];
+  private readonly exclusions: string[][] = [];
+
+  constructor(
+    private readonly robot: Pick<Robot, "state">,
+    private readonly stop: StopSwitch,
+  ) {}
+
+  /** For causes that the gateway does not know itself, such as a booking or an overheated box. */
+  addCheck(check: DeviceCheck): void {
+    this.checks.push(check);
+  }
+
+  /** While one of these devices is in use, the others are busy too. */
+  exclude(...devices: string[]): void {
+    this.exclusions.push(devices);
+  }
+
+  holderOf(device: string): string | undefined {
+    const group = this.exclusions.filter((devices) => devices.includes(device)).flat();
+    return [device, ...group].map((name) => this.holders.get(name)).find(Boolean);
+  }
+
+  check(use: DeviceUse): void {
+    if (use.devices.length === 0) return;
+    if (this.stop.stopped) throw this.stop.refusal;
+    const { state } = this.robot;
+    if (use.devices.includes("base") || use.devices.includes("arm")) {
+      if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
+      if (state.fault) throw Refusal.of(state.fault);
+      if (use.needsPosition && !state.localized) {
+        throw new Refusal("not_localized", "the robot does not know where it is on the map");
+      }
+    }
+    for (const device of use.devices) {
+      if (this.holderOf(device)) throw new Refusal("device_busy", `the ${device} is busy`);
+    }
+    for (const check of this.checks) check(use);
+  }
+
+  /** Checks and takes the devices. Returns the function that gives them back. */
+  take(use: DeviceUse, holder: string): () => void {
+    this.check(use);
+    for (const device of use.devices) this.holders.set(device, holder);
+    return () => {
+      for (const device of use.devices) this.holders.delete(device);
+    };
+  }
+}

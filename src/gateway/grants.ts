@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { type Operator, requireRole } from "../identity/operators.js";
+import type { Records } from "../identity/records.js";
+import { isPlausibleTime } from "../protocol/clock.js";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Site } from "./site.js";
+import type { Toolbox } from "./toolbox.js";
+
+export const grantTermsSchema = z.strictObject({
+  agent: z.string(),
+  tools: z.array(z.string()).min(1).max(64),
+  zone: z.string().optional(),
+  maxSpeed: z.number().positive().optional(),
+  until: z.iso.datetime({ offset: true }),
+});
+
+export type Grant = z.infer<typeof grantTermsSchema> & { id: string; by: string; since: string };
+
+/** Standing grants: an operator's approval in advance, for one agent and within terms. */
+export class Grants {
+  /** On the monotonic clock, fixed when first seen, so that setting the time back extends nothing. */
+  private readonly deadlines = new Map<string, number>();
+
+  constructor(
+    private readonly records: Records,
+    private readonly toolbox: Toolbox,
+    private readonly site: Site,
+  ) {
+    this.list();
+  }
+
+  /** Those in force. */
+  list(): Grant[] {
+    const rows = this.records.store.sql<string>("SELECT terms FROM grants WHERE NOT revoked");
+    const grants: Grant[] = rows
+      .pluck()
+      .all()
+      .map((terms) => JSON.parse(terms));
+    return grants.filter((grant) => this.inForce(grant));
+  }
+
+  /** The ways to give each of the agents one grant that names all of the tools, newest first. */
+  covering(agents: string[], tools: string[]): Grant[][] {
+    const fitting = this.list()
+      .filter((grant) => tools.every((tool) => grant.tools.includes(tool)))
+      .reverse();
+    const MOST_COMBINATIONS = 8;
+    return agents.reduce<Grant[][]>(
+      (sets, agent) =>
+        sets
+          .flatMap((set) => fitting.filter((g) => g.agent === agent).map((g) => [...set, g]))
+          .slice(0, MOST_COMBINATIONS),
+      agents.length > 0 ? [[]] : [],
+    );
+  }
+
+  async add(input: unknown, operator: Operator): Promise<Grant> {
+    const { store, audit, roles, clock } = this.records;
+    requireRole(operator, "operator", "granting");
+    const terms = parseOrRefuse(grantTermsSchema, input, "invalid_args");
+    store.noticeOutsideChanges();
+    const role = roles.get(terms.agent);
+    if (!role || role.type === "service") {
+      throw new Refusal("not_found", `there is no agent "${terms.agent}"`);
+    }
+    for (const name of terms.tools) {
+      const { risk } = this.toolbox.permitted(name, [role]);
+      if (risk === "sensitive" || risk === "critical") {
+        throw new Refusal("not_permitted", `${name} is ${risk}, so it always waits for a person`);
+      }
+    }
+    if (terms.zone !== undefined) this.site.outline(terms.zone);
+    if (!isPlausibleTime(clock.wall()))
+      throw new Refusal("unavailable", "the box's clock is not set");
+    if (Date.parse(terms.until) <= clock.wall())
+      throw new Refusal("out_of_range", "until: is past");
+    const since = new Date(clock.wall()).toISOString();
+    const grant = { id: randomUUID().slice(0, 8), ...terms, by: operator.name, since };
+    store.write(() => {
+      store.sql("INSERT INTO grants VALUES (?, ?, 0)").run(grant.id, JSON.stringify(grant));
+      audit.record("grant.added", operator.name, grant);
+    });
+    this.inForce(grant);
+    await store.committed();
+    return grant;
+  }
+
+  async revoke(id: string, operator: Operator): Promise<void> {
+    requireRole(operator, "operator", "revoking a grant");
+    if (!this.records.store.write(() => this.end(id, "grant.revoked", operator.name))) {
+      throw new Refusal("not_found", `there is no grant "${id}"`);
+    }
+    await this.records.store.committed();
+  }
+
+  private end(id: string, kind: string, by: string): boolean {
+    const { store, audit } = this.records;
+    const { changes } = store
+      .sql("UPDATE grants SET revoked = 1 WHERE id = ? AND NOT revoked")
+      .run(id);
+    if (changes > 0) audit.record(kind, by, { id });
+    return changes > 0;
+  }
+
+  private inForce({ id, agent, by, since, until }: Grant): boolean {
+    const { clock, store, roles, operators } = this.records;
+    const left = Date.parse(until) - clock.wall();
+    // A clock that is behind the grant's own start cannot say how much of it is left.
+    if (!this.deadlines.has(id) && clock.wall() >= Date.parse(since)) {
+      this.deadlines.set(id, clock.monotonic() + left);
+    }
+    const deadline = this.deadlines.get(id);
+    if (deadline === undefined) return false;
+    if (clock.monotonic() >= deadline)
+      store.writeEventually(() => this.end(id, "grant.expired", "gateway"));
+    return clock.monotonic() < deadline && left > 0 && !!roles.get(agent) && !!operators.get(by);
+  }
+}

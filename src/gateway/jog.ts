@@ -1,0 +1,92 @@
+import { type Operator, requireRole } from "../identity/operators.js";
+import type { Records } from "../identity/records.js";
+import type { Twist } from "../protocol/geometry.js";
+import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
+import type { BaseProfile } from "../protocol/profile.js";
+import type { Robot } from "../protocol/robot.js";
+import type { Devices } from "./devices.js";
+
+/** The robot stops unless the held button is reported again within this time. */
+const HOLD_MS = 300;
+const JOG_SPEED = 0.1;
+const JOG_TURN_SPEED = 0.4;
+
+export const jogDirections = ["forward", "back", "left", "right"] as const;
+export type JogDirection = (typeof jogDirections)[number];
+
+interface Press {
+  operator: string;
+  /** Chosen by the page for each press of a button. */
+  id: string;
+  controller: AbortController;
+  timer: NodeJS.Timeout;
+}
+
+/** Hold-to-jog. The operator's finger is the approval, and the guard still applies. */
+export class Jog {
+  private press: Press | undefined;
+  /** So that a late report of a press that has ended does not start it again. */
+  private last: { id: string; problem: Problem } | undefined;
+
+  constructor(
+    private readonly base: BaseProfile,
+    private readonly robot: Robot,
+    private readonly devices: Devices,
+    private readonly records: Records,
+  ) {}
+
+  /** Call it about every 100 ms while the button is down, with the same `id`. */
+  hold(operator: Operator, id: string, direction: JogDirection): void {
+    requireRole(operator, "operator", "jogging");
+    if (this.press?.id === id && this.press.operator === operator.name) {
+      this.press.timer.refresh();
+      return;
+    }
+    if (this.last?.id === id) throw Refusal.of(this.last.problem);
+    const use = { devices: ["base"], requesters: [], needsPosition: false };
+    const giveBack = this.devices.take(use, operator.name);
+    const timer = setTimeout(() => this.letGo(operator, id), HOLD_MS);
+    const press = { operator: operator.name, id, controller: new AbortController(), timer };
+    this.press = press;
+    void this.run(press, direction).finally(giveBack);
+  }
+
+  letGo(operator: Operator, id: string): void {
+    const why = new Refusal("cancelled", "the button was let go");
+    if (this.press?.id === id && this.press.operator === operator.name) this.end(why);
+    else if (!this.press) this.last = { id, problem: problemOf(why) };
+  }
+
+  end(why: Refusal): void {
+    this.press?.controller.abort(why);
+  }
+
+  private async run({ operator, id, controller, timer }: Press, direction: JogDirection) {
+    const { store, audit } = this.records;
+    let why: unknown = new Refusal("cancelled", "the jog has ended");
+    try {
+      store.write(() => audit.record("jog.started", operator, { direction }));
+      await store.committed();
+      controller.signal.throwIfAborted();
+      const step = { kind: "jog", twist: this.twist(direction) } as const;
+      await this.robot.run(step, { within: [] }, controller.signal);
+    } catch (error) {
+      why = error;
+    }
+    clearTimeout(timer);
+    this.press = undefined;
+    this.last = { id, problem: problemOf(why) };
+    audit.record("jog.ended", operator, { code: this.last.problem.code });
+  }
+
+  private twist(direction: JogDirection): Twist {
+    const linear = Math.min(JOG_SPEED, this.base.maxSpeed);
+    const angular = Math.min(JOG_TURN_SPEED, this.base.maxTurnSpeed);
+    return {
+      forward: { linear, angular: 0 },
+      back: { linear: -linear, angular: 0 },
+      left: { linear: 0, angular },
+      right: { linear: 0, angular: -angular },
+    }[direction];
+  }
+}

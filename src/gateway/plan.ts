@@ -1,0 +1,92 @@
+import type { Role } from "../identity/roles.js";
+import { distanceBetween, type Pose, wrapAngle } from "../protocol/geometry.js";
+import { type Risk, risks, type Step } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Bounds, Preview, Robot } from "../protocol/robot.js";
+import type { Message } from "../router/message.js";
+import type { DeviceUse } from "./devices.js";
+import { commonLimits, requestersOf } from "./rights.js";
+import type { Site } from "./site.js";
+import type { Action } from "./tool.js";
+import type { Toolbox } from "./toolbox.js";
+
+/** How far the robot may be from the pose that a plan was previewed from, in metres and radians. */
+const POSE_TOLERANCE = 0.1;
+
+/** Steps that passed permission, schema and range, with every default filled in. */
+export interface Plan extends DeviceUse {
+  steps: Step[];
+  actions: Action[];
+  risk: Risk;
+  bounds: Bounds;
+}
+
+export interface PreviewedPlan extends Plan {
+  /** Undefined if the plan does not use the base. */
+  preview?: Preview;
+  /** The operators whose things it touches. */
+  owners: string[];
+}
+
+export function checkPlan(
+  { request, steps, chain }: { request: Message; steps: Step[]; chain: Role[] },
+  { toolbox, site }: { toolbox: Toolbox; site: Site },
+  grants: { zone?: string; maxSpeed?: number }[] = [],
+): Plan {
+  const tools = steps.map((step) => toolbox.permitted(step.tool, chain));
+  toolbox.checkArguments(steps);
+  const limits = commonLimits([...chain.map((role) => role.scope), ...grants]);
+  const actions = tools.map((tool, i) =>
+    tool.prepare((steps[i] as Step).args, { limits, request }),
+  );
+  const devices = [...new Set(tools.flatMap((tool) => tool.device ?? []))];
+  const within = devices.includes("base") ? limits.zones.map((zone) => site.outline(zone)) : [];
+  const isLimited = within.length > 0 || limits.maxSpeed !== undefined;
+  const unbounded = tools.find((tool, i) => tool.device === "base" && !isGuarded(actions[i]));
+  if (isLimited && unbounded) {
+    throw new Refusal("not_permitted", `${unbounded.name} cannot be held to a zone or a speed`);
+  }
+  return {
+    steps,
+    actions,
+    devices,
+    risk: risks[Math.max(...tools.map((tool) => risks.indexOf(tool.risk)))] as Risk,
+    requesters: requestersOf(chain),
+    bounds: { within },
+    needsPosition: within.length > 0 || actions.some(({ step }) => step?.kind === "go_to"),
+  };
+}
+
+function isGuarded(action: Action | undefined): boolean {
+  return action?.step !== undefined && action.step.kind !== "ros";
+}
+
+export async function previewPlan(
+  plan: Plan,
+  robot: Robot,
+  signal: AbortSignal,
+): Promise<PreviewedPlan> {
+  const owners = await Promise.all(plan.actions.map((action) => action.findOwner?.(signal)));
+  for (const owner of owners) {
+    const other = plan.requesters.find(
+      (role) => role.scope.ownResourcesOnly && role.owner !== owner,
+    );
+    if (owner !== undefined && other) {
+      throw new Refusal("not_permitted", `${other.id} may touch only what is ${other.owner}'s`);
+    }
+  }
+  const robotSteps = plan.actions.flatMap(({ step }) => step ?? []);
+  const usesBase = plan.devices.includes("base");
+  const preview = usesBase ? await robot.preview(robotSteps, plan.bounds) : undefined;
+  signal.throwIfAborted();
+  return { ...plan, preview, owners: [...new Set(owners.flatMap((owner) => owner ?? []))] };
+}
+
+export function startsFrom({ preview }: PreviewedPlan, pose: Pose | undefined): boolean {
+  if (!preview) return true;
+  return (
+    pose !== undefined &&
+    distanceBetween(preview.from, pose) <= POSE_TOLERANCE &&
+    Math.abs(wrapAngle(preview.from.yaw - pose.yaw)) <= POSE_TOLERANCE
+  );
+}

@@ -1,0 +1,76 @@
+import { EventEmitter } from "node:events";
+import { type Operator, requireRole } from "../identity/operators.js";
+import type { Records } from "../identity/records.js";
+import type { Polygon } from "../protocol/geometry.js";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { Refusal } from "../protocol/problem.js";
+import {
+  type Place,
+  placeSchema,
+  siteNameSchema,
+  type Zone,
+  zoneSchema,
+} from "../protocol/site.js";
+
+export interface Layout {
+  places: Record<string, Place>;
+  zones: Record<string, Zone>;
+}
+
+/** Places and zones: those in the config, and those that an admin saved. */
+export class Site extends EventEmitter<{ changed: [] }> implements Layout {
+  places: Layout["places"] = {};
+  zones: Layout["zones"] = {};
+
+  constructor(
+    private readonly records: Pick<Records, "store" | "audit">,
+    private readonly configured: Layout,
+  ) {
+    super();
+    this.load();
+  }
+
+  place(name: string): Place {
+    if (Object.hasOwn(this.places, name)) return this.places[name] as Place;
+    const known = Object.keys(this.places).slice(0, 20).join(", ") || "none";
+    throw new Refusal("invalid_args", `there is no place "${name}"; the places are: ${known}`);
+  }
+
+  outline(zone: string): Polygon {
+    if (Object.hasOwn(this.zones, zone)) return (this.zones[zone] as Zone).polygon;
+    throw new Refusal("not_permitted", `the zone "${zone}" does not exist`);
+  }
+
+  /** A `value` of null removes it. What the config declares can be changed only there. */
+  async save(kind: keyof Layout, name: string, value: unknown, operator: Operator): Promise<void> {
+    const { store, audit } = this.records;
+    requireRole(operator, "admin", "changing places and zones");
+    parseOrRefuse(siteNameSchema, name, "invalid_args");
+    if (Object.hasOwn(this.configured[kind], name)) {
+      throw new Refusal("conflict", `"${name}" is declared in the config file; change it there`);
+    }
+    const schema = kind === "places" ? placeSchema : zoneSchema;
+    const checked = parseOrRefuse<Place | Zone | null>(schema.nullable(), value, "invalid_args");
+    store.write(() => {
+      store.sql("DELETE FROM site WHERE kind = ? AND name = ?").run(kind, name);
+      if (checked)
+        store.sql("INSERT INTO site VALUES (?, ?, ?)").run(kind, name, JSON.stringify(checked));
+      audit.record("site.changed", operator.name, { kind, name, value: checked });
+    });
+    await store.committed();
+    this.load();
+    this.emit("changed");
+  }
+
+  private load(): void {
+    const saved = (kind: keyof Layout) =>
+      Object.fromEntries(
+        this.records.store
+          .sql<{ name: string; value: string }>("SELECT name, value FROM site WHERE kind = ?")
+          .all(kind)
+          .map(({ name, value }) => [name, JSON.parse(value)]),
+      );
+    this.places = { ...saved("places"), ...this.configured.places };
+    this.zones = { ...saved("zones"), ...this.configured.zones };
+  }
+}

@@ -1,0 +1,82 @@
+import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
+import type { Role } from "../identity/roles.js";
+import type { Step, ToolDescription } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
+import type { JsonSchema, Limits, Tool } from "./tool.js";
+
+const RANGE_KEYWORDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+
+/** The tools that exist, who may use them, and whether their arguments are sound. */
+export class Toolbox {
+  private readonly tools = new Map<string, Tool>();
+  private readonly ajv = new Ajv({
+    allErrors: true,
+    validateFormats: false,
+    allowUnionTypes: true,
+  });
+  private readonly validators = new Map<string, ValidateFunction>();
+
+  add<Args>(tool: Tool<Args>): void {
+    if (this.tools.has(tool.name))
+      throw new Refusal("conflict", `two tools are named "${tool.name}"`);
+    this.tools.set(tool.name, tool as Tool);
+  }
+
+  get(name: string): Tool | undefined {
+    return this.tools.get(name);
+  }
+
+  /** The tool, if every agent in the chain may use it. */
+  permitted(name: string, chain: Role[]): Tool {
+    const tool = this.tools.get(name);
+    if (!tool) throw new Refusal("not_permitted", `there is no tool "${name}"`);
+    const without = chain.find((role) => !mayUse(role, tool));
+    if (without) throw new Refusal("not_permitted", `${without.id} may not use ${name}`);
+    return tool;
+  }
+
+  /** Every step's shape is judged before any step's range. */
+  checkArguments(steps: Step[]): void {
+    const faults = steps.flatMap(({ tool, args }, index) => {
+      const validate = this.validator((this.tools.get(tool) as Tool).schema());
+      const where = steps.length > 1 ? `step ${index + 1}, ${tool}` : tool;
+      return (validate(args) ? [] : (validate.errors ?? [])).map((error) => ({ where, error }));
+    });
+    const shape = faults.find(({ error }) => !RANGE_KEYWORDS.includes(error.keyword));
+    const fault = shape ?? faults[0];
+    if (!fault) return;
+    throw new Refusal(
+      shape ? "invalid_args" : "out_of_range",
+      `${fault.where}: ${words(fault.error)}`,
+    );
+  }
+
+  describe(chain: Role[], limits: Limits): ToolDescription[] {
+    return [...this.tools.values()]
+      .filter((tool) => chain.every((role) => mayUse(role, tool)))
+      .map((tool) => ({
+        name: tool.name,
+        description: tool.description,
+        risk: tool.risk,
+        schema: tool.schema(limits),
+      }));
+  }
+
+  /** Keyed by the schema's text, because an arm's limits can arrive after the start. */
+  validator(schema: JsonSchema): ValidateFunction {
+    const key = JSON.stringify(schema);
+    const validate = this.validators.get(key) ?? this.ajv.compile(schema);
+    this.validators.set(key, validate);
+    return validate;
+  }
+}
+
+function mayUse({ tools }: Role, tool: Tool): boolean {
+  return tool.forEveryone === true || tools.includes(tool.name) || tools.includes("*");
+}
+
+function words({ instancePath, message, params }: ErrorObject): string {
+  if (params.additionalProperty) return `unknown argument "${params.additionalProperty}"`;
+  const allowed = params.allowedValues ? ` (${params.allowedValues.join(", ")})` : "";
+  return `${instancePath.slice(1).replaceAll("/", ".") || "args"} ${message}${allowed}`;
+}

@@ -1,0 +1,9 @@
+import type { CoreServices } from "../services.js";
+
+export class HostHealth {
+  constructor(readonly services: CoreServices) {}
+
+  async start(): Promise<void> {}
+
+  async stop(): Promise<void> {}
+}

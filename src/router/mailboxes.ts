@@ -1,0 +1,180 @@
+import { EventEmitter } from "node:events";
+import type { Records } from "../identity/records.js";
+import { type Priority, priorities } from "../protocol/envelope.js";
+
+/** Unacknowledged messages on one connection. The rest wait in the store, not in memory. */
+const WINDOW = 512;
+const WINDOW_BYTES = 4 * 1024 * 1024;
+/** Acknowledgements are cleared in bulk. One lost to a crash only repeats a delivery. */
+const CLEAR_AFTER_MS = 50;
+
+/** One way to reach a remote agent: a connection, the bridge, an MCP call. */
+export interface Outlet {
+  /** Until `delivered` is called, the message stays in the store and is sent to the next outlet. */
+  send(payload: Buffer, session: string, delivered: () => void): void;
+}
+
+export interface Mail {
+  seq: number;
+  payload: Buffer;
+  session: string;
+  priority?: Priority;
+}
+
+interface Line {
+  outlet: Outlet;
+  inFlight: number;
+  inFlightBytes: number;
+  /** The store holds mail that this outlet has not been sent. */
+  behind: boolean;
+  /** The last position sent, for each priority. */
+  sent: number[];
+}
+
+/** Mail for remote agents: stored first, then delivered at least once, by priority and in order. */
+export class Mailboxes extends EventEmitter<{ presence: [] }> {
+  /** An agent's open outlets, oldest first. The newest one gets the mail. */
+  private readonly outlets = new Map<string, Outlet[]>();
+  private readonly lines = new Map<string, Line>();
+  private readonly counts = new Map<string, number>();
+  private acknowledged: [agent: string, rank: number, position: number][] = [];
+  private lastPosition: number;
+  private committedPosition: number;
+
+  constructor(private readonly records: Pick<Records, "store" | "vault">) {
+    super();
+    const { store } = records;
+    this.lastPosition =
+      store.sql<number>("SELECT max(position) FROM deliveries").pluck().get() ?? 0;
+    this.committedPosition = this.lastPosition;
+    store.onOutsideChange(() => this.counts.clear());
+  }
+
+  isOnline(agent: string): boolean {
+    return this.lines.has(agent);
+  }
+
+  waitingFor(agent: string): number {
+    const count =
+      this.counts.get(agent) ??
+      (this.records.store
+        .sql<number>("SELECT count(*) FROM deliveries WHERE agent = ?")
+        .pluck()
+        .get(agent) as number);
+    this.counts.set(agent, count);
+    return count;
+  }
+
+  /** Returns the function that closes the outlet. */
+  open(agent: string, outlet: Outlet): () => void {
+    this.connect(agent, [...(this.outlets.get(agent) ?? []), outlet]);
+    return () => this.connect(agent, this.outlets.get(agent)?.filter((o) => o !== outlet) ?? []);
+  }
+
+  /** Call it inside `store.write`. */
+  post(agent: string, mail: Mail): void {
+    const { store } = this.records;
+    const rank = priorities.indexOf(mail.priority ?? "normal");
+    const position = ++this.lastPosition;
+    store.sql("INSERT INTO deliveries VALUES (?, ?, ?, ?)").run(agent, rank, position, mail.seq);
+    this.count(agent, 1);
+    store.afterCommit(
+      () => {
+        this.committedPosition = position;
+        const line = this.lines.get(agent);
+        if (!line) return;
+        if (line.behind || !hasRoom(line)) line.behind = true;
+        else this.transmit(agent, line, rank, position, mail);
+      },
+      () => this.counts.delete(agent),
+    );
+  }
+
+  /** For an answer that cannot be stored. It is dropped unless the agent is there and keeping up. */
+  sendUnstored(agent: string, payload: Buffer, session: string): void {
+    const line = this.lines.get(agent);
+    if (line && hasRoom(line)) this.transmit(agent, line, -1, 0, { payload, session });
+  }
+
+  clearAcknowledged(): void {
+    const { store } = this.records;
+    const acknowledged = this.acknowledged;
+    if (acknowledged.length === 0) return;
+    this.acknowledged = [];
+    store.writeEventually(() => {
+      const clear = store.sql(
+        "DELETE FROM deliveries WHERE agent = ? AND rank = ? AND position = ?",
+      );
+      for (const key of acknowledged) this.count(key[0], -clear.run(key).changes);
+      store.afterCommit(undefined, () => this.counts.clear());
+    });
+  }
+
+  private count(agent: string, change: number): void {
+    const count = this.counts.get(agent);
+    if (count !== undefined) this.counts.set(agent, count + change);
+  }
+
+  private connect(agent: string, outlets: Outlet[]): void {
+    const outlet = outlets.at(-1);
+    if (outlet) this.outlets.set(agent, outlets);
+    else this.outlets.delete(agent);
+    if (outlet === this.lines.get(agent)?.outlet) return;
+    this.lines.delete(agent);
+    if (outlet) {
+      this.clearAcknowledged();
+      const line = { outlet, inFlight: 0, inFlightBytes: 0, behind: true, sent: [0, 0, 0] };
+      this.lines.set(agent, line);
+      this.catchUp(agent, line);
+    }
+    this.emit("presence");
+  }
+
+  private catchUp(agent: string, line: Line): void {
+    const { store, vault } = this.records;
+    const next = store.sql<{ position: number; session: string; sealed: Buffer }>(
+      `SELECT position, session, sealed FROM deliveries JOIN messages ON seq = message
+       WHERE agent = ? AND rank = ? AND position > ? AND position <= ? ORDER BY position LIMIT 32`,
+    );
+    for (const rank of priorities.keys()) {
+      for (;;) {
+        const rows = next.all(agent, rank, line.sent[rank], this.committedPosition);
+        if (rows.length === 0) break;
+        for (const { position, session, sealed } of rows) {
+          if (!hasRoom(line)) return;
+          this.transmit(agent, line, rank, position, { payload: vault.open(sealed), session });
+        }
+      }
+    }
+    line.behind = false;
+  }
+
+  private transmit(
+    agent: string,
+    line: Line,
+    rank: number,
+    position: number,
+    { payload, session }: Pick<Mail, "payload" | "session">,
+  ): void {
+    const bytes = payload.length;
+    if (position > 0) line.sent[rank] = position;
+    line.inFlight++;
+    line.inFlightBytes += bytes;
+    // Deferred, so that an outlet which answers at once does not re-enter `catchUp`.
+    line.outlet.send(payload, session, () =>
+      queueMicrotask(() => {
+        line.inFlight--;
+        line.inFlightBytes -= bytes;
+        if (position > 0 && this.acknowledged.push([agent, rank, position]) === 1) {
+          setTimeout(() => this.clearAcknowledged(), CLEAR_AFTER_MS).unref();
+        }
+        const drained = line.inFlight <= WINDOW / 2 && line.inFlightBytes <= WINDOW_BYTES / 2;
+        if (line.behind && drained && this.lines.get(agent) === line) this.catchUp(agent, line);
+      }),
+    );
+  }
+}
+
+function hasRoom(line: Line): boolean {
+  return line.inFlight < WINDOW && line.inFlightBytes < WINDOW_BYTES;
+}

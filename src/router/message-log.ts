@@ -1,0 +1,115 @@
+import type { Records } from "../identity/records.js";
+import type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
+import { type Message, ownTask } from "./message.js";
+
+interface Row {
+  seq: number;
+  recipient: string;
+  sealed: Buffer;
+}
+
+const SELECT = "SELECT seq, recipient, sealed FROM messages";
+
+/** Every accepted message, sealed. */
+export class MessageLog {
+  constructor(private readonly records: Pick<Records, "store" | "vault" | "clock">) {}
+
+  /** `session` is "" for a message that the session named in it must not see. */
+  append(
+    envelope: DeliveredEnvelope,
+    payload: Buffer,
+    { recipient, session, parent }: { recipient: string; session: string; parent?: number },
+  ): number {
+    const { store, vault, clock } = this.records;
+    return store
+      .sql("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+      .run(
+        envelope.id,
+        envelope.from,
+        envelope.version ?? 1,
+        recipient,
+        session,
+        envelope.task === ownTask(envelope) ? null : envelope.task,
+        parent ?? null,
+        envelope.status === "final" ? 1 : 0,
+        clock.wall(),
+        vault.seal(session, payload),
+      ).lastInsertRowid as number;
+  }
+
+  get(seq: number): Message | undefined {
+    return this.first("seq = ?", seq);
+  }
+
+  /** Whether the message is stored under its number. */
+  is({ seq, from, id }: Message): boolean {
+    const stored = this.records.store.sql(
+      "SELECT 1 FROM messages WHERE seq = ? AND id = ? AND sender = ?",
+    );
+    return stored.get(seq, id, from) !== undefined;
+  }
+
+  /** The newest version of what `sender` sent under this id. */
+  sent(sender: string, id: string): Message | undefined {
+    return this.first("id = ? AND sender = ? ORDER BY version DESC", id, sender);
+  }
+
+  /** What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. */
+  answeredBy({ replyTo, from, to, session }: Envelope): Message | undefined {
+    return this.first(
+      `id = @replyTo AND +session = @session AND (recipient IN (@from, '*') OR sender = @from)
+       ORDER BY sender = @to DESC, sender = @from, seq DESC`,
+      { replyTo, from, to, session },
+    );
+  }
+
+  /** The last thing that `agent` was told in a task. */
+  lastTo(agent: string, session: string, task: string): Message | undefined {
+    const told = this.first(
+      "task = ? AND +session = ? AND recipient IN (?, '*') AND sender != ? ORDER BY seq DESC",
+      ...[task, session, agent, agent],
+    );
+    const root = told ? undefined : this.rootOf(task);
+    const heard = root?.session === session && [agent, "*"].includes(root.recipient);
+    return heard ? root : told;
+  }
+
+  finalAnswerTo({ seq, from }: Message): Message | undefined {
+    return this.first("parent = ? AND final AND recipient = ? ORDER BY seq DESC", seq, from);
+  }
+
+  /** The last `limit` messages of a task, oldest first. */
+  ofTask(task: string, limit: number): Message[] {
+    const later = this.all("task = ? ORDER BY seq DESC LIMIT ?", task, limit).reverse();
+    const root = later.length < limit ? this.rootOf(task) : undefined;
+    return root ? [root, ...later] : later;
+  }
+
+  /** One page of the messages of a session, or of all of them, newest first. */
+  page({ session, before, limit }: { session?: string; before?: number; limit: number }) {
+    const rest = "seq < @before ORDER BY seq DESC LIMIT @limit";
+    const bounds = { before: before ?? Number.MAX_SAFE_INTEGER, limit };
+    if (session === undefined) return this.all(rest, bounds);
+    return this.all(`session = @session AND ${rest}`, { ...bounds, session });
+  }
+
+  private rootOf(task: string): Message | undefined {
+    const slash = task.indexOf("/");
+    const root = this.sent(task.slice(0, slash), task.slice(slash + 1));
+    return root?.task === task ? root : undefined;
+  }
+
+  private first(where: string, ...values: unknown[]): Message | undefined {
+    const row = this.records.store.sql<Row>(`${SELECT} WHERE ${where} LIMIT 1`).get(...values);
+    return row && this.open(row);
+  }
+
+  private all(where: string, ...values: unknown[]): Message[] {
+    const rows = this.records.store.sql<Row>(`${SELECT} WHERE ${where}`).all(...values);
+    return rows.map((row) => this.open(row));
+  }
+
+  private open({ seq, recipient, sealed }: Row): Message {
+    return { ...this.records.vault.openJson<DeliveredEnvelope>(sealed), seq, recipient };
+  }
+}

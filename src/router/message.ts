@@ -1,0 +1,23 @@
+import type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
+
+/** A stored envelope. `to` is as the sender wrote it, and `recipient` is who that turned out to be. */
+export interface Message extends DeliveredEnvelope {
+  seq: number;
+  recipient: string;
+}
+
+/** A message as an agent in the hub gets it. */
+export interface Received extends Message {
+  /** For a request: aborts, with a Refusal, when it or the work that it is part of is cancelled. */
+  signal: AbortSignal;
+}
+
+/** What an agent in the hub sends. With a `cause`, it joins that message's task and chain. */
+export type Outgoing = Pick<Envelope, "to" | "type" | "body"> &
+  Partial<Pick<Envelope, "id" | "status" | "priority" | "replyTo" | "task" | "sentAt">> &
+  ({ cause: Message; session?: undefined } | { cause?: undefined; session: string });
+
+/** The task of a message that names none and answers nothing. No agent's id has a slash. */
+export function ownTask({ from, id }: Pick<Envelope, "from" | "id">): string {
+  return `${from}/${id}`;
+}

@@ -1,0 +1,59 @@
+import { Refusal } from "../protocol/problem.js";
+import type { Store } from "../store/store.js";
+
+interface Open {
+  agent: string;
+  controller: AbortController;
+  unlink: () => void;
+}
+
+/** Requests to hosted agents that still owe their one final answer. */
+export class OpenRequests {
+  private readonly live = new Map<number, Open>();
+
+  constructor(private readonly store: Store) {}
+
+  /** Cancelling `parent`, the request that this one serves, cancels this one too. */
+  open(seq: number, agent: string, parent: number | undefined): AbortSignal {
+    this.store.sql("INSERT INTO open_requests VALUES (?)").run(seq);
+    const controller = new AbortController();
+    const above = this.live.get(parent ?? 0)?.controller.signal;
+    const follow = () => controller.abort(above?.reason);
+    if (above?.aborted) follow();
+    above?.addEventListener("abort", follow);
+    const unlink = () => above?.removeEventListener("abort", follow);
+    this.live.set(seq, { agent, controller, unlink });
+    this.store.afterCommit(undefined, () => {
+      this.forget(seq);
+      controller.abort(new Refusal("unavailable", "the request could not be stored"));
+    });
+    return controller.signal;
+  }
+
+  isOpen(seq: number): boolean {
+    return this.store.sql("SELECT 1 FROM open_requests WHERE message = ?").get(seq) !== undefined;
+  }
+
+  close(seq: number): void {
+    this.store.sql("DELETE FROM open_requests WHERE message = ?").run(seq);
+    this.store.afterCommit(() => this.forget(seq));
+  }
+
+  cancel(seq: number, why: Refusal): void {
+    this.live.get(seq)?.controller.abort(why);
+  }
+
+  countFor(agent: string): number {
+    return [...this.live.values()].filter((open) => open.agent === agent).length;
+  }
+
+  /** Newest first, so that each is closed before the request that it served. */
+  stored(): number[] {
+    return this.store.sql<number>("SELECT * FROM open_requests ORDER BY 1 DESC").pluck().all();
+  }
+
+  private forget(seq: number): void {
+    this.live.get(seq)?.unlink();
+    this.live.delete(seq);
+  }
+}

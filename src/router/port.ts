@@ -1,0 +1,125 @@
+import { randomUUID } from "node:crypto";
+import { type Envelope, isRequest } from "../protocol/envelope.js";
+import { failed, type Progress, type Result, refused } from "../protocol/plan.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
+import type { Message, Outgoing, Received } from "./message.js";
+import type { Router } from "./router.js";
+
+/**
+ * Runs inside the transaction that stores the message. If it throws, or its promise rejects, the
+ * sender is told why. Before any effect outside the store, it must await `store.committed()`.
+ */
+export type Handler = (message: Received) => void | Promise<void>;
+
+interface Waiter {
+  /** Set once the request is stored. A hosted agent may answer before that. */
+  recipient?: string;
+  hear(message: Message): void;
+}
+
+/** How an agent in the hub talks: through the router, like any other. */
+export class Port {
+  private readonly waiters = new Map<string, Waiter>();
+
+  constructor(
+    readonly id: string,
+    private readonly router: Router,
+    private readonly handler: Handler,
+  ) {}
+
+  send({ cause, session, id = randomUUID(), status = "final", ...rest }: Outgoing): Message {
+    const envelope: Envelope = {
+      id,
+      from: this.id,
+      session: cause ? cause.session : session,
+      status,
+      priority: cause?.priority,
+      ...rest,
+    };
+    const role = this.router.records.roles.get(this.id);
+    if (!role) throw new Refusal("not_permitted", `${this.id} is revoked`);
+    return this.router.write(() => this.router.route(role, envelope, cause));
+  }
+
+  /** Answers the sender of `cause`, unless that has since left the session. */
+  reply(cause: Message, content: Pick<Outgoing, "type" | "body" | "status">): void {
+    if (!this.router.records.sessions.admits(cause.session, cause.from)) return;
+    this.send({ ...content, to: cause.from, replyTo: cause.id, cause });
+  }
+
+  /** A draft for an open request. */
+  report(request: Message, progress: Progress | object): void {
+    this.whileOpen(request, () =>
+      this.reply(request, { type: "tool.result", status: "draft", body: progress }),
+    );
+  }
+
+  /** The one final of a request. A second one is dropped. `alongside` is stored with it. */
+  answer(request: Message, result: Result, alongside?: () => void): void {
+    this.whileOpen(request, () => {
+      this.router.requests.close(request.seq);
+      alongside?.();
+      this.reply(request, { type: "tool.result", body: result });
+    });
+  }
+
+  /** Sends a request and resolves with its final. The wait is in memory, and a restart ends it. */
+  request(outgoing: Outgoing, onDraft?: (body: unknown) => void): Promise<Result> {
+    const id = outgoing.id ?? randomUUID();
+    return new Promise<Result>((resolve) => {
+      const end = (result: Result) => {
+        this.waiters.delete(id);
+        resolve(result);
+      };
+      const waiter: Waiter = {
+        hear: ({ status, body }) => (status === "final" ? end(body as Result) : onDraft?.(body)),
+      };
+      this.waiters.set(id, waiter);
+      try {
+        this.router.write(() => {
+          waiter.recipient = this.send({ ...outgoing, id }).recipient;
+        });
+        this.router.records.store.afterCommit(undefined, (error) => end(failed(problemOf(error))));
+      } catch (error) {
+        end(refused(problemOf(error)));
+      }
+    });
+  }
+
+  /** For the router. */
+  receive(message: Received): void {
+    const waiter = this.waiters.get(message.replyTo ?? "");
+    if (waiter?.recipient === message.from) waiter.hear(message);
+    else this.handler(message)?.catch((error) => this.reject(message, error));
+  }
+
+  /** Tells the sender that its message could not be handled. */
+  reject(message: Message, error: unknown): void {
+    if (!(error instanceof Refusal)) this.router.emit("fault", this.id, error);
+    const result = refused(problemOf(error));
+    if (isRequest(message)) this.answer(message, result);
+    // An error about an answer, or about an error, could echo for ever.
+    else if (message.status === "final" && !["error", "tool.result"].includes(message.type)) {
+      this.eventually(() => this.reply(message, { type: "error", body: result }));
+    }
+  }
+
+  private whileOpen(request: Message, change: () => void): void {
+    this.eventually(() => {
+      // After a rollback, the request's number may be another message's.
+      const stored = this.router.requests.isOpen(request.seq) && this.router.log.is(request);
+      if (stored) change();
+    });
+  }
+
+  private eventually(change: () => void): void {
+    this.router.records.store.writeEventually(() => {
+      try {
+        this.router.write(change);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        this.router.emit("fault", this.id, error);
+      }
+    });
+  }
+}

@@ -1,0 +1,201 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
+import type { Config } from "../config/schema.js";
+import type { Records } from "../identity/records.js";
+import type { Role, RoleInput } from "../identity/roles.js";
+import { type DeliveredEnvelope, type Envelope, isRequest } from "../protocol/envelope.js";
+import { failed, refused } from "../protocol/plan.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
+import { isStoreError } from "../store/store.js";
+import { chainOf } from "./chain.js";
+import { Inbox } from "./inbox.js";
+import { LoopGuard } from "./loop-guard.js";
+import { Mailboxes } from "./mailboxes.js";
+import { type Message, ownTask, type Received } from "./message.js";
+import { MessageLog } from "./message-log.js";
+import { OpenRequests } from "./open-requests.js";
+import { type Handler, Port } from "./port.js";
+import { type Availability, recipientOf } from "./routes.js";
+import { Suspensions } from "./suspensions.js";
+
+const NEVER = new AbortController().signal;
+
+interface RouterEvents {
+  /** Inside the transaction that stores it. */
+  message: [Message];
+  /** A hosted agent threw something other than a Refusal. */
+  fault: [agent: string, error: unknown];
+}
+
+/** Stores each message with its task and chain, and delivers it. Every agent talks through it. */
+export class Router extends EventEmitter<RouterEvents> implements Availability {
+  readonly log: MessageLog;
+  readonly mailboxes: Mailboxes;
+  readonly inbox: Inbox;
+  readonly requests: OpenRequests;
+  readonly loopGuard: LoopGuard;
+  private readonly suspensions: Suspensions;
+  private readonly ports = new Map<string, Port>();
+  private readonly remoteLoad = new Map<string, number>();
+  /** Deliveries to hosted agents, made when the outermost `write` ends. */
+  private readonly due: [Port, Received][] = [];
+  private writing = false;
+
+  constructor(
+    readonly records: Records,
+    private readonly limits: Config["limits"],
+  ) {
+    super();
+    this.log = new MessageLog(records);
+    this.mailboxes = new Mailboxes(records);
+    this.inbox = new Inbox(records, (change) => this.write(change));
+    this.requests = new OpenRequests(records.store);
+    this.loopGuard = new LoopGuard(records, limits.exchanges);
+    this.suspensions = new Suspensions(this, records, this.loopGuard, (held) => this.deliver(held));
+  }
+
+  /** Registers an agent that runs in the hub. */
+  host(role: RoleInput, handler: Handler): Port {
+    this.records.roles.register(role);
+    const port = new Port(role.id, this, handler);
+    this.ports.set(role.id, port);
+    return port;
+  }
+
+  /** Answers the requests that the last run left open. Call it once every agent is hosted. */
+  recover(): void {
+    const result = failed({ code: "interrupted", reason: "the gateway restarted before it ended" });
+    for (const seq of this.requests.stored()) {
+      const request = this.log.get(seq);
+      if (request) new Port(request.recipient, this, () => {}).answer(request, result);
+    }
+  }
+
+  isOnline(agent: string): boolean {
+    return this.ports.has(agent) || this.mailboxes.isOnline(agent);
+  }
+
+  load(agent: string): number {
+    return this.ports.has(agent)
+      ? this.requests.countFor(agent)
+      : (this.remoteLoad.get(agent) ?? 0);
+  }
+
+  /**
+   * As `store.write`. Hosted agents get what `change` sent them after it returns and in the same
+   * transaction, so a message and the changes of state that it causes are stored together.
+   */
+  write<T>(change: () => T): T {
+    const outermost = !this.writing;
+    const mark = this.due.length;
+    this.writing = true;
+    try {
+      return this.records.store.write(() => {
+        const result = change();
+        if (outermost) for (const [port, message] of this.due) this.handOver(port, message);
+        return result;
+      });
+    } catch (error) {
+      this.due.length = mark;
+      throw error;
+    } finally {
+      if (outermost) {
+        this.writing = false;
+        this.due.length = 0;
+      }
+    }
+  }
+
+  /** Stores and delivers an envelope whose sender is known. Call it inside `write`. */
+  route(sender: Role, envelope: Envelope, cause: Message | undefined): Message {
+    const recipient = recipientOf(envelope, this.records, this);
+    if (recipient === "*" && isRequest(envelope)) {
+      throw new Refusal("invalid_envelope", "to: a request goes to one agent, not to *");
+    }
+    if (sender.type !== "service" && this.mailboxes.waitingFor(recipient) >= this.limits.mailbox) {
+      throw new Refusal("unavailable", `${this.limits.mailbox} messages wait for ${recipient}`);
+    }
+    const task = cause?.task ?? envelope.task ?? ownTask(envelope);
+    const delivered = { ...envelope, task, chain: chainOf(sender, cause) };
+    const [message, payload] = this.store(delivered, recipient, envelope.session, cause);
+    if (cause && isRequest(cause) && cause.recipient === sender.id && envelope.status === "final") {
+      this.changeLoad(sender.id, -1);
+    }
+    this.emit("message", message);
+    const opensTask = !cause && envelope.task === undefined;
+    if (opensTask || !this.suspensions.holds(sender, message, cause)) {
+      this.deliver(message, payload, cause);
+    }
+    return message;
+  }
+
+  /** Tells an agent what went wrong, even if it is not in the session that it named. */
+  sendError(
+    to: string,
+    why: Refusal,
+    about: Partial<Pick<Envelope, "session" | "replyTo" | "task">>,
+  ) {
+    const envelope = gatewayFinal(to, "error", refused(problemOf(why)), about);
+    const admitted = this.records.sessions.admits(envelope.session, to);
+    const [message, payload] = this.store(envelope, to, admitted ? envelope.session : "");
+    this.deliverTo(to, message, payload);
+  }
+
+  /** Delivers a stored message to its recipient once more. */
+  deliver(message: Message, payload = payloadOf(message), cause?: Message): void {
+    const { recipient, session, from } = message;
+    const everyone = () => [...(this.records.sessions.get(session)?.members ?? [])];
+    const agents = recipient === "*" ? everyone().filter((agent) => agent !== from) : [recipient];
+    for (const agent of agents) this.deliverTo(agent, message, payload, cause);
+  }
+
+  private store(envelope: DeliveredEnvelope, recipient: string, session: string, cause?: Message) {
+    const payload = Buffer.from(JSON.stringify(envelope));
+    const seq = this.log.append(envelope, payload, { recipient, session, parent: cause?.seq });
+    const { id, type, status, from, task } = envelope;
+    this.records.audit.record("message", from, { id, to: recipient, session, type, status }, task);
+    return [{ ...envelope, seq, recipient } satisfies Message, payload] as const;
+  }
+
+  private deliverTo(agent: string, message: Message, payload: Buffer, cause?: Message): void {
+    const { seq, session, priority } = message;
+    const port = this.ports.get(agent);
+    if (port) {
+      const signal = isRequest(message) ? this.requests.open(seq, agent, cause?.seq) : NEVER;
+      this.due.push([port, { ...message, signal }]);
+    } else if (this.records.roles.get(agent)?.type === "remote") {
+      if (isRequest(message)) this.changeLoad(agent, 1);
+      this.mailboxes.post(agent, { seq, payload, session, priority });
+    }
+  }
+
+  private handOver(port: Port, message: Received): void {
+    try {
+      this.write(() => port.receive(message));
+    } catch (error) {
+      if (isStoreError(error)) throw error;
+      port.reject(message, error);
+    }
+  }
+
+  private changeLoad(agent: string, change: number): void {
+    this.remoteLoad.set(agent, Math.max(0, (this.remoteLoad.get(agent) ?? 0) + change));
+  }
+}
+
+/** A final from the gateway that follows from no stored message. */
+export function gatewayFinal(
+  to: string,
+  type: "error" | "tool.result",
+  body: unknown,
+  { session = "", replyTo, task }: Partial<Pick<Envelope, "session" | "replyTo" | "task">>,
+): DeliveredEnvelope {
+  const id = randomUUID();
+  const from = "gateway";
+  task ??= ownTask(replyTo === undefined ? { from, id } : { from: to, id: replyTo });
+  return { id, from, to, session, status: "final", type, body, replyTo, task, chain: [from] };
+}
+
+function payloadOf({ seq: _seq, recipient: _recipient, ...envelope }: Message): Buffer {
+  return Buffer.from(JSON.stringify(envelope));
+}

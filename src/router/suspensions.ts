@@ -1,0 +1,90 @@
+import type { Records } from "../identity/records.js";
+import type { Role } from "../identity/roles.js";
+import { Refusal } from "../protocol/problem.js";
+import type { LoopGuard } from "./loop-guard.js";
+import type { Message } from "./message.js";
+import type { Router } from "./router.js";
+
+/** Applies the loop guard to messages, and hands a task that trips it to an operator. */
+export class Suspensions {
+  constructor(
+    private readonly router: Router,
+    private readonly records: Pick<Records, "roles" | "audit">,
+    private readonly guard: LoopGuard,
+    private readonly release: (message: Message) => void,
+  ) {
+    router.inbox.handle("suspended", (item, { choice }, { name }) =>
+      this.settle(item.state as number, choice === "resume", name),
+    );
+  }
+
+  /** Whether the message is held back for an operator. It refuses one in a suspended task. */
+  holds(sender: Role, message: Message, cause: Message | undefined): boolean {
+    if (sender.type === "operator") this.guard.noteProgress(message);
+    if (!isAgent(sender)) return false;
+    const { from, recipient, session, task } = message;
+    // An agent can always cancel its work or answer a service, though it can start nothing.
+    if (!this.isBetweenAgents(message)) {
+      if (startsWork(message)) this.guard.requireOpen(message);
+      return false;
+    }
+    this.guard.requireOpen(message);
+    // Progress reports are not turns in a conversation, unless they answer each other.
+    if (message.status === "draft" && cause?.status !== "draft") return false;
+    const between = recipient === "*" ? [from] : [from, recipient];
+    const agents = this.guard.count(message, between, () => {
+      const [root] = this.router.log.ofTask(task, 3);
+      return !!root && root.seq !== message.seq && this.isBetweenAgents(root);
+    });
+    if (!agents) return false;
+    this.records.audit.record("task.suspended", "gateway", { agents }, task);
+    this.router.inbox.add({
+      kind: "suspended",
+      from: "gateway",
+      session,
+      task,
+      title: `${agents.join(" and ")} may be going in circles`,
+      text: "They kept exchanging messages with no new outside input, so the task is suspended.",
+      choices: [
+        { id: "resume", label: "Resume" },
+        { id: "cancel", label: "Cancel the task" },
+      ],
+      state: message.seq,
+    });
+    const reason = "too many messages without outside input; an operator will resume or cancel it";
+    this.tell(agents, message, new Refusal("task_suspended", reason));
+    return true;
+  }
+
+  private settle(held: number, resume: boolean, operator: string): void {
+    const message = this.router.log.get(held);
+    if (!message) return;
+    const agents = this.guard.settle(message, resume ? "open" : "cancelled");
+    this.records.audit.record(
+      resume ? "task.resumed" : "task.cancelled",
+      operator,
+      {},
+      message.task,
+    );
+    if (resume) this.release(message);
+    else this.tell(agents, message, new Refusal("cancelled", `${operator} cancelled the task`));
+  }
+
+  private tell(agents: string[], { session, task }: Message, why: Refusal): void {
+    for (const agent of agents) this.router.sendError(agent, why, { session, task });
+  }
+
+  private isBetweenAgents({ from, recipient }: Message): boolean {
+    const { roles } = this.records;
+    return isAgent(roles.get(from)) && (recipient === "*" || isAgent(roles.get(recipient)));
+  }
+}
+
+function isAgent(role: Role | undefined): boolean {
+  return role?.type === "remote" || role?.type === "hosted";
+}
+
+function startsWork({ type, body }: Message): boolean {
+  const tool = (body as { tool?: unknown } | null)?.tool;
+  return type === "goal" || (type === "tool.request" && tool !== "cancel" && tool !== "stop");
+}

@@ -1,0 +1,129 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { TestAgent } from "./agent.js";
+
+export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const BASE_TOOLS = ["drive", "turn", "go_to", "observe"];
+
+/** Runs the real command line. */
+export function interlock(args, env = {}) {
+  return new Promise((resolve) => {
+    const options = { env: { ...process.env, ...env }, maxBuffer: 2 ** 30 };
+    execFile(process.execPath, [MAIN, ...args], options, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? 1) : 0, stdout, stderr }),
+    );
+  });
+}
+
+const asFlags = (settings) =>
+  Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${JSON.stringify(value)}`]);
+
+/** A real gateway in a temporary folder, driven from outside. It needs no test runner. */
+export class TestGateway {
+  logs = "";
+  agents = [];
+  credentials = {};
+
+  /** It has an admin, "olga", whose token is `token`. `settings` are as for `--set`. */
+  static async create({ profile = "sim", settings = {}, parent = tmpdir() } = {}) {
+    const gateway = new TestGateway();
+    gateway.dir = mkdtempSync(join(parent, "interlock-"));
+    const defaults = { "mqtt.port": 0, "web.port": 0, "model.backend": "none" };
+    await gateway.json(["init", "--profile", profile, ...asFlags({ ...defaults, ...settings })]);
+    gateway.token = await gateway.addOperator("olga", "admin");
+    return gateway;
+  }
+
+  cli(args, token = this.token ?? "") {
+    return interlock([...args, "--dir", this.dir], { INTERLOCK_TOKEN: token });
+  }
+
+  /** Runs a command with `--json`, and throws unless it succeeds. */
+  async json(args, token) {
+    const { code, stdout, stderr } = await this.cli([...args, "--json"], token);
+    if (code !== 0) throw new Error(`interlock ${args.join(" ")}: ${stderr}${stdout}`);
+    return JSON.parse(stdout);
+  }
+
+  /** Calls the page's API, which is quicker than a command. */
+  async api(path, body, { token = this.token, method = body ? "POST" : "GET" } = {}) {
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    const response = await fetch(`${this.web}/api${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
+    return { status: response.status, body: await response.json() };
+  }
+
+  approve(id, token) {
+    return this.api(`/approvals/${id}/approve`, {}, { token });
+  }
+
+  async addOperator(name, role = "operator") {
+    return (await this.json(["operator", "add", name, "--role", role])).token;
+  }
+
+  /** `tools` is a list, and `flags` are more options for `agent add`. */
+  async addAgent(id, { owner = `${id}-owner`, tools = BASE_TOOLS, flags = [] } = {}) {
+    this.credentials[id] = await this.json([
+      "agent",
+      "add",
+      id,
+      "--owner",
+      owner,
+      "--tools",
+      tools.join(),
+      ...flags,
+    ]);
+    return this.credentials[id];
+  }
+
+  /** Adds the agents, given as `{ id: options }`, and a session of them. */
+  async addTeam(team, session = "ops") {
+    for (const [id, options] of Object.entries(team)) await this.addAgent(id, options);
+    await this.json(["session", "add", session, "--members", Object.keys(team).join()]);
+  }
+
+  async connect(id, { session, ...options } = {}) {
+    const agent = await new TestAgent(this.credentials[id], session).connect(this.mqtt, options);
+    this.agents.push(agent);
+    return agent;
+  }
+
+  async start({ settings = {}, args = [], env = {} } = {}) {
+    const all = [MAIN, "run", "--json", "--dir", this.dir, ...asFlags(settings), ...args];
+    this.process = spawn(process.execPath, all, {
+      env: { ...process.env, ...env },
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    this.process.stderr.on("data", (text) => {
+      this.logs += text;
+    });
+    this.exited = once(this.process, "exit");
+    const [line] = await Promise.race([
+      once(createInterface(this.process.stdout), "line"),
+      this.exited,
+    ]);
+    const ready = JSON.parse(line);
+    if (ready?.event !== "ready")
+      throw new Error(`the gateway did not start: ${line} ${this.logs}`);
+    return Object.assign(this, { mqtt: ready.mqtt, web: ready.web });
+  }
+
+  async kill(signal = "SIGTERM") {
+    this.process?.kill(signal);
+    return this.exited;
+  }
+
+  async dispose() {
+    for (const agent of this.agents) agent.client.end(true);
+    await this.kill("SIGKILL");
+    rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
