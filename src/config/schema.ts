@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { baseSections } from "./sections/base.js";
+import { deviceSections } from "./sections/devices.js";
 import { hostSections } from "./sections/host.js";
 import { hubSections } from "./sections/hub.js";
 import { modelSections } from "./sections/model.js";
@@ -11,6 +12,7 @@ import { teamworkSections } from "./sections/teamwork.js";
 export const configSchema = z.strictObject({
   ...robotSections,
   ...baseSections,
+  ...deviceSections,
   ...networkSections,
   ...pageSections,
   ...teamworkSections,
