@@ -6,13 +6,21 @@ const positive = z.number().positive();
 const lidarSchema = z.strictObject({
   noReturn: z.enum(["free", "unknown"]).describe("What a beam with no return means"),
   timeout: positive.max(2).default(0.3).describe("Seconds after which its last scan is stale"),
+  emptyScanSpeed: positive
+    .optional()
+    .describe("m/s allowed while a scan has no return at all; without it, that is a fault"),
 });
 
 /** The `base` section: what the controller and the guard know about the machine. */
 export const baseSchema = z.strictObject({
   footprint: polygonSchema.describe("The outline, in metres from the centre of rotation"),
-  maxSpeed: positive.describe("m/s"),
-  maxTurnSpeed: positive.describe("rad/s"),
+  masks: z
+    .array(polygonSchema)
+    .max(16)
+    .default([])
+    .describe("Outlines in which a return is the robot's own, such as a cable or a mast"),
+  maxSpeed: positive.max(5).describe("m/s"),
+  maxTurnSpeed: positive.max(10).describe("rad/s"),
   acceleration: positive.describe("m/s², the least that the base achieves when it brakes"),
   turnAcceleration: positive.describe("rad/s², likewise"),
   maxDriveDistance: positive.default(10).describe("The longest single drive, in metres"),
@@ -21,7 +29,36 @@ export const baseSchema = z.strictObject({
   goalTolerance: positive.default(0.1).describe("Metres from a goal that count as there"),
   frame: z.enum(["map", "odom"]).default("odom").describe("The frame of places and zones"),
   mapFile: z.string().optional().describe("A ROS map file that path search starts from"),
-  lidars: z.record(z.string(), lidarSchema),
+  lidars: z
+    .record(z.string(), lidarSchema)
+    .refine((lidars) => Object.keys(lidars).length > 0, "expected at least one lidar")
+    .describe("Every lidar, by a name of your choice"),
+  odometryTimeout: positive.max(2).default(0.3).describe("Seconds after which odometry is stale"),
+  localizationTimeout: positive
+    .default(3)
+    .describe("Seconds after which the transform from map to odometry is stale"),
+  stallTimeout: positive.default(2).describe("Seconds of commanded motion that moves nothing"),
+  memory: z
+    .strictObject({
+      seconds: positive.default(30).describe("For how long space stays known free"),
+      distance: positive.default(3).describe("For how many metres of travel it does"),
+    })
+    .prefault({}),
+  creep: z
+    .strictObject({
+      speed: positive
+        .max(0.2)
+        .describe("m/s of any part of the robot that moves into unseen space"),
+      distance: positive.max(2).describe("Metres of such motion in one step"),
+    })
+    .optional()
+    .describe("Allows blind motion, which the approval then shows"),
+  battery: z
+    .strictObject({
+      low: z.number().min(0).max(1).default(0.1).describe("Below this, it only goes home"),
+      homes: z.array(z.string()).default(["dock"]).describe("The configured places that are home"),
+    })
+    .prefault({}),
 });
 
 export type BaseProfile = z.infer<typeof baseSchema>;

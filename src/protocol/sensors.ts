@@ -43,3 +43,6 @@ export interface GridMap {
   height: number;
   cells: Uint8Array;
 }
+
+/** A hardware stop forbids all motion. After a bump or at a cliff, the base may only back away. */
+export type HazardKind = "stop" | "bumper" | "cliff";

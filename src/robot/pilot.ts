@@ -22,8 +22,10 @@ import {
   type Sectors,
   sectorNames,
 } from "../protocol/robot.js";
-import type { Odometry, Scan } from "../protocol/sensors.js";
+import type { GridMap, HazardKind, Localization, Odometry, Scan } from "../protocol/sensors.js";
+import type { Place, Zone } from "../protocol/site.js";
 import { guard, reachOf } from "../safety/guard.js";
+import type { PathWorker } from "./path-worker.js";
 
 const BLOCKED_AFTER_MS = 2000;
 const REPLAN_MS = 500;
@@ -55,7 +57,25 @@ export class Pilot {
   private run: Run | undefined;
   private held: Problem | null = null;
 
-  constructor(private readonly base: BaseProfile) {}
+  constructor(
+    private readonly base: BaseProfile,
+    _options: { places?: Record<string, Place>; paths?: PathWorker } = {},
+  ) {}
+
+  takeLocalization(_localization: Localization): void {}
+  takeMap(_map: GridMap): void {}
+  takeBattery(_fraction: number | null): void {}
+  takeHazard(_name: string, _kind: HazardKind, _active: boolean): void {}
+  setZones(_zones: Record<string, Zone>): void {}
+  suggest(_twist: Twist, _now: number): void {}
+
+  follow(step: BaseStep, bounds: Bounds, now: number): void {
+    this.begin(step, bounds, now);
+  }
+
+  isAtRest(_now: number): boolean {
+    return this.isStill;
+  }
 
   takeScan(scan: Scan): void {
     this.scans.set(scan.lidar, { at: scan.at, points: scanPoints(scan, this.odometry.pose) });
@@ -108,7 +128,7 @@ export class Pilot {
     return { twist: this.held || ended ? STILL : verdict.twist, ended };
   }
 
-  async preview(steps: RobotStep[], _bounds: Bounds): Promise<Preview> {
+  async preview(steps: RobotStep[], _bounds: Bounds, _now = 0): Promise<Preview> {
     const from = this.odometry.pose;
     let pose = from;
     const path: Point[] = [[pose.x, pose.y]];

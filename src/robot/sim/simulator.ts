@@ -13,6 +13,7 @@ import { type GridMap, OCCUPIED, type Odometry, type Scan } from "../../protocol
 export class Simulator {
   pose: Pose;
   command: Twist = STILL;
+  collisions = 0;
   private twist: Twist = STILL;
   private readonly dropped: { centre: Point; radius: number }[] = [];
 
