@@ -1,0 +1,42 @@
+# A real model and a real llama-server for the tests. It takes the first official Qwen file that is
+# served, and converts a SmolLM2 where none is.
+llama="$INTERLOCK_TEST_CACHE/llama"
+models="$INTERLOCK_TEST_CACHE/models"
+[ -x "$llama/bin/llama-server" ] ||
+  micromamba create -qy -p "$llama" -c conda-forge 'llama.cpp=9222=cpu*' >/dev/null
+
+# fetch_model_file REPOSITORY FILE FOLDER
+fetch_model_file() {
+  curl -fsSL --retry 2 --create-dirs -o "$3/$2.part" \
+    "${HF_ENDPOINT:-https://huggingface.co}/$1/resolve/main/$2" && mv "$3/$2.part" "$3/$2"
+}
+
+convert_smollm() {
+  local name=SmolLM2-360M-Instruct work="$INTERLOCK_TEST_CACHE/conversion" file
+  INTERLOCK_TEST_MODEL="$models/$name-Q8_0.gguf"
+  [ -f "$INTERLOCK_TEST_MODEL" ] && return
+  for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
+    fetch_model_file "HuggingFaceTB/$name" "$file" "$work/$name"
+  done
+  python3 -m venv "$work/venv"
+  "$work/venv/bin/pip" install -q gguf==0.19.0
+  "$work/venv/bin/python" .ci/convert-to-gguf.py "$work/$name" "$work/bf16.gguf"
+  "$llama/bin/llama-quantize" "$work/bf16.gguf" "$work/q8.gguf" Q8_0 >/dev/null 2>&1
+  mkdir -p "$models"
+  mv "$work/q8.gguf" "$INTERLOCK_TEST_MODEL"
+  rm -r "$work"
+}
+
+for wanted in \
+  Qwen/Qwen2.5-0.5B-Instruct-GGUF/qwen2.5-0.5b-instruct-q4_k_m.gguf \
+  Qwen/Qwen3-0.6B-GGUF/Qwen3-0.6B-Q8_0.gguf \
+  Qwen/Qwen2.5-1.5B-Instruct-GGUF/qwen2.5-1.5b-instruct-q4_k_m.gguf; do
+  [ -n "${INTERLOCK_TEST_MODEL:-}" ] && break
+  if [ -f "$models/${wanted##*/}" ] || fetch_model_file "${wanted%/*}" "${wanted##*/}" "$models"; then
+    INTERLOCK_TEST_MODEL="$models/${wanted##*/}"
+  fi
+done
+[ -n "${INTERLOCK_TEST_MODEL:-}" ] || convert_smollm
+
+echo "The test model is $INTERLOCK_TEST_MODEL"
+export INTERLOCK_TEST_MODEL INTERLOCK_TEST_LLAMA_SERVER="$llama/bin/llama-server"
