@@ -19,6 +19,7 @@ import { Models } from "./inference/models.js";
 import type { Clock } from "./protocol/clock.js";
 import { RobotProcess } from "./robot/robot-process.js";
 import { Entrance } from "./router/entrance.js";
+import { Housekeeping } from "./router/housekeeping.js";
 import { OperatorPorts } from "./router/operator-ports.js";
 import { Router } from "./router/router.js";
 import type { CoreServices, Services } from "./services.js";
@@ -67,6 +68,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
 
   const router = new Router(records, config.limits);
   onStop(() => router.mailboxes.clearAcknowledged());
+  const housekeeping = new Housekeeping({ ...options, router });
   router.on("fault", (agent, error) => log.error({ agent, err: error }, "an agent failed"));
   const stopSwitch = new StopSwitch(new StopLatch(folder.stopLatch), robot, records);
   stopSwitch.on("fault", (error) => log.error({ err: error }, "the stop could not be saved"));
@@ -103,6 +105,8 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   onStop(() => teamwork.stop());
   records.store.write(() => records.audit.record("started", "gateway"));
   await records.store.committed();
+  housekeeping.start();
+  onStop(() => housekeeping.stop());
 
   const broker = new Broker(config.robot.id, router, entrance);
   stateFeed.on("state", (state) => broker.publishState(state));

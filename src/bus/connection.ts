@@ -26,7 +26,11 @@ export class Connection implements Outlet {
     const { qos, socket } = this;
     if (!socket.writable) return;
     this.messageId = (this.messageId % LAST_PACKET_ID) + 1;
-    this.publish({ topic: this.topics.in, payload, qos, messageId: this.messageId, retain: false });
+    const { messageId, topics } = this;
+    writeToStream(
+      { cmd: "publish", topic: topics.in, payload, qos, messageId, retain: false, dup: false },
+      socket,
+    );
     if (qos === 1) this.unacknowledged.push(delivered);
     else socket.write("", (error) => error ?? delivered());
   }
@@ -38,16 +42,9 @@ export class Connection implements Outlet {
   /** The next state replaces this one, so a connection that is behind skips it. */
   sendState(payload: Buffer, retain: boolean): void {
     if (!this.wantsState || !this.socket.writable || this.socket.writableNeedDrain) return;
-    this.publish({ topic: this.topics.state, payload, qos: 0, retain });
-  }
-
-  private publish(packet: {
-    topic: string;
-    payload: Buffer;
-    qos: 0 | 1;
-    messageId?: number;
-    retain: boolean;
-  }) {
-    writeToStream({ cmd: "publish", dup: false, ...packet }, this.socket);
+    writeToStream(
+      { cmd: "publish", topic: this.topics.state, payload, qos: 0, retain, dup: false },
+      this.socket,
+    );
   }
 }

@@ -16,6 +16,7 @@ export function gatewayFolder(dir: string) {
     masterKey: join(root, "keys", "master.key"),
     database: join(root, "interlock.db"),
     stopLatch: join(root, "stop.json"),
+    checkpoint: join(root, "audit-checkpoint.json"),
     socket: join(root, "control.sock"),
     lock: join(root, "run.lock"),
   };

@@ -189,7 +189,9 @@ export class Job {
         throw new Refusal("conflict", "the robot moved after the plan was previewed");
       }
       const { signers, grants } = authority;
-      const detail = { request: id, signers, grants: grants.map((grant) => grant.id) };
+      // The numbers of a motion are on the record. An integrator's arguments may be private.
+      const motions = plan.actions.flatMap(({ step }) => (step && step.kind !== "ros" ? step : []));
+      const detail = { request: id, signers, grants: grants.map((grant) => grant.id), motions };
       records.store.write(() => records.audit.record("tool.started", from, detail, task));
     } catch (error) {
       giveBack();

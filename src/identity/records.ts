@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { GatewayFolder } from "../config/paths.js";
 import { type Clock, systemClock } from "../protocol/clock.js";
 import { Audit } from "../store/audit.js";
+import { CheckpointSigner } from "../store/audit-checkpoint.js";
 import { StopLatch } from "../store/stop-latch.js";
 import { Store } from "../store/store.js";
 import { Vault } from "../store/vault.js";
@@ -15,6 +16,7 @@ export interface Records {
   clock: Clock;
   store: Store;
   audit: Audit;
+  signer: CheckpointSigner;
   vault: Vault;
   roles: Roles;
   sessions: Sessions;
@@ -26,7 +28,8 @@ export function recordsOn(store: Store, masterKey: Uint8Array, clock: Clock): Re
   const vault = new Vault(store, masterKey);
   const roles = new Roles(store, audit);
   const sessions = new Sessions(store, audit, vault, roles);
-  return { clock, store, audit, vault, roles, sessions, operators: new Operators(store, audit) };
+  const [signer, operators] = [new CheckpointSigner(masterKey), new Operators(store, audit)];
+  return { clock, store, audit, signer, vault, roles, sessions, operators };
 }
 
 export function openRecords(folder: GatewayFolder, clock: Clock = systemClock): Records {

@@ -60,7 +60,7 @@ export class Entrance {
     try {
       try {
         if (outcome instanceof Error) throw outcome;
-        router.write(() => this.accept(outcome));
+        router.write(() => this.accept(outcome), "writeAfterChecks");
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         const about = aboutOf(value);

@@ -37,7 +37,8 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
   private readonly outlets = new Map<string, Outlet[]>();
   private readonly lines = new Map<string, Line>();
   private readonly counts = new Map<string, number>();
-  private acknowledged: [agent: string, rank: number, position: number][] = [];
+  /** For each agent and priority, the positions to clear. */
+  private acknowledged = new Map<string, number[][]>();
   private lastPosition: number;
   private committedPosition: number;
 
@@ -99,15 +100,29 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
   clearAcknowledged(): void {
     const { store } = this.records;
     const acknowledged = this.acknowledged;
-    if (acknowledged.length === 0) return;
-    this.acknowledged = [];
+    if (acknowledged.size === 0) return;
+    this.acknowledged = new Map();
     store.writeEventually(() => {
       const clear = store.sql(
-        "DELETE FROM deliveries WHERE agent = ? AND rank = ? AND position = ?",
+        `DELETE FROM deliveries WHERE agent = ? AND rank = ?
+         AND position IN (SELECT value FROM json_each(?))`,
       );
-      for (const key of acknowledged) this.count(key[0], -clear.run(key).changes);
+      for (const [agent, ranks] of acknowledged) {
+        ranks.forEach((positions, rank) => {
+          this.count(agent, -clear.run(agent, rank, JSON.stringify(positions)).changes);
+        });
+      }
       store.afterCommit(undefined, () => this.counts.clear());
     });
+  }
+
+  private acknowledge(agent: string, rank: number, position: number): void {
+    if (this.acknowledged.size === 0)
+      setTimeout(() => this.clearAcknowledged(), CLEAR_AFTER_MS).unref();
+    const ranks = this.acknowledged.get(agent) ?? [];
+    this.acknowledged.set(agent, ranks);
+    ranks[rank] ??= [];
+    ranks[rank].push(position);
   }
 
   private count(agent: string, change: number): void {
@@ -131,6 +146,7 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
   }
 
   private catchUp(agent: string, line: Line): void {
+    if (!line.behind || !hasRoom(line) || this.lines.get(agent) !== line) return;
     const { store, vault } = this.records;
     const next = store.sql<{ position: number; session: string; sealed: Buffer }>(
       `SELECT position, session, sealed FROM deliveries JOIN messages ON seq = message
@@ -160,18 +176,14 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     if (position > 0) line.sent[rank] = position;
     line.inFlight++;
     line.inFlightBytes += bytes;
-    // Deferred, so that an outlet which answers at once does not re-enter `catchUp`.
-    line.outlet.send(payload, session, () =>
-      queueMicrotask(() => {
-        line.inFlight--;
-        line.inFlightBytes -= bytes;
-        if (position > 0 && this.acknowledged.push([agent, rank, position]) === 1) {
-          setTimeout(() => this.clearAcknowledged(), CLEAR_AFTER_MS).unref();
-        }
-        const drained = line.inFlight <= WINDOW / 2 && line.inFlightBytes <= WINDOW_BYTES / 2;
-        if (line.behind && drained && this.lines.get(agent) === line) this.catchUp(agent, line);
-      }),
-    );
+    line.outlet.send(payload, session, () => {
+      line.inFlight--;
+      line.inFlightBytes -= bytes;
+      if (position > 0) this.acknowledge(agent, rank, position);
+      const drained = line.inFlight <= WINDOW / 2 && line.inFlightBytes <= WINDOW_BYTES / 2;
+      // Deferred, so that an outlet which answers at once does not re-enter `catchUp`.
+      if (line.behind && drained) queueMicrotask(() => this.catchUp(agent, line));
+    });
   }
 }
 

@@ -110,6 +110,9 @@ export class MessageLog {
   }
 
   private open({ seq, recipient, sealed }: Row): Message {
-    return { ...this.records.vault.openJson<DeliveredEnvelope>(sealed), seq, recipient };
+    return Object.assign(this.records.vault.openJson<DeliveredEnvelope>(sealed), {
+      seq,
+      recipient,
+    });
   }
 }

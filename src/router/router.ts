@@ -34,6 +34,8 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly inbox: Inbox;
   readonly requests: OpenRequests;
   readonly loopGuard: LoopGuard;
+  /** False while undelivered mail keeps the database over its size. */
+  takesOfflineMail = true;
   private readonly suspensions: Suspensions;
   private readonly ports = new Map<string, Port>();
   private readonly remoteLoad = new Map<string, number>();
@@ -85,12 +87,12 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
    * As `store.write`. Hosted agents get what `change` sent them after it returns and in the same
    * transaction, so a message and the changes of state that it causes are stored together.
    */
-  write<T>(change: () => T): T {
+  write<T>(change: () => T, how: "write" | "writeAfterChecks" = "write"): T {
     const outermost = !this.writing;
     const mark = this.due.length;
     this.writing = true;
     try {
-      return this.records.store.write(() => {
+      return this.records.store[how](() => {
         const result = change();
         if (outermost) for (const [port, message] of this.due) this.handOver(port, message);
         return result;
@@ -106,23 +108,25 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     }
   }
 
-  /** Stores and delivers an envelope whose sender is known. Call it inside `write`. */
+  /**
+   * Stores and delivers an envelope whose sender is known. Call it inside `write`. If it
+   * refuses, it has written nothing.
+   */
   route(sender: Role, envelope: Envelope, cause: Message | undefined): Message {
     const recipient = recipientOf(envelope, this.records, this);
     if (recipient === "*" && isRequest(envelope)) {
       throw new Refusal("invalid_envelope", "to: a request goes to one agent, not to *");
     }
-    if (sender.type !== "service" && this.mailboxes.waitingFor(recipient) >= this.limits.mailbox) {
-      throw new Refusal("unavailable", `${this.limits.mailbox} messages wait for ${recipient}`);
-    }
+    if (sender.type !== "service") this.requireRoomFor(recipient);
     const task = cause?.task ?? envelope.task ?? ownTask(envelope);
-    const delivered = { ...envelope, task, chain: chainOf(sender, cause) };
+    const delivered = withChain(envelope, task, chainOf(sender, cause));
+    const opensTask = !cause && envelope.task === undefined;
+    if (!opensTask) this.suspensions.requireOpen(sender, delivered, recipient);
     const [message, payload] = this.store(delivered, recipient, envelope.session, cause);
     if (cause && isRequest(cause) && cause.recipient === sender.id && envelope.status === "final") {
       this.changeLoad(sender.id, -1);
     }
     this.emit("message", message);
-    const opensTask = !cause && envelope.task === undefined;
     if (opensTask || !this.suspensions.holds(sender, message, cause)) {
       this.deliver(message, payload, cause);
     }
@@ -154,7 +158,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     const seq = this.log.append(envelope, payload, { recipient, session, parent: cause?.seq });
     const { id, type, status, from, task } = envelope;
     this.records.audit.record("message", from, { id, to: recipient, session, type, status }, task);
-    return [{ ...envelope, seq, recipient } satisfies Message, payload] as const;
+    return [Object.assign(envelope, { seq, recipient }) satisfies Message, payload] as const;
   }
 
   private deliverTo(agent: string, message: Message, payload: Buffer, cause?: Message): void {
@@ -178,9 +182,39 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     }
   }
 
+  private requireRoomFor(recipient: string): void {
+    if (this.mailboxes.waitingFor(recipient) >= this.limits.mailbox) {
+      throw new Refusal("unavailable", `${this.limits.mailbox} messages wait for ${recipient}`);
+    }
+    if (!this.takesOfflineMail && !this.isOnline(recipient)) {
+      throw new Refusal("unavailable", "undelivered mail has filled retention.megabytes");
+    }
+  }
+
   private changeLoad(agent: string, change: number): void {
     this.remoteLoad.set(agent, Math.max(0, (this.remoteLoad.get(agent) ?? 0) + change));
   }
+}
+
+/** Field by field, because spreading objects of many shapes is slow on this path. */
+function withChain(envelope: Envelope, task: string, chain: string[]): DeliveredEnvelope {
+  const { id, from, to, session, status, type, body, priority, version, replyTo, sentAt } =
+    envelope;
+  return {
+    id,
+    from,
+    to,
+    session,
+    status,
+    type,
+    body,
+    priority,
+    version,
+    replyTo,
+    sentAt,
+    task,
+    chain,
+  };
 }
 
 /** A final from the gateway that follows from no stored message. */

@@ -1,5 +1,6 @@
 import type { Records } from "../identity/records.js";
 import type { Role } from "../identity/roles.js";
+import type { DeliveredEnvelope } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import type { LoopGuard } from "./loop-guard.js";
 import type { Message } from "./message.js";
@@ -18,17 +19,17 @@ export class Suspensions {
     );
   }
 
-  /** Whether the message is held back for an operator. It refuses one in a suspended task. */
+  /** In a suspended task an agent can still cancel, stop or answer a service, but start nothing. */
+  requireOpen(sender: Role, envelope: DeliveredEnvelope, recipient: string): void {
+    const speaks = this.isBetweenAgents({ from: sender.id, recipient });
+    if (speaks || (isAgent(sender) && startsWork(envelope))) this.guard.requireOpen(envelope);
+  }
+
+  /** Counts a stored message, and says whether it is held back for an operator. */
   holds(sender: Role, message: Message, cause: Message | undefined): boolean {
     if (sender.type === "operator") this.guard.noteProgress(message);
-    if (!isAgent(sender)) return false;
+    if (!this.isBetweenAgents(message)) return false;
     const { from, recipient, session, task } = message;
-    // An agent can always cancel its work or answer a service, though it can start nothing.
-    if (!this.isBetweenAgents(message)) {
-      if (startsWork(message)) this.guard.requireOpen(message);
-      return false;
-    }
-    this.guard.requireOpen(message);
     // Progress reports are not turns in a conversation, unless they answer each other.
     if (message.status === "draft" && cause?.status !== "draft") return false;
     const between = recipient === "*" ? [from] : [from, recipient];
@@ -74,7 +75,7 @@ export class Suspensions {
     for (const agent of agents) this.router.sendError(agent, why, { session, task });
   }
 
-  private isBetweenAgents({ from, recipient }: Message): boolean {
+  private isBetweenAgents({ from, recipient }: Pick<Message, "from" | "recipient">): boolean {
     const { roles } = this.records;
     return isAgent(roles.get(from)) && (recipient === "*" || isAgent(roles.get(recipient)));
   }
@@ -84,7 +85,7 @@ function isAgent(role: Role | undefined): boolean {
   return role?.type === "remote" || role?.type === "hosted";
 }
 
-function startsWork({ type, body }: Message): boolean {
+function startsWork({ type, body }: DeliveredEnvelope): boolean {
   const tool = (body as { tool?: unknown } | null)?.tool;
   return type === "goal" || (type === "tool.request" && tool !== "cancel" && tool !== "stop");
 }

@@ -23,6 +23,9 @@ export class Store {
   private readonly cacheDroppers: (() => void)[] = [];
   private readonly outsideListeners: (() => void)[] = [];
   private hooks: Hook[] = [];
+  /** Counts the statements that may have changed something. */
+  private writes = 0;
+  private writesAtBegin = 0;
   private dataVersion: unknown;
   private scheduled: NodeJS.Immediate | undefined;
 
@@ -39,6 +42,8 @@ export class Store {
     this.db.pragma("journal_mode = WAL");
     this.db.pragma("synchronous = FULL");
     this.db.pragma("temp_store = MEMORY");
+    // A checkpoint costs two syncs, and copies each page once however often it changed.
+    this.db.pragma("wal_autocheckpoint = 4000");
     this.dataVersion = this.readDataVersion();
   }
 
@@ -49,13 +54,14 @@ export class Store {
       statement = this.db.prepare(text);
       this.statements.set(text, statement);
     }
+    if (!statement.readonly) this.writes++;
     return statement as Database.Statement<unknown[], Row>;
   }
 
   /** Runs `change` inside the current batch. If it throws, its own writes alone are undone. */
   write<T>(change: () => T): T {
     if (!this.db.inTransaction) this.begin();
-    const mark = this.hooks.length;
+    const [hooks, writes] = [this.hooks.length, this.writes];
     this.sql("SAVEPOINT change").run();
     try {
       const result = change();
@@ -64,8 +70,27 @@ export class Store {
     } catch (error) {
       if (isStoreError(error)) this.failure = error;
       // After a full disk or an I/O error, SQLite may have dropped the whole batch by itself.
-      if (this.db.inTransaction) this.db.exec("ROLLBACK TO change; RELEASE change");
-      this.undo(this.db.inTransaction ? mark : 0, error);
+      if (!this.db.inTransaction) this.abandon(error);
+      else {
+        this.db.exec("ROLLBACK TO change; RELEASE change");
+        if (this.writes > writes) this.dropCaches();
+        this.undo(hooks, error);
+      }
+      throw error;
+    }
+  }
+
+  /**
+   * As `write`, for a change that makes all its checks before its first write. That spares the
+   * savepoint, which copies every page touched. If it throws after a write, the whole batch fails.
+   */
+  writeAfterChecks<T>(change: () => T): T {
+    if (!this.db.inTransaction) this.begin();
+    const writes = this.writes;
+    try {
+      return change();
+    } catch (error) {
+      if (this.writes > writes || !this.db.inTransaction) this.abandon(error);
       throw error;
     }
   }
@@ -107,7 +132,7 @@ export class Store {
     const version = this.readDataVersion();
     if (version === this.dataVersion) return;
     this.dataVersion = version;
-    for (const drop of this.cacheDroppers) drop();
+    this.dropCaches();
     for (const listener of this.outsideListeners) queueMicrotask(listener);
   }
 
@@ -118,12 +143,10 @@ export class Store {
     try {
       this.sql("COMMIT").run();
     } catch (error) {
-      this.failure = error;
-      if (this.db.inTransaction) this.sql("ROLLBACK").run();
-      this.undo(0, error);
+      this.abandon(error);
       return;
     }
-    this.failure = undefined;
+    if (this.writes > this.writesAtBegin) this.failure = undefined;
     for (const hook of this.hooks.splice(0)) hook.committed?.();
   }
 
@@ -134,12 +157,23 @@ export class Store {
 
   private begin(): void {
     this.sql("BEGIN IMMEDIATE").run();
+    this.writesAtBegin = this.writes;
     this.scheduled = setImmediate(() => this.db.open && this.flush());
     this.noticeOutsideChanges();
   }
 
-  private undo(mark: number, error: unknown): void {
+  private abandon(error: unknown): void {
+    if (isStoreError(error)) this.failure = error;
+    if (this.db.inTransaction) this.sql("ROLLBACK").run();
+    this.dropCaches();
+    this.undo(0, error);
+  }
+
+  private dropCaches(): void {
     for (const drop of this.cacheDroppers) drop();
+  }
+
+  private undo(mark: number, error: unknown): void {
     for (const hook of this.hooks.splice(mark).reverse()) hook.rolledBack?.(error);
   }
 

@@ -2,7 +2,20 @@ import { randomBytes, randomFillSync } from "node:crypto";
 import nacl from "tweetnacl";
 import type { Store } from "./store.js";
 
-const { keyLength, nonceLength } = nacl.secretbox;
+const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
+/** NaCl's own C interface, which tweetnacl exports without types. */
+const { lowlevel } = nacl as unknown as {
+  lowlevel: {
+    crypto_secretbox(
+      box: Buffer,
+      padded: Buffer,
+      length: number,
+      nonce: Uint8Array,
+      key: Uint8Array,
+    ): void;
+  };
+};
+const ZERO_BYTES = 32;
 const KEY_ID_BYTES = 4;
 const HEADER_BYTES = KEY_ID_BYTES + nonceLength;
 
@@ -87,13 +100,16 @@ export class Vault {
     return keys;
   }
 
+  /** The same bytes as `nacl.secretbox`, which spends half of its time allocating. */
   private sealWith({ id, key }: SessionKey, plain: Uint8Array): Buffer {
     const nonce = this.nextNonce();
-    const box = nacl.secretbox(plain, nonce, key);
-    const sealed = Buffer.allocUnsafe(HEADER_BYTES + box.length);
+    const padded = Buffer.allocUnsafe(ZERO_BYTES + plain.length).fill(0, 0, ZERO_BYTES);
+    padded.set(plain, ZERO_BYTES);
+    // The box comes out behind padding, and the header then takes the padding's place.
+    const sealed = Buffer.allocUnsafe(HEADER_BYTES + overheadLength + plain.length);
+    lowlevel.crypto_secretbox(sealed.subarray(-padded.length), padded, padded.length, nonce, key);
     sealed.writeUInt32BE(id);
     sealed.set(nonce, KEY_ID_BYTES);
-    sealed.set(box, HEADER_BYTES);
     return sealed;
   }
 

@@ -106,3 +106,10 @@ CREATE TABLE audit (
   detail TEXT NOT NULL,
   hash TEXT NOT NULL
 ) STRICT;
+
+-- The last audit row that retention removed, signed. At most one.
+CREATE TABLE audit_anchor (
+  seq INTEGER NOT NULL,
+  hash TEXT NOT NULL,
+  signature TEXT NOT NULL
+) STRICT;
