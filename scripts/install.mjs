@@ -5,9 +5,5 @@ import { statSync } from "node:fs";
 const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
-  execFileSync("npm", ["ci", "--no-audit", "--no-fund"], {
-    stdio: "inherit",
-    // Without this, node-llama-cpp compiles llama.cpp wherever its prebuilt binary does not load.
-    env: { ...process.env, NODE_LLAMA_CPP_SKIP_DOWNLOAD: "true" },
-  });
+  execFileSync("npm", ["ci", "--no-audit", "--no-fund"], { stdio: "inherit" });
 }

@@ -7,6 +7,7 @@ import type { Entrance } from "../router/entrance.js";
 import { RateLimiter } from "../router/rate-limiter.js";
 import type { Router } from "../router/router.js";
 import { Connection } from "./connection.js";
+import { LoginLimiter } from "./login-limiter.js";
 import { PacketMeter } from "./packet-meter.js";
 
 /** Above the envelope's own limit, so that a merely large envelope gets an answer. */
@@ -40,14 +41,18 @@ export class Broker {
   ) {
     const { store, clock } = router.records;
     this.refusalRecords = new RateLimiter(clock, 10, 100);
+    const loginLimiter = new LoginLimiter(router.records, "mqtt");
     this.aedes = new Terminus({
       connectTimeout: 10_000,
       // A client may publish before it has read CONNACK, and mqtt.js resends its whole queue.
       queueLimit: 4096,
       authenticate: (client, username, password, done) => {
         const cause = this.login(client, username ?? "", password ?? Buffer.alloc(0));
-        const error = cause && Object.assign(new Error(cause), { returnCode: NOT_AUTHORIZED });
-        done((error || null) as AuthenticateError | null, !cause);
+        if (!cause) return done(null, true);
+        const error = Object.assign(new Error(cause), { returnCode: NOT_AUTHORIZED });
+        loginLimiter.failed((client.conn as Socket).remoteAddress, () =>
+          done(error as AuthenticateError, false),
+        );
       },
       authorizePublish: (client, packet, done) => this.take(client, packet, done),
       authorizeSubscribe: (client, subscription, done) =>

@@ -8,6 +8,8 @@ import type { Message } from "./message.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { gatewayFinal, type Router } from "./router.js";
 
+const MOST_STORED_REFUSALS = 10_000;
+
 type About = Partial<Pick<Envelope, "session" | "replyTo">>;
 
 /** Where everything from a remote agent comes in, whatever carried it. */
@@ -40,14 +42,14 @@ export class Entrance {
       outcome = error as Refusal;
     }
     if (!(outcome instanceof Error) && this.isNewStop(outcome)) this.stop(outcome, settled);
-    else if (!this.rate.allows(agent)) this.turnAway(agent, aboutOf(value), settled);
+    else if (!this.rate.allows(agent)) this.turnAway(agent, value, settled);
     else this.store(agent, outcome, value, settled);
   }
 
   /** For a refusal that the carrier makes, such as a publish on another agent's topic. */
   refuse(agent: string, why: Refusal, settled: (error?: unknown) => void): void {
     if (this.rate.allows(agent)) this.store(agent, why, undefined, settled);
-    else this.turnAway(agent, {}, settled);
+    else this.turnAway(agent, undefined, settled);
   }
 
   private store(
@@ -145,21 +147,32 @@ export class Entrance {
     }
   }
 
-  /** The answer is not stored, or a flood would cost as much as the traffic that it displaces. */
-  private turnAway(agent: string, about: About, settled: () => void): void {
+  /**
+   * The answer is not stored if the agent is there to hear it, or a flood would cost as much as the
+   * traffic that it displaces. A message that can get no answer at all gets no acknowledgement.
+   */
+  private turnAway(agent: string, value: unknown, settled: (error?: unknown) => void): void {
     const { store, audit } = this.router.records;
-    const why = new Refusal("rate_limited", `over ${this.rate.perSecond} messages a second`);
-    if (this.floodRecords.allows(agent)) audit.record("message.refused", agent, { code: why.code });
-    this.sendUnstored(agent, "error", refused(problemOf(why)), about);
-    // MQTT acknowledgements keep their order, so this one waits for those before it.
-    store.afterCommit(settled, () => settled());
+    const code = "rate_limited";
+    const reason = `over ${this.rate.perSecond} messages a second`;
+    if (this.floodRecords.allows(agent)) audit.record("message.refused", agent, { code });
+    if (this.sendUnstored(agent, "error", refused({ code, reason }), aboutOf(value))) {
+      // MQTT acknowledgements keep their order, so this one waits for those before it.
+      store.afterCommit(settled, () => settled());
+    } else if (this.router.mailboxes.waitingFor(agent) < MOST_STORED_REFUSALS) {
+      this.store(agent, new Refusal(code, reason), value, settled);
+    } else settled(new Refusal(code, reason));
   }
 
   private sendUnstored(agent: string, type: "error" | "tool.result", body: unknown, about: About) {
+    const { records, diversions, mailboxes } = this.router;
     const envelope = gatewayFinal(agent, type, body, about);
-    const admitted = this.router.records.sessions.admits(envelope.session, agent);
-    const payload = Buffer.from(JSON.stringify(envelope));
-    this.router.mailboxes.sendUnstored(agent, payload, admitted ? envelope.session : "");
+    const diverted = diversions.of(agent, envelope);
+    diverted?.(envelope);
+    const session = records.sessions.admits(envelope.session, agent) ? envelope.session : "";
+    return (
+      !!diverted || mailboxes.sendUnstored(agent, Buffer.from(JSON.stringify(envelope)), session)
+    );
   }
 }
 

@@ -5,6 +5,8 @@ import { type Priority, priorities } from "../protocol/envelope.js";
 /** Unacknowledged messages on one connection. The rest wait in the store, not in memory. */
 const WINDOW = 512;
 const WINDOW_BYTES = 4 * 1024 * 1024;
+/** Those answers are small, and a burst of refusals outruns the agent's acknowledgements. */
+const UNSTORED_WINDOW = 16_384;
 /** Acknowledgements are cleared in bulk. One lost to a crash only repeats a delivery. */
 const CLEAR_AFTER_MS = 50;
 
@@ -91,10 +93,12 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     );
   }
 
-  /** For an answer that cannot be stored. It is dropped unless the agent is there and keeping up. */
-  sendUnstored(agent: string, payload: Buffer, session: string): void {
+  /** For an answer that is not stored. False if the agent is not there, or is not reading. */
+  sendUnstored(agent: string, payload: Buffer, session: string): boolean {
     const line = this.lines.get(agent);
-    if (line && hasRoom(line)) this.transmit(agent, line, -1, 0, { payload, session });
+    if (!line || line.inFlight >= UNSTORED_WINDOW) return false;
+    this.transmit(agent, line, -1, 0, { payload, session });
+    return true;
   }
 
   clearAcknowledged(): void {

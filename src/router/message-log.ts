@@ -8,6 +8,12 @@ interface Row {
   sealed: Buffer;
 }
 
+/** The bodies of these are their sender's alone: notes, and preferences for a negotiation. */
+const PRIVATE = /^(note\.|negotiation\.preferences$|booking\.request$)/;
+
+const withoutSecrets = (message: Message): Message =>
+  PRIVATE.test(message.type) ? { ...message, body: "(private)" } : message;
+
 const SELECT = "SELECT seq, recipient, sealed FROM messages";
 
 /** Every accepted message, sealed. */
@@ -82,7 +88,7 @@ export class MessageLog {
   ofTask(task: string, limit: number): Message[] {
     const later = this.all("task = ? ORDER BY seq DESC LIMIT ?", task, limit).reverse();
     const root = later.length < limit ? this.rootOf(task) : undefined;
-    return root ? [root, ...later] : later;
+    return root ? [withoutSecrets(root), ...later] : later;
   }
 
   /** One page of the messages of a session, or of all of them, newest first. */
@@ -106,7 +112,7 @@ export class MessageLog {
 
   private all(where: string, ...values: unknown[]): Message[] {
     const rows = this.records.store.sql<Row>(`${SELECT} WHERE ${where}`).all(...values);
-    return rows.map((row) => this.open(row));
+    return rows.map((row) => withoutSecrets(this.open(row)));
   }
 
   private open({ seq, recipient, sealed }: Row): Message {

@@ -8,6 +8,7 @@ import { failed, refused } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import { isStoreError } from "../store/store.js";
 import { chainOf } from "./chain.js";
+import { Diversions } from "./diversions.js";
 import { Inbox } from "./inbox.js";
 import { LoopGuard } from "./loop-guard.js";
 import { Mailboxes } from "./mailboxes.js";
@@ -34,6 +35,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly inbox: Inbox;
   readonly requests: OpenRequests;
   readonly loopGuard: LoopGuard;
+  readonly diversions = new Diversions();
   /** False while undelivered mail keeps the database over its size. */
   takesOfflineMail = true;
   private readonly suspensions: Suspensions;
@@ -168,8 +170,10 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
       const signal = isRequest(message) ? this.requests.open(seq, agent, cause?.seq) : NEVER;
       this.due.push([port, { ...message, signal }]);
     } else if (this.records.roles.get(agent)?.type === "remote") {
+      const diverted = this.diversions.of(agent, message);
       if (isRequest(message)) this.changeLoad(agent, 1);
-      this.mailboxes.post(agent, { seq, payload, session, priority });
+      if (diverted) this.records.store.afterCommit(() => diverted(message));
+      else this.mailboxes.post(agent, { seq, payload, session, priority });
     }
   }
 

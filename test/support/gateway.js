@@ -8,13 +8,14 @@ import { fileURLToPath } from "node:url";
 import { TestAgent } from "./agent.js";
 
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const COMMAND = [process.execPath, MAIN];
 export const BASE_TOOLS = ["drive", "turn", "go_to", "observe"];
 
 /** Runs the real command line. */
-export function interlock(args, env = {}) {
+export function interlock(args, env = {}, [program, ...first] = COMMAND) {
   return new Promise((resolve) => {
     const options = { env: { ...process.env, ...env }, maxBuffer: 2 ** 30 };
-    execFile(process.execPath, [MAIN, ...args], options, (error, stdout, stderr) =>
+    execFile(program, [...first, ...args], options, (error, stdout, stderr) =>
       resolve({ code: error ? (error.code ?? 1) : 0, stdout, stderr }),
     );
   });
@@ -25,13 +26,19 @@ const asFlags = (settings) =>
 
 /** A real gateway in a temporary folder, driven from outside. It needs no test runner. */
 export class TestGateway {
+  command = COMMAND;
   logs = "";
   agents = [];
   credentials = {};
 
   /** It has an admin, "olga", whose token is `token`. `settings` are as for `--set`. */
-  static async create({ profile = "sim", settings = {}, parent = tmpdir() } = {}) {
-    const gateway = new TestGateway();
+  static async create({
+    profile = "sim",
+    settings = {},
+    parent = tmpdir(),
+    command = COMMAND,
+  } = {}) {
+    const gateway = Object.assign(new TestGateway(), { command });
     gateway.dir = mkdtempSync(join(parent, "interlock-"));
     const defaults = { "mqtt.port": 0, "web.port": 0, "model.backend": "none" };
     await gateway.json(["init", "--profile", profile, ...asFlags({ ...defaults, ...settings })]);
@@ -40,7 +47,7 @@ export class TestGateway {
   }
 
   cli(args, token = this.token ?? "") {
-    return interlock([...args, "--dir", this.dir], { INTERLOCK_TOKEN: token });
+    return interlock([...args, "--dir", this.dir], { INTERLOCK_TOKEN: token }, this.command);
   }
 
   /** Runs a command with `--json`, and throws unless it succeeds. */
@@ -97,8 +104,9 @@ export class TestGateway {
   }
 
   async start({ settings = {}, args = [], env = {} } = {}) {
-    const all = [MAIN, "run", "--json", "--dir", this.dir, ...asFlags(settings), ...args];
-    this.process = spawn(process.execPath, all, {
+    const [program, ...first] = this.command;
+    const all = [...first, "run", "--json", "--dir", this.dir, ...asFlags(settings), ...args];
+    this.process = spawn(program, all, {
       env: { ...process.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
