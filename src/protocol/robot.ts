@@ -11,11 +11,12 @@ export type BaseStep =
   /** Holds one slow velocity for as long as its lease lasts. */
   | { kind: "jog"; twist: Twist };
 
-export type RobotStep =
-  | BaseStep
+export type DeviceStep =
   | { kind: "arm"; joints: Record<string, number> }
   /** An integrator's tool that is bound to a ROS topic, service or action. */
   | { kind: "ros"; tool: string; args: Record<string, unknown> };
+
+export type RobotStep = BaseStep | DeviceStep;
 
 /** What a role's scope, a grant and an approval add to the profile's own limits. */
 export interface Bounds {
@@ -48,6 +49,12 @@ export const sectorNames = [
 /** Metres from the centre of the base to the nearest return; null where there is none. */
 export type Sectors = Record<(typeof sectorNames)[number], number | null>;
 
+export interface Check {
+  name: string;
+  ok: boolean;
+  detail: string;
+}
+
 export interface RobotState {
   /** In the frame of places and zones; in odometry while not localized. */
   pose: Pose;
@@ -68,7 +75,9 @@ export interface RobotState {
   /** 0 to 1. */
   battery: number | null;
   joints: Record<string, number> | null;
-  sensors: { name: string; ok: boolean; detail: string }[];
+  sensors: Check[];
+  /** Set if nothing is sent to the robot. */
+  watchOnly?: true;
 }
 
 /** The result of `observe`. */
@@ -108,7 +117,7 @@ export interface Robot {
   setStopped(stopped: boolean): void;
   setZones(zones: Record<string, Zone>): void;
   /** Adds the box's health to /diagnostics. */
-  reportHealth(checks: { name: string; ok: boolean; detail: string }[]): void;
+  reportHealth(checks: Check[]): void;
   /** Refuses unless the robot is simulated. */
   dropObstacle(centre: Point, radius: number): Promise<void>;
 }

@@ -1,6 +1,75 @@
 import { z } from "zod";
 import { nameSchema } from "../../protocol/envelope.js";
 
+const rosName = z
+  .string()
+  .regex(/^(~\/|\/)?[A-Za-z_]\w*(\/[A-Za-z_]\w*)*$/, "expected a ROS name, such as base/cmd_vel");
+
+const hazardSchema = z.strictObject({
+  kind: z.enum(["stop", "bumper", "cliff"]).describe("A hardware stop, a bumper or a cliff sensor"),
+  topic: rosName.describe("Its topic"),
+  type: z.string().default("std_msgs/msg/Bool").describe("The topic's message type"),
+  field: z
+    .string()
+    .default("data")
+    .describe("The field to read; dots lead into messages and lists"),
+  activeWhen: z
+    .array(z.union([z.boolean(), z.number(), z.string()]))
+    .min(1)
+    .default([true])
+    .describe("The field's values that mean danger"),
+  timeout: z.number().positive().optional().describe("Seconds of silence that count as danger"),
+});
+
+const nav2Schema = z.strictObject({
+  action: rosName.default("navigate_to_pose").describe("The NavigateToPose action"),
+  cmdVel: rosName
+    .default("nav2_cmd_vel")
+    .describe("Where Nav2 publishes every velocity, recoveries included, for the guard to pass on"),
+  tolerance: z.number().positive().default(0.3).describe("Metres from a goal that count as there"),
+  timeout: z.number().positive().max(86_400).default(900).describe("Seconds that a goal may take"),
+});
+
+const rosSchema = z.strictObject({
+  cmdVel: rosName.default("cmd_vel").describe("The base's velocity topic, or a twist_mux input"),
+  cmdVelType: z
+    .enum(["auto", "Twist", "TwistStamped"])
+    .default("auto")
+    .describe("`auto` takes the type that the topic's subscriber uses"),
+  scans: z
+    .record(z.string(), rosName)
+    .default({})
+    .describe("LaserScan topics, by the names in base.lidars; `scan` for one that is not listed"),
+  odometry: rosName
+    .default("odom")
+    .describe("The Odometry topic; its child frame is the base's centre of rotation"),
+  battery: rosName.default("battery_state").describe("The BatteryState topic"),
+  batteryFull: z
+    .literal([1, 100])
+    .optional()
+    .describe("The `percentage` of a full battery; 1, until a far higher value is seen"),
+  map: rosName.default("map").describe("The OccupancyGrid topic, read if base.frame is `map`"),
+  mapFrame: z.string().min(1).default("map").describe("The map's frame in TF"),
+  hazards: z.record(nameSchema, hazardSchema).default({}).describe("Inputs that stop the base"),
+  nav2: nav2Schema.optional().describe("If present, even empty, `go_to` goes through Nav2"),
+  allowRelease: z
+    .boolean()
+    .default(false)
+    .describe("Let anything on the ROS graph release the stop, through ~/release"),
+  useSimTime: z.boolean().default(false).describe("Read stamps against /clock, as use_sim_time"),
+});
+
+export type RosConfig = z.output<typeof rosSchema>;
+export type HazardConfig = z.output<typeof hazardSchema>;
+export type Nav2Config = z.output<typeof nav2Schema>;
+
+export const scanTopicOf = (ros: RosConfig, lidar: string) => ros.scans[lidar] ?? "scan";
+
 export const robotSections = {
-  robot: z.strictObject({ id: nameSchema, driver: z.enum(["sim"]) }),
+  robot: z.strictObject({
+    id: nameSchema.describe("Its name in MQTT topics"),
+    driver: z.enum(["sim", "ros2"]).describe("The built-in simulator, or a ROS 2 robot"),
+    watchOnly: z.boolean().default(false).describe("Run everything, but send the robot nothing"),
+  }),
+  ros: rosSchema.prefault({}),
 };
