@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { isScalar, parse, visit } from "yaml";
+import { isMap, isScalar, parse, visit } from "yaml";
 import { Refusal } from "../protocol/problem.js";
 import { packagePath } from "./paths.js";
 import { type Config, configSchema } from "./schema.js";
@@ -24,12 +24,15 @@ export function openConfig(file: string, overrides: string[]): YamlFile {
   const from = (base: string) => (path: string) =>
     path.startsWith(BUILTIN) ? path : resolve(base, path);
   mapPaths(yaml, from(dirname(file)));
+  dropEmptySections(yaml);
   for (const override of overrides) {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(override) ?? [];
-    if (key === undefined || value === undefined) {
-      throw new Refusal("invalid_args", `--set ${override}: expected key=value`);
+    try {
+      const [, key, value] = /^([^=]+)=(.*)$/s.exec(override) ?? [];
+      if (key === undefined || value === undefined) throw new Error("expected key=value");
+      yaml.document.setIn(key.split("."), yaml.document.createNode(parse(value)));
+    } catch (error) {
+      throw new Refusal("invalid_args", `--set ${override}: ${(error as Error).message}`);
     }
-    yaml.document.setIn(key.split("."), yaml.document.createNode(parse(value)));
   }
   mapPaths(yaml, from(process.cwd()));
   return yaml;
@@ -44,6 +47,12 @@ export function profileFile(nameOrFile: string): string {
     "not_found",
     `the profile "${nameOrFile}" is neither a file nor one of: ${names.join(", ")}`,
   );
+}
+
+/** A section whose settings are all commented out. An empty setting is still an error. */
+function dropEmptySections({ document: { contents } }: YamlFile): void {
+  if (!isMap(contents)) return;
+  contents.items = contents.items.filter(({ value }) => !isScalar(value) || value.value !== null);
 }
 
 /** Every key that ends in File or Dir holds a path. */

@@ -1,9 +1,29 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import {
+  type Document,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+} from "yaml";
 import type { z } from "zod";
 import { Refusal } from "../protocol/problem.js";
 
-const MAX_YAML_BYTES = 1024 * 1024;
+const MAX_YAML_BYTES = 256 * 1024;
+const MAX_DEPTH = 32;
+
+/** What looks right in an editor and is not, for the message about a line that has it. */
+const LOOKALIKES: [RegExp, string][] = [
+  [/\d,\d/, "write decimals with a point, not a comma"],
+  [/[\u00a0\u200b\u3000]/, "the line has a non-breaking or invisible space"],
+  [/[：，]/, "the line has a full-width colon or comma"],
+  [/[“”‘’−–]/, "the line has a typographic quote or dash"],
+  [/["'][\d.]+["']/, "write numbers without quotes"],
+];
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -11,34 +31,89 @@ export type KeyPath = readonly PropertyKey[];
 export class YamlFile {
   readonly document: Document;
   private readonly lines = new LineCounter();
+  private readonly text: string;
 
   constructor(readonly file: string) {
-    if (statSync(file).size > MAX_YAML_BYTES) {
-      throw new Refusal("invalid_args", `${file}: larger than ${MAX_YAML_BYTES} bytes`);
-    }
-    const text = readFileSync(file, "utf8");
-    this.document = parseDocument(text, { lineCounter: this.lines, prettyErrors: false });
+    if (statSync(file).size > MAX_YAML_BYTES)
+      throw this.refusal(`larger than ${MAX_YAML_BYTES} bytes`);
+    const bytes = readFileSync(file);
+    if (!isUtf8(bytes) || bytes.includes(0)) throw this.refusal("not UTF-8 text; save it as UTF-8");
+    this.text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+    // The parser's own check for repeated keys takes quadratic time.
+    const options = { lineCounter: this.lines, prettyErrors: false, uniqueKeys: false };
+    this.document = parseDocument(this.text, options);
     const [error] = this.document.errors;
     if (error) {
-      const { line } = this.lines.linePos(error.pos[0]);
-      throw new Refusal("invalid_args", `${file}:${line}: ${error.message}`);
+      const cause =
+        error.code === "MULTIPLE_DOCS" ? "a second document begins here" : error.message;
+      throw this.refusal(cause, error.pos[0]);
     }
+    this.checkStructure();
   }
 
   read<T>(schema: z.ZodType<T>): T {
-    const parsed = schema.safeParse(this.document.toJS() ?? {});
+    const parsed = schema.safeParse(this.toValue());
     if (parsed.success) return parsed.data;
-    const causes = parsed.error.issues.flatMap((issue) =>
-      issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => this.describe([...issue.path, key], "unknown key"))
-        : this.describe(issue.path, issue.message),
-    );
-    throw new Refusal("invalid_args", causes.slice(0, 10).join("\n"));
+    // A misspelt key is the cause of the "missing" that goes with it, so it comes first.
+    const { issues } = parsed.error;
+    const causes: (readonly [KeyPath, string])[] = [
+      ...issues.flatMap((issue) =>
+        issue.code === "unrecognized_keys"
+          ? issue.keys.map((key) => [[...issue.path, key], "unknown key"] as const)
+          : [],
+      ),
+      ...issues.flatMap(({ code, path, message }) =>
+        code === "unrecognized_keys" ? [] : [[path, plainly(message)] as const],
+      ),
+    ];
+    const lines = causes.slice(0, 10).map(([path, cause]) => this.describe(path, cause));
+    throw new Refusal("invalid_args", lines.join("\n"));
   }
 
   describe(path: KeyPath, cause: string): string {
-    const line = this.lineOf(path);
-    return `${this.file}${line ? `:${line}` : ""}: ${path.join(".") || "the file"}: ${cause}`;
+    return this.locate(`${path.join(".") || "the file"}: ${cause}`, this.lineOf(path));
+  }
+
+  private locate(cause: string, line: number | undefined): string {
+    if (line === undefined) return `${this.file}: ${cause}`;
+    const source = this.text.slice(this.lines.lineStarts[line - 1], this.lines.lineStarts[line]);
+    const hint = LOOKALIKES.find(([pattern]) => pattern.test(source))?.[1];
+    return `${this.file}:${line}: ${cause}${hint ? ` (${hint})` : ""}`;
+  }
+
+  private refusal(cause: string, offset?: number): Refusal {
+    const line = offset === undefined ? undefined : this.lines.linePos(offset).line;
+    return new Refusal("invalid_args", this.locate(cause, line));
+  }
+
+  private checkStructure(): void {
+    visit(this.document, {
+      Collection: (_, node, ancestors) => {
+        if (ancestors.filter(isCollection).length >= MAX_DEPTH) {
+          throw this.refusal(`nested deeper than ${MAX_DEPTH} levels`, node.range?.[0]);
+        }
+        const seen = new Set<string>();
+        for (const { key } of isMap(node) ? node.items : []) {
+          if (!isScalar(key)) throw this.refusal("a key must be plain text", node.range?.[0]);
+          const name = String(key.value);
+          if (seen.has(name))
+            throw this.refusal(`the key "${name}" is there twice`, key.range?.[0]);
+          seen.add(name);
+        }
+      },
+      Alias: (_, alias, ancestors) => {
+        const loops = ancestors.some((node) => isCollection(node) && node.anchor === alias.source);
+        if (loops) throw this.refusal(`*${alias.source} refers to itself`, alias.range?.[0]);
+      },
+    });
+  }
+
+  private toValue(): unknown {
+    try {
+      return this.document.toJS() ?? {};
+    } catch (error) {
+      throw this.refusal((error as Error).message);
+    }
   }
 
   /** The line of the key, or of the nearest enclosing one that is in the file. */
@@ -51,4 +126,11 @@ export class YamlFile {
     const offset = isNode(node) ? node.range?.[0] : undefined;
     return offset === undefined ? this.lineOf(path.slice(0, -1)) : this.lines.linePos(offset).line;
   }
+}
+
+function plainly(message: string): string {
+  return message
+    .replace("Invalid input: ", "")
+    .replace("received undefined", "but it is missing")
+    .replace("received null", "but it is empty");
 }

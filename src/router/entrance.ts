@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Role } from "../identity/roles.js";
 import { decodeJson, type Envelope, isRequest, parseEnvelope } from "../protocol/envelope.js";
 import { refused } from "../protocol/plan.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
+import { Refusal } from "../protocol/problem.js";
 import { isStoreError } from "../store/store.js";
 import type { Message } from "./message.js";
 import { RateLimiter } from "./rate-limiter.js";

@@ -21,7 +21,9 @@ export function interlock(args, env = {}, [program, ...first] = COMMAND) {
   });
 }
 
-const asFlags = (settings) =>
+export const TEST_SETTINGS = { "mqtt.port": 0, "web.port": 0, "model.backend": "none" };
+
+export const asFlags = (settings) =>
   Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${JSON.stringify(value)}`]);
 
 /** A real gateway in a temporary folder, driven from outside. It needs no test runner. */
@@ -40,8 +42,13 @@ export class TestGateway {
   } = {}) {
     const gateway = Object.assign(new TestGateway(), { command });
     gateway.dir = mkdtempSync(join(parent, "interlock-"));
-    const defaults = { "mqtt.port": 0, "web.port": 0, "model.backend": "none" };
-    await gateway.json(["init", "--profile", profile, ...asFlags({ ...defaults, ...settings })]);
+
+    await gateway.json([
+      "init",
+      "--profile",
+      profile,
+      ...asFlags({ ...TEST_SETTINGS, ...settings }),
+    ]);
     gateway.token = await gateway.addOperator("olga", "admin");
     return gateway;
   }
