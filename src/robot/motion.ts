@@ -38,6 +38,12 @@ export class Motion {
       },
       odometry: (odometry) => this.pilot.takeOdometry(odometry),
       map: (map) => this.tell({ type: "map", map }),
+      localization() {},
+      battery() {},
+      hazard() {},
+      brakeChanged() {},
+      stopRequested() {},
+      releaseRequested: async () => false,
     });
     setInterval(() => {
       this.drive();

@@ -28,7 +28,7 @@ export class SimDriver implements Driver {
       for (const lidar of Object.keys(config.base.lidars))
         senses.scan(simulator.scan(lidar, clock.monotonic()));
     };
-    if (this.world) senses.map(this.world);
+    if (this.world) senses.map(this.world, false);
     tick();
     this.timer = setInterval(tick, period * 1000);
   }
