@@ -1,0 +1,27 @@
+import type { ArmConfig } from "../../config/sections/devices.js";
+import type { ArmJoint, ArmLimits } from "../../protocol/arm.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Urdf } from "./urdf.js";
+
+/** A continuous joint has no limits, but one turn either way reaches every angle. */
+const ONE_TURN = { lower: -2 * Math.PI, upper: 2 * Math.PI };
+
+/** It refuses a joint whose limits are not known, rather than guess them. */
+export function armLimitsOf(urdf: Urdf, arm: Pick<ArmConfig, "joints" | "velocities">): ArmLimits {
+  const limitsOf = (name: string): ArmJoint => {
+    const refusal = (cause: string) =>
+      new Refusal("invalid_args", `${urdf.source}: the arm's joint "${name}" ${cause}`);
+    const joint = urdf.joints.get(name);
+    if (!joint) throw refusal("is not there");
+    const { type, mimics, range = ONE_TURN } = joint;
+    if (type !== "revolute" && type !== "continuous" && type !== "prismatic") {
+      throw refusal(`is ${type}`);
+    }
+    if (mimics) throw refusal(`follows "${mimics}", so leave it out of arm.joints`);
+    if (range.lower === range.upper) throw refusal("has no range: its limits are equal");
+    const velocity = Math.min(...[joint.velocity, arm.velocities[name]].flatMap((v) => v ?? []));
+    if (!Number.isFinite(velocity)) throw refusal("has no velocity limit: set arm.velocities");
+    return { type, ...range, velocity };
+  };
+  return Object.fromEntries(arm.joints.map((name) => [name, limitsOf(name)]));
+}
