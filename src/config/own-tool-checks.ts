@@ -91,6 +91,7 @@ function* faultsOfRos(ros: RosBinding, tool: OwnTool): Faults {
   if (ros.action && !tool.device) {
     yield ["device", "say what the action moves: base, arm or a name of your own"];
   }
+  if (!ros.read && (ros.latched || ros.maxAge)) yield ["ros", "latched and maxAge are for a read"];
   if (ros.read && ros.message) yield ["ros.message", "a read sends nothing"];
   yield* faultsOfTemplate("ros.message", ros.message, tool);
 }

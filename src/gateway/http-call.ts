@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { Endpoint } from "../config/sections/own-tools.js";
 import { Refusal } from "../protocol/problem.js";
 import { asText, fillTemplate, fillText } from "../protocol/template.js";
+import { unknownResult } from "../protocol/unknown-result.js";
 
 export const MAX_ANSWER_BYTES = 32 * 1024;
 const MAX_URL_LENGTH = 8000;
@@ -110,10 +111,6 @@ export async function send(call: HttpCall, seconds: number, cancel: AbortSignal)
       ? unknownResult(cause)
       : new Refusal("unavailable", `the service cannot be reached (${cause}); nothing was sent`);
   }
-}
-
-export function unknownResult(cause: unknown): Refusal {
-  return new Refusal("interrupted", `it was sent, and may or may not have taken effect (${cause})`);
 }
 
 async function readToken(file: string): Promise<string> {

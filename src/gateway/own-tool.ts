@@ -2,7 +2,8 @@ import { type OwnTool, timeoutOf } from "../config/sections/own-tools.js";
 import { MAX_BODY_DEPTH } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import { asText, fieldAt, fillTemplate } from "../protocol/template.js";
-import { type HttpCall, MAX_ANSWER_BYTES, prepareCall, send, unknownResult } from "./http-call.js";
+import { unknownResult } from "../protocol/unknown-result.js";
+import { type HttpCall, MAX_ANSWER_BYTES, prepareCall, send } from "./http-call.js";
 import type { Action, Tool } from "./tool.js";
 
 type Args = Record<string, unknown>;

@@ -1,23 +1,9 @@
 import { Refusal } from "./problem.js";
+import type { ArmMove, JointLimits } from "./robot.js";
 
-/** In radians, or in metres for a prismatic joint. */
-export interface ArmJoint {
-  type: "revolute" | "continuous" | "prismatic";
-  lower: number;
-  upper: number;
-  velocity: number;
-}
+export type ArmLimits = Record<string, JointLimits>;
 
-export type ArmLimits = Record<string, ArmJoint>;
-
-/** The joints that it does not name hold their positions. */
-export interface ArmMove {
-  joints: Record<string, number>;
-  /** The peak of any joint; a share of each joint's limit without it. */
-  speed?: number;
-}
-
-export const unitOf = ({ type }: ArmJoint) => (type === "prismatic" ? "m" : "rad");
+export const unitOf = ({ type }: JointLimits) => (type === "prismatic" ? "m" : "rad");
 
 /** A controller checks neither limit, so the hub does, and the motion process again. */
 export function checkArmMove({ joints, speed = 0 }: ArmMove, limits: ArmLimits): void {

@@ -11,8 +11,15 @@ export type BaseStep =
   /** Holds one slow velocity for as long as its lease lasts. */
   | { kind: "jog"; twist: Twist };
 
+/** The joints that it does not name hold their positions. */
+export interface ArmMove {
+  joints: Record<string, number>;
+  /** The peak of any joint; a share of each joint's limit without it. */
+  speed?: number;
+}
+
 export type DeviceStep =
-  | { kind: "arm"; joints: Record<string, number> }
+  | ({ kind: "arm" } & ArmMove)
   /** An integrator's tool that is bound to a ROS topic, service or action. */
   | { kind: "ros"; tool: string; args: Record<string, unknown> };
 
@@ -93,9 +100,12 @@ export interface RobotEvents {
   release: [];
 }
 
+/** In radians, or in metres for a prismatic joint. */
 export interface JointLimits {
+  type: "revolute" | "continuous" | "prismatic";
   lower: number;
   upper: number;
+  velocity: number;
 }
 
 /** The robot as the hub sees it. */

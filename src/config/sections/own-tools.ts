@@ -40,7 +40,7 @@ const rosSchema = z.strictObject({
     .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
     .optional()
     .describe("Fields that the answer must have; `success: true` without it, if it has that field"),
-  latched: z.boolean().default(false).describe("The topic is transient local"),
+  latched: z.boolean().default(false).describe("The topic that is read is transient local"),
   maxAge: z.number().positive().optional().describe("Seconds after which a read message is stale"),
 });
 

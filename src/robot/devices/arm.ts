@@ -1,9 +1,10 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { ArmConfig } from "../../config/sections/devices.js";
-import { type ArmJoint, type ArmLimits, type ArmMove, checkArmMove } from "../../protocol/arm.js";
+import { type ArmLimits, checkArmMove } from "../../protocol/arm.js";
 import type { Clock } from "../../protocol/clock.js";
 import { wrapAngle } from "../../protocol/geometry.js";
 import { Refusal } from "../../protocol/problem.js";
+import type { ArmMove, JointLimits } from "../../protocol/robot.js";
 
 export type Positions = Record<string, number>;
 
@@ -34,7 +35,7 @@ const REST_MS = 100;
 export class Arm {
   constructor(
     private readonly config: ArmConfig,
-    private readonly limits: ArmLimits,
+    readonly limits: ArmLimits,
     private readonly hardware: ArmHardware,
     private readonly clock: Clock,
   ) {}
@@ -135,7 +136,7 @@ export class Arm {
   private firstApart(a: Positions, b: Positions, share: number): string | undefined {
     const { joints, tolerance, slideTolerance } = this.config;
     return joints.find((name) => {
-      const { type } = this.limits[name] as ArmJoint;
+      const { type } = this.limits[name] as JointLimits;
       const gap = (a[name] as number) - (b[name] as number);
       const allowed = share * (type === "prismatic" ? slideTolerance : tolerance);
       return Math.abs(type === "continuous" ? wrapAngle(gap) : gap) > allowed;

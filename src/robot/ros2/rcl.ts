@@ -14,6 +14,7 @@ export interface Subscription {
 
 export interface Client {
   isServiceServerAvailable(): boolean;
+  sendRequestAsync(request: object, options: { signal: AbortSignal }): Promise<unknown>;
   sendRequest(request: object, answered: (response: never) => void): void;
 }
 
@@ -65,6 +66,7 @@ export interface Rcl {
   shutdown(): void;
   removeSignalHandlers(): void;
   require(type: string): unknown;
+  deserializeMessage(bytes: Buffer, type: unknown): { toPlainObject(): unknown };
   createMessageObject(type: string): Record<string, unknown>;
   Node: new (
     name: string,

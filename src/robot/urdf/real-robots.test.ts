@@ -23,7 +23,7 @@ describe.skipIf(files.length === 0 || !findProgram("python3"))("real robots' URD
     expect(urdf.joints.size).toBe(count);
     expect(mounts.length).toBeGreaterThan(0);
     for (const { frame, base, x, y, yaw, up } of mounts) {
-      if (Math.abs(up) < 0.98) {
+      if (Math.abs(up) < Math.cos((5 * Math.PI) / 180)) {
         expect(() => mountOf(urdf, frame, base)).toThrow("tilted");
         continue;
       }
@@ -43,7 +43,8 @@ describe.skipIf(files.length === 0 || !findProgram("python3"))("real robots' URD
       Math.PI,
     );
     expect(read("ur5_robot").joints.size).toBe(10);
-    const limits = (robot, joint) => armLimitsOf(read(robot), { joints: [joint], velocities: {} });
+    const limits = (robot, joint) =>
+      armLimitsOf(read(robot), { joints: [joint], velocities: {}, poses: {} });
     expect(limits("panda", "panda_joint4").panda_joint4).toMatchObject({ upper: 0.0175 });
     expect(() => limits("panda", "panda_finger_joint2")).toThrow("follows");
     expect(() => limits("stretch_se3_sg3", "joint_gripper_finger_left")).toThrow("no range");

@@ -62,8 +62,8 @@ describe("a mount", () => {
 
   test.each([
     [joint("base", "laser", origin([0, 0, 0], [0, 0.3, 0])), "tilted"],
-    [joint("base", "head", "", "continuous") + joint("head", "laser"), '"head_joint"'],
-    ['<link name="laser"/>', "no joints connect"],
+    [joint("base", "head", "", "continuous") + joint("head", "laser"), "no chain of fixed"],
+    ['<link name="laser"/>', "no chain of fixed"],
     ["", 'no link "laser"'],
   ])("that is not fixed and level is refused (%#)", (parts, cause) => {
     expect(() => mountOf(parseUrdf(robot(parts)), "laser", "base")).toThrow(cause);
@@ -71,10 +71,11 @@ describe("a mount", () => {
 });
 
 describe("an arm's limits", () => {
-  const limitsOf = (inner, velocities = {}, type = "revolute") =>
+  const limitsOf = (inner, velocities = {}, type = "revolute", poses = {}) =>
     armLimitsOf(parseUrdf(robot(joint("base", "a", inner, type))), {
       joints: ["a_joint"],
       velocities,
+      poses,
     }).a_joint;
   const limit = '<limit lower="-1" upper="2" velocity="3"/>';
 
@@ -87,6 +88,11 @@ describe("an arm's limits", () => {
     });
     expect(limitsOf(limit, { a_joint: 1 }).velocity).toBe(1);
     expect(limitsOf("", { a_joint: 1 }, "continuous")).toMatchObject({ upper: 2 * PI });
+  });
+
+  test("hold for the named poses too", () => {
+    const poses = { high: { a_joint: 2.1 } };
+    expect(() => limitsOf(limit, {}, "revolute", poses)).toThrow("arm.poses.high: a_joint: 2.1 is");
   });
 
   test.each([
@@ -142,7 +148,7 @@ describe("a file as people save it", () => {
       try {
         const urdf = parseUrdf(text);
         const { x, y, yaw } = mountOf(urdf, "laser", "base_link");
-        const { waist } = armLimitsOf(urdf, { joints: ["waist"], velocities: {} });
+        const { waist } = armLimitsOf(urdf, { joints: ["waist"], velocities: {}, poses: {} });
         numbers = [x, y, yaw, waist.lower, waist.upper, waist.velocity];
       } catch (error) {
         return error instanceof Refusal;
