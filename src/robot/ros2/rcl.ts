@@ -77,6 +77,19 @@ export interface Rcl {
     useGlobalArguments: boolean,
   ) => Node;
   ActionClient: new (node: Node, type: string, action: string) => ActionClient;
+  ActionServer: new <Goal>(
+    node: Node,
+    type: string,
+    action: string,
+    execute: (handle: {
+      request: { toPlainObject(): Goal };
+      succeed(): void;
+      canceled(): void;
+    }) => Promise<object>,
+    judgeGoal: (goal: Goal) => number,
+    accepted: undefined,
+    judgeCancel: () => number,
+  ) => object;
   QoS: new (history: number, depth: number, reliability: number, durability: number) => object;
   Parameter: new (name: string, type: number, value: unknown) => object;
   ParameterType: { PARAMETER_BOOL: number };

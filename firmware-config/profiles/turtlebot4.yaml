@@ -1,0 +1,58 @@
+# A TurtleBot 4. Set `power_saver: false` for its turtlebot4_node: otherwise the lidar stops on the
+# dock, and a robot with a silent lidar is not allowed to undock.
+robot:
+  id: turtlebot4
+  driver: ros2
+
+base:
+  footprint:
+    [
+      [0.178, 0], [0.154, 0.089], [0.089, 0.154], [0, 0.178],
+      [-0.089, 0.154], [-0.154, 0.089], [-0.178, 0], [-0.154, -0.089],
+      [-0.089, -0.154], [0, -0.178], [0.089, -0.154], [0.154, -0.089],
+    ]
+  maxSpeed: 0.3
+  maxTurnSpeed: 1.5
+  acceleration: 0.7
+  turnAcceleration: 3
+  brakeLatency: 0.15
+  lidars:
+    front: { noReturn: free, timeout: 0.5, emptyScanSpeed: 0.1 }
+
+ros:
+  hazards:
+    bumper:
+      kind: bumper
+      topic: hazard_detection
+      type: irobot_create_msgs/msg/HazardDetectionVector
+      field: detections.type
+      activeWhen: [1]
+    cliff:
+      kind: cliff
+      topic: hazard_detection
+      type: irobot_create_msgs/msg/HazardDetectionVector
+      field: detections.type
+      activeWhen: [2, 4] # A cliff, or a dropped wheel.
+
+# The Create 3 drives these itself, so the guard does not see them. The approval says so.
+tools:
+  dock:
+    description: Drive onto the charger. Go to the place "dock" first.
+    device: base
+    ros: { action: dock, type: irobot_create_msgs/action/Dock, succeededIf: { is_docked: true } }
+  undock:
+    description: Back off the charger and turn around.
+    device: base
+    ros:
+      action: undock
+      type: irobot_create_msgs/action/Undock
+      succeededIf: { is_docked: false }
+
+# In odometry: half a metre before the charger, if the robot was switched on there.
+# With a map, set base.frame to `map`.
+places:
+  dock: { x: -0.5, y: 0, yaw: 0 }
+
+# Off loopback both use TLS, with certificates that `init` makes.
+mqtt: { host: 0.0.0.0, port: 8883 }
+web: { host: 0.0.0.0, port: 8443 }
