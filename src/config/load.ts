@@ -7,6 +7,18 @@ import { type Config, configSchema } from "./schema.js";
 import { YamlFile } from "./yaml-file.js";
 
 const PROFILES = packagePath("firmware-config/profiles");
+/** Under these keys, the keys are the user's own and mean nothing to the gateway. */
+const USERS_DATA = [
+  "schema",
+  "body",
+  "query",
+  "headers",
+  "message",
+  "poses",
+  "succeededIf",
+  "args",
+  "input",
+];
 const BUILTIN = "builtin:";
 
 /** `overrides` are the `key=value` texts of `--set`. */
@@ -60,9 +72,11 @@ function mapPaths({ document }: YamlFile, change: (path: string) => string): voi
   visit(document, {
     Pair(_, { key, value }) {
       const name = String(isScalar(key) ? key.value : key);
+      if (USERS_DATA.includes(name)) return visit.SKIP;
       if (/[a-z](File|Dir)$/.test(name) && isScalar(value) && typeof value.value === "string") {
         value.value = change(value.value);
       }
+      return undefined;
     },
   });
 }

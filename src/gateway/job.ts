@@ -226,7 +226,9 @@ export class Job {
       }
       return { outcome: "succeeded", result: actions.length === 1 ? results[0] : results };
     } catch (error) {
-      return failed(problemOf(signal.aborted ? signal.reason : error), results.length);
+      // "Cancelled" would hide that a call's effect is unknown.
+      const unknown = problemOf(error).code === "interrupted";
+      return failed(problemOf(signal.aborted && !unknown ? signal.reason : error), results.length);
     }
   }
 

@@ -1,4 +1,5 @@
 import { Ajv, type ErrorObject, type ValidateFunction } from "ajv";
+import { AJV_OPTIONS } from "../config/own-tool-checks.js";
 import type { Role } from "../identity/roles.js";
 import type { Step, ToolDescription } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
@@ -9,11 +10,7 @@ const RANGE_KEYWORDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaxi
 /** The tools that exist, who may use them, and whether their arguments are sound. */
 export class Toolbox {
   private readonly tools = new Map<string, Tool>();
-  private readonly ajv = new Ajv({
-    allErrors: true,
-    validateFormats: false,
-    allowUnionTypes: true,
-  });
+  private readonly ajv = new Ajv(AJV_OPTIONS);
   private readonly validators = new Map<string, ValidateFunction>();
 
   add<Args>(tool: Tool<Args>): void {
