@@ -6,6 +6,10 @@
       <origin xyz="0 0 0.1"/>
       <geometry><box size="0.42 0.33 0.16"/></geometry>
     </visual>
+    <collision>
+      <origin xyz="0 0 0.1"/>
+      <geometry><box size="0.42 0.33 0.16"/></geometry>
+    </collision>
   </link>
 
   <link name="laser">

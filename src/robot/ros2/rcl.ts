@@ -55,6 +55,11 @@ export interface Node {
   destroySubscription(subscription: Subscription): void;
   getPublishersInfoByTopic(topic: string): Endpoint[];
   getSubscriptionsInfoByTopic(topic: string): Endpoint[];
+  getNodeNamesAndNamespaces(): { name: string; namespace: string }[];
+  getServiceNamesAndTypesByNode(
+    name: string,
+    namespace: string,
+  ): { name: string; types: string[] }[];
   getTopicNamesAndTypes(): { name: string; types: string[] }[];
   getServiceNamesAndTypes(): { name: string; types: string[] }[];
   addOnSetParametersCallback(judge: () => { successful: boolean; reason: string }): void;

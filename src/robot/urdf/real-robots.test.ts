@@ -5,6 +5,7 @@ import { findProgram } from "../../../test/support/needs.js";
 import { wrapAngle } from "../../protocol/geometry.js";
 import { armLimitsOf } from "./arm-limits.js";
 import { mountOf } from "./mounts.js";
+import { outlineOf } from "./outline.js";
 import { readUrdfFile } from "./urdf-file.js";
 
 const DATA = "../shared/data/urdf";
@@ -42,6 +43,14 @@ describe.skipIf(files.length === 0 || !findProgram("python3"))("real robots' URD
     expect(Math.abs(mountOf(read("stretch_se3_sg3"), "laser", "base_link").yaw)).toBeCloseTo(
       Math.PI,
     );
+    // A body of 0.14 m that is 0.032 m behind the axle, and wheels that end at ±0.089 m.
+    expect(outlineOf(read("turtlebot3_burger"), "base_footprint")).toEqual([
+      [0.04, 0.09],
+      [-0.11, 0.09],
+      [-0.11, -0.09],
+      [0.04, -0.09],
+    ]);
+    expect(() => outlineOf(read("stretch_se3_sg3"), "base_link")).toThrow("not a box");
     expect(read("ur5_robot").joints.size).toBe(10);
     const limits = (robot, joint) =>
       armLimitsOf(read(robot), { joints: [joint], velocities: {}, poses: {} });

@@ -31,7 +31,7 @@ export interface Urdf {
   /** The file or topic, for messages. */
   source: string;
   name: string;
-  links: Set<string>;
+  links: Map<string, Element>;
   joints: Map<string, Joint>;
 }
 
@@ -46,7 +46,7 @@ export function parseUrdf(text: string, source = "robot_description"): Urdf {
     const { message } = macro.fault("this is xacro, not plain URDF");
     throw new IsXacro("invalid_args", `${message}: expand it with "xacro FILE > robot.urdf"`);
   }
-  const links = new Set(robot.children("link").map((link) => link.required("name")));
+  const links = new Map(robot.children("link").map((link) => [link.required("name"), link]));
   if (links.size === 0) throw robot.fault("the robot has no <link>");
   const joints = new Map<string, Joint>();
   const parents = new Map<string, string>();
@@ -122,12 +122,12 @@ function readRange(joint: Element): Joint["range"] {
   return range;
 }
 
-function triple(origin: Element | undefined, attribute: string): Triple {
+export function triple(origin: Element | undefined, attribute: string): Triple {
   const [a = 0, b = 0, c = 0] = (origin && numbers(origin, attribute, 3)) ?? [];
   return [a, b, c];
 }
 
-function numbers(element: Element, attribute: string, count: number): number[] | undefined {
+export function numbers(element: Element, attribute: string, count: number): number[] | undefined {
   const text = element.attributes[attribute];
   if (text === undefined) return undefined;
   const words = text.trim().split(/\s+/);
