@@ -1,27 +1,46 @@
-import type { Inference } from "../inference/inference.js";
+import type { Models } from "../inference/models.js";
 import { isRequest } from "../protocol/envelope.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import {
   type Description,
+  failed,
   hasField,
+  type Progress,
+  type Result,
+  refused,
   type Step,
   stepsBodySchema,
   textBodySchema,
 } from "../protocol/plan.js";
-import { Refusal } from "../protocol/problem.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
+import type { Observation } from "../protocol/robot.js";
 import { keepAge } from "../protocol/sent-at.js";
-import type { Received } from "../router/message.js";
+import type { Message, Received } from "../router/message.js";
 import type { Port } from "../router/port.js";
 import type { Router } from "../router/router.js";
+import { detour } from "./detour.js";
+import { earlierThan } from "./history.js";
+import { Planner, type PlannerAnswer, type Situation } from "./planner/planner.js";
+import { preambleFor } from "./planner/preamble.js";
+
+/** The longest `words` that the gateway takes. */
+const MOST_WORDS = 2000;
+
+/** What a request belongs to: the goal that it serves, or just a session. */
+type Origin = { cause: Message } | { session: string };
+type Execute = (steps: Step[], words?: string, onStep?: () => void) => Promise<Result>;
 
 /** Turns a goal into typed steps, and hands them to execution. */
 export class Planning {
   private readonly port: Port;
+  private readonly planner: Planner;
 
   constructor(
     private readonly router: Router,
-    private readonly inference: Inference,
+    private readonly models: Models,
   ) {
+    this.planner = new Planner(models);
+    models.warm = preambleFor([]);
     this.port = router.host(
       {
         id: "planning",
@@ -34,52 +53,83 @@ export class Planning {
     );
   }
 
+  /** What the planner would answer the agent of `port`. Nothing moves. */
+  async dryRun(text: string, port: Port, session: string, signal: AbortSignal) {
+    const situation = await situationOf(port, { session });
+    return this.planner.plan(text, situation, { session, requester: port.id, signal });
+  }
+
   private async pursue(goal: Received): Promise<void> {
     if (!isRequest(goal)) return;
     const sentAt = keepAge(goal.sentAt, this.router.records.clock);
-    const words = hasField(goal.body, "steps")
-      ? undefined
-      : parseOrRefuse(textBodySchema, goal.body, "invalid_args").text;
-    const steps = words
-      ? await this.plan(goal, words)
-      : parseOrRefuse(stepsBodySchema, goal.body, "invalid_args").steps;
-    const result = await this.port.request(
-      { to: "execution", type: "goal", body: { steps, words }, sentAt: sentAt(), cause: goal },
-      (progress) => this.port.report(goal, progress as object),
-    );
-    this.port.answer(goal, result);
+    const execute: Execute = (steps, words, onStep) => {
+      goal.signal.throwIfAborted();
+      return this.port.request(
+        { to: "execution", type: "goal", body: { steps, words }, sentAt: sentAt(), cause: goal },
+        (progress) => {
+          if ((progress as Progress).outcome === "running") onStep?.();
+          this.port.report(goal, progress as Progress);
+        },
+      );
+    };
+    // Steps that the requester spelt out are run as they are, or not at all.
+    const result = hasField(goal.body, "steps")
+      ? execute(parseOrRefuse(stepsBodySchema, goal.body, "invalid_args").steps)
+      : this.follow(goal, parseOrRefuse(textBodySchema, goal.body, "invalid_args").text, execute);
+    this.port.answer(goal, await result);
   }
 
-  private async plan(goal: Received, words: string): Promise<Step[]> {
-    const described = await this.port.request({
-      to: "gateway",
-      type: "tool.request",
-      body: { tool: "describe" },
-      cause: goal,
-    });
-    if (described.outcome !== "succeeded") throw Refusal.of(described);
-    const places = Object.keys((described.result as Description).places);
-    const step = (tool: string, properties: object) => ({
-      type: "object",
-      properties: { tool: { const: tool }, args: { type: "object", properties } },
-    });
-    const oneOf = [
-      step("go_to", { place: { enum: places } }),
-      step("drive", { distance: { type: "number" } }),
-      step("turn", { angle: { type: "number" } }),
-    ];
-    const { text } = await this.inference.complete({
-      agent: "planning",
-      session: goal.session,
-      system: `Turn the instruction into JSON steps: go_to a place (${places.join(", ")}), drive metres, turn radians (left is positive).`,
-      prompt: words,
-      schema: {
-        type: "object",
-        properties: { steps: { type: "array", items: { oneOf }, minItems: 1, maxItems: 8 } },
-      },
-      maxTokens: 400,
-      signal: goal.signal,
-    });
-    return parseOrRefuse(stepsBodySchema, JSON.parse(text), "cannot_plan").steps;
+  private async follow(goal: Received, text: string, execute: Execute): Promise<Result> {
+    const { session, priority, signal, chain } = goal;
+    const situation = await situationOf(this.port, { cause: goal });
+    situation.earlier = earlierThan(goal, this.router);
+    const answer = await this.planner.plan(text, situation, { session, priority, signal, requester: chain[0] });
+    if (answer.kind !== "plan") return resultOf(answer);
+    const mayReplan = ["go_to", "observe"].every((tool) => has(situation, tool));
+    return mayReplan ? this.persist(goal, answer.steps, text, execute) : execute(answer.steps, text);
   }
+
+  /** Only a step that was blocked under way leads to a new plan, which is approved like any other. */
+  private async persist(goal: Received, plan: Step[], text: string, execute: Execute): Promise<Result> {
+    const look = () => observe(this.port, { cause: goal });
+    let [steps, words, completed] = [plan, text, 0];
+    for (let replans = 0; ; replans++) {
+      let atStepStart: Promise<Observation | undefined> | undefined;
+      const result = await execute(steps, words, () => {
+        if (steps.some(({ tool }) => tool === "drive")) atStepStart = look();
+      });
+      if (result.outcome === "succeeded" || (result.outcome === "refused" && replans === 0)) return result;
+      const rest = steps.slice(result.completed ?? 0);
+      completed += steps.length - rest.length;
+      const wasBlocked = result.outcome === "failed" && result.code === "blocked";
+      const now = wasBlocked && replans < this.models.settings.replans && (await look());
+      const next = now && detour(rest, await atStepStart, now);
+      if (wasBlocked && goal.signal.aborted) return failed(problemOf(goal.signal.reason), completed);
+      if (!next) return failed({ code: result.code, reason: result.reason }, completed);
+      [steps, words] = [next, `(new plan, as the way was blocked) ${text}`.slice(0, MOST_WORDS)];
+    }
+  }
+}
+
+const has = ({ tools }: Pick<Situation, "tools">, tool: string) => tools.some(({ name }) => name === tool);
+
+async function observe(port: Port, origin: Origin): Promise<Observation | undefined> {
+  const seen = await port.request({ to: "perception", type: "goal", body: {}, ...origin });
+  return seen.outcome === "succeeded" ? (seen.result as Observation) : undefined;
+}
+
+/** The gateway describes the tools that the whole chain of requesters has in common. */
+async function situationOf(port: Port, origin: Origin): Promise<Situation> {
+  const body = { tool: "describe" };
+  const described = await port.request({ to: "gateway", type: "tool.request", body, ...origin });
+  if (described.outcome !== "succeeded") throw Refusal.of(described);
+  const { tools, places } = described.result as Description;
+  const observation = has({ tools }, "observe") ? await observe(port, origin) : undefined;
+  return { tools, places, observation };
+}
+
+function resultOf(answer: Exclude<PlannerAnswer, { kind: "plan" }>): Result {
+  if (answer.kind === "answer") return { outcome: "succeeded", result: { answer: answer.text } };
+  const code = answer.kind === "refusal" ? answer.code : "needs_clarification";
+  return refused({ code, reason: answer.text });
 }

@@ -1,6 +1,29 @@
 import { Router } from "express";
+import { requireRole } from "../identity/operators.js";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { textBodySchema } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
+import { OPERATORS_SESSION } from "../router/operator-ports.js";
 import type { Services } from "../services.js";
+import { operatorOf } from "./auth.js";
 
-export function modelApi(_services: Services): Router {
-  return Router();
+export function modelApi({ models, planning, operatorPorts }: Services): Router {
+  return Router()
+    .get("/model", (_, response) => {
+      response.json({ ...models.status, usageToday: models.usage?.today() ?? [] });
+    })
+    .post("/model/reload", (_, response) => {
+      requireRole(operatorOf(response), "operator", "loading a model");
+      models.start();
+      response.json(models.status);
+    })
+    .post("/plan", async ({ body }, response) => {
+      const operator = operatorOf(response);
+      requireRole(operator, "operator", "using the model");
+      const { text } = parseOrRefuse(textBodySchema, body, "invalid_args");
+      const gone = new AbortController();
+      response.on("close", () => gone.abort(new Refusal("cancelled", "the caller left")));
+      const port = operatorPorts.of(operator);
+      response.json(await planning.dryRun(text, port, OPERATORS_SESSION, gone.signal));
+    });
 }

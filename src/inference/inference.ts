@@ -1,15 +1,29 @@
 import type { Priority } from "../protocol/envelope.js";
 
-export interface CompletionRequest {
+/** The start of a prompt, which is evaluated once and reused. It holds nothing of a session's. */
+export interface Preamble {
+  system: string;
+  examples?: { prompt: string; answer: string }[];
+}
+
+/** An output of one to `most` lines, each of which is one of the `phrases`. */
+export interface Choices {
+  phrases: string[];
+  most: number;
+}
+
+export interface CompletionRequest extends Preamble {
   /** Who pays for the tokens, and whose backend is used. */
   agent: string;
+  /** Who asked `agent`. The tokens count against its quota too. */
+  requester?: string;
   /** Text of one session never stays in a context that another uses. */
   session: string;
-  /** The part that seldom changes. It holds nothing of a session's. */
-  system: string;
   prompt: string;
   /** A JSON Schema that the output is held to. The caller still validates it. */
   schema?: Record<string, unknown>;
+  /** Instead of a `schema`. */
+  choices?: Choices;
   maxTokens: number;
   sampling?: { temperature?: number; topP?: number; seed?: number };
   priority?: Priority;
@@ -34,3 +48,6 @@ export interface Inference {
   /** Rejects with a Refusal, such as `model_unavailable`. */
   complete(request: CompletionRequest): Promise<Completion>;
 }
+
+/** Whatever runs one model. */
+export type Backend = Inference & { stop(): Promise<void> };

@@ -1,57 +1,137 @@
-import { type ChildProcess, fork } from "node:child_process";
+import { join } from "node:path";
 import type { Logger } from "pino";
-import { type GatewayFolder, packagePath } from "../config/paths.js";
+import type { GatewayFolder } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
+import type { ModelSettings, ServerSettings } from "../config/sections/model.js";
 import type { Clock } from "../protocol/clock.js";
-import { Refusal } from "../protocol/problem.js";
-import type { Completion, CompletionRequest, Inference, ModelStatus } from "./inference.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
+import type { Store } from "../store/store.js";
+import { type CatalogModel, sizeOf } from "./files/catalog.js";
+import { ModelStore } from "./files/model-store.js";
+import type {
+  Backend,
+  Completion,
+  CompletionRequest,
+  Inference,
+  ModelStatus,
+  Preamble,
+} from "./inference.js";
+import { ModelProcess } from "./local/model-process.js";
+import { OpenAiServer } from "./remote/openai-server.js";
+import { Usage } from "./usage.js";
 
 export interface ModelsOptions {
-  config: Config;
+  config: Pick<Config, "model">;
   folder: GatewayFolder;
   clock: Clock;
   log: Logger;
+  /** Without one, as for a command that runs on its own, tokens are not counted. */
+  store?: Store;
 }
 
-type Reply = { id: number; completion?: Completion; error?: string };
+export const HOW_TO_INSTALL = 'run "interlock model pull", or "interlock model import FOLDER"';
 
-/** The hub's models. A local one runs in its own process, which may crash without harm. */
+/** Gives each agent its backend, and holds it to its quota. */
 export class Models implements Inference {
-  status: ModelStatus = { state: "unavailable", detail: "no model is configured" };
-  private child: ChildProcess | undefined;
-  private readonly waiting = new Map<number, (reply: Reply) => void>();
-  private lastId = 0;
+  readonly settings: ModelSettings;
+  readonly files: ModelStore;
+  readonly usage: Usage | undefined;
+  /** What the local model evaluates as soon as it has loaded. Set it before `start`. */
+  warm: Preamble | undefined;
+  private local: ModelProcess | undefined;
+  private absence: ModelStatus = {
+    state: "unavailable",
+    detail: `no model is installed: ${HOW_TO_INSTALL}`,
+  };
+  private readonly servers = new Map<ServerSettings, OpenAiServer>();
+  private readonly stopping = new AbortController();
 
-  constructor(private readonly options: ModelsOptions) {}
+  constructor(private readonly options: ModelsOptions) {
+    this.settings = options.config.model;
+    this.files = new ModelStore(this.settings, options.folder);
+    this.usage = options.store && new Usage(options.store, options.clock);
+  }
 
-  /** Returns at once. The model loads while the rest already works. */
+  /** That of the planner's model. */
+  get status(): ModelStatus {
+    return this.backendOf("planning").status;
+  }
+
+  /**
+   * Returns at once, and never downloads: the model loads while the rest already works. Called
+   * again, it changes to a model that has since been pulled or imported.
+   */
   start(): void {
-    const { backend, ggufFile } = this.options.config.model;
-    if (backend !== "local" || !ggufFile) return;
-    this.child = fork(packagePath("dist/inference/local/model-main.js"), [ggufFile], {
-      stdio: ["ignore", 2, 2, "ipc"],
+    const { backend, agents, device, threads, parallel, contextTokens, timeout } = this.settings;
+    const isWanted = [{ backend }, ...Object.values(agents)].some((a) => a.backend === "local");
+    const file = isWanted && !this.stopping.signal.aborted ? this.files.current() : undefined;
+    const isRunning = this.local?.status.state !== "unavailable";
+    if (!file || (file === this.local?.options.engine.file && isRunning)) return;
+    void this.local?.stop();
+    const cacheFolder = join(this.files.folder, "preambles");
+    this.local = new ModelProcess({
+      engine: { file, cacheFolder, device, threads, parallel, contextTokens },
+      silenceMs: timeout * 1000,
+      warm: this.backendName("planning") === "local" ? this.warm : undefined,
+      log: this.options.log,
     });
-    this.status = { state: "ready", detail: ggufFile };
-    this.child.on("message", (reply: Reply) => this.waiting.get(reply.id)?.(reply));
-    this.child.on("exit", () => {
-      this.status = { state: "unavailable", detail: "the model process ended" };
-      for (const [id, settle] of this.waiting) settle({ id, error: this.status.detail });
-    });
+    this.local.start();
   }
 
   async stop(): Promise<void> {
-    this.child?.kill("SIGKILL");
+    this.stopping.abort(new Refusal("cancelled", "the gateway is stopping"));
+    for (const backend of [this.local, ...this.servers.values()]) await backend?.stop();
   }
 
-  async complete({ signal: _, ...request }: CompletionRequest): Promise<Completion> {
-    if (this.status.state !== "ready") throw new Refusal("model_unavailable", this.status.detail);
-    const id = ++this.lastId;
-    this.child?.send({ id, request });
-    const { completion, error } = await new Promise<Reply>((resolve) =>
-      this.waiting.set(id, resolve),
-    );
-    this.waiting.delete(id);
-    if (!completion) throw new Refusal("model_unavailable", error ?? "the model failed");
+  /** Downloads a model and then loads it. The status shows how far it is, or why it failed. */
+  async pull(model: CatalogModel, onProgress: (bytes: number) => void): Promise<void> {
+    const show = (bytes: number) => {
+      const percent = Math.floor((100 * bytes) / sizeOf(model));
+      this.absence = { state: "loading", detail: `downloading ${model.id}: ${percent}%` };
+      onProgress(bytes);
+    };
+    try {
+      show(0);
+      await this.files.pull(model, { signal: this.stopping.signal, onProgress: show });
+    } catch (error) {
+      const detail = `${problemOf(error).reason}; ${HOW_TO_INSTALL}`;
+      this.absence = { state: "unavailable", detail };
+      throw error;
+    }
+    this.start();
+  }
+
+  async complete(request: CompletionRequest): Promise<Completion> {
+    const payers = new Set([request.agent, request.requester ?? request.agent]);
+    for (const payer of payers) {
+      const quota = this.settings.agents[payer]?.tokensPerDay ?? this.settings.tokensPerDay;
+      // Work for another is held to that one's quota, or one requester could use up everyone's.
+      const isOwn = payer === (request.requester ?? request.agent);
+      this.usage?.requireUnder(payer, isOwn ? quota : this.settings.agents[payer]?.tokensPerDay);
+    }
+    if (!this.local) this.start();
+    const completion = await this.backendOf(request.agent).complete(request);
+    for (const payer of payers) this.usage?.add(payer, completion);
     return completion;
   }
+
+  backendName(agent: string): ModelSettings["backend"] {
+    const own = this.settings.agents[agent];
+    return own?.backend ?? (own?.openai ? "openai" : this.settings.backend);
+  }
+
+  private backendOf(agent: string): Omit<Backend, "stop"> {
+    const name = this.backendName(agent);
+    if (name === "local") return this.local ?? absent(this.absence);
+    if (name === "none") return absent({ state: "unavailable", detail: "no model is configured" });
+    const settings = this.settings.agents[agent]?.openai ?? this.settings.openai;
+    const server =
+      this.servers.get(settings) ?? new OpenAiServer(settings, this.settings.timeout * 1000);
+    this.servers.set(settings, server);
+    return server;
+  }
+}
+
+function absent(status: ModelStatus): Inference {
+  return { status, complete: () => Promise.reject(new Refusal("model_unavailable", status.detail)) };
 }

@@ -1,40 +1,38 @@
-// The model process. Its argument is the GGUF file.
-import { type GbnfJsonObjectSchema, getLlama, LlamaChatSession } from "node-llama-cpp";
-import type { CompletionRequest } from "../inference.js";
+// The model process. Its argument is the EngineOptions, as JSON.
+import { getPriority, setPriority } from "node:os";
+import { problemOf, Refusal } from "../../protocol/problem.js";
+import type { FromModel, Job, ToModel } from "./messages.js";
 
-async function load() {
-  const llama = await getLlama({ build: "never", skipDownload: true });
-  const model = await llama.loadModel({ modelPath: process.argv[2] ?? "" });
-  return {
-    llama,
-    model,
-    sequence: (await model.createContext({ contextSize: 4096 })).getSequence(),
-  };
+/** The guard and the hub get a core before the model does. Threads started later inherit it. */
+const NICENESS = 10;
+setPriority(Math.max(NICENESS, getPriority()));
+
+const send = (message: FromModel) => process.connected && process.send?.(message);
+const running = new Map<number, AbortController>();
+
+const loading = import("./engine.js").then(({ Engine }) =>
+  Engine.load(JSON.parse(process.argv[2] ?? ""), () => send({ type: "progress" })),
+);
+loading.then(
+  ({ loaded }) => send({ type: "loaded", loaded }),
+  (error) => send({ type: "unloadable", reason: problemOf(error).reason }),
+);
+
+async function complete(id: number, job: Job): Promise<void> {
+  const cancel = new AbortController();
+  running.set(id, cancel);
+  try {
+    send({ type: "completed", id, completion: await (await loading).complete(job, cancel.signal) });
+  } catch (error) {
+    const code = error instanceof Refusal ? error.code : "model_unavailable";
+    send({ type: "failed", id, problem: { code, reason: problemOf(error).reason } });
+  }
+  running.delete(id);
 }
 
-const loaded = load();
-let queue: Promise<unknown> = loaded;
-
-async function complete({ system, prompt, schema, maxTokens, sampling }: CompletionRequest) {
-  const { llama, model, sequence } = await loaded;
-  const chat = new LlamaChatSession({ contextSequence: sequence, systemPrompt: system });
-  const grammar =
-    schema && (await llama.createGrammarForJsonSchema(schema as unknown as GbnfJsonObjectSchema));
-  const text = await chat.prompt(prompt, { grammar, maxTokens, repeatPenalty: false, ...sampling });
-  chat.dispose();
-  return {
-    text,
-    promptTokens: model.tokenize(system + prompt).length,
-    outputTokens: model.tokenize(text).length,
-  };
-}
-
-process.on("message", ({ id, request }: { id: number; request: CompletionRequest }) => {
-  queue = queue
-    .then(() => complete(request))
-    .then(
-      (completion) => process.send?.({ id, completion }),
-      (error: Error) => process.send?.({ id, error: error.message }),
-    );
+process.on("message", (message: ToModel) => {
+  if (message.type === "complete") void complete(message.id, message.job);
+  else running.get(message.id)?.abort();
 });
-process.on("disconnect", () => process.exit());
+// An ordinary exit would wait for the batch that is being decoded.
+process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));

@@ -1,0 +1,73 @@
+import { readFileSync } from "node:fs";
+import { z } from "zod";
+import { packagePath } from "../../config/paths.js";
+import { parseOrRefuse } from "../../protocol/parse.js";
+import { type Step, stepSchema, textBodySchema } from "../../protocol/plan.js";
+import { problemOf, Refusal } from "../../protocol/problem.js";
+import type { Situation } from "./planner.js";
+
+/** Lets 1.57 stand for a quarter turn. */
+const TOLERANCE = 0.005;
+const BUILT_IN_SETS = ["tuning", "scored"];
+
+const caseSchema = textBodySchema
+  .extend({
+    earlier: z
+      .strictObject({
+        text: z.string(),
+        steps: z.array(stepSchema).optional(),
+        questioned: z.boolean().optional(),
+      })
+      .optional(),
+    steps: z.array(stepSchema).min(1).optional(),
+    kinds: z.array(z.enum(["question", "answer", "refusal"])).min(1).optional(),
+  })
+  .refine(({ steps, kinds }) => !steps !== !kinds, "expected either steps or kinds");
+export type Case = z.infer<typeof caseSchema>;
+
+export const isBuiltInSet = (set: string) => BUILT_IN_SETS.includes(set);
+
+/** `set` is a built-in one, or a file with one JSON case a line. */
+export function readCases(set: string): Case[] {
+  const file = isBuiltInSet(set) ? packagePath(`firmware-config/eval/${set}.jsonl`) : set;
+  const cases = readText(file).split(/\r\n?|\n/).flatMap((line, index) => {
+    try {
+      return line.trim() ? parseOrRefuse(caseSchema, JSON.parse(line), "invalid_args") : [];
+    } catch (error) {
+      throw new Refusal("invalid_args", `${file}, line ${index + 1}: ${problemOf(error).reason}`);
+    }
+  });
+  if (cases.length === 0) throw new Refusal("invalid_args", `${file} holds no instructions`);
+  return cases;
+}
+
+function readText(file: string): string {
+  const bytes = readFileSync(file);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new Refusal("invalid_args", `${file} is not in UTF-8`);
+  }
+}
+
+/** The robot that the built-in sets speak to. */
+export function sampleRobot(): Situation {
+  return JSON.parse(readFileSync(packagePath("firmware-config/eval/robot.json"), "utf8"));
+}
+
+export function situationOf({ earlier }: Case, robot: Situation): Situation {
+  return { ...robot, earlier: earlier && { ...earlier, succeeded: earlier.steps !== undefined } };
+}
+
+/** Exactly right: the same tools in the same order, with the same arguments and no others. */
+export function isRight(expected: Case, answer: { kind: string; steps: Step[] }): boolean {
+  if (expected.kinds) return expected.kinds.some((kind) => kind === answer.kind);
+  return answer.kind === "plan" && isSame(expected.steps, answer.steps);
+}
+
+function isSame(a: unknown, b: unknown): boolean {
+  if (typeof a === "number" && typeof b === "number") return Math.abs(a - b) <= TOLERANCE;
+  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  const keys = new Set([...Object.keys(a), ...Object.keys(b)]);
+  return [...keys].every((key) => isSame(Reflect.get(a, key), Reflect.get(b, key)));
+}

@@ -1,0 +1,181 @@
+import { Toolbox } from "../../gateway/toolbox.js";
+import type { CompletionRequest, Inference } from "../../inference/inference.js";
+import type { Pose } from "../../protocol/geometry.js";
+import type { Description, Step, ToolDescription } from "../../protocol/plan.js";
+import { type Code, Refusal } from "../../protocol/problem.js";
+import type { Observation } from "../../protocol/robot.js";
+import { REPLY_FILLER } from "./cues.js";
+import { Grounding } from "./grounding.js";
+import { type Line, languageFor } from "./language.js";
+import { preambleFor } from "./preamble.js";
+import { type Clause, type Reading, read } from "./reading.js";
+import { listPlaces, Question, report, sayerFor } from "./replies.js";
+import { StepBuilder, topSpeed } from "./steps.js";
+import { argumentsRequest, groundArguments, takesArguments } from "./tool-arguments.js";
+
+const MOST_LINES = 16;
+const MOST_MENTIONS = 64;
+const MOST_TOKENS = 256;
+
+/** The requester's last goal, and what came of it. */
+export interface Earlier {
+  text?: string;
+  steps?: Step[];
+  succeeded?: boolean;
+  /** It was answered with a question. */
+  questioned?: boolean;
+  /** Where the robot stood before it. */
+  from?: Pose;
+}
+
+export interface Situation extends Pick<Description, "tools" | "places"> {
+  /** Undefined if the requester may not observe, or the robot is silent. */
+  observation?: Observation;
+  earlier?: Earlier;
+}
+
+export type PlannerAnswer =
+  | { kind: "plan"; steps: Step[] }
+  | { kind: "question" | "answer"; steps: []; text: string }
+  | { kind: "refusal"; steps: []; text: string; code: Code };
+
+export type Asker = Pick<CompletionRequest, "session" | "requester" | "priority" | "signal">;
+
+/** Carries a failure of the model past the handler for the planner's own refusals. */
+class ModelFailure extends Error {}
+
+/**
+ * Turns an instruction into steps. The model chooses what to do, in a language that holds only what
+ * the instruction names. Code works out the numbers, and asks back where the two disagree.
+ */
+export class Planner {
+  private readonly validators = new Toolbox();
+
+  constructor(private readonly inference: Inference) {}
+
+  /** It rejects only if the model fails or the asker cancels. */
+  async plan(text: string, situation: Situation, asker: Asker): Promise<PlannerAnswer> {
+    try {
+      return await this.answer(withQuestioned(text, situation), situation, asker);
+    } catch (error) {
+      if (error instanceof Question) return { kind: "question", steps: [], text: error.message };
+      if (!(error instanceof Refusal)) throw error instanceof ModelFailure ? error.cause : error;
+      return { kind: "refusal", steps: [], text: error.message, code: error.code };
+    }
+  }
+
+  private async answer(text: string, situation: Situation, asker: Asker): Promise<PlannerAnswer> {
+    const reading = read(text, situation.places, situation.earlier?.steps);
+    const grounding = new Grounding(reading, sayerFor(text));
+    const lines = await this.choose(reading, situation.tools, asker);
+    // Whatever else is asked for, a stop that comes first is not lost in a question about the rest.
+    if (lines[0]?.verb === "stop" && isPlainStop(reading)) {
+      return { kind: "plan", steps: [{ tool: "stop", args: {} }] };
+    }
+    requireFeasible(lines, grounding, situation);
+    if (lines.every(({ verb }) => verb === "report")) {
+      return { kind: "answer", steps: [], text: reportOn(lines, grounding, situation) };
+    }
+    grounding.requireNoDoubt();
+    if (isBareReply(reading) && grounding.unclaimed("forward", "back", "left", "right", "place", "point").length === 0) {
+      grounding.unsure();
+    }
+    const builder = new StepBuilder(grounding, situation);
+    for (const line of lines) {
+      if (line.verb !== "use") builder.add(line);
+      else {
+        const { tool, at } = line;
+        const json = takesArguments(tool) ? await this.complete(argumentsRequest(tool, text), asker) : "{}";
+        const step = { tool: tool.name, args: groundArguments(json, tool, text, grounding) };
+        if (builder.parts.some((part) => part.at === at)) grounding.unsure();
+        const clause = (reading.clauses.findLast(({ start }) => start <= at) ?? reading.clauses[0]) as Clause;
+        builder.parts.push({ steps: [step], at, clause });
+      }
+    }
+    return { kind: "plan", steps: this.checked(builder.finish(), situation.tools) };
+  }
+
+  private async choose(reading: Reading, tools: ToolDescription[], asker: Asker): Promise<Line[]> {
+    if (reading.mentions.length > MOST_MENTIONS || reading.prompt === "") {
+      throw new Refusal("cannot_plan", `expected an instruction of up to ${MOST_LINES} steps`);
+    }
+    const language = languageFor(reading, tools);
+    const choices = { phrases: [...language.keys()], most: MOST_LINES };
+    const request = { ...preambleFor(tools), prompt: reading.prompt, choices, maxTokens: MOST_TOKENS };
+    const written = (await this.complete(request, asker)).split("\n");
+    const lines = written.flatMap((phrase) => language.get(phrase) ?? []);
+    if (lines.length === written.length && lines.length <= MOST_LINES) return lines;
+    throw new Refusal("cannot_plan", "the model's answer was not in the plan grammar");
+  }
+
+  private async complete(request: Omit<CompletionRequest, "agent" | "session">, asker: Asker) {
+    try {
+      return (await this.inference.complete({ ...request, ...asker, agent: "planning" })).text;
+    } catch (cause) {
+      throw new ModelFailure("", { cause });
+    }
+  }
+
+  /** The gateway's own check, so that what is called a plan is one that it would take. */
+  private checked(steps: Step[], tools: ToolDescription[]): Step[] {
+    const toolbox = new Toolbox();
+    // Compiled schemas are kept from one plan to the next.
+    toolbox.validator = (schema) => this.validators.validator(schema);
+    for (const { schema, ...tool } of tools) toolbox.add({ ...tool, schema: () => schema } as never);
+    const lacking = steps.find(({ tool }) => !toolbox.get(tool));
+    if (lacking) throw forbidden(lacking.tool);
+    toolbox.checkArguments(steps);
+    return steps;
+  }
+}
+
+const forbidden = (tool: string) => new Refusal("not_permitted", `that needs ${tool}, which you may not use`);
+
+/** Such as "2 metres" or "I meant the lab". */
+function isBareReply({ outline, mentions }: Reading): boolean {
+  const sides = mentions.filter(({ kind }) => ["left", "right", "forward", "back"].includes(kind));
+  const rest = sides.reduce((text, side) => text.replace(side.text, " "), outline);
+  return rest.replace(REPLY_FILLER, "") === "";
+}
+
+/** A reply to the planner's question completes the instruction that raised it. */
+function withQuestioned(text: string, { earlier, places }: Situation): string {
+  if (!earlier?.questioned || !earlier.text) return text;
+  const reply = read(text, places);
+  const hasWholeStep = new Set(reply.mentions.map(({ kind }) => kind)).size > 1;
+  if (!isBareReply(reply) || hasWholeStep || reply.mentions.length === 0) return text;
+  return `${earlier.text.replace(/[\s.!?。！？]+$/u, "")} ${text}`;
+}
+
+function isPlainStop({ outline, mentions }: Reading): boolean {
+  return !/(?:n't|not|never|不要|别) ?(?:stop|停)/.test(outline) && mentions[0]?.kind === "stop";
+}
+
+function requireFeasible(lines: Line[], grounding: Grounding, situation: Situation): void {
+  const { say } = grounding;
+  for (const line of lines) if (line.verb === "forbidden") throw forbidden(line.tool);
+  const top = topSpeed(situation, "drive");
+  const tooFast = grounding.unclaimed("speed").find(({ value }) => value > top);
+  if (tooFast && lines.every(({ verb }) => verb !== "use")) {
+    const reason = say(`${tooFast.text} is over the limit of ${top} m/s`, `${tooFast.text} 超过了 ${top} m/s 的限速`);
+    throw new Refusal("out_of_range", reason);
+  }
+  if (lines.some(({ verb }) => verb === "cannot")) {
+    const tools = situation.tools.map(({ name }) => name).join(", ");
+    throw new Refusal("cannot_plan", say(`I cannot do that with these tools: ${tools}`, `用这些工具做不到：${tools}`));
+  }
+}
+
+function reportOn(lines: Line[], grounding: Grounding, { places, observation, tools }: Situation): string {
+  const { say } = grounding;
+  // An answer reads as a success, so it must not stand in for a motion.
+  if (grounding.unclaimed("length", "angle", "point", "around").length > 0) grounding.unsure();
+  const topics = new Set(lines.flatMap((line) => (line.verb === "report" ? line.topic : [])));
+  const sentences = [...topics].map((topic) => {
+    if (topic === "places") return listPlaces(places, say);
+    if (observation) return report(topic, observation, say);
+    if (!tools.some(({ name }) => name === "observe")) throw forbidden("observe");
+    return say("I have no readings from the robot now.", "目前没有机器人的读数。");
+  });
+  return sentences.join(" ");
+}

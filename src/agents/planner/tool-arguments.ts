@@ -1,0 +1,66 @@
+import type { CompletionRequest } from "../../inference/inference.js";
+import type { ToolDescription } from "../../protocol/plan.js";
+import type { Grounding } from "./grounding.js";
+
+type Schema = { properties?: Record<string, Schema>; required?: string[]; enum?: unknown[] };
+
+/** A grammar writes every property, so null stands for one that is left out. */
+function withNulls(schema: Schema): Schema {
+  if (!schema.properties) return schema;
+  const properties = Object.entries(schema.properties).map(([key, value]) => [
+    key,
+    schema.required?.includes(key) ? withNulls(value) : { anyOf: [{ type: "null" }, withNulls(value)] },
+  ]);
+  return { ...schema, properties: Object.fromEntries(properties) };
+}
+
+export const takesArguments = ({ schema }: ToolDescription) =>
+  Object.keys(schema.properties ?? {}).length > 0;
+
+/** Asks for the arguments of a tool that the compact language has no verb for. */
+export function argumentsRequest(
+  { name, description, schema }: ToolDescription,
+  instruction: string,
+): Pick<CompletionRequest, "system" | "prompt" | "schema" | "maxTokens"> {
+  return {
+    system: `Write the JSON arguments of the robot's tool ${name}: ${description}\nSchema: ${JSON.stringify(schema)}\nCopy numbers and names from the instruction as they are. Write null for what it does not say.`,
+    prompt: instruction,
+    schema: withNulls(schema),
+    maxTokens: 256,
+  };
+}
+
+/** Every number and free text must be the instruction's. A length or an angle becomes SI. */
+export function groundArguments(
+  json: string,
+  { name, schema }: ToolDescription,
+  instruction: string,
+  grounding: Grounding,
+): Record<string, unknown> {
+  const missing = (key: string) => grounding.ask(`What is the ${key} for ${name}?`, `${name} 的 ${key} 是什么？`);
+  function ground(value: unknown, key: string, rules: Schema = {}): unknown {
+    if (typeof value === "number") {
+      const amounts = grounding.unclaimed("length", "angle", "speed", "turnRate", "number", "other", "times");
+      const said = amounts.find((m) => Number.parseFloat(m.text) === value || Math.abs(m.value - value) < 0.01);
+      return said ? grounding.claim(said).value : missing(key);
+    }
+    if (typeof value === "string") {
+      for (const mention of grounding.unclaimed("place", "left", "right", "number")) {
+        if (value.includes(mention.text)) grounding.claim(mention);
+      }
+      const isSaid = value !== "" && instruction.toLowerCase().includes(value.toLowerCase());
+      return isSaid || rules.enum ? value : missing(key);
+    }
+    if (Array.isArray(value)) return value.map((item) => ground(item, key));
+    if (typeof value !== "object" || value === null) return value;
+    const given = Object.entries(value).filter(([, item]) => item !== null);
+    return Object.fromEntries(given.map(([k, item]) => [k, ground(item, k, rules.properties?.[k])]));
+  }
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(json);
+  } catch {
+    return grounding.unsure();
+  }
+  return ground(parsed, "value", schema) as Record<string, unknown>;
+}

@@ -1,0 +1,71 @@
+import { InvalidArgumentError } from "commander";
+import type { Case } from "../../agents/planner/evaluation.js";
+import type { PlannerAnswer } from "../../agents/planner/planner.js";
+import { contextOf, type Register } from "../command.js";
+
+interface Trial {
+  expected: Case;
+  answer: PlannerAnswer;
+  right: boolean;
+  ms: number;
+}
+
+function count(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("expected a whole number above 0");
+}
+
+function summarize(trials: Trial[]) {
+  const tally = (some: Trial[]) => ({ right: some.filter((t) => t.right).length, total: some.length });
+  const errors = trials.filter(({ right }) => !right);
+  const times = trials.map(({ ms }) => ms).sort((a, b) => a - b);
+  return {
+    ...tally(trials),
+    chinese: tally(trials.filter(({ expected }) => /\p{sc=Han}/u.test(expected.text))),
+    /** The errors that would have moved the robot. The rest end in words. */
+    wrongPlans: errors.filter(({ answer }) => answer.kind === "plan").length,
+    medianMs: Math.round(times[times.length >> 1] ?? 0),
+    errors: errors.map(({ expected, answer }) => ({ ...expected, answer })),
+  };
+}
+
+function describe(score: ReturnType<typeof summarize> & { model: string }): string {
+  const { model, right, total, chinese, wrongPlans, medianMs, errors } = score;
+  return [
+    ...errors.map(({ text, answer }) => `wrong: ${text}\n  ${JSON.stringify(answer)}`),
+    model,
+    `${right} of ${total} exactly right (${Math.round((100 * right) / total)}%); in Chinese, ${chinese.right} of ${chinese.total}`,
+    `${wrongPlans} wrong plans; median ${medianMs} ms`,
+  ].join("\n");
+}
+
+export const register: Register = (program) => {
+  program
+    .command("eval")
+    .description("score the configured model on a set of instructions, and move nothing")
+    .argument("[set]", '"scored", "tuning", or a JSON Lines file for your own robot', "scored")
+    .option("--limit <n>", "only the first n instructions", count)
+    .action(async (set: string, { limit }: { limit?: number }, command) => {
+      const context = contextOf(command);
+      const { configuredRobot, withOwnModel } = await import("../own-model.js");
+      const { Planner } = await import("../../agents/planner/planner.js");
+      const sets = await import("../../agents/planner/evaluation.js");
+      const cases = sets.readCases(set).slice(0, limit);
+      const robot = sets.isBuiltInSet(set) ? sets.sampleRobot() : await configuredRobot(context);
+      const score = await withOwnModel(context, async (models) => {
+        const planner = new Planner(models);
+        const asker = { session: "eval" };
+        await planner.plan("warm up", robot, asker);
+        const trials: Trial[] = [];
+        for (const expected of cases) {
+          const start = performance.now();
+          const answer = await planner.plan(expected.text, sets.situationOf(expected, robot), asker);
+          const ms = performance.now() - start;
+          trials.push({ expected, answer, right: sets.isRight(expected, answer), ms });
+          if (process.stderr.isTTY) process.stderr.write(`${trials.length} of ${cases.length}\r`);
+        }
+        return { model: models.status.detail, set, ...summarize(trials) };
+      });
+      context.print(score, describe(score));
+    });
+};
