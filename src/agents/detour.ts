@@ -6,7 +6,11 @@ import type { Observation } from "../protocol/robot.js";
  * Other steps to the same end, for a plan whose first `rest` step was blocked. `before` is from when
  * that step began. Undefined if there are none, or if the fresh observation says not to try.
  */
-export function detour(rest: Step[], before: Observation | undefined, now: Observation): Step[] | undefined {
+export function detour(
+  rest: Step[],
+  before: Observation | undefined,
+  now: Observation,
+): Step[] | undefined {
   const [blocked, ...later] = rest;
   if (!blocked || now.stopped || now.faults.length > 0 || !now.localized) return undefined;
   // It gave up within the length that was approved. A new preview may find a longer way.

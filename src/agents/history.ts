@@ -26,8 +26,14 @@ export function earlierThan(goal: Message, { log, records }: Router): Earlier | 
   if (last?.type !== "goal" || !isDeepStrictEqual(last.chain, goal.chain)) return undefined;
 
   const passedTo = (agent: string) =>
-    select("parent = ? AND sender = ? AND recipient = ? ORDER BY seq", last.seq, goal.recipient, agent);
-  const resultOf = (request?: Message) => (request && log.finalAnswerTo(request))?.body as Result | undefined;
+    select(
+      "parent = ? AND sender = ? AND recipient = ? ORDER BY seq",
+      last.seq,
+      goal.recipient,
+      agent,
+    );
+  const resultOf = (request?: Message) =>
+    (request && log.finalAnswerTo(request))?.body as Result | undefined;
   const [result, seen] = [resultOf(last), resultOf(passedTo("perception"))];
   const observation = seen?.outcome === "succeeded" ? (seen.result as Observation) : undefined;
   const questioned = result?.outcome === "refused" && result.code === "needs_clarification";

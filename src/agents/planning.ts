@@ -83,14 +83,26 @@ export class Planning {
     const { session, priority, signal, chain } = goal;
     const situation = await situationOf(this.port, { cause: goal });
     situation.earlier = earlierThan(goal, this.router);
-    const answer = await this.planner.plan(text, situation, { session, priority, signal, requester: chain[0] });
+    const answer = await this.planner.plan(text, situation, {
+      session,
+      priority,
+      signal,
+      requester: chain[0],
+    });
     if (answer.kind !== "plan") return resultOf(answer);
     const mayReplan = ["go_to", "observe"].every((tool) => has(situation, tool));
-    return mayReplan ? this.persist(goal, answer.steps, text, execute) : execute(answer.steps, text);
+    return mayReplan
+      ? this.persist(goal, answer.steps, text, execute)
+      : execute(answer.steps, text);
   }
 
   /** Only a step that was blocked under way leads to a new plan, which is approved like any other. */
-  private async persist(goal: Received, plan: Step[], text: string, execute: Execute): Promise<Result> {
+  private async persist(
+    goal: Received,
+    plan: Step[],
+    text: string,
+    execute: Execute,
+  ): Promise<Result> {
     const look = () => observe(this.port, { cause: goal });
     let [steps, words, completed] = [plan, text, 0];
     for (let replans = 0; ; replans++) {
@@ -98,20 +110,23 @@ export class Planning {
       const result = await execute(steps, words, () => {
         if (steps.some(({ tool }) => tool === "drive")) atStepStart = look();
       });
-      if (result.outcome === "succeeded" || (result.outcome === "refused" && replans === 0)) return result;
+      if (result.outcome === "succeeded" || (result.outcome === "refused" && replans === 0))
+        return result;
       const rest = steps.slice(result.completed ?? 0);
       completed += steps.length - rest.length;
       const wasBlocked = result.outcome === "failed" && result.code === "blocked";
       const now = wasBlocked && replans < this.models.settings.replans && (await look());
       const next = now && detour(rest, await atStepStart, now);
-      if (wasBlocked && goal.signal.aborted) return failed(problemOf(goal.signal.reason), completed);
+      if (wasBlocked && goal.signal.aborted)
+        return failed(problemOf(goal.signal.reason), completed);
       if (!next) return failed({ code: result.code, reason: result.reason }, completed);
       [steps, words] = [next, `(new plan, as the way was blocked) ${text}`.slice(0, MOST_WORDS)];
     }
   }
 }
 
-const has = ({ tools }: Pick<Situation, "tools">, tool: string) => tools.some(({ name }) => name === tool);
+const has = ({ tools }: Pick<Situation, "tools">, tool: string) =>
+  tools.some(({ name }) => name === tool);
 
 async function observe(port: Port, origin: Origin): Promise<Observation | undefined> {
   const seen = await port.request({ to: "perception", type: "goal", body: {}, ...origin });

@@ -1,7 +1,7 @@
 import { pino } from "pino";
+import type { Situation } from "../agents/planner/planner.js";
 import { driveTool, goToTool, turnTool } from "../gateway/base-tools.js";
 import { observeTool, stopTool } from "../gateway/common-tools.js";
-import type { Situation } from "../agents/planner/planner.js";
 import { Site } from "../gateway/site.js";
 import { Models } from "../inference/models.js";
 import { systemClock } from "../protocol/clock.js";
@@ -32,7 +32,12 @@ export async function configuredRobot(context: Context): Promise<Situation> {
     ...[stopTool(unwired), observeTool(unwired, unwired)],
   ];
   return {
-    tools: tools.map(({ name, description, risk, schema }) => ({ name, description, risk, schema: schema() })),
+    tools: tools.map(({ name, description, risk, schema }) => ({
+      name,
+      description,
+      risk,
+      schema: schema(),
+    })),
     places: site.places,
   };
 }

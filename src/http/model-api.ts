@@ -1,5 +1,5 @@
 import { Router } from "express";
-import { requireRole } from "../identity/operators.js";
+import { LOCAL_USER, type Operator, requireRole } from "../identity/operators.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { textBodySchema } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
@@ -7,19 +7,24 @@ import { OPERATORS_SESSION } from "../router/operator-ports.js";
 import type { Services } from "../services.js";
 import { operatorOf } from "./auth.js";
 
+/** Whoever has a shell on the box could run the model without the gateway too. */
+function requireModelRights(operator: Operator): void {
+  if (operator !== LOCAL_USER) requireRole(operator, "operator", "using the model");
+}
+
 export function modelApi({ models, planning, operatorPorts }: Services): Router {
   return Router()
     .get("/model", (_, response) => {
       response.json({ ...models.status, usageToday: models.usage?.today() ?? [] });
     })
     .post("/model/reload", (_, response) => {
-      requireRole(operatorOf(response), "operator", "loading a model");
+      requireModelRights(operatorOf(response));
       models.start();
       response.json(models.status);
     })
     .post("/plan", async ({ body }, response) => {
       const operator = operatorOf(response);
-      requireRole(operator, "operator", "using the model");
+      requireModelRights(operator);
       const { text } = parseOrRefuse(textBodySchema, body, "invalid_args");
       const gone = new AbortController();
       response.on("close", () => gone.abort(new Refusal("cancelled", "the caller left")));

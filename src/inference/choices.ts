@@ -15,7 +15,9 @@ export function grammarOf({ phrases, most }: Choices): string {
 export function continuationOf({ phrases, most }: Choices, text: string) {
   const lines = text.split("\n");
   const line = lines.at(-1) ?? "";
-  const rests = phrases.filter((phrase) => phrase.startsWith(line)).map((p) => p.slice(line.length));
+  const rests = phrases
+    .filter((phrase) => phrase.startsWith(line))
+    .map((p) => p.slice(line.length));
   const forced = sharedWords(rests);
   const open = oneOf(rests.map((rest) => rest.slice(forced.length)));
   return { forced, grammar: `root ::= ${open}${lines.length < most ? ' "\\n"?' : ""}` };

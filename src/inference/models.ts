@@ -133,5 +133,8 @@ export class Models implements Inference {
 }
 
 function absent(status: ModelStatus): Inference {
-  return { status, complete: () => Promise.reject(new Refusal("model_unavailable", status.detail)) };
+  return {
+    status,
+    complete: () => Promise.reject(new Refusal("model_unavailable", status.detail)),
+  };
 }

@@ -16,9 +16,18 @@ export const CUES = {
     "[掉调][个过]?头|转[个过]?身|[向往朝]后转",
   ),
   forward: cue("forwards?|ahead|advance|onwards?", "前进|前行|前移|[向往朝]前|直[行走]"),
-  back: cue("back(?:wards?|ing|up)?|revers(?:e|ing)|retreat|rearwards?|withdraw", "[向往朝]后(?!转)|后移|退|倒"),
-  stop: cue("e?stop|halt|freeze|brake|abort|hold (?:still|it)|don't move", "停|别动|不要动|站住|刹车"),
-  again: cue("again|repeat|once more|one more time|same|do (?:that|it|this)", "再[来做走]?一[次遍]|重复|再来"),
+  back: cue(
+    "back(?:wards?|ing|up)?|revers(?:e|ing)|retreat|rearwards?|withdraw",
+    "[向往朝]后(?!转)|后移|退|倒",
+  ),
+  stop: cue(
+    "e?stop|halt|freeze|brake|abort|hold (?:still|it)|don't move",
+    "停|别动|不要动|站住|刹车",
+  ),
+  again: cue(
+    "again|repeat|once more|one more time|same|do (?:that|it|this)",
+    "再[来做走]?一[次遍]|重复|再来",
+  ),
   undo: cue(
     "undo|(?:go|come|head|turn|drive|get|move) back|return|reverse (?:that|it)|(?:other|opposite) (?:way|direction)",
     "撤[销回]|回[去来]|返回|退回|原[路来位处]|反方向",
@@ -28,13 +37,22 @@ export type Cue = keyof typeof CUES;
 
 /** Each makes an instruction mean something that no plan of plain steps can. @ is a place. */
 export const DOUBTS = {
-  negated: words("don't|dont|do not|never|not|no need|shouldn't|mustn't|stop \\w+ing|cancel", "不[要用准许能去]|(?<![特分识])别|禁止|勿|取消"),
+  negated: words(
+    "don't|dont|do not|never|not|no need|shouldn't|mustn't|stop \\w+ing|cancel",
+    "不[要用准许能去]|(?<![特分识])别|禁止|勿|取消",
+  ),
   conditional: words(
     "if|unless|until|till|when(?! (?:you (?:can|get|are|arrive)|done|finished|ready))|whenever|while|or|tomorrow|tonight|later|forever",
     "如果|假如|要是|除非|直到|或者|还是|明天",
   ),
-  asked: words("^(?:what|where|how|why|which|who|is|are|did|does|was|were|have you|has)", "多远|多少|哪|是否|是不是|为什么|了吗"),
-  vague: words("a (?:little|bit|tad|touch|few)|slight(?:ly)?|somewhat|half ?way", "一点|一些|稍|几[米步度]"),
+  asked: words(
+    "^(?:what|where|how|why|which|who|is|are|did|does|was|were|have you|has)",
+    "多远|多少|哪|是否|是不是|为什么|了吗",
+  ),
+  vague: words(
+    "a (?:little|bit|tad|touch|few)|slight(?:ly)?|somewhat|half ?way",
+    "一点|一些|稍|几[米步度]",
+  ),
   relative: words(
     "away from|avoid(?:ing)?|except|without|behind|beyond|past|(?:face|facing|look at|point at|turn to|turn towards?) (?:the )?@|(?:around|of) (?:the )?@|sideways|strafe|north|south|east|west",
     "远离|避开|绕|面[向朝对]|转向 ?@|后面|平移|横移|[向往朝][东南西北]",
@@ -46,19 +64,30 @@ export type Doubt = keyof typeof DOUBTS;
 export const ORIGIN = /(?:\b(?:from|leave|leaving)(?: the)?|从|离开) ?$/u;
 /** "the north gate" and "gate b" are not the gate. */
 export const OTHER_PLACE = {
-  before: /(?:\b(?:the|to) (?!(?:the|to|go|get|visit|reach|head|return|come|your|our|my|its) )(?:[a-z'-]+ )(?<! (?:then|and|to|at|via) )|[东南西北侧新旧老楼号] ?|另一个 ?)$/u,
+  before:
+    /(?:\b(?:the|to) (?!(?:the|to|go|get|visit|reach|head|return|come|your|our|my|its) )(?:[a-z'-]+ )(?<! (?:then|and|to|at|via) )|[东南西北侧新旧老楼号] ?|另一个 ?)$/u,
   after: /^ (?:[b-hj-z]|one|a(?= ?$|[,.]))\b/u,
 };
 
 export const SLOWLY = words("slow(?:ly)?|gently|carefully", "慢");
-export const SAME_AMOUNT = /^(?:(?:the |that )?same (?:distance|angle|amount)|(?:同样|相同|一样)的?(?:距离|角度))/u;
+export const SAME_AMOUNT =
+  /^(?:(?:the |that )?same (?:distance|angle|amount)|(?:同样|相同|一样)的?(?:距离|角度))/u;
 
 /** Starts a clause that asks for something more. */
-export const SEQUEL = cue("and|then|after that|afterwards|next(?! to)|finally", "然后|接着|随后|最后|并且?|再(?![来做]?一[次遍])|[之以]后");
+export const SEQUEL = cue(
+  "and|then|after that|afterwards|next(?! to)|finally",
+  "然后|接着|随后|最后|并且?|再(?![来做]?一[次遍])|[之以]后",
+);
 /** Ends a clause, and promises nothing about the next. */
-export const PAUSE = cue("before|after|but", "[,;!?。、]|\\.(?!\\d)|(?<![向往朝然之以最随])后(?![退移面转方])");
+export const PAUSE = cue(
+  "before|after|but",
+  "[,;!?。、]|\\.(?!\\d)|(?<![向往朝然之以最随])后(?![退移面转方])",
+);
 /** Says the steps in another order than that in which they happen. */
-export const INVERSION = words("^before|(?<=\\w )(?<!(?:and|then) )after(?! (?:that|which|this))|but first|before that", "之前|以前");
+export const INVERSION = words(
+  "^before|(?<=\\w )(?<!(?:and|then) )after(?! (?:that|which|this))|but first|before that",
+  "之前|以前",
+);
 
 /** A clause of only these asks for no step. */
 export const FILLER = cue(

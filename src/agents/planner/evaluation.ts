@@ -20,7 +20,10 @@ const caseSchema = textBodySchema
       })
       .optional(),
     steps: z.array(stepSchema).min(1).optional(),
-    kinds: z.array(z.enum(["question", "answer", "refusal"])).min(1).optional(),
+    kinds: z
+      .array(z.enum(["question", "answer", "refusal"]))
+      .min(1)
+      .optional(),
   })
   .refine(({ steps, kinds }) => !steps !== !kinds, "expected either steps or kinds");
 export type Case = z.infer<typeof caseSchema>;
@@ -30,13 +33,15 @@ export const isBuiltInSet = (set: string) => BUILT_IN_SETS.includes(set);
 /** `set` is a built-in one, or a file with one JSON case a line. */
 export function readCases(set: string): Case[] {
   const file = isBuiltInSet(set) ? packagePath(`firmware-config/eval/${set}.jsonl`) : set;
-  const cases = readText(file).split(/\r\n?|\n/).flatMap((line, index) => {
-    try {
-      return line.trim() ? parseOrRefuse(caseSchema, JSON.parse(line), "invalid_args") : [];
-    } catch (error) {
-      throw new Refusal("invalid_args", `${file}, line ${index + 1}: ${problemOf(error).reason}`);
-    }
-  });
+  const cases = readText(file)
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => {
+      try {
+        return line.trim() ? parseOrRefuse(caseSchema, JSON.parse(line), "invalid_args") : [];
+      } catch (error) {
+        throw new Refusal("invalid_args", `${file}, line ${index + 1}: ${problemOf(error).reason}`);
+      }
+    });
   if (cases.length === 0) throw new Refusal("invalid_args", `${file} holds no instructions`);
   return cases;
 }

@@ -10,7 +10,10 @@ const BINDING: Mention["kind"][] = [
 
 const QUESTIONS: Record<Doubt, [string, string]> = {
   negated: ["That says what not to do. What should I do?", "这是不要做的事。需要我做什么？"],
-  conditional: ["I cannot judge a condition or a choice. What should I do now?", "我无法判断条件或做选择。现在要我做什么？"],
+  conditional: [
+    "I cannot judge a condition or a choice. What should I do now?",
+    "我无法判断条件或做选择。现在要我做什么？",
+  ],
   asked: ["Is that a question, or should I move?", "这是提问，还是要我移动？"],
   vague: ["By how much, exactly?", "具体是多少？"],
   relative: [
@@ -33,7 +36,10 @@ export class Grounding {
   }
 
   unsure(): never {
-    this.ask("I am not sure that I understood. Could you say it step by step?", "我不确定是否理解正确。能一步一步说吗？");
+    this.ask(
+      "I am not sure that I understood. Could you say it step by step?",
+      "我不确定是否理解正确。能一步一步说吗？",
+    );
   }
 
   unclaimed(...kinds: Mention["kind"][]): Mention[] {
@@ -63,7 +69,9 @@ export class Grounding {
   /** Whether words around a known place's name make it another place. */
   isOtherPlace({ at }: Mention): boolean {
     const { outline } = this.reading;
-    return OTHER_PLACE.before.test(outline.slice(0, at)) || OTHER_PLACE.after.test(outline.slice(at + 1));
+    return (
+      OTHER_PLACE.before.test(outline.slice(0, at)) || OTHER_PLACE.after.test(outline.slice(at + 1))
+    );
   }
 
   requireNoDoubt(): void {
@@ -76,14 +84,18 @@ export class Grounding {
   requireComplete(anchors: { at: number; clause: Clause }[]): void {
     const left = this.unclaimed(...BINDING).find((mention) => !this.isOrigin(mention));
     if (left) this.ask(`What should I do with "${left.text}"?`, `“${left.text}”是指什么？`);
-    const isUsed = (clause: Clause) => [...anchors, ...this.claimed].some((m) => m.clause === clause);
+    const isUsed = (clause: Clause) =>
+      [...anchors, ...this.claimed].some((m) => m.clause === clause);
     const asksForMore = (clause: Clause) =>
       clause.text.replace(FILLER, "") !== "" &&
       (clause.isSequel || this.isFollowedBySequel(clause) || this.namesMotion(clause));
     const skipped = this.reading.clauses.find((clause) => !isUsed(clause) && asksForMore(clause));
     if (skipped) {
       const words = skipped.text.replace(/[@#]/g, "…").trim();
-      this.ask(`I have no step for "${words}". What should I do there?`, `“${words}”没有对应的步骤。要我怎么做？`);
+      this.ask(
+        `I have no step for "${words}". What should I do there?`,
+        `“${words}”没有对应的步骤。要我怎么做？`,
+      );
     }
     const inOrder = anchors.every(({ at }, i) => at >= (anchors[i - 1]?.at ?? 0));
     const isInverted = anchors.length > 1 && INVERSION.test(this.reading.outline);

@@ -41,15 +41,25 @@ function namedAt({ name, description }: ToolDescription, { outline }: Reading): 
  */
 export function languageFor(reading: Reading, tools: ToolDescription[]): Map<string, Line> {
   const lines = new Map<string, Line>();
-  const named = (...kinds: Mention["kind"][]) => reading.mentions.filter((m) => kinds.includes(m.kind));
+  const named = (...kinds: Mention["kind"][]) =>
+    reading.mentions.filter((m) => kinds.includes(m.kind));
   const isNamed = (kind: Mention["kind"]) => named(kind).length > 0;
-  const offer = (tool: string, phrase: string, line: Line, objects: Mention[] = [], bare = phrase) => {
+  const offer = (
+    tool: string,
+    phrase: string,
+    line: Line,
+    objects: Mention[] = [],
+    bare = phrase,
+  ) => {
     const permitted = tools.some(({ name }) => name === tool);
     lines.set(bare, permitted ? line : { verb: "forbidden", tool });
-    for (const of of permitted ? objects : []) lines.set(`${phrase} ${of.text}`, { ...line, of } as Line);
+    for (const of of permitted ? objects : [])
+      lines.set(`${phrase} ${of.text}`, { ...line, of } as Line);
   };
 
-  const angles = named("angle", "number").filter((m) => m.kind === "angle" || m.value > MOST_RADIANS);
+  const angles = named("angle", "number").filter(
+    (m) => m.kind === "angle" || m.value > MOST_RADIANS,
+  );
   offer("go_to", "go to", { verb: "go" }, named("place", "point"), "go to unknown");
   offer("drive", "forward", { verb: "forward" }, named("length"));
   if (isNamed("back")) offer("drive", "back", { verb: "back" }, named("length"));
@@ -57,7 +67,8 @@ export function languageFor(reading: Reading, tools: ToolDescription[]): Map<str
   for (const verb of sides) offer("turn", verb, { verb }, angles);
   if (isNamed("around")) offer("turn", "around", { verb: "around" });
   if (sides.length === 0) offer("turn", "turn", { verb: "turn" }, angles);
-  for (const verb of ["stop", "again", "undo"] as const) if (isNamed(verb)) lines.set(verb, { verb });
+  for (const verb of ["stop", "again", "undo"] as const)
+    if (isNamed(verb)) lines.set(verb, { verb });
   for (const tool of otherTools(tools)) {
     const at = namedAt(tool, reading);
     if (at >= 0) lines.set(`use ${tool.name}`, { verb: "use", tool, at });

@@ -77,7 +77,10 @@ export class Planner {
       return { kind: "answer", steps: [], text: reportOn(lines, grounding, situation) };
     }
     grounding.requireNoDoubt();
-    if (isBareReply(reading) && grounding.unclaimed("forward", "back", "left", "right", "place", "point").length === 0) {
+    if (
+      isBareReply(reading) &&
+      grounding.unclaimed("forward", "back", "left", "right", "place", "point").length === 0
+    ) {
       grounding.unsure();
     }
     const builder = new StepBuilder(grounding, situation);
@@ -85,10 +88,13 @@ export class Planner {
       if (line.verb !== "use") builder.add(line);
       else {
         const { tool, at } = line;
-        const json = takesArguments(tool) ? await this.complete(argumentsRequest(tool, text), asker) : "{}";
+        const json = takesArguments(tool)
+          ? await this.complete(argumentsRequest(tool, text), asker)
+          : "{}";
         const step = { tool: tool.name, args: groundArguments(json, tool, text, grounding) };
         if (builder.parts.some((part) => part.at === at)) grounding.unsure();
-        const clause = (reading.clauses.findLast(({ start }) => start <= at) ?? reading.clauses[0]) as Clause;
+        const clause = (reading.clauses.findLast(({ start }) => start <= at) ??
+          reading.clauses[0]) as Clause;
         builder.parts.push({ steps: [step], at, clause });
       }
     }
@@ -101,7 +107,12 @@ export class Planner {
     }
     const language = languageFor(reading, tools);
     const choices = { phrases: [...language.keys()], most: MOST_LINES };
-    const request = { ...preambleFor(tools), prompt: reading.prompt, choices, maxTokens: MOST_TOKENS };
+    const request = {
+      ...preambleFor(tools),
+      prompt: reading.prompt,
+      choices,
+      maxTokens: MOST_TOKENS,
+    };
     const written = (await this.complete(request, asker)).split("\n");
     const lines = written.flatMap((phrase) => language.get(phrase) ?? []);
     if (lines.length === written.length && lines.length <= MOST_LINES) return lines;
@@ -121,7 +132,8 @@ export class Planner {
     const toolbox = new Toolbox();
     // Compiled schemas are kept from one plan to the next.
     toolbox.validator = (schema) => this.validators.validator(schema);
-    for (const { schema, ...tool } of tools) toolbox.add({ ...tool, schema: () => schema } as never);
+    for (const { schema, ...tool } of tools)
+      toolbox.add({ ...tool, schema: () => schema } as never);
     const lacking = steps.find(({ tool }) => !toolbox.get(tool));
     if (lacking) throw forbidden(lacking.tool);
     toolbox.checkArguments(steps);
@@ -129,7 +141,8 @@ export class Planner {
   }
 }
 
-const forbidden = (tool: string) => new Refusal("not_permitted", `that needs ${tool}, which you may not use`);
+const forbidden = (tool: string) =>
+  new Refusal("not_permitted", `that needs ${tool}, which you may not use`);
 
 /** Such as "2 metres" or "I meant the lab". */
 function isBareReply({ outline, mentions }: Reading): boolean {
@@ -157,16 +170,26 @@ function requireFeasible(lines: Line[], grounding: Grounding, situation: Situati
   const top = topSpeed(situation, "drive");
   const tooFast = grounding.unclaimed("speed").find(({ value }) => value > top);
   if (tooFast && lines.every(({ verb }) => verb !== "use")) {
-    const reason = say(`${tooFast.text} is over the limit of ${top} m/s`, `${tooFast.text} 超过了 ${top} m/s 的限速`);
+    const reason = say(
+      `${tooFast.text} is over the limit of ${top} m/s`,
+      `${tooFast.text} 超过了 ${top} m/s 的限速`,
+    );
     throw new Refusal("out_of_range", reason);
   }
   if (lines.some(({ verb }) => verb === "cannot")) {
     const tools = situation.tools.map(({ name }) => name).join(", ");
-    throw new Refusal("cannot_plan", say(`I cannot do that with these tools: ${tools}`, `用这些工具做不到：${tools}`));
+    throw new Refusal(
+      "cannot_plan",
+      say(`I cannot do that with these tools: ${tools}`, `用这些工具做不到：${tools}`),
+    );
   }
 }
 
-function reportOn(lines: Line[], grounding: Grounding, { places, observation, tools }: Situation): string {
+function reportOn(
+  lines: Line[],
+  grounding: Grounding,
+  { places, observation, tools }: Situation,
+): string {
   const { say } = grounding;
   // An answer reads as a success, so it must not stand in for a motion.
   if (grounding.unclaimed("length", "angle", "point", "around").length > 0) grounding.unsure();

@@ -69,8 +69,14 @@ const point = (x = "", y = ""): Quantity => ({
 /** Where two match at one place, the first counts. Each reader gets its pattern's groups. */
 const FORMS: [string, (...groups: string[]) => Quantity][] = [
   [String.raw`[(\[] ?(${DECIMAL}) ?, ?(${DECIMAL}) ?[)\]]`, point],
-  [String.raw`\bx ?[=:]? ?(${DECIMAL})(?: ?m)?(?:,| and)? ?y ?[=:]? ?(${DECIMAL})(?: ?m\b)?`, point],
-  [`(?<=(?:\\bto|coordinates?|position|point|坐标) ?)(${DECIMAL}) ?, ?(${DECIMAL})(?![\\d.]| ?${MEASURE})`, point],
+  [
+    String.raw`\bx ?[=:]? ?(${DECIMAL})(?: ?m)?(?:,| and)? ?y ?[=:]? ?(${DECIMAL})(?: ?m\b)?`,
+    point,
+  ],
+  [
+    `(?<=(?:\\bto|coordinates?|position|point|坐标) ?)(${DECIMAL}) ?, ?(${DECIMAL})(?![\\d.]| ?${MEASURE})`,
+    point,
+  ],
   [`每(${PERIOD}) ?(${NUMBER}) ?(${MEASURE})`, (per, n, unit) => measure(numberOf(n), unit, per)],
   [
     `(${NUMBER})[ -]?(${MEASURE})(?: ?/ ?| per | an? |每)(${PERIOD})`,
@@ -123,6 +129,7 @@ export function quantityAt(text: string, index: number): [Quantity, number] | un
 
 /** A value in SI units, as if the instruction had said it. */
 export function quantityOf(kind: "length" | "angle", value: number): Quantity {
-  const text = kind === "length" ? `${shown(value)} m` : `${Math.round((value * 180) / Math.PI)} degrees`;
+  const text =
+    kind === "length" ? `${shown(value)} m` : `${Math.round((value * 180) / Math.PI)} degrees`;
   return { kind, text, value };
 }

@@ -54,7 +54,8 @@ function placeFinder(text: string, places: Description["places"]) {
   return (index: number): [Named, number] | undefined => {
     const found = names.find(
       ({ name }) =>
-        plain.startsWith(name, index) && !(isWordy(name.at(-1)) && isWordy(text[index + name.length])),
+        plain.startsWith(name, index) &&
+        !(isWordy(name.at(-1)) && isWordy(text[index + name.length])),
     );
     return found && [{ kind: "place", text: found.place, value: 0 }, found.name.length];
   };
@@ -66,7 +67,8 @@ function sameAmount(rest: string, earlier: Step[]): [Named, number] | undefined 
   if (!found) return undefined;
   const [step, ...others] = earlier.filter(
     ({ tool }) =>
-      (tool === "drive" && !/angle|角度/.test(found)) || (tool === "turn" && !/distance|距离/.test(found)),
+      (tool === "drive" && !/angle|角度/.test(found)) ||
+      (tool === "turn" && !/distance|距离/.test(found)),
   );
   if (!step || others.length > 0) return undefined;
   const size = Math.abs(Number(step.args.distance ?? step.args.angle));
@@ -89,7 +91,11 @@ function clausesOf(outline: string): Clause[] {
 }
 
 /** Finds what an instruction names. What to do with it is the model's to say. */
-export function read(instruction: string, places: Description["places"], earlier: Step[] = []): Reading {
+export function read(
+  instruction: string,
+  places: Description["places"],
+  earlier: Step[] = [],
+): Reading {
   const text = normalized(instruction);
   const placeAt = placeFinder(text, places);
   const found: (Named & { at: number })[] = [];
@@ -113,7 +119,10 @@ export function read(instruction: string, places: Description["places"], earlier
   const clauses = clausesOf(outline);
   const clauseAt = (at: number) => (clauses.findLast((c) => c.start <= at) ?? clauses[0]) as Clause;
   return {
-    prompt: prompt.replace(/ +/g, " ").replace(/ (?=[,.!?。])/g, "").trim(),
+    prompt: prompt
+      .replace(/ +/g, " ")
+      .replace(/ (?=[,.!?。])/g, "")
+      .trim(),
     outline,
     clauses,
     mentions: found.map((m) => ({ ...m, clause: clauseAt(m.at) })).sort((a, b) => a.at - b.at),

@@ -30,7 +30,8 @@ export class StepBuilder {
   add(line: Line): void {
     const { verb } = line;
     if (verb === "forward" || verb === "back") this.parts.push(this.drive(line));
-    else if (verb === "left" || verb === "right" || verb === "turn") this.parts.push(this.turn(line));
+    else if (verb === "left" || verb === "right" || verb === "turn")
+      this.parts.push(this.turn(line));
     else if (verb === "around") this.parts.push(this.turnAround());
     else if (verb === "go") this.parts.push(this.goTo(line));
     else if (verb === "again") this.again();
@@ -58,7 +59,10 @@ export class StepBuilder {
     const length = grounding.claimCopy(of);
     const way = grounding.beside(length, "forward", "back");
     if ((way?.kind ?? "forward") !== verb || (way && length.value < 0)) {
-      grounding.ask(`Should I drive ${of.text} forwards or backwards?`, `${of.text} 是前进还是后退？`);
+      grounding.ask(
+        `Should I drive ${of.text} forwards or backwards?`,
+        `${of.text} 是前进还是后退？`,
+      );
     }
     if (way) grounding.claim(way);
     const distance = verb === "back" ? -length.value : length.value;
@@ -102,7 +106,8 @@ export class StepBuilder {
       const known = listPlaces(this.situation.places, grounding.say);
       return grounding.ask(`Which place do you mean? ${known}`, `你指的是哪个地点？${known}`);
     }
-    const args = target.kind === "place" ? { place: target.text } : { x: target.value, y: target.y };
+    const args =
+      target.kind === "place" ? { place: target.text } : { x: target.value, y: target.y };
     return part(target, { tool: "go_to", args });
   }
 
@@ -112,7 +117,8 @@ export class StepBuilder {
     if (parts.length > 0 && grounding.unclaimed("times").length > 0) return;
     const steps = parts.length > 0 ? this.steps() : this.situation.earlier?.steps;
     if (!steps) grounding.ask("What should I do again?", "要重复什么？");
-    else parts.push(part(grounding.claim(grounding.unclaimed("again")[0]), ...structuredClone(steps)));
+    else
+      parts.push(part(grounding.claim(grounding.unclaimed("again")[0]), ...structuredClone(steps)));
   }
 
   private undo(): Part {
@@ -136,9 +142,13 @@ export class StepBuilder {
     };
     const setSpeed = (steps: Step[], speedOf: (tool: string) => number) => {
       if (steps.some(({ tool }) => tool === "go_to")) {
-        grounding.ask("I cannot choose my speed on the way to a place. Should I go at the usual one?", "前往地点时无法指定速度。按正常速度去吗？");
+        grounding.ask(
+          "I cannot choose my speed on the way to a place. Should I go at the usual one?",
+          "前往地点时无法指定速度。按正常速度去吗？",
+        );
       }
-      for (const step of steps) if (step.tool in SPEED_KINDS) step.args.speed = tidy(speedOf(step.tool));
+      for (const step of steps)
+        if (step.tool in SPEED_KINDS) step.args.speed = tidy(speedOf(step.tool));
     };
     for (const clause of grounding.reading.clauses.filter(({ text }) => SLOWLY.test(text))) {
       setSpeed(stepsFor(clause), (tool) => topSpeed(this.situation, tool) / 2);
@@ -171,7 +181,9 @@ const tidy = (value: number) => Number(value.toPrecision(12));
 /** Infinite for a tool that the requester lacks. */
 export function topSpeed({ tools }: Pick<Situation, "tools">, tool: string): number {
   const properties = tools.find(({ name }) => name === tool)?.schema.properties;
-  return (properties as { speed?: { maximum?: number } })?.speed?.maximum ?? Number.POSITIVE_INFINITY;
+  return (
+    (properties as { speed?: { maximum?: number } })?.speed?.maximum ?? Number.POSITIVE_INFINITY
+  );
 }
 
 /** Drives and turns are retraced. After anything else, it takes the pose that they began at. */

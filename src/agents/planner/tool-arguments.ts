@@ -9,7 +9,9 @@ function withNulls(schema: Schema): Schema {
   if (!schema.properties) return schema;
   const properties = Object.entries(schema.properties).map(([key, value]) => [
     key,
-    schema.required?.includes(key) ? withNulls(value) : { anyOf: [{ type: "null" }, withNulls(value)] },
+    schema.required?.includes(key)
+      ? withNulls(value)
+      : { anyOf: [{ type: "null" }, withNulls(value)] },
   ]);
   return { ...schema, properties: Object.fromEntries(properties) };
 }
@@ -37,11 +39,22 @@ export function groundArguments(
   instruction: string,
   grounding: Grounding,
 ): Record<string, unknown> {
-  const missing = (key: string) => grounding.ask(`What is the ${key} for ${name}?`, `${name} 的 ${key} 是什么？`);
+  const missing = (key: string) =>
+    grounding.ask(`What is the ${key} for ${name}?`, `${name} 的 ${key} 是什么？`);
   function ground(value: unknown, key: string, rules: Schema = {}): unknown {
     if (typeof value === "number") {
-      const amounts = grounding.unclaimed("length", "angle", "speed", "turnRate", "number", "other", "times");
-      const said = amounts.find((m) => Number.parseFloat(m.text) === value || Math.abs(m.value - value) < 0.01);
+      const amounts = grounding.unclaimed(
+        "length",
+        "angle",
+        "speed",
+        "turnRate",
+        "number",
+        "other",
+        "times",
+      );
+      const said = amounts.find(
+        (m) => Number.parseFloat(m.text) === value || Math.abs(m.value - value) < 0.01,
+      );
       return said ? grounding.claim(said).value : missing(key);
     }
     if (typeof value === "string") {
@@ -54,7 +67,9 @@ export function groundArguments(
     if (Array.isArray(value)) return value.map((item) => ground(item, key));
     if (typeof value !== "object" || value === null) return value;
     const given = Object.entries(value).filter(([, item]) => item !== null);
-    return Object.fromEntries(given.map(([k, item]) => [k, ground(item, k, rules.properties?.[k])]));
+    return Object.fromEntries(
+      given.map(([k, item]) => [k, ground(item, k, rules.properties?.[k])]),
+    );
   }
   let parsed: unknown;
   try {

@@ -16,7 +16,10 @@ function count(text: string): number {
 }
 
 function summarize(trials: Trial[]) {
-  const tally = (some: Trial[]) => ({ right: some.filter((t) => t.right).length, total: some.length });
+  const tally = (some: Trial[]) => ({
+    right: some.filter((t) => t.right).length,
+    total: some.length,
+  });
   const errors = trials.filter(({ right }) => !right);
   const times = trials.map(({ ms }) => ms).sort((a, b) => a - b);
   return {
@@ -59,7 +62,11 @@ export const register: Register = (program) => {
         const trials: Trial[] = [];
         for (const expected of cases) {
           const start = performance.now();
-          const answer = await planner.plan(expected.text, sets.situationOf(expected, robot), asker);
+          const answer = await planner.plan(
+            expected.text,
+            sets.situationOf(expected, robot),
+            asker,
+          );
           const ms = performance.now() - start;
           trials.push({ expected, answer, right: sets.isRight(expected, answer), ms });
           if (process.stderr.isTTY) process.stderr.write(`${trials.length} of ${cases.length}\r`);

@@ -18,7 +18,11 @@ async function recommended(context: Context) {
 }
 
 async function list(context: Context): Promise<void> {
-  const [store, best, { gigabytes }] = await Promise.all([storeOf(context), recommended(context), findings()]);
+  const [store, best, { gigabytes }] = await Promise.all([
+    storeOf(context),
+    recommended(context),
+    findings(),
+  ]);
   const current = store.current();
   const files = new Set([...store.installed(), ...(current ? [current] : [])]);
   const known = catalog.map((model) => {
@@ -26,7 +30,11 @@ async function list(context: Context): Promise<void> {
     files.delete(file ?? "");
     return { id: model.id, bytes: sizeOf(model), file };
   });
-  const others = [...files].map((file) => ({ id: basename(file, ".gguf"), bytes: bytesOf(file), file }));
+  const others = [...files].map((file) => ({
+    id: basename(file, ".gguf"),
+    bytes: bytesOf(file),
+    file,
+  }));
   const rows = [...known, ...others].map((row) => ({
     ...row,
     installed: row.file !== undefined && bytesOf(row.file) > 0,
@@ -45,7 +53,8 @@ async function announce(context: Context, file: string): Promise<void> {
   const signal = AbortSignal.timeout(RELOAD_TIMEOUT_MS);
   // A gateway that does not answer finds the model when it next starts.
   await call(context.folder, "/model/reload", { body: {}, signal }).catch(() => {});
-  const hindrance = backend !== "local" ? `model.backend is ${backend}` : ggufFile && "model.ggufFile is set";
+  const hindrance =
+    backend !== "local" ? `model.backend is ${backend}` : ggufFile && "model.ggufFile is set";
   const note = hindrance ? `, but the gateway does not load it while ${hindrance}` : "";
   context.print({ file }, `${file} is installed${note}.`);
 }
@@ -57,14 +66,20 @@ async function pull(context: Context, id: string | undefined): Promise<void> {
     throw new Refusal("not_found", `there is no model "${id}"; the models are ${ids}`);
   }
   const store = await storeOf(context);
-  await announce(context, await withProgressBar(model, (onProgress) => store.pull(model, { onProgress })));
+  await announce(
+    context,
+    await withProgressBar(model, (onProgress) => store.pull(model, { onProgress })),
+  );
 }
 
 /** Goes further than `doctor`: it hashes the files, loads the model and has it plan. */
 async function check(context: Context): Promise<void> {
   const { configuredRobot, withOwnModel } = await import("../own-model.js");
   const { Planner } = await import("../../agents/planner/planner.js");
-  const results = await (await findings()).modelFindings({ config: await context.config(), folder: context.folder });
+  const results = await (await findings()).modelFindings({
+    config: await context.config(),
+    folder: context.folder,
+  });
   const attempt = async (name: string, work: () => Promise<string>) =>
     results.push(
       await work().then(
@@ -74,15 +89,22 @@ async function check(context: Context): Promise<void> {
     );
   await withOwnModel(context, async (models) => {
     const file = models.backendName("planning") === "local" && models.files.current();
-    if (file) await attempt("hash", async () => ((await verify(file)) ? "as pinned" : "none is pinned for this file"));
+    if (file)
+      await attempt("hash", async () =>
+        (await verify(file)) ? "as pinned" : "none is pinned for this file",
+      );
     await attempt("planning", async () => {
-      const answer = await new Planner(models).plan("turn left", await configuredRobot(context), { session: "check" });
+      const answer = await new Planner(models).plan("turn left", await configuredRobot(context), {
+        session: "check",
+      });
       if (answer.kind === "plan") return `works with ${models.status.detail}`;
       throw new Error(`"turn left" got the ${answer.kind} "${answer.text}"`);
     });
   });
   const ok = results.every((result) => result.ok);
-  const lines = results.map((r) => `${r.ok ? "ok  " : "FAIL"} ${r.name}: ${r.detail}${r.fix ? `\n     ${r.fix}` : ""}`);
+  const lines = results.map(
+    (r) => `${r.ok ? "ok  " : "FAIL"} ${r.name}: ${r.detail}${r.fix ? `\n     ${r.fix}` : ""}`,
+  );
   context.print({ ok, checks: results }, lines.join("\n"));
   if (!ok) process.exitCode = 1;
 }

@@ -18,7 +18,9 @@ async function planAlone(context: Context, instruction: string): Promise<Planner
 
 function describe(answer: PlannerAnswer): string {
   if (answer.kind !== "plan") return `${answer.kind}: ${answer.text}`;
-  return answer.steps.map(({ tool, args }, i) => `${i + 1}. ${tool} ${JSON.stringify(args)}`).join("\n");
+  return answer.steps
+    .map(({ tool, args }, i) => `${i + 1}. ${tool} ${JSON.stringify(args)}`)
+    .join("\n");
 }
 
 export const register: Register = (program) => {

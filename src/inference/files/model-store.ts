@@ -27,7 +27,9 @@ function shardsOf(first: string): string[] {
 function modelsIn(folder: string): string[] {
   const isFirst = (name: string) => Number(SHARD.exec(name)?.[1] ?? 1) === 1;
   const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names.filter((name) => name.endsWith(".gguf") && isFirst(name)).map((n) => join(folder, n));
+  return names
+    .filter((name) => name.endsWith(".gguf") && isFirst(name))
+    .map((n) => join(folder, n));
 }
 
 export const bytesOf = (model: string) =>
@@ -39,7 +41,8 @@ export async function requireWhole(model: string): Promise<void> {
     if (!existsSync(path)) throw new Refusal("not_found", `${path} does not exist`);
     const file = await open(path);
     const { buffer } = await file.read(Buffer.alloc(4)).finally(() => file.close());
-    if (buffer.toString() !== "GGUF") throw new Refusal("invalid_args", `${path} is not a GGUF file`);
+    if (buffer.toString() !== "GGUF")
+      throw new Refusal("invalid_args", `${path} is not a GGUF file`);
   }
 }
 

@@ -59,7 +59,12 @@ export class Engine {
   get loaded(): Loaded {
     const { filename = "", llama, gpuLayers, fileInsights } = this.model;
     const device = (gpuLayers > 0 && llama.gpu) || "cpu";
-    return { name: basename(filename, ".gguf"), device, gpuLayers, layers: fileInsights.totalLayers };
+    return {
+      name: basename(filename, ".gguf"),
+      device,
+      gpuLayers,
+      layers: fileInsights.totalLayers,
+    };
   }
 
   /** With a `maxTokens` of 0, it only gets the preamble ready. */

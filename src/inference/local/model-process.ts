@@ -39,10 +39,14 @@ export class ModelProcess implements Backend {
 
   start(): void {
     const { engine, warm } = this.options;
-    const child = fork(packagePath("dist/inference/local/model-main.js"), [JSON.stringify(engine)], {
-      stdio: ["ignore", 2, 2, "ipc"],
-      execArgv: [],
-    });
+    const child = fork(
+      packagePath("dist/inference/local/model-main.js"),
+      [JSON.stringify(engine)],
+      {
+        stdio: ["ignore", 2, 2, "ipc"],
+        execArgv: [],
+      },
+    );
     this.child = child;
     this.status = { state: "loading", detail: `loading ${basename(engine.file)}` };
     const lost = (why: string) => this.child === child && this.fail(why);

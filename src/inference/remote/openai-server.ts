@@ -43,7 +43,9 @@ export class OpenAiServer implements Backend {
     const late = new AbortController();
     const timeout = new Refusal("timeout", `${this.name} took over ${this.timeoutMs / 1000} s`);
     const timer = setTimeout(() => late.abort(timeout), this.timeoutMs);
-    const signal = AbortSignal.any([late.signal, this.stopping.signal, request.signal ?? []].flat());
+    const signal = AbortSignal.any(
+      [late.signal, this.stopping.signal, request.signal ?? []].flat(),
+    );
     try {
       const completion = await this.retrying(() => this.call(request, signal), signal);
       this.status = { state: "ready", detail: this.name };
@@ -151,7 +153,12 @@ function linesAsJson({ choices, examples, ...request }: CompletionRequest): Comp
   return {
     ...request,
     maxTokens: request.maxTokens + JSON_TOKENS,
-    schema: { type: "object", properties: { lines }, required: ["lines"], additionalProperties: false },
+    schema: {
+      type: "object",
+      properties: { lines },
+      required: ["lines"],
+      additionalProperties: false,
+    },
     examples: examples?.map(({ prompt, answer }) => ({
       prompt,
       answer: JSON.stringify({ lines: answer.split("\n") }),
