@@ -7,12 +7,14 @@ ros_recipe="$(find .ci/install/{20-ros.sh,ros-requirements.txt} test/support/ros
 if [[ "$(cat "$ros_prefix/recipe" 2>/dev/null)" != "$ros_recipe" ]]; then
   DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     python3-dev python3-venv cmake make g++ >/dev/null
-  python3 -m venv "$ros_prefix"
+  python3 -m venv --clear "$ros_prefix"
   "$ros_prefix/bin/pip" install --quiet --no-deps --requirement .ci/install/ros-requirements.txt
 
   # The wheels' CMake files name folders of the machine that built them.
   grep -rl /opt/python "$ros_prefix"/share/*/cmake | xargs --no-run-if-empty sed -i \
     "s#/opt/python/cp311-cp311/include#/usr/include#g; s#/opt/python/cp311-cp311#$ros_prefix#g" || true
+  # Their C libraries pull in Python bindings, which must then load outside Python too.
+  "$ros_prefix/bin/patchelf" --add-needed libpython3.11.so.1.0 "$ros_prefix"/lib/*_generator_py.so
   # rclnodejs finds the prefix with `which ros2`, and no wheel has that command.
   printf '#!/bin/sh\necho "this ROS 2 has no command line" >&2\nexit 1\n' >"$ros_prefix/bin/ros2"
   chmod +x "$ros_prefix/bin/ros2"

@@ -1,115 +1,196 @@
+import { EventEmitter, once } from "node:events";
 import type { Config } from "../config/schema.js";
 import type { Clock } from "../protocol/clock.js";
-import { STILL } from "../protocol/geometry.js";
 import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
-import type { Driver } from "./driver.js";
+import type { Check, RobotState } from "../protocol/robot.js";
+import type { Driver, Senses } from "./driver.js";
+import { readMapFile } from "./map-file.js";
 import type { Call, FromMotion, ToMotion } from "./messages.js";
-import { Pilot } from "./pilot.js";
+import type { Pilot } from "./pilot.js";
+import { Steps } from "./steps.js";
+import { IDLE_TICK_MS, TICK_MS } from "./timing.js";
 
-const TICK_MS = 50;
+const STOPPED: Problem = { code: "stopped", reason: "the robot is stopped" };
+const RELEASE_MS = 2000;
 
-interface Lease {
-  id: number;
-  deadline: number;
-  /** Why it ended early. The hub is told once the base is at rest. */
-  ended?: Problem;
+export interface MotionOptions {
+  config: Config;
+  clock: Clock;
+  driver: Driver;
+  pilot: Pilot;
+  tell(message: FromMotion): void;
 }
 
-/** Turns a step into velocities, for as long as the hub renews its lease. */
+/** The motion process: it joins the hub's calls, the robot's senses and the running steps. */
 export class Motion {
-  private readonly pilot: Pilot;
-  private lease: Lease | undefined;
+  private readonly steps: Steps;
+  private readonly events = new EventEmitter<{ released: []; rested: [] }>();
+  private readonly hardwareStops = new Map<string, Problem>();
   private stopped = true;
+  private health: Check[] = [];
+  private hasZeroed = false;
+  private timer: NodeJS.Timeout | undefined;
 
-  constructor(
-    config: Config,
-    private readonly driver: Driver,
-    private readonly clock: Clock,
-    private readonly tell: (message: FromMotion) => void,
-  ) {
-    this.pilot = new Pilot(config.base);
+  constructor(private readonly options: MotionOptions) {
+    this.steps = new Steps({
+      ...options,
+      done: (id, { value, problem }) => {
+        // The hub must see the pose at rest before it starts the next step.
+        this.report();
+        options.tell({ type: "done", id, value, problem: problem && this.explain(problem) });
+        if (!this.steps.isMoving) this.events.emit("rested");
+      },
+    });
   }
 
-  async start(): Promise<void> {
-    await this.driver.start({
-      scan: (scan) => {
-        this.pilot.takeScan(scan);
-        this.drive();
-      },
-      odometry: (odometry) => this.pilot.takeOdometry(odometry),
-      map: (map) => this.tell({ type: "map", map }),
-      localization() {},
-      battery() {},
-      hazard() {},
-      brakeChanged() {},
-      stopRequested() {},
-      releaseRequested: async () => false,
-    });
-    setInterval(() => {
-      this.drive();
-      this.report();
-    }, TICK_MS);
-    this.report();
+  start(): void {
+    const { config, driver } = this.options;
+    const senses = this.senses();
+    if (config.base.mapFile) senses.map(readMapFile(config.base.mapFile), true);
+    driver.start(senses);
+    this.tick();
+  }
+
+  /** Ends whatever moves, and resolves once it is at rest. */
+  async interrupt(reason: string): Promise<void> {
+    if (!this.steps.isMoving) return;
+    const rested = once(this.events, "rested");
+    this.steps.halt({ code: "interrupted", reason });
+    await rested;
+  }
+
+  stop(): void {
+    clearTimeout(this.timer);
+    this.options.driver.stop();
   }
 
   hear(message: ToMotion): void {
-    const { lease } = this;
+    const { clock, pilot, tell } = this.options;
     if (message.type === "stopped") {
-      this.stopped = message.stopped;
-      this.drive();
+      this.setStopped(message.stopped);
     } else if (message.type === "renew") {
-      // An expired lease never revives.
-      if (lease?.id === message.id && this.clock.monotonic() < lease.deadline)
-        lease.deadline = message.deadline;
+      this.steps.lease(message.id)?.renew(message.deadline, clock.monotonic());
     } else if (message.type === "abort") {
-      if (lease?.id === message.id)
-        lease.ended ??= { code: "cancelled", reason: "it was cancelled" };
-      this.drive();
-    } else if ("id" in message) {
+      this.steps.lease(message.id)?.end({ code: "cancelled", reason: "it was cancelled" });
+      this.steps.drive();
+    } else if (message.type === "zones") {
+      pilot.setZones(message.zones);
+    } else if (message.type === "health") {
+      this.health = message.checks;
+    } else {
+      const { id } = message;
       this.serve(message).catch((error) =>
-        this.tell({ type: "done", id: message.id, problem: problemOf(error) }),
+        tell({ type: "done", id, problem: this.explain(problemOf(error)) }),
       );
     }
   }
 
   private async serve(call: Call & { id: number }): Promise<void> {
+    const { clock, driver, pilot, tell } = this.options;
     const { id } = call;
-    if (call.type === "preview") {
-      this.tell({ type: "done", id, value: await this.pilot.preview(call.steps, call.bounds) });
-    } else if (call.type === "dropObstacle") {
-      if (!this.driver.dropObstacle) throw new Refusal("unavailable", "the robot is not simulated");
-      this.driver.dropObstacle(call.centre, call.radius);
-      this.tell({ type: "done", id });
+    if (call.type === "run") {
+      const [hardwareStop] = this.hardwareStops.values();
+      const barred = this.stopped ? STOPPED : hardwareStop;
+      this.steps.start(id, call.step, call.bounds, call.deadline, barred);
+      this.tick();
+    } else if (call.type === "preview") {
+      const value = await pilot.preview(call.steps, call.bounds, clock.monotonic());
+      tell({ type: "done", id, value });
     } else {
-      if (this.lease) throw new Refusal("device_busy", "the base is busy");
-      if (call.step.kind === "arm" || call.step.kind === "ros")
-        throw new Refusal("unavailable", "the robot has no such device");
-      this.lease = { id, deadline: call.deadline };
-      this.pilot.begin(call.step, call.bounds, this.clock.monotonic());
+      if (!driver.dropObstacle) throw new Refusal("unavailable", "the robot is not simulated");
+      driver.dropObstacle(call.centre, call.radius);
+      this.report();
+      tell({ type: "done", id });
     }
   }
 
-  private drive(): void {
-    const { lease, pilot } = this;
-    if (!lease) return;
-    const now = this.clock.monotonic();
-    if (this.stopped) lease.ended ??= { code: "stopped", reason: "the robot is stopped" };
-    if (now >= lease.deadline)
-      lease.ended ??= { code: "interrupted", reason: "the hub fell silent" };
-    if (lease.ended) pilot.abandon();
-    const atRest = lease.ended && pilot.state(now).still;
-    const { twist, ended } = atRest ? { twist: STILL, ended: lease.ended } : pilot.command(now);
-    this.driver.publish(twist);
-    if (!ended) return;
-    this.lease = undefined;
-    this.report();
-    this.tell({ type: "done", id: lease.id, problem: ended === "succeeded" ? undefined : ended });
+  private setStopped(stopped: boolean): void {
+    const latches = stopped && !this.stopped;
+    this.stopped = stopped;
+    if (!stopped) this.events.emit("released");
+    if (!latches) return;
+    this.steps.halt(STOPPED);
+    this.schedule(TICK_MS);
   }
 
-  private report(): void {
-    this.tell({
-      type: "state",
-      state: { ...this.pilot.state(this.clock.monotonic()), joints: null },
-    });
+  private senses(): Senses {
+    const { pilot, tell } = this.options;
+    const { steps, hardwareStops } = this;
+    return {
+      scan: (scan) => {
+        pilot.takeScan(scan);
+        steps.drive();
+      },
+      odometry: (odometry) => pilot.takeOdometry(odometry),
+      localization: (localization) => pilot.takeLocalization(localization),
+      map: (map, known) => {
+        if (known) pilot.takeMap(map);
+        tell({ type: "map", map });
+      },
+      battery: (charge) => pilot.takeBattery(charge),
+      hazard: (name, kind, active) => {
+        pilot.takeHazard(name, kind, active);
+        if (!active) hardwareStops.delete(name);
+        // The guard sees to the base, but a hardware stop is for the arm and the tools too.
+        if (active && kind === "stop") {
+          const problem: Problem = { code: "stopped", reason: `the hardware stop "${name}" is on` };
+          hardwareStops.set(name, problem);
+          if (steps.isMoving) steps.halt(problem);
+        }
+        steps.drive();
+      },
+      brakeChanged: () => steps.drive(),
+      stopRequested: () => {
+        this.setStopped(true);
+        tell({ type: "stop" });
+      },
+      releaseRequested: async () => {
+        if (!this.stopped) return true;
+        tell({ type: "release" });
+        const signal = AbortSignal.timeout(RELEASE_MS);
+        await once(this.events, "released", { signal }).catch(() => {});
+        return !this.stopped;
+      },
+    };
+  }
+
+  private tick(): void {
+    const { steps } = this;
+    const { clock, driver } = this.options;
+    // The base may still hold the last command of a gateway that lost all its processes at once.
+    if (!this.hasZeroed && !driver.fault) {
+      this.hasZeroed = true;
+      steps.sendZeros();
+    }
+    steps.tick();
+    const { still } = this.report();
+    const period = steps.isIdle && still ? IDLE_TICK_MS : TICK_MS;
+    this.schedule(Math.min(period, Math.ceil(steps.nextDeadline - clock.monotonic())));
+  }
+
+  private schedule(delay: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.tick(), Math.max(1, delay));
+  }
+
+  private report(): RobotState {
+    const { config, clock, driver, pilot, tell } = this.options;
+    const seen = pilot.state(clock.monotonic());
+    const state: RobotState = {
+      ...seen,
+      fault: seen.fault ? this.explain(seen.fault) : (driver.fault ?? null),
+      joints: driver.peripherals?.joints ?? null,
+      ...(config.robot.watchOnly && { watchOnly: true }),
+    };
+    tell({ type: "state", state, armLimits: driver.peripherals?.armLimits });
+    driver.diagnose?.(state, this.stopped, this.health);
+    return state;
+  }
+
+  /** The guard knows only that a sensor is silent. The driver may know why. */
+  private explain(problem: Problem): Problem {
+    const { hints = [] } = this.options.driver;
+    if (problem.code !== "sensor_fault" || hints.length === 0) return problem;
+    return { ...problem, reason: `${problem.reason} (${hints.join("; ")})` };
   }
 }

@@ -1,13 +1,12 @@
-import { type ChildProcess, fork } from "node:child_process";
-import { EventEmitter, once } from "node:events";
+import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
-import { packagePath } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import type { Clock } from "../protocol/clock.js";
-import type { Point } from "../protocol/geometry.js";
+import type { Point, Pose } from "../protocol/geometry.js";
 import { Refusal } from "../protocol/problem.js";
 import type {
   Bounds,
+  Check,
   Preview,
   Robot,
   RobotEvents,
@@ -16,11 +15,11 @@ import type {
 } from "../protocol/robot.js";
 import type { GridMap } from "../protocol/sensors.js";
 import type { Zone } from "../protocol/site.js";
-import type { Call, FromMotion, ToMotion } from "./messages.js";
+import { Child } from "./child.js";
+import type { Call, Configure, FromMotion, ToMotion } from "./messages.js";
+import { LEASE_MS, RENEW_MS } from "./timing.js";
 
-const RENEW_MS = 50;
-const LEASE_MS = 200;
-const RESTART_MS = 1000;
+const PREVIEW_MS = 30_000;
 
 export interface RobotProcessOptions {
   config: Config;
@@ -30,20 +29,30 @@ export interface RobotProcessOptions {
   rosArguments: string[];
 }
 
-/** The hub's handle on the motion process. It starts it again if it dies. */
-export class RobotProcess extends EventEmitter<RobotEvents & { error: [Error] }> implements Robot {
+interface Waiting {
+  resolve(value?: unknown): void;
+  reject(why: Refusal): void;
+}
+
+/** The hub's handle on the motion process. It starts it again if it dies or hangs. */
+export class RobotProcess extends EventEmitter<RobotEvents> implements Robot {
   state: RobotState | undefined;
   map: GridMap | undefined;
-  readonly armLimits = undefined;
-  private child: ChildProcess | undefined;
-  private readonly calls = new Map<
-    number,
-    { resolve(value: unknown): void; reject(why: Refusal): void }
-  >();
+  armLimits: Robot["armLimits"];
+  private readonly child = new Child<FromMotion, ToMotion | Configure>({
+    script: "dist/robot/motion-main.js",
+    started: () => this.configure(),
+    heard: (message) => this.hear(message),
+    silent: () => this.lose(),
+    exited: (cause) => this.exited(cause),
+  });
+  private readonly calls = new Map<number, Waiting>();
+  private starting: Waiting | undefined;
   private lastCall = 0;
+  private lastPose: Pose | undefined;
   private stopped = true;
   private zones: Record<string, Zone> = {};
-  private closing = false;
+  private health: Check[] = [];
 
   constructor(private readonly options: RobotProcessOptions) {
     super();
@@ -51,35 +60,43 @@ export class RobotProcess extends EventEmitter<RobotEvents & { error: [Error] }>
 
   /** Resolves once the motion process has reported. */
   async start(): Promise<void> {
-    this.spawn();
-    await once(this, "state");
+    await new Promise((resolve, reject) => {
+      this.starting = { resolve, reject };
+      this.child.start();
+    }).finally(() => {
+      this.starting = undefined;
+    });
   }
 
-  async stop(): Promise<void> {
-    this.closing = true;
-    if (!this.child?.connected) return;
-    const exited = once(this.child, "exit");
-    this.child.disconnect();
-    await exited;
+  stop(): Promise<void> {
+    return this.child.stop();
   }
 
-  preview(steps: RobotStep[], bounds: Bounds): Promise<Preview> {
-    return this.call({ type: "preview", steps, bounds }) as Promise<Preview>;
+  async preview(steps: RobotStep[], bounds: Bounds): Promise<Preview> {
+    const id = ++this.lastCall;
+    const overdue = setTimeout(() => {
+      this.settle(id)?.reject(new Refusal("timeout", "the preview took too long"));
+    }, PREVIEW_MS);
+    try {
+      return (await this.call(id, { type: "preview", steps, bounds })) as Preview;
+    } finally {
+      clearTimeout(overdue);
+    }
   }
 
   async run(step: RobotStep, bounds: Bounds, signal: AbortSignal): Promise<unknown> {
     signal.throwIfAborted();
+    const id = ++this.lastCall;
     const deadline = () => this.options.clock.monotonic() + LEASE_MS;
-    const done = this.call({ type: "run", step, bounds, deadline: deadline() });
-    const id = this.lastCall;
-    const renewal = setInterval(
-      () => signal.aborted || this.send({ type: "renew", id, deadline: deadline() }),
-      RENEW_MS,
-    );
-    const abort = () => this.send({ type: "abort", id });
+    const renew = () => this.child.send({ type: "renew", id, deadline: deadline() });
+    const renewal = setInterval(renew, RENEW_MS);
+    const abort = () => {
+      clearInterval(renewal);
+      this.child.send({ type: "abort", id });
+    };
     signal.addEventListener("abort", abort);
     try {
-      return await done;
+      return await this.call(id, { type: "run", step, bounds, deadline: deadline() });
     } finally {
       clearInterval(renewal);
       signal.removeEventListener("abort", abort);
@@ -88,66 +105,79 @@ export class RobotProcess extends EventEmitter<RobotEvents & { error: [Error] }>
 
   setStopped(stopped: boolean): void {
     this.stopped = stopped;
-    this.send({ type: "stopped", stopped });
+    this.child.send({ type: "stopped", stopped });
   }
 
   setZones(zones: Record<string, Zone>): void {
     this.zones = zones;
-    this.send({ type: "zones", zones });
+    this.child.send({ type: "zones", zones });
   }
 
-  reportHealth(): void {}
+  reportHealth(checks: Check[]): void {
+    this.health = checks;
+    this.child.send({ type: "health", checks });
+  }
 
   async dropObstacle(centre: Point, radius: number): Promise<void> {
-    await this.call({ type: "dropObstacle", centre, radius });
+    await this.call(++this.lastCall, { type: "dropObstacle", centre, radius });
   }
 
-  private spawn(): void {
-    if (this.closing) return;
-    const { config, log } = this.options;
-    // Its stdout goes to stderr, because ours is for the ready line alone.
-    this.child = fork(packagePath("dist/robot/motion-main.js"), {
-      serialization: "advanced",
-      stdio: ["ignore", 2, 2, "ipc"],
-    });
-    this.child.on("message", (message: FromMotion) => this.hear(message));
-    this.child.on("error", (error) => log.warn({ error: error.message }, "motion process"));
-    this.child.on("exit", () => {
-      this.state = undefined;
-      for (const { reject } of this.calls.values())
-        reject(new Refusal("interrupted", "the motion process ended"));
-      this.calls.clear();
-      setTimeout(() => this.spawn(), RESTART_MS).unref();
-    });
-    this.send({ type: "configure", config });
+  private configure(): void {
+    const { config, rosArguments } = this.options;
+    // A simulated robot stays where it was when its process is replaced.
+    const sim = { ...config.sim, start: this.lastPose ?? config.sim.start };
+    this.child.send({ config: { ...config, sim }, rosArguments });
     this.setZones(this.zones);
     this.setStopped(this.stopped);
+    this.reportHealth(this.health);
   }
 
   private hear(message: FromMotion): void {
-    if (message.type === "map") this.map = message.map;
-    else if (message.type === "failed") this.emit("error", Refusal.of(message.problem));
-    else if (message.type === "state") {
+    if (message.type === "state") {
       this.state = message.state;
+      this.lastPose = message.state.pose;
+      this.armLimits = message.armLimits;
+      this.starting?.resolve();
       this.emit("state");
-    } else {
-      const call = this.calls.get(message.id);
-      this.calls.delete(message.id);
+    } else if (message.type === "done") {
+      const call = this.settle(message.id);
       if (message.problem) call?.reject(Refusal.of(message.problem));
       else call?.resolve(message.value);
+    } else if (message.type === "map") {
+      this.map = message.map;
+    } else if (message.type === "failed") {
+      if (this.starting) this.starting.reject(Refusal.of(message.problem));
+      else this.options.log.error(message.problem, "the motion process could not start");
+    } else {
+      this.emit(message.type);
     }
   }
 
-  private call(call: Call): Promise<unknown> {
-    const id = ++this.lastCall;
+  private lose(): void {
+    if (!this.state) return;
+    this.state = undefined;
+    this.emit("state");
+  }
+
+  private exited(cause: string): void {
+    const why = new Refusal("interrupted", `the motion process ended (${cause})`);
+    if (cause !== "exit code 0") this.options.log.warn({ cause }, "the motion process ended");
+    this.lose();
+    this.starting?.reject(why);
+    for (const id of this.calls.keys()) this.settle(id)?.reject(why);
+  }
+
+  private call(id: number, call: Call): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (!this.state) throw new Refusal("sensor_fault", "the motion process is not running");
       this.calls.set(id, { resolve, reject });
-      this.send({ ...call, id });
+      this.child.send({ ...call, id });
     });
   }
 
-  private send(message: ToMotion): void {
-    if (this.child?.connected) this.child.send(message);
+  private settle(id: number): Waiting | undefined {
+    const call = this.calls.get(id);
+    this.calls.delete(id);
+    return call;
   }
 }

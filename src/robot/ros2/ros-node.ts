@@ -144,7 +144,7 @@ export class RosNode {
     this.rcl.shutdown();
   }
 
-  private qos(name: Qos): object {
+  qos(name: Qos): object {
     const [depth, reliability, durability] = QOS[name];
     return new this.rcl.QoS(KEEP_LAST, depth, reliability, durability);
   }

@@ -1,14 +1,19 @@
 import type { Config } from "../../config/schema.js";
 import type { Clock } from "../../protocol/clock.js";
 import type { Point, Twist } from "../../protocol/geometry.js";
-import type { Driver, Senses } from "../driver.js";
+import { simPeripherals } from "../devices/sim-peripherals.js";
+import type { Driver, Peripherals, Senses } from "../driver.js";
 import { readMapFile } from "../map-file.js";
 import { Simulator } from "./simulator.js";
 
+type SimSenses = Pick<Senses, "scan" | "odometry" | "localization" | "map">;
+
 /** The simulator, in real time. */
 export class SimDriver implements Driver {
+  readonly peripherals: Peripherals;
   private readonly world;
   private readonly simulator: Simulator;
+  private senses: SimSenses | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -17,20 +22,18 @@ export class SimDriver implements Driver {
   ) {
     this.world = config.sim.worldFile === undefined ? undefined : readMapFile(config.sim.worldFile);
     this.simulator = new Simulator(config, this.world);
+    this.peripherals = simPeripherals(config, clock);
   }
 
-  async start(senses: Senses): Promise<void> {
-    const { simulator, config, clock } = this;
-    const period = 1 / config.sim.lidar.rate;
-    const tick = () => {
-      simulator.step(period);
-      senses.odometry(simulator.odometry(clock.monotonic()));
-      for (const lidar of Object.keys(config.base.lidars))
-        senses.scan(simulator.scan(lidar, clock.monotonic()));
-    };
+  start(senses: SimSenses): void {
+    const period = 1 / this.config.sim.lidar.rate;
+    this.senses = senses;
     if (this.world) senses.map(this.world, false);
-    tick();
-    this.timer = setInterval(tick, period * 1000);
+    this.sense();
+    this.timer = setInterval(() => {
+      this.simulator.step(period);
+      this.sense();
+    }, period * 1000);
   }
 
   stop(): void {
@@ -43,5 +46,15 @@ export class SimDriver implements Driver {
 
   dropObstacle(centre: Point, radius: number): void {
     this.simulator.dropObstacle(centre, radius);
+    this.sense();
+  }
+
+  private sense(): void {
+    const { simulator, senses } = this;
+    const at = this.clock.monotonic();
+    senses?.localization({ at, odomInMap: { x: 0, y: 0, yaw: 0 } });
+    senses?.odometry(simulator.odometry(at));
+    for (const lidar of Object.keys(this.config.base.lidars))
+      senses?.scan(simulator.scan(lidar, at));
   }
 }

@@ -1,0 +1,69 @@
+import { Child } from "../child.js";
+import type { Brake } from "../driver.js";
+import type { RosNodeOptions } from "./ros-node.js";
+import type { StopTargets } from "./stopper.js";
+
+export interface BrakeSetup extends Omit<RosNodeOptions, "clock"> {
+  targets: StopTargets;
+}
+
+/** The brake acts at `until`, on the monotonic clock. Null stands it down. */
+export interface ToBrake {
+  until: number | null;
+}
+
+export interface FromBrake {
+  /** The deadline that it holds; null while it is stood down, or once it has acted. */
+  until: number | null;
+  /** The type in which its publisher is matched. */
+  matched: string | undefined;
+}
+
+/** The motion process's handle on the brake process. */
+export class BrakeLink implements Brake {
+  coversUntil = 0;
+  matched: string | undefined;
+  private asked = 0;
+  /** Answers to deadlines up to this one are from before it was stood down. */
+  private voidUpTo = 0;
+  private changed = () => {};
+  private readonly child: Child<FromBrake, ToBrake | BrakeSetup>;
+
+  constructor(setup: BrakeSetup) {
+    const lost = () => this.hear({ until: null, matched: undefined });
+    this.child = new Child({
+      script: "dist/robot/ros2/brake-main.js",
+      detached: true,
+      started: () => this.child.send(setup),
+      heard: (message) => this.hear(message),
+      silent: lost,
+      exited: (cause) => {
+        lost();
+        console.error(`interlock: the brake ended (${cause})`);
+      },
+    });
+  }
+
+  start(changed: () => void): void {
+    this.changed = changed;
+    this.child.start();
+  }
+
+  extend(deadline: number): void {
+    this.asked = deadline;
+    this.child.send({ until: deadline });
+  }
+
+  standDown(): void {
+    this.coversUntil = 0;
+    this.voidUpTo = this.asked;
+    this.child.send({ until: null });
+  }
+
+  private hear({ until, matched }: FromBrake): void {
+    const wasCovering = this.coversUntil > 0;
+    this.matched = matched;
+    this.coversUntil = until !== null && until > this.voidUpTo ? until : 0;
+    if (wasCovering !== this.coversUntil > 0) this.changed();
+  }
+}

@@ -1,0 +1,152 @@
+import type { Config } from "../../config/schema.js";
+import { type HazardConfig, scanTopicOf } from "../../config/sections/robot.js";
+import type { Clock } from "../../protocol/clock.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Mount } from "../../protocol/sensors.js";
+import type { Senses } from "../driver.js";
+import {
+  batteryGauge,
+  gridOf,
+  isActive,
+  type LaserScan,
+  type OccupancyGrid,
+  type OdometryMessage,
+  planarPoseOf,
+} from "./readings.js";
+import type { Header, RosNode } from "./ros-node.js";
+import { Stamps } from "./stamps.js";
+import { frameOf, levelMountOf, poseOf, Transforms } from "./transforms.js";
+import { twistOf } from "./twist-topic.js";
+
+export interface RosSensorsOptions {
+  ros: RosNode;
+  config: Config;
+  clock: Clock;
+  /** From the URDF file, for a frame that TF does not have. It throws if the URDF lacks it too. */
+  fixedMount?(frame: string, baseFrame: string): Mount;
+}
+
+/** Subscribes to what the robot senses. What cannot be trusted is dropped, and so goes stale. */
+export class RosSensors {
+  /** As the odometry names them. */
+  frames: { odometry: string; base: string } | undefined;
+  private readonly transforms = new Transforms();
+  private readonly troubles = new Map<string, string>();
+
+  constructor(private readonly options: RosSensorsOptions) {
+    const { ros, base } = options.config;
+    const lidars = Object.keys(base.lidars);
+    const stray = Object.keys(ros.scans).find((name) => !lidars.includes(name));
+    if (stray) throw new Refusal("invalid_args", `ros.scans.${stray} is not one of base.lidars`);
+    if (new Set(lidars.map((name) => scanTopicOf(ros, name))).size < lidars.length)
+      throw new Refusal("invalid_args", "ros.scans: each lidar needs a topic of its own");
+  }
+
+  get hints(): string[] {
+    return [...this.troubles.values()];
+  }
+
+  start(senses: Senses): void {
+    const { ros, config, clock } = this.options;
+    // rclnodejs serves subscriptions in this order, and a scan is the most urgent.
+    for (const lidar of Object.keys(config.base.lidars)) this.listenToLidar(lidar, senses);
+    this.listenToOdometry(senses);
+    this.transforms.listen(ros, clock.monotonic);
+    for (const [name, hazard] of Object.entries(config.ros.hazards))
+      this.listenToHazard(name, hazard, senses);
+
+    const gauge = batteryGauge(config.ros.batteryFull);
+    ros.subscribe<{ percentage: number }>(
+      "sensor_msgs/msg/BatteryState",
+      config.ros.battery,
+      "latest",
+      ({ percentage }) => senses.battery(gauge(percentage)),
+    );
+    if (config.base.frame !== "map") return;
+    ros.subscribe<OccupancyGrid>("nav_msgs/msg/OccupancyGrid", config.ros.map, "latched", (grid) =>
+      senses.map(gridOf(grid), true),
+    );
+  }
+
+  private listenToLidar(lidar: string, senses: Senses): void {
+    const topic = scanTopicOf(this.options.config.ros, lidar);
+    this.listen<LaserScan>("sensor_msgs/msg/LaserScan", topic, (scan, at) => {
+      const mount = this.mountOf(frameOf(scan.header.frame_id));
+      if (typeof mount === "string") return mount;
+      senses.scan({
+        lidar,
+        at,
+        mount,
+        angleMin: scan.angle_min,
+        angleIncrement: scan.angle_increment,
+        rangeMin: scan.range_min,
+        rangeMax: scan.range_max,
+        ranges: scan.ranges,
+      });
+      return undefined;
+    });
+  }
+
+  /** The mount, or why there is none. */
+  private mountOf(frame: string): Mount | string {
+    if (!this.frames) return "it waits for odometry, which names the base's frame";
+    const { base } = this.frames;
+    const transform = this.transforms.lookup(base, frame);
+    if (transform) return levelMountOf(transform) ?? `"${frame}" is not level`;
+    const missing = `TF has no transform from "${base}" to "${frame}"`;
+    try {
+      return this.options.fixedMount?.(frame, base) ?? missing;
+    } catch (error) {
+      return `${missing}, and ${(error as Error).message}`;
+    }
+  }
+
+  private listenToOdometry(senses: Senses): void {
+    const { config } = this.options;
+    this.listen<OdometryMessage>("nav_msgs/msg/Odometry", config.ros.odometry, (message, at) => {
+      const pose = planarPoseOf(message.pose.pose);
+      const twist = twistOf(message.twist.twist);
+      if (!pose || !Number.isFinite(twist.linear + twist.angular)) return "its values are invalid";
+      const odometry = frameOf(message.header.frame_id);
+      this.frames = { odometry, base: frameOf(message.child_frame_id) || "base_link" };
+      const inMap =
+        config.base.frame === "map" && this.transforms.lookup(config.ros.mapFrame, odometry);
+      if (inMap) senses.localization({ at: Math.min(inMap.at, at), odomInMap: poseOf(inMap) });
+      senses.odometry({ at, pose, twist });
+      return undefined;
+    });
+  }
+
+  /** `take` gets the time of measurement, and returns why it dropped the message, if it did. */
+  private listen<T extends { header: Header }>(
+    type: string,
+    topic: string,
+    take: (message: T, at: number) => string | undefined,
+  ): void {
+    const { ros, clock } = this.options;
+    const name = ros.node.resolveTopicName(topic);
+    const stamps = new Stamps();
+    this.troubles.set(name, `${name}: nothing has arrived`);
+    ros.subscribe<T>(type, topic, "latest", (message) => {
+      const age = stamps.ageOf(message.header.stamp, ros.now());
+      const dropped = age === undefined ? undefined : take(message, clock.monotonic() - age);
+      const trouble = dropped ?? stamps.trouble;
+      if (trouble) this.troubles.set(name, `${name}: ${trouble}`);
+      else this.troubles.delete(name);
+    });
+  }
+
+  private listenToHazard(name: string, hazard: HazardConfig, senses: Senses): void {
+    const { kind, type, topic, timeout } = hazard;
+    const set = (active: boolean) => senses.hazard(name, kind, active);
+    const silence = timeout === undefined ? undefined : setTimeout(set, timeout * 1000, true);
+    if (silence) set(true);
+    // No one QoS hears both a best-effort publisher and what a latched one said before we came.
+    for (const qos of ["stream", "latched"] as const) {
+      this.options.ros.subscribe(type, topic, qos, (message) => {
+        silence?.refresh();
+        set(isActive(message, hazard));
+      });
+    }
+  }
+}

@@ -1,0 +1,12 @@
+// The budget behind "a zero within 300 ms". All are in milliseconds.
+
+/** The hub's lease on a step, and how often it renews it. */
+export const LEASE_MS = 220;
+export const RENEW_MS = 40;
+/** The brake acts this long after the motion process last spoke. */
+export const BRAKE_MS = 200;
+/** The guard runs at least this often while anything moves. */
+export const TICK_MS = 50;
+export const IDLE_TICK_MS = 200;
+/** A process that is silent for this long is killed, so that a new one can take its place. */
+export const HUNG_MS = 3000;
