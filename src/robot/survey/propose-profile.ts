@@ -82,7 +82,9 @@ class Proposal {
       this.notes.push("nothing takes velocities: start the base's driver, and set ros.cmdVel");
     }
     const batteryTopic = this.choose("ros.battery", survey.topicsOf([BATTERY]));
-    const battery = batteryTopic && survey.sample<{ percentage: number }>(BATTERY, batteryTopic);
+    const battery = batteryTopic
+      ? survey.sample<{ percentage: number }>(BATTERY, batteryTopic)
+      : undefined;
     const odometry = survey.sample<Odometry>(ODOMETRY, odometryTopic);
     const scans = scanTopics.map((topic) => survey.sample<Scan>(SCAN, topic));
     await survey.listen();
@@ -90,7 +92,7 @@ class Proposal {
     const [frames] = odometry.messages;
     if (!frames) throw new Refusal("sensor_fault", `${odometryTopic} is silent`);
     if (survey.publishers("/clock").length > 0) this.set("ros.useSimTime", true);
-    if (battery && battery.messages.some(({ percentage }) => percentage > 1.5)) {
+    if (battery?.messages.some(({ percentage }) => percentage > 1.5)) {
       this.set("ros.batteryFull", 100);
     }
     this.set("base.odometryTimeout", timeoutFor(odometry));
