@@ -1,9 +1,31 @@
+import type { HealthCheck } from "../protocol/status.js";
 import type { CoreServices } from "../services.js";
+import type { Uplink } from "./upstream/uplink.js";
 
+export type BridgeServices = Pick<
+  CoreServices,
+  "folder" | "config" | "log" | "records" | "router" | "entrance" | "stateFeed"
+>;
+
+/** Makes the robot reachable through the site's broker, if the config names one. */
 export class Bridge {
-  constructor(readonly services: CoreServices) {}
+  private uplink: Uplink | undefined;
 
-  async start(): Promise<void> {}
+  constructor(private readonly services: BridgeServices) {}
 
-  async stop(): Promise<void> {}
+  get health(): HealthCheck | undefined {
+    return this.uplink?.health;
+  }
+
+  /** It does not wait for the broker: the robot works without it. */
+  async start(): Promise<void> {
+    const { upstream } = this.services.config;
+    if (!upstream) return;
+    const { Uplink } = await import("./upstream/uplink.js");
+    this.uplink = new Uplink(this.services, upstream);
+  }
+
+  async stop(): Promise<void> {
+    await this.uplink?.close();
+  }
 }

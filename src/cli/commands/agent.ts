@@ -1,3 +1,4 @@
+import type { Command, OptionValues } from "commander";
 import { revokeAgent } from "../../identity/records.js";
 import { agentTopics } from "../../protocol/topics.js";
 import { type Context, commaList, contextOf, type Register } from "../command.js";
@@ -11,12 +12,8 @@ function printCredentials({ print }: Context, robot: string, id: string, passwor
   );
 }
 
-export const register: Register = (program) => {
-  const agent = program.command("agent").description("manage remote agents");
-  agent
-    .command("add <id>")
-    .description("add an agent and print its credentials")
-    .requiredOption("--owner <name>", "the person that it works for")
+function withRoleOptions(command: Command): Command {
+  return command
     .option("--tools <a,b>", "the tools that it may request", commaList)
     .option("--capabilities <a,b>", "tags that route messages to it", commaList)
     .option("--team <name>")
@@ -24,15 +21,40 @@ export const register: Register = (program) => {
     .option("--context-tokens <n>", "the most context that it is given", Number)
     .option("--zone <name>", "keep its motions inside this zone")
     .option("--max-speed <m/s>", "keep its motions under this speed", Number)
-    .option("--own-resources-only", "let it touch only its owner's things")
-    .action(async (id: string, { zone, maxSpeed, ownResourcesOnly, ...role }, command) => {
+    .option("--own-resources-only", "let it touch only its owner's things");
+}
+
+function roleOf(id: string, { zone, maxSpeed, ownResourcesOnly, ...role }: OptionValues) {
+  return { id, owner: role.owner, ...role, scope: { zone, maxSpeed, ownResourcesOnly } };
+}
+
+export const register: Register = (program) => {
+  const agent = program.command("agent").description("manage remote agents");
+  withRoleOptions(agent.command("add <id>"))
+    .description("add an agent and print its credentials")
+    .requiredOption("--owner <name>", "the person that it works for")
+    .action(async (id: string, options, command) => {
       const context = contextOf(command);
       const { robot } = await context.config();
-      const scope = { zone, maxSpeed, ownResourcesOnly };
       const password = await changeRecords(context.folder, ({ roles }, by) =>
-        roles.addRemote({ id, ...role, scope }, by),
+        roles.addRemote(roleOf(id, options), by),
       );
       printCredentials(context, robot.id, id, password);
+    });
+  withRoleOptions(agent.command("invite <id>"))
+    .description("write a connection file: for a new agent, or in place of an agent's old password")
+    .option("--owner <name>", "the person that a new agent works for")
+    .option("--session <id>", "make it a member of this session, which is added if need be")
+    .option("--out <file>", "by default ID.interlock.json")
+    .option("--broker-user <name>", "its login at the upstream broker")
+    .option("--broker-password-file <file>", "holds its password there")
+    .action(async (id: string, options, command) => {
+      const { session, out, brokerUser, brokerPasswordFile, ...role } = options;
+      const { writeInvitation } = await import("../invite.js");
+      await writeInvitation(contextOf(command), {
+        ...{ id, session, out, brokerUser, brokerPasswordFile },
+        role: Object.keys(role).length > 0 ? roleOf(id, role) : undefined,
+      });
     });
   agent
     .command("list")

@@ -1,0 +1,230 @@
+import { randomUUID } from "node:crypto";
+import { type DeliveredEnvelope, type Envelope, MAX_ENVELOPE_BYTES } from "../protocol/envelope.js";
+import type { Invitation, Route } from "../protocol/invitation.js";
+import type { Description, Progress, Result, Step } from "../protocol/plan.js";
+import { type Problem, Refusal } from "../protocol/problem.js";
+import type { PublicState } from "../protocol/status.js";
+import { directTransport } from "./direct.js";
+import { Outbox } from "./outbox.js";
+import type { FleetRobot, Transport, TransportEvents } from "./transport.js";
+import { UpstreamTransport } from "./upstream.js";
+
+/** Many times what the gateway can have unacknowledged, which is all that it ever sends again. */
+const REMEMBERED = 10_000;
+
+export interface ClientOptions {
+  /** By default, as the connection file says. */
+  via?: Route;
+  session?: string;
+  /** Gets each message once, but for the answers that `request` waits for. */
+  onMessage?(message: DeliveredEnvelope, client: Client): unknown;
+  onState?(state: PublicState): void;
+  /** The client reconnects by itself. */
+  onConnection?(status: { connected: boolean; reason?: string }): void;
+  /** A handler threw, or the credentials were revoked. By default it is printed. */
+  onError?(error: unknown): void;
+}
+
+/** An envelope, less what the client fills in. */
+export type Outgoing = Pick<Envelope, "to" | "body"> & Partial<Omit<Envelope, "from">>;
+
+export interface RequestOptions extends Partial<Pick<Envelope, "id" | "session" | "task">> {
+  onProgress?(progress: Progress): void;
+  /** Aborting cancels the request and rejects. `AbortSignal.timeout` makes it a deadline. */
+  signal?: AbortSignal;
+}
+
+interface Waiter {
+  to: string;
+  onProgress?: (progress: Progress) => void;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
+}
+
+/** One agent's connection to one robot. `connect` makes it. */
+export class Client {
+  readonly id: string;
+  readonly robot: string;
+  /** The last that was heard. */
+  state: PublicState | undefined;
+  connected = false;
+  private readonly session: string | undefined;
+  private readonly transport: Transport;
+  private readonly outbox = new Outbox();
+  private readonly waiters = new Map<string, Waiter>();
+  private seen = [new Set<string>(), new Set<string>()] as const;
+  private ended: Refusal | undefined;
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    invitation: Invitation,
+    private readonly options: ClientOptions,
+  ) {
+    this.id = invitation.agent;
+    this.robot = invitation.robot;
+    this.session = options.session ?? invitation.session;
+    const events: TransportEvents = {
+      up: () => this.setConnected(true),
+      down: (reason) => this.setConnected(false, reason),
+      refused: (why) => {
+        void this.end(why);
+        this.report(why);
+      },
+      message: (message) => this.receive(message),
+      state: (state) => {
+        this.state = state;
+        this.guarded(() => options.onState?.(state));
+      },
+    };
+    if ((options.via ?? invitation.via) === "direct") {
+      this.transport = directTransport(invitation, events);
+    } else if (invitation.upstream) {
+      this.transport = new UpstreamTransport(invitation, invitation.upstream, events);
+    } else throw new Refusal("invalid_args", "the connection file names no upstream broker");
+  }
+
+  get isClosed(): boolean {
+    return this.ended !== undefined;
+  }
+
+  /** Resolves with its id once the gateway has stored it, and rejects with a Refusal if refused. */
+  send(message: Outgoing): Promise<string> {
+    return new Promise((resolve, failed) => {
+      if (this.ended) throw this.ended;
+      const { id = randomUUID(), type = "message", status = "final", to, body } = message;
+      const urgent = to === "gateway" && (body as Step | null)?.tool === "stop";
+      // A stop acts whatever session it names, so the lack of one must not hold it back.
+      const session = message.session ?? this.session ?? (urgent ? "none" : undefined);
+      if (!session) throw new Refusal("invalid_args", "session: the connection file names none");
+      const sentAt = message.sentAt ?? new Date().toISOString();
+      const envelope = { ...message, id, from: this.id, session, status, type, sentAt };
+      const payload = Buffer.from(JSON.stringify(envelope));
+      if (payload.length > MAX_ENVELOPE_BYTES) {
+        throw new Refusal("invalid_envelope", `larger than ${MAX_ENVELOPE_BYTES} bytes`);
+      }
+      if (typeof id !== "string" || id.length < 1 || id.length > 128) {
+        throw new Refusal("invalid_envelope", "id: expected 1 to 128 characters");
+      }
+      this.outbox.add({ id, session, payload, urgent, stored: () => resolve(id), failed });
+    });
+  }
+
+  /** Answers a message. The answer to a request is a `tool.result`. */
+  reply(to: DeliveredEnvelope, body: unknown, fields: Partial<Outgoing> = {}): Promise<string> {
+    const type = to.type === "goal" || to.type === "tool.request" ? "tool.result" : "message";
+    return this.send({ to: to.from, session: to.session, replyTo: to.id, type, body, ...fields });
+  }
+
+  /** Resolves with the body of the final answer, whatever its outcome. */
+  request(message: Outgoing, options: RequestOptions = {}): Promise<Result> {
+    const { onProgress, signal, ...fields } = options;
+    const id = fields.id ?? message.id ?? randomUUID();
+    const outgoing = { ...message, ...fields, id };
+    if (this.waiters.has(id)) {
+      return Promise.reject(new Refusal("conflict", `"${id}" is waiting for its answer already`));
+    }
+    const cancel = () => this.cancel(outgoing, signal?.reason);
+    return new Promise<Result>((resolve, reject) => {
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", cancel);
+      this.waiters.set(id, { to: message.to, onProgress, resolve, reject });
+      this.send(outgoing).catch(reject);
+    }).finally(() => {
+      signal?.removeEventListener("abort", cancel);
+      this.waiters.delete(id);
+    });
+  }
+
+  call(tool: string, args: object = {}, options?: RequestOptions): Promise<Result> {
+    return this.request({ to: "gateway", type: "tool.request", body: { tool, args } }, options);
+  }
+
+  goal(body: { text: string } | { steps: Step[] }, options?: RequestOptions): Promise<Result> {
+    return this.request({ to: "capability:planning", type: "goal", body }, options);
+  }
+
+  stop(): Promise<Result> {
+    return this.call("stop");
+  }
+
+  async describe(options?: RequestOptions): Promise<Description> {
+    const answer = await this.call("describe", {}, options);
+    if (answer.outcome !== "succeeded") throw Refusal.of(answer);
+    return answer.result as Description;
+  }
+
+  /** Every robot at the site's broker; on a direct connection, this one. */
+  robots(): Promise<FleetRobot[]> {
+    return this.transport.robots();
+  }
+
+  /** Whatever still waits is rejected. */
+  close(): Promise<void> {
+    return this.end(new Refusal("unavailable", "the client is closed"));
+  }
+
+  private end(why: Refusal): Promise<void> {
+    this.ended ??= why;
+    this.connected = false;
+    this.outbox.fail(why);
+    for (const waiter of this.waiters.values()) waiter.reject(why);
+    this.closing ??= this.transport.close();
+    return this.closing;
+  }
+
+  private cancel({ id, session }: Outgoing & { id: string }, reason: unknown): void {
+    this.waiters.get(id)?.reject(reason);
+    this.outbox.withdraw(id);
+    this.call("cancel", { request: id }, { session }).catch(() => {});
+  }
+
+  private setConnected(connected: boolean, reason?: string): void {
+    if (this.ended) return;
+    this.connected = connected;
+    this.outbox.use(connected ? this.transport : undefined);
+    this.guarded(() => this.options.onConnection?.({ connected, reason }));
+  }
+
+  /** False leaves the message with the gateway, for the agent's next connection. */
+  private receive(message: DeliveredEnvelope): boolean {
+    if (this.ended) return false;
+    const { from, type, status, body, replyTo = "" } = message;
+    const isError = from === "gateway" && type === "error";
+    const waiter = this.waiters.get(replyTo);
+    const answers = waiter && (isError || speaksFor(from, waiter.to));
+    // The outbox sends it again, so this is not the end of the request.
+    const retried = isError && (body as Problem).code === "rate_limited";
+    const isNew = this.remember(message);
+    if (answers && status === "final" && !retried) waiter.resolve(body as Result);
+    else if (answers && isNew && !retried)
+      this.guarded(() => waiter.onProgress?.(body as Progress));
+    const refusedOurs =
+      isError && isNew && this.outbox.refuse(replyTo, Refusal.of(body as Problem));
+    if (isNew && !answers && !refusedOurs)
+      this.guarded(() => this.options.onMessage?.(message, this));
+    return true;
+  }
+
+  /** False for a message that has been here before. Two generations keep the memory bounded. */
+  private remember({ from, id, version = 1 }: DeliveredEnvelope): boolean {
+    const key = `${from}/${version}/${id}`;
+    const [recent, older] = this.seen;
+    if (recent.has(key) || older.has(key)) return false;
+    if (recent.add(key).size >= REMEMBERED) this.seen = [new Set(), recent];
+    return true;
+  }
+
+  /** An error in the agent's own code must not break the connection. */
+  private guarded(handler: () => unknown): void {
+    (async () => handler())().catch((error) => this.report(error));
+  }
+
+  private report(error: unknown): void {
+    (this.options.onError ?? console.error)(error);
+  }
+}
+
+/** Behind a capability, or everyone, the router chooses who answers. */
+function speaksFor(from: string, addressee: string): boolean {
+  return from === addressee || addressee === "*" || addressee.startsWith("capability:");
+}

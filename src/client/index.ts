@@ -1,0 +1,65 @@
+import { readFile } from "node:fs/promises";
+import { type Invitation, invitationSchema } from "../protocol/invitation.js";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { Refusal } from "../protocol/problem.js";
+import { Client, type ClientOptions } from "./client.js";
+
+export type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
+export type { Invitation } from "../protocol/invitation.js";
+export type { Description, Progress, Result, Step } from "../protocol/plan.js";
+export { type Code, Refusal } from "../protocol/problem.js";
+export type { PublicState } from "../protocol/status.js";
+export type { Client, ClientOptions, Outgoing, RequestOptions } from "./client.js";
+export type { FleetRobot } from "./transport.js";
+
+export interface ConnectOptions extends ClientOptions {
+  /** How long to try for the first connection, in seconds. 10 by default. */
+  timeout?: number;
+}
+
+/** Takes a connection file's path or content, and resolves once the robot has answered. */
+export async function connect(
+  file: string | URL | Invitation,
+  { timeout = 10, ...options }: ConnectOptions = {},
+): Promise<Client> {
+  const content = typeof file === "string" || file instanceof URL ? await readJson(file) : file;
+  const invitation = parseOrRefuse(invitationSchema, content, "invalid_args");
+  return new Promise((resolve, reject) => {
+    let cause = "it does not answer";
+    let waiting = true;
+    const settle = (error?: unknown) => {
+      waiting = false;
+      clearTimeout(timer);
+      if (error) void client.close().then(() => reject(error));
+      else resolve(client);
+    };
+    const client: Client = new Client(invitation, {
+      ...options,
+      onConnection(status) {
+        cause = status.reason ?? cause;
+        options.onConnection?.(status);
+      },
+      onState(state) {
+        if (waiting) settle();
+        options.onState?.(state);
+      },
+      onError(error) {
+        if (waiting && client.isClosed) settle(error);
+        else (options.onError ?? console.error)(error);
+      },
+    });
+    const giveUp = () =>
+      settle(new Refusal("unavailable", `cannot reach ${invitation.robot}: ${cause}`));
+    const timer = setTimeout(giveUp, Math.min(timeout * 1000, 2 ** 31 - 1));
+  });
+}
+
+async function readJson(file: string | URL): Promise<unknown> {
+  const text = new TextDecoder().decode(await readFile(file));
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the file, which is full of secrets.
+    throw new Refusal("invalid_args", `${file} is not JSON in UTF-8`);
+  }
+}
