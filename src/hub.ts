@@ -84,7 +84,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
     messagesPerSecond: config.limits.messagesPerSecond,
     stop: (by) => stopSwitch.latch(by),
   });
-  const models = new Models(options);
+  const models = new Models({ ...options, store: records.store });
   onStop(() => models.stop());
   const perception = new Perception(gateway);
   const planning = new Planning(router, models);

@@ -4,6 +4,8 @@ import { type GatewayFolder, gatewayFolder } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { Refusal } from "../protocol/problem.js";
 
+import { splitRosArguments } from "./ros-arguments.js";
+
 /** What every command gets from the options that all of them take. */
 export interface Context {
   folder: GatewayFolder;
@@ -27,7 +29,10 @@ export function contextOf(command: Command): Context {
     overrides: set,
     async config() {
       requireInitialized(folder);
-      return (await import("../config/load.js")).loadConfig(folder.config, set);
+      const { ros } = splitRosArguments(process.argv);
+      const fromRos =
+        ros.length > 0 ? (await import("./ros-parameters.js")).settingsFromRos(ros) : [];
+      return (await import("../config/load.js")).loadConfig(folder.config, [...fromRos, ...set]);
     },
     print: (value, text) => console.log(json ? JSON.stringify(value) : printable(text)),
   };

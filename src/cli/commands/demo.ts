@@ -1,10 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { connectAsync, type MqttClient } from "mqtt";
+import { loadConfig } from "../../config/load.js";
 import type { Hub } from "../../hub.js";
 import { agentTopics } from "../../protocol/topics.js";
 import { contextOf, printable, type Register } from "../command.js";
 import { initialize } from "../initialize.js";
+import { downloadForDemo } from "../model-download.js";
 import { serve } from "../serve.js";
 
 const SESSION = "demo";
@@ -60,7 +62,7 @@ export const register: Register = (program) => {
       const context = contextOf(command);
       const { folder } = context;
       if (!existsSync(folder.config)) await initialize(folder, "sim", ["approvals.timeout=1800"]);
-      if ((await context.config()).robot.driver !== "sim") {
+      if (loadConfig(folder.config).robot.driver !== "sim") {
         throw new Error(`${folder.root} is a real robot's; give the demo another --dir`);
       }
       const clients: MqttClient[] = [];
@@ -76,6 +78,7 @@ export const register: Register = (program) => {
           { event: "ready", ...hub.urls, login, token },
           `\nOpen the page:  ${login}\nAgents connect: ${hub.urls.mqtt}\nFor commands:   export INTERLOCK_TOKEN=${token}\n`,
         );
+        void downloadForDemo(hub.services);
       });
       for (const client of clients) client.end(true);
     });
