@@ -1,22 +1,41 @@
 import { Router } from "express";
+import { z } from "zod";
 import { requireRole } from "../identity/operators.js";
-import { OPERATORS_SESSION } from "../router/operator-ports.js";
+import { parseOrRefuse } from "../protocol/parse.js";
 import type { Services } from "../services.js";
 import { operatorOf } from "./auth.js";
+import { goalFrom } from "./goal.js";
+import { pageAddress } from "./page/address.js";
 
-/** What the page and the commands call. Each route acts as the operator who is logged in. */
-export function api({ gateway, stateFeed, models, operatorPorts, records }: Services): Router {
-  const { approvals, stopSwitch, robot, site, grants } = gateway;
+const denialSchema = z.strictObject({ reason: z.string().trim().max(1000).optional() });
+const obstacleSchema = z.strictObject({
+  x: z.number(),
+  y: z.number(),
+  radius: z.number().positive().max(10),
+});
+
+/** Any operator may stop the robot, a viewer too. */
+export function stopRoute({ gateway, records }: Services): Router {
+  return Router().post("/stop", async (_, response) => {
+    gateway.stopSwitch.latch(operatorOf(response).name);
+    // The latch has a file of its own, so the stop holds even if the database cannot record it.
+    await records.store.committed().catch(() => {});
+    response.json({ stopped: true });
+  });
+}
+
+/** What both the page and the commands call. Each route acts as the operator who calls it. */
+export function api(services: Services): Router {
+  const { gateway, stateFeed, models, operatorPorts, records } = services;
+  const { approvals, stopSwitch, robot, grants } = gateway;
   return Router()
     .get("/status", (_, response) => {
-      response.json({ ...stateFeed.current, fault: robot.state?.fault, model: models.status });
-    })
-    .get("/view", (_, response) => {
+      const page = pageAddress(services);
       response.json({
-        robot: robot.state,
-        places: site.places,
-        stopped: stopSwitch.stopped,
-        approvals: approvals.list(),
+        ...stateFeed.current,
+        fault: robot.state?.fault,
+        model: models.status,
+        page,
       });
     })
     .get("/approvals", (_, response) => {
@@ -25,15 +44,10 @@ export function api({ gateway, stateFeed, models, operatorPorts, records }: Serv
     .post("/approvals/:id/approve", async ({ params: { id } }, response) => {
       response.json({ id, approved: await approvals.approve(id, operatorOf(response)) });
     })
-    .post("/approvals/:id/deny", async ({ params: { id }, body }, response) => {
-      await approvals.deny(id, operatorOf(response), body?.reason && String(body.reason));
+    .post("/approvals/:id/deny", async ({ params: { id }, body = {} }, response) => {
+      const { reason } = parseOrRefuse(denialSchema, body, "invalid_args");
+      await approvals.deny(id, operatorOf(response), reason);
       response.json({ id, denied: true });
-    })
-    .post("/stop", async (_, response) => {
-      stopSwitch.latch(operatorOf(response).name);
-      // The latch has a file of its own, so the stop holds even if the database cannot record it.
-      await records.store.committed().catch(() => {});
-      response.json({ stopped: true });
     })
     .post("/release", async (_, response) => {
       await stopSwitch.release(operatorOf(response));
@@ -50,23 +64,22 @@ export function api({ gateway, stateFeed, models, operatorPorts, records }: Serv
       gateway.review();
       response.json({ id, revoked: true });
     })
-    .post("/obstacles", async ({ body: { x, y, radius } }, response) => {
-      requireRole(operatorOf(response), "operator", "dropping an obstacle");
-      await robot.dropObstacle([Number(x), Number(y)], Number(radius));
+    .post("/obstacles", async ({ body }, response) => {
+      const operator = operatorOf(response);
+      requireRole(operator, "operator", "dropping an obstacle");
+      const obstacle = parseOrRefuse(obstacleSchema, body, "invalid_args");
+      await robot.dropObstacle([obstacle.x, obstacle.y], obstacle.radius);
+      records.audit.record("obstacle.dropped", operator.name, obstacle);
       response.json({ dropped: true });
     })
     .post("/goals", async ({ body }, response) => {
+      const operator = operatorOf(response);
+      const goal = goalFrom(operator, body, records.clock);
       // One JSON value a line: each draft, then the final.
       const line = (value: unknown) => response.write(`${JSON.stringify(value)}\n`);
-      const sentAt = new Date(records.clock.wall()).toISOString();
-      const goal = {
-        to: "capability:planning",
-        type: "goal",
-        body,
-        session: OPERATORS_SESSION,
-        sentAt,
-      };
-      line(await operatorPorts.of(operatorOf(response)).request(goal, line));
+      const port = operatorPorts.of(operator);
+      response.type("application/x-ndjson");
+      line(await port.request(goal, line));
       response.end();
     });
 }

@@ -1,6 +1,8 @@
 import { Option } from "commander";
+import { addLoginLink, LINK_MINUTES } from "../../identity/logins.js";
 import { operatorRoles } from "../../identity/operators.js";
 import { type Context, contextOf, type Register } from "../command.js";
+import { call } from "../control.js";
 import { changeRecords, readRecords } from "../records.js";
 
 function printToken({ print }: Context, name: string, token: string): void {
@@ -30,6 +32,25 @@ export const register: Register = (program) => {
       const { folder, print } = contextOf(command);
       const all = await readRecords(folder, ({ operators }) => operators.list());
       print(all, all.map(({ name, role }) => `${name}  ${role}`).join("\n"));
+    });
+  operator
+    .command("link <name>")
+    .description("print a link and a QR code that log one browser in for a shift")
+    .action(async (name: string, _, command) => {
+      const { folder, json, print } = contextOf(command);
+      // Only the running gateway knows which address it took.
+      const { page } = await call<{ page: string }>(folder, "/status");
+      const path = await changeRecords(folder, (records, by) => addLoginLink(records, name, by));
+      const link = page + path;
+      const { default: qrcode } = await import("qrcode");
+      const picture = await qrcode.toString(link, { type: "terminal", small: true });
+      // Past `print`, which would blank the colours that make it scan on any terminal.
+      if (!json) console.log(picture);
+      const lines = [link, `It logs ${name} in, once, within ${LINK_MINUTES} minutes.`];
+      if (/^(127\.|localhost$|\[::1?\]|0\.0\.0\.0)/.test(new URL(link).hostname)) {
+        lines.push("A phone cannot reach this address: set web.host, or page.url.");
+      }
+      print({ name, link, expiresInSeconds: LINK_MINUTES * 60 }, lines.join("\n"));
     });
   operator
     .command("rotate <name>")

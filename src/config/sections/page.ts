@@ -1,1 +1,31 @@
-export const pageSections = {};
+import { z } from "zod";
+
+const webUrl = z.url({ protocol: /^https?$/ });
+
+const webhookSchema = z
+  .strictObject({
+    service: z.enum(["ntfy", "slack", "feishu", "custom"]).describe("Decides the body's shape"),
+    url: webUrl.describe("The topic's or the incoming webhook's address"),
+    headers: z.record(z.string(), z.string()).default({}).describe("Such as `authorization`"),
+    template: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe("A JSON body, whose texts may hold {{robot}}, {{title}}, {{text}} and {{link}}"),
+    perMinute: z.number().positive().default(6).describe("Any more are summed up in one message"),
+  })
+  .refine(({ service, template }) => service !== "custom" || template, {
+    path: ["template"],
+    error: "a custom webhook needs one",
+  });
+
+export type WebhookConfig = z.output<typeof webhookSchema>;
+
+export const pageSections = {
+  page: z
+    .strictObject({
+      url: webUrl.optional().describe("The page's address in links, if not the one it listens on"),
+      shiftHours: z.number().positive().max(720).default(12).describe("How long a login lasts"),
+      webhooks: z.array(webhookSchema).max(8).default([]).describe("Told of each new inbox item"),
+    })
+    .prefault({}),
+};

@@ -1,0 +1,96 @@
+import { EventEmitter } from "node:events";
+import type { Operator } from "../../identity/operators.js";
+import type { Progress, Result } from "../../protocol/plan.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Message } from "../../router/message.js";
+import { OPERATORS_SESSION } from "../../router/operator-ports.js";
+import type { Services } from "../../services.js";
+import { auditPage } from "../../store/audit-query.js";
+import { goalFrom } from "../goal.js";
+
+const ENDED_KEPT = 50;
+
+/** A request to the gateway that needed an approval or a grant. */
+export interface Run {
+  who: string;
+  /** Its latest card, and who signed that. */
+  approval?: string;
+  signers?: string[];
+  status: Progress | Result;
+}
+
+/** A goal that an operator sent from the page. */
+export interface SentGoal {
+  id: string;
+  by: string;
+  goal: unknown;
+  status?: Progress | Result;
+}
+
+const hasEnded = ({ status }: { status?: Progress | Result }) =>
+  !!status && !["awaiting_approval", "running"].includes(status.outcome);
+
+/** Puts the entry last, and forgets the entries that ended longest ago. */
+function keep<Entry extends Run | SentGoal>(all: Map<string, Entry>, key: string, entry: Entry) {
+  all.delete(key);
+  all.set(key, entry);
+  const ended = [...all].filter(([, other]) => hasEnded(other));
+  for (const [old] of ended.slice(0, -ENDED_KEPT)) all.delete(old);
+}
+
+/** What the robot is doing and has lately done, so that a card can say what became of it. */
+export class Activity extends EventEmitter<{ changed: [] }> {
+  readonly runs = new Map<string, Run>();
+  readonly goals = new Map<string, SentGoal>();
+
+  constructor(private readonly services: Services) {
+    super();
+    services.router.on("message", (message) => this.hear(message));
+  }
+
+  /** Returns at once: a browser has few connections to a host, and the stop must find one free. */
+  send(operator: Operator, body: unknown): string {
+    const { operatorPorts, records } = this.services;
+    const goal = goalFrom(operator, body, records.clock);
+    const port = operatorPorts.of(operator);
+    const note = (status?: unknown) => {
+      const sent = { id: goal.id, by: operator.name, goal: goal.body, status } as SentGoal;
+      keep(this.goals, goal.id, sent);
+      this.emit("changed");
+    };
+    note();
+    void port.request(goal, note).then(note);
+    return goal.id;
+  }
+
+  async cancel(operator: Operator, request: string): Promise<void> {
+    const result = await this.services.operatorPorts.of(operator).request({
+      to: "gateway",
+      type: "tool.request",
+      session: OPERATORS_SESSION,
+      body: { tool: "cancel", args: { request } },
+    });
+    if (result.outcome !== "succeeded") throw Refusal.of(result);
+  }
+
+  private hear({ from, to, type, status, replyTo, body, chain, task }: Message): void {
+    if (from !== "gateway" || type !== "tool.result") return;
+    const key = `${to}/${replyTo}`;
+    const before = this.runs.get(key);
+    // Harmless requests get no drafts.
+    if (status === "final" && (!before || hasEnded(before))) return;
+    const run: Run = { who: chain[0] ?? to, ...before, status: body as Run["status"] };
+    if (run.status.outcome === "awaiting_approval") run.approval = run.status.approval;
+    else if (run.status.outcome === "running") run.signers ??= this.signersOf(task);
+    else if (run.status.outcome === "succeeded") run.status = { outcome: "succeeded" };
+    keep(this.runs, key, run);
+    this.emit("changed");
+  }
+
+  /** For a run that has just started, whose row is therefore among the last few. */
+  private signersOf(task: string): string[] {
+    const { entries } = auditPage(this.services.records.store, {}, { limit: 20 });
+    const started = entries.find((row) => row.kind === "tool.started" && row.task === task);
+    return (started?.detail as { signers?: string[] } | undefined)?.signers ?? [];
+  }
+}

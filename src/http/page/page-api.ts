@@ -1,0 +1,98 @@
+import { promisify } from "node:util";
+import { gzip } from "node:zlib";
+import { Router } from "express";
+import { z } from "zod";
+import { jogDirections } from "../../gateway/jog.js";
+import { requireRole } from "../../identity/operators.js";
+import { inboxAnswerSchema } from "../../protocol/inbox.js";
+import { parseOrRefuse } from "../../protocol/parse.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { GridMap } from "../../protocol/sensors.js";
+import type { Services } from "../../services.js";
+import { auditPage } from "../../store/audit-query.js";
+import { operatorOf } from "../auth.js";
+import { Activity } from "./activity.js";
+import { Feed } from "./feed.js";
+import { recentTasks, taskMessages } from "./task-messages.js";
+import { waitingOf } from "./views.js";
+
+const AUDIT_ROWS = 50;
+
+const name = z.string().min(1).max(256);
+const jogSchema = z.strictObject({ direction: z.enum(jogDirections) });
+const siteSchema = z.strictObject({ kind: z.enum(["places", "zones"]), name, value: z.unknown() });
+const auditQuerySchema = z.strictObject({
+  agent: name.optional(),
+  task: name.optional(),
+  before: z.coerce.number().int().positive().optional(),
+});
+
+const checked = <T>(schema: z.ZodType<T>, value: unknown) =>
+  parseOrRefuse(schema, value, "invalid_args");
+
+/** What only the page calls. */
+export function pageApi(services: Services): Router {
+  const { gateway, router, records } = services;
+  const activity = new Activity(services);
+  const feed = new Feed(services, activity);
+  const packedMaps = new WeakMap<GridMap, Promise<Buffer>>();
+  return Router()
+    .get("/events", (_, response) => feed.watch(response))
+    .get("/map", async (_, response) => {
+      const { map } = gateway.robot;
+      if (!map) throw new Refusal("not_found", "the robot has no map");
+      // A byte for each cell. zlib packs it off the hub's thread.
+      if (!packedMaps.has(map)) packedMaps.set(map, promisify(gzip)(map.cells));
+      response.set("content-encoding", "gzip").send(await packedMaps.get(map));
+    })
+    .get("/inbox", (_, response) => {
+      response.json(waitingOf(services).filter(({ kind }) => kind !== "approval"));
+    })
+    .post("/inbox/:id", async ({ params: { id }, body }, response) => {
+      await router.inbox.answer(id, checked(inboxAnswerSchema, body), operatorOf(response));
+      response.json({ id, answered: true });
+    })
+    .post("/requests", ({ body }, response) => {
+      response.json({ id: activity.send(operatorOf(response), body) });
+    })
+    .delete("/requests/:id", async ({ params: { id } }, response) => {
+      requireRole(operatorOf(response), "operator", "cancelling");
+      await activity.cancel(operatorOf(response), id);
+      response.json({ id, cancelled: true });
+    })
+    .put("/jog/:press", ({ params: { press }, body }, response) => {
+      const { direction } = checked(jogSchema, body);
+      gateway.jog.hold(operatorOf(response), checked(name, press), direction);
+      response.json({ held: true });
+    })
+    .delete("/jog/:press", ({ params: { press } }, response) => {
+      requireRole(operatorOf(response), "operator", "jogging");
+      gateway.jog.letGo(operatorOf(response), checked(name, press));
+      response.json({ held: false });
+    })
+    .put("/site", async ({ body }, response) => {
+      const { kind, name, value } = checked(siteSchema, body);
+      await gateway.site.save(kind, name, value, operatorOf(response));
+      response.json({ saved: true });
+    })
+    .post("/site/here", async ({ body }, response) => {
+      const place = checked(z.strictObject({ name }), body);
+      const { state } = gateway.robot;
+      if (!state?.localized) {
+        throw new Refusal("not_localized", "the robot does not know where it is");
+      }
+      await gateway.site.save("places", place.name, { ...state.pose }, operatorOf(response));
+      response.json({ saved: true });
+    })
+    .get("/audit", ({ query }, response) => {
+      const { before, ...filter } = checked(auditQuerySchema, query);
+      response.json(auditPage(records.store, filter, { before, limit: AUDIT_ROWS }));
+    })
+    .get("/conversations", (_, response) => {
+      response.json(recentTasks(services));
+    })
+    .get("/messages", async ({ query }, response) => {
+      const { task } = checked(z.strictObject({ task: name }), query);
+      response.json(await taskMessages(services, task));
+    });
+}

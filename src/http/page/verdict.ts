@@ -1,0 +1,47 @@
+import type { Gateway } from "../../gateway/gateway.js";
+import { problemOf } from "../../protocol/problem.js";
+import type { Run } from "./activity.js";
+
+/** What the robot is doing in a word, and why in one sentence. */
+export interface Verdict {
+  state: "ready" | "moving" | "held" | "unable" | "stopping" | "stopped";
+  why: string;
+}
+
+type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices">;
+
+export function verdictOf(gateway: Parts, runs: Run[]): Verdict {
+  const { stopSwitch, robot, devices } = gateway;
+  const { state } = robot;
+  if (stopSwitch.stopped) return afterStop(gateway);
+  const holder = devices.holderOf("base");
+  const running = runs.findLast(({ status }) => status.outcome === "running");
+  if (state && !state.fault && holder) {
+    if (state.held) return { state: "held", why: state.held.reason };
+    return { state: "moving", why: running ? progressOf(running) : `${holder} has the controls` };
+  }
+  try {
+    devices.check({ devices: ["base"], requesters: [], needsPosition: true });
+  } catch (error) {
+    return { state: "unable", why: problemOf(error).reason };
+  }
+  if (running) return { state: "moving", why: progressOf(running) };
+  if (!state?.still) return { state: "moving", why: "it moves, but not at the gateway's command" };
+  if (state.held) return { state: "held", why: `the last motion ended: ${state.held.reason}` };
+  const waiting = runs.filter(({ status }) => status.outcome === "awaiting_approval").length;
+  const requests = waiting === 1 ? "a request waits" : `${waiting} requests wait`;
+  return { state: "ready", why: waiting > 0 ? `${requests} for approval` : "it is at rest" };
+}
+
+/** "Stopped" is said only on the word of the odometry, never on that of the latch. */
+function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Verdict {
+  if (state?.still) return { state: "stopped", why: `it is at rest, stopped by ${by}` };
+  const moves = state && (state.twist.linear !== 0 || state.twist.angular !== 0);
+  const doubt = moves ? "the robot is not at rest yet" : "nothing confirms that it is at rest";
+  return { state: "stopping", why: `${by} pressed stop, but ${doubt}` };
+}
+
+function progressOf({ who, status }: Run): string {
+  const step = status.outcome === "running" ? `step ${status.step} of ${status.steps}` : "a plan";
+  return `running ${step} for ${who.replace(/^operator:/, "")}`;
+}

@@ -1,0 +1,84 @@
+import type { Point } from "../../protocol/geometry.js";
+import type { GridMap } from "../../protocol/sensors.js";
+import type { Services } from "../../services.js";
+import type { Activity } from "./activity.js";
+import { verdictOf } from "./verdict.js";
+
+const rounded = (value: number) => Math.round(value * 100) / 100;
+
+/** Centimetres are enough to draw with, and halve what a phone must fetch. */
+export const forDrawing = (points: readonly Point[]) => points.map((point) => point.map(rounded));
+
+/** The parts of the page's state, by how often they can change. Each is sent when it does. */
+export function viewsOf(services: Services, activity: Activity) {
+  const { config, gateway, records, router, stateFeed, models } = services;
+  const { robot, site, grants, toolbox, stopSwitch } = gateway;
+  let [lastMap, mapVersion]: [GridMap | undefined, number] = [undefined, 0];
+
+  const quick = {
+    verdict: () => ({
+      ...verdictOf(gateway, [...activity.runs.values()]),
+      latched: stopSwitch.stopped,
+    }),
+    robot() {
+      if (!robot.state) return null;
+      const { pose, localized, twist, points, path } = robot.state;
+      return {
+        pose: { x: rounded(pose.x), y: rounded(pose.y), yaw: rounded(pose.yaw) },
+        speed: rounded(twist.linear),
+        localized,
+        points: forDrawing(points),
+        path: forDrawing(path),
+      };
+    },
+  };
+
+  const slow = {
+    site: () => ({
+      robot: config.robot.id,
+      simulated: config.robot.driver === "sim",
+      footprint: config.base.footprint,
+      places: site.places,
+      zones: site.zones,
+      configured: { places: Object.keys(config.places), zones: Object.keys(config.zones) },
+    }),
+    map() {
+      if (robot.map !== lastMap) [lastMap, mapVersion] = [robot.map, mapVersion + 1];
+      return lastMap ? { ...lastMap, cells: undefined, version: mapVersion } : null;
+    },
+    runs: () =>
+      [...activity.runs.values()].filter(({ status }) => status.outcome !== "awaiting_approval"),
+    goals: () => [...activity.goals.values()],
+    agents: () =>
+      records.roles
+        .list()
+        .filter(({ type }) => type !== "operator")
+        .map(({ id, type, owner, tools }) => ({
+          id,
+          type,
+          owner,
+          tools,
+          grantable: tools.filter((tool) => toolbox.get(tool)?.risk === "normal"),
+          online: router.isOnline(id),
+        })),
+    grants: () => grants.list(),
+    health: () => ({
+      box: stateFeed.health,
+      model: models.status,
+      sensors: robot.state?.sensors ?? [],
+      battery: robot.state?.battery ?? null,
+    }),
+    // Tells the page when what it fetched, such as a task's messages, may be out of date.
+    auditHead: () => records.audit.head.seq,
+  };
+  return { quick, slow };
+}
+
+/** Approvals and the other things that wait for a person, as one list. */
+export function waitingOf({ gateway, router }: Services) {
+  const cards = gateway.approvals
+    .list()
+    .map((card) => ({ ...card, kind: "approval", path: forDrawing(card.path) }));
+  const items = router.inbox.list().map(({ state: _, ...item }) => ({ ...item, key: item.id }));
+  return [...cards, ...items];
+}

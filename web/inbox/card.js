@@ -1,0 +1,222 @@
+import { act } from "../api.js";
+import { element, onSubmit, quietButton, setText, tag } from "../dom.js";
+import { showTask } from "../panels/tasks.js";
+import { state } from "../state.js";
+import { duration, metres, nameOf, outcomeOf, sentence } from "../words.js";
+
+/** About the time that it takes to notice a change and hold a tap back. */
+const SETTLE_MS = 700;
+
+/** A card keeps its size from its first showing until it is cleared away. */
+class Card {
+  finished = false;
+  clock = element("time");
+  outcome = element("p.outcome");
+  form = element("form");
+  /** While any of these holds, its buttons do nothing. */
+  #locks = new Set();
+  #settling;
+
+  constructor(item) {
+    this.item = item;
+  }
+
+  build(heading, content, note) {
+    const { task } = this.item;
+    this.node = element(
+      "article.card.box",
+      { tabIndex: -1 },
+      element("div.row", {}, heading, this.clock),
+      content,
+      element(
+        "div.row.note",
+        {},
+        note,
+        quietButton("Messages", undefined, () => showTask(task)),
+      ),
+      element("div.decision", {}, this.form, this.outcome),
+    );
+    this.settle();
+  }
+
+  /** For a card that has just appeared, moved or changed: a tap on its way was meant for another. */
+  settle() {
+    this.lock("settling", true);
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => this.lock("settling", false), SETTLE_MS);
+  }
+
+  lock(cause, holds) {
+    this.#locks[holds ? "add" : "delete"](cause);
+    for (const button of this.form.querySelectorAll("button")) {
+      button.disabled = this.#locks.size > 0;
+    }
+  }
+
+  async send(path, body) {
+    this.node.focus({ preventScroll: true });
+    this.lock("sending", true);
+    const answer = await act("POST", path, body);
+    this.lock("sending", false);
+    return answer;
+  }
+
+  finish(text) {
+    this.finished = true;
+    this.node.classList.add("finished");
+    this.lock("finished", true);
+    this.say({ text });
+  }
+
+  say({ text, tone = "" }) {
+    setText(this.outcome, text);
+    this.outcome.dataset.tone = tone;
+    this.outcome.tabIndex = 0;
+  }
+}
+
+const quote = (text) => text && element("blockquote", { tabIndex: 0 }, text);
+
+const lengthOf = (path) =>
+  path.slice(1).reduce((sum, [x, y], i) => sum + Math.hypot(x - path[i][0], y - path[i][1]), 0);
+
+/** All of an approval that takes room. If a new preview changes it, that is a new card. */
+const wordingOf = ({ steps, warnings, owners }) => JSON.stringify([steps, warnings, owners]);
+
+function askers(requesters) {
+  return requesters.flatMap(({ id, owner }, index) => [
+    index > 0 && element("span", {}, ", through "),
+    nameOf(id),
+    element("span", {}, id.startsWith("operator:") ? " (operator)" : ` for ${owner}`),
+  ]);
+}
+
+export class ApprovalCard extends Card {
+  signed = element("p.signed.muted");
+
+  /** `number` marks the card's path on the map. */
+  constructor(item, number) {
+    super(item);
+    const { requesters, words, steps, warnings, risk, owners } = item;
+    this.number = number;
+    const reason = element("input", {
+      label: "Reason for a denial",
+      placeholder: "Reason, if denied",
+      maxLength: 1000,
+    });
+    const approve = () => this.send(`/approvals/${this.item.id}/approve`);
+    this.form.append(
+      reason,
+      element("button", { type: "submit" }, "Deny"),
+      element("button.primary", { type: "button", onclick: approve }, "Approve"),
+    );
+    onSubmit(this.form, () =>
+      this.send(`/approvals/${this.item.id}/deny`, { reason: reason.value }),
+    );
+    this.build(
+      [
+        element("span.badge", {}, number),
+        element("h3", {}, askers(requesters)),
+        ["sensitive", "critical"].includes(risk) && tag(risk, "bad"),
+      ],
+      [
+        quote(words),
+        element(
+          "ol",
+          {},
+          steps.map(({ summary }) => element("li", {}, summary)),
+        ),
+        ...warnings.map((warning) => element("p.warning", {}, sentence(warning))),
+        owners.length > 0 && element("p.muted", {}, `Must be signed by ${owners.join(" and ")}.`),
+      ],
+      this.signed,
+    );
+    this.update(item);
+  }
+
+  fits(item) {
+    return wordingOf(item) === wordingOf(this.item);
+  }
+
+  update(item) {
+    if (item.id !== this.item.id) this.settle();
+    this.item = item;
+    const { signed, needed, path, secondsLeft } = item;
+    // The box's clock may be wrong, so it sends the time left rather than a deadline.
+    this.deadline = performance.now() + secondsLeft * 1000;
+    const names = signed.length > 0 ? `: ${signed.join(", ")}` : "";
+    const length = lengthOf(path) >= 0.05 ? ` · path ${metres(lengthOf(path))}` : "";
+    setText(this.signed, `Signed ${signed.length} of ${needed}${names}${length}`);
+    this.tick();
+  }
+
+  tick() {
+    const seconds = (this.deadline - performance.now()) / 1000;
+    setText(this.clock, `${duration(seconds)} left`);
+    this.clock.dataset.tone = seconds < 20 ? "bad" : "";
+  }
+
+  /** Says what became of the request, once the gateway tells. */
+  follow() {
+    const run = state.runs?.find(({ approval }) => approval === this.item.id);
+    if (!run) return;
+    const { text, tone } = outcomeOf(run.status);
+    const signers = run.signers?.join(" and ");
+    this.running = run.status.outcome === "running";
+    this.say({ text: signers ? `Approved by ${signers} · ${text}` : text, tone });
+    if (signers) setText(this.signed, `Signed by ${signers}`);
+  }
+}
+
+const KINDS = {
+  question: "Question",
+  review: "Review",
+  suspended: "Suspended task",
+  conflict: "Document conflict",
+  deadlock: "Deadlock",
+};
+
+/** A question, review, suspended task, conflict or deadlock. */
+export class ItemCard extends Card {
+  constructor(item) {
+    super(item);
+    const { id, kind, from, title, text, choices, at } = item;
+    const free = choices.length === 0;
+    const label = free ? "Your answer" : "Your reasons";
+    const input = element("input", { label, placeholder: label, maxLength: 4000, required: free });
+    const answer = async (choice) => {
+      const body = { choice, text: input.value.trim() || undefined };
+      if (await this.send(`/inbox/${id}`, body)) this.answered = true;
+      this.follow();
+    };
+    const choose = ({ id, label }) =>
+      element("button", { type: "button", onclick: () => answer(id) }, label);
+    if (free || kind === "review") this.form.append(input);
+    if (free) this.form.append(element("button.primary", { type: "submit" }, "Answer"));
+    this.form.append(...choices.map(choose));
+    this.form.classList.toggle("wraps", !free);
+    onSubmit(this.form, () => free && answer());
+    this.since = Date.parse(at);
+    this.build(
+      [element("h3", {}, KINDS[kind], element("span", {}, ` from ${from}`))],
+      [element("p", {}, title), quote(text)],
+      element("p.signed.muted", {}, item.for ? `For ${item.for}, or an admin` : "For any operator"),
+    );
+  }
+
+  fits() {
+    return true;
+  }
+
+  update() {}
+
+  tick() {
+    const minutes = Math.floor((state.beat?.wall - this.since) / 60_000);
+    const age = minutes >= 120 ? `${Math.floor(minutes / 60)} h` : `${minutes} min`;
+    setText(this.clock, minutes >= 1 ? `${age} ago` : "");
+  }
+
+  follow() {
+    if (this.finished && this.answered) this.say({ text: "You answered it", tone: "good" });
+  }
+}
