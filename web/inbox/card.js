@@ -1,7 +1,7 @@
 import { act } from "../api.js";
 import { element, onSubmit, quietButton, setText, tag } from "../dom.js";
 import { showTask } from "../panels/tasks.js";
-import { state } from "../state.js";
+import { hasRole, isLive, state } from "../state.js";
 import { duration, metres, nameOf, outcomeOf, sentence } from "../words.js";
 
 /** About the time that it takes to notice a change and hold a tap back. */
@@ -37,6 +37,11 @@ class Card {
       element("div.decision", {}, this.form, this.outcome),
     );
     this.settle();
+    this.checkRights();
+  }
+
+  checkRights() {
+    this.lock("rights", !isLive() || !hasRole("operator"));
   }
 
   /** For a card that has just appeared, moved or changed: a tap on its way was meant for another. */
@@ -77,6 +82,8 @@ class Card {
 
 const quote = (text) => text && element("blockquote", { tabIndex: 0 }, text);
 
+const withUnitsKept = (text) => text.replace(/(\d) (?=(m|m\/s|rad)\b)/g, "$1\u00A0");
+
 const lengthOf = (path) =>
   path.slice(1).reduce((sum, [x, y], i) => sum + Math.hypot(x - path[i][0], y - path[i][1]), 0);
 
@@ -101,7 +108,7 @@ export class ApprovalCard extends Card {
     this.number = number;
     const reason = element("input", {
       label: "Reason for a denial",
-      placeholder: "Reason, if denied",
+      placeholder: "Reason to deny",
       maxLength: 1000,
     });
     const approve = () => this.send(`/approvals/${this.item.id}/approve`);
@@ -124,7 +131,7 @@ export class ApprovalCard extends Card {
         element(
           "ol",
           {},
-          steps.map(({ summary }) => element("li", {}, summary)),
+          steps.map(({ summary }) => element("li", {}, withUnitsKept(summary))),
         ),
         ...warnings.map((warning) => element("p.warning", {}, sentence(warning))),
         owners.length > 0 && element("p.muted", {}, `Must be signed by ${owners.join(" and ")}.`),
@@ -160,11 +167,10 @@ export class ApprovalCard extends Card {
   follow() {
     const run = state.runs?.find(({ approval }) => approval === this.item.id);
     if (!run) return;
-    const { text, tone } = outcomeOf(run.status);
     const signers = run.signers?.join(" and ");
     this.running = run.status.outcome === "running";
-    this.say({ text: signers ? `Approved by ${signers} · ${text}` : text, tone });
-    if (signers) setText(this.signed, `Signed by ${signers}`);
+    this.say(outcomeOf(run.status));
+    if (signers) setText(this.signed, `Approved by ${signers}`);
   }
 }
 

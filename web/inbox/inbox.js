@@ -77,8 +77,7 @@ function clearFinished() {
 
 function showCounts() {
   const { size } = waiting;
-  const title = size === 1 ? "1 item needs a person" : `${size} items need a person`;
-  setText($("inbox-title"), size === 0 ? "Nothing is waiting" : title);
+  setText($("inbox-title"), size === 0 ? "Nothing waits" : `${size} waiting`);
   $("inbox-empty").hidden = shown.size > 0;
   $("clear").hidden = shown.size === size;
   set("waitingCount", size);
@@ -135,7 +134,11 @@ on(["beat"], () => {
   if (((unseen || idle) && lingered) || shown.size - waiting.size > MOST_FINISHED) clearFinished();
 });
 
-on(["connection"], () => queueMicrotask(goToLinkedCard));
+on(["connection"], () => {
+  for (const card of waiting.values()) card.checkRights();
+  // Once the page is on show, so that it can scroll.
+  queueMicrotask(goToLinkedCard);
+});
 addEventListener("hashchange", goToLinkedCard);
 $("clear").onclick = () => {
   clearFinished();

@@ -3,12 +3,12 @@ import { toWorld } from "./viewport.js";
 
 const COLOURS = "page surface line text muted accent on-accent good bad floor wall lidar";
 const ZONE_COLOURS = { keep_out: "bad", keep_in: "good", area: "muted" };
-const FONT = '600 12px system-ui, "Liberation Sans", sans-serif';
 
 /** Draws the page's state, back to front, in CSS pixels. */
 export class Painter {
   constructor(canvas, viewport, floor) {
     Object.assign(this, { canvas, viewport, floor, pen: canvas.getContext("2d") });
+    this.font = `600 12px ${getComputedStyle(canvas).fontFamily}`;
     this.readColours();
   }
 
@@ -24,14 +24,14 @@ export class Painter {
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, viewport.width, viewport.height);
-    Object.assign(pen, { font: FONT, textAlign: "center", textBaseline: "middle" });
+    Object.assign(pen, { font: this.font, textAlign: "center", textBaseline: "middle" });
     pen.lineJoin = pen.lineCap = "round";
     // Without localization the pose is in odometry, and would be drawn on the wrong spot.
     if (robot?.localized !== false) this.surroundings(site);
     this.scaleBar();
     if (robot) this.scan(robot.points);
     for (const route of routes.toReversed()) this.route(route);
-    if (robot) this.line(robot.path, "accent", { width: 4 });
+    if (robot) this.line(robot.path, "good", { width: 4 });
     if (robot && site) this.robot(robot.pose, site.footprint, verdict?.latched ? "bad" : "accent");
     if (corners) this.area(corners, "accent");
     for (const corner of corners ?? []) this.dot(corner, 4, "accent");
