@@ -10,7 +10,7 @@ base:
   acceleration: 1.5
   turnAcceleration: 4
   lidars:
-    front: { noReturn: free }
+    front: { noReturn: free, emptyScanSpeed: 0.3 }
 
 sim:
   worldFile: builtin:firmware-config/maps/warehouse.yaml
@@ -21,3 +21,12 @@ places:
   shelves: { x: 4, y: 3, aliases: [货架] }
   packing: { x: 0, y: -2.5, aliases: [打包区] }
   gate: { x: 7.5, y: -2.5, aliases: [大门] }
+
+urdfFile: builtin:urdf/sim.urdf
+arm:
+  joints: [waist, shoulder, elbow, wrist, gripper]
+  speedShare: 0.5
+  poses:
+    stow: { waist: 0, shoulder: -0.6, elbow: 2.2, wrist: 1.2, gripper: 0 }
+    reach: { waist: 0, shoulder: 0.8, elbow: 0.8, wrist: 0, gripper: 0.06 }
+    raised: { waist: 0, shoulder: 0, elbow: 0, wrist: 0 }

@@ -1,53 +1,160 @@
 import TinyQueue from "tinyqueue";
-import type { Point } from "../protocol/geometry.js";
+import { clamp, distanceBetween, type Pose, wrapAngle } from "../protocol/geometry.js";
+import { reachOf } from "../protocol/motion.js";
+import type { CostGrid } from "./cost-grid.js";
+import { CostToGo } from "./cost-to-go.js";
+import type { FreeSpace } from "./free-space.js";
+import { headingOf, type Path, type PathRequest, type Waypoint } from "./path.js";
+import { cellKey } from "./sweep.js";
 
-const CELL = 0.1;
-const MOST_CELLS = 200_000;
-const SPAN = 2 ** 20;
+const HEADINGS = 32;
+const SHORTEST_STEP = 0.06;
+const LONGEST_STEP = 0.25;
+/** In metres of open floor: what a radian costs, and what any change of course does. */
+const TURN_COST = 0.15;
+const CHANGE_COST = 0.03;
+/** Above 1, the search trusts the grid's estimate and looks at far fewer poses. */
+const GREED = 1.6;
+/** Poses tried without getting nearer, before a passage is taken not to fit. */
+const PATIENCE = 2500;
+const MOST_PASSAGES = 8;
 
-const keyOf = ([x, y]: Point) =>
-  (Math.round(x / CELL) + SPAN / 2) * SPAN + Math.round(y / CELL) + SPAN / 2;
-const pointOf = (key: number): Point => [
-  (Math.floor(key / SPAN) - SPAN / 2) * CELL,
-  ((key % SPAN) - SPAN / 2) * CELL,
-];
+interface Node extends Waypoint, Pose {
+  cost: number;
+  left: number;
+  parent?: Node;
+}
 
-/** A* for a disc, among the obstacles seen so far. What has not been seen counts as free. */
+/**
+ * Finds turns and straight moves that fit the real footprint. The grid, which knows no heading,
+ * leads the way. Where it leads into a passage that the footprint cannot take, that is closed.
+ */
 export function searchPath(
-  from: Point,
-  to: Point,
-  obstacles: Point[],
-  radius: number,
-): Point[] | undefined {
-  const blocked = new Set<number>();
-  const reach = Math.ceil(radius / CELL);
-  for (const key of new Set(obstacles.map(keyOf))) {
-    for (let i = -reach; i <= reach; i++) {
-      for (let j = -reach; j <= reach; j++)
-        if (Math.hypot(i, j) <= reach) blocked.add(key + i * SPAN + j);
-    }
-  }
-  const [start, goal] = [keyOf(from), keyOf(to)];
-  const reached = new Map([[start, { cost: 0, from: start }]]);
-  const open = new TinyQueue([{ key: start, estimate: 0 }], (a, b) => a.estimate - b.estimate);
-  for (let next = open.pop(); next && reached.size < MOST_CELLS; next = open.pop()) {
-    if (next.key === goal) {
-      const path = [to];
-      for (let key = goal; key !== start; key = reached.get(key)?.from ?? start)
-        path.unshift(pointOf(key));
-      return path;
-    }
-    for (const i of [-1, 0, 1]) {
-      for (const j of [-1, 0, 1]) {
-        const key = next.key + i * SPAN + j;
-        const cost = (reached.get(next.key)?.cost ?? 0) + Math.hypot(i, j) * CELL;
-        const enters = blocked.has(key) && !blocked.has(next.key);
-        if (enters || cost >= (reached.get(key)?.cost ?? Number.POSITIVE_INFINITY)) continue;
-        reached.set(key, { cost, from: next.key });
-        const [x, y] = pointOf(key);
-        open.push({ key, estimate: cost + Math.hypot(x - to[0], y - to[1]) });
-      }
-    }
+  request: PathRequest,
+  space: FreeSpace,
+  grid: CostGrid,
+): Path | undefined {
+  const { from, goal, shape } = request;
+  for (let attempt = 0; attempt < MOST_PASSAGES; attempt++) {
+    // The base may stand nearer to something than the grid allows.
+    for (const cell of grid.cellsAround(from, grid.size * 1.5))
+      grid.costs[cell] = Math.min(grid.costs[cell] as number, 20);
+    const toGo = new CostToGo(grid, from, goal, shape.goalTolerance);
+    const { path, stuckAt } = new Search(request, space, grid, toGo).run();
+    if (!stuckAt) return path;
+    for (const cell of grid.cellsAround(stuckAt, grid.inner)) grid.costs[cell] = Infinity;
   }
   return undefined;
+}
+
+class Search {
+  private readonly open = new TinyQueue<Node>(
+    [],
+    (a, b) => a.cost - b.cost + GREED * (a.left - b.left),
+  );
+  private readonly visited = new Set<number>();
+  /** With this much clearance around its centre, the base can face any way. */
+  private readonly turningRoom: number;
+
+  constructor(
+    private readonly request: PathRequest,
+    private readonly space: FreeSpace,
+    private readonly grid: CostGrid,
+    private readonly toGo: CostToGo,
+  ) {
+    this.turningRoom = reachOf(request.shape.footprint) + request.shape.margin + grid.size;
+  }
+
+  run(): { path?: Path; stuckAt?: Node } {
+    const { from, goal, shape } = this.request;
+    let best: Node = { ...from, reverse: false, cost: 0, left: this.toGo.from(from.x, from.y) };
+    if (best.left === Infinity) return {};
+    /** Within the tolerance, for a goal that is itself too near an obstacle. */
+    let nearEnough: Node | undefined;
+    let tried = 0;
+    for (let node: Node | undefined = best; node; node = this.open.pop()) {
+      const key = this.keyOf(node);
+      if (this.visited.has(key) || (node.parent && !this.space.canDrive(node.parent, node)))
+        continue;
+      this.visited.add(key);
+      const path = this.finish(node);
+      if (path) return { path };
+      const off = distanceBetween(node, goal);
+      const isNearer =
+        off < (nearEnough ? distanceBetween(nearEnough, goal) : shape.goalTolerance * 0.8);
+      if (isNearer && this.space.canFace(node, goal.yaw ?? node.yaw)) nearEnough = node;
+      if (node.left < best.left - 0.01) [best, tried] = [node, 0];
+      if (++tried > (nearEnough ? PATIENCE / 20 : PATIENCE)) break;
+      this.expand(node);
+    }
+    if (nearEnough) return { path: pathTo(nearEnough) };
+    return this.open.length > 0 ? { stuckAt: best } : {};
+  }
+
+  /** The whole path, if one more straight move ends it. */
+  private finish(node: Node): Path | undefined {
+    const { goal, shape } = this.request;
+    const off = distanceBetween(node, goal);
+    if (off > 2 * LONGEST_STEP) return undefined;
+    const isThere = off < Math.min(0.05, shape.goalTolerance / 2);
+    if (isThere && this.space.canFace(node, goal.yaw ?? node.yaw)) return pathTo(node);
+    for (const reverse of [false, true]) {
+      const end = { x: goal.x, y: goal.y, reverse };
+      const isBehind = Math.abs(wrapAngle(headingOf(node, end) - node.yaw)) < 0.5;
+      if ((!reverse || isBehind) && this.space.canFollow([node, end], node.yaw, goal.yaw))
+        return [...pathTo(node), end];
+    }
+    return undefined;
+  }
+
+  private expand(node: Node): void {
+    const room = this.roomAt(node);
+    const step = clamp(room + SHORTEST_STEP, SHORTEST_STEP, LONGEST_STEP);
+    const left = this.space.turnRoom(node, Math.PI);
+    const right = this.space.turnRoom(node, -Math.PI);
+    const isTight = left < Math.PI || right < Math.PI;
+    const yaws = [node.yaw];
+    for (let i = 0; i < HEADINGS; i += room > 0 ? 2 : 1) {
+      const turn = wrapAngle((i * 2 * Math.PI) / HEADINGS - node.yaw);
+      if (Math.abs(turn) > 1e-6 && turn <= left && -turn <= right) yaws.push(node.yaw + turn);
+    }
+    for (const yaw of yaws) {
+      this.offer(node, yaw, step);
+      if (isTight) this.offer(node, yaw, -step);
+    }
+  }
+
+  private offer(parent: Node, yaw: number, step: number): void {
+    const x = parent.x + step * Math.cos(yaw);
+    const y = parent.y + step * Math.sin(yaw);
+    const node = { x, y, yaw, reverse: step < 0, cost: 0, left: 0, parent };
+    if (this.visited.has(this.keyOf(node))) return;
+    node.left = this.toGo.from(x, y);
+    const turned = Math.abs(yaw - parent.yaw);
+    const change = turned > 0 || node.reverse !== parent.reverse ? CHANGE_COST : 0;
+    node.cost = parent.cost + this.grid.legCost(parent, node) + TURN_COST * turned + change;
+    if (node.left < Infinity) this.open.push(node);
+  }
+
+  /** Metres to spare for a turn on the spot. */
+  private roomAt(node: Node): number {
+    const { unseen, from } = this.request;
+    if (unseen.length > 0 && distanceBetween(node, from) < 2 * this.turningRoom) return 0;
+    return this.grid.clearanceAt(node.x, node.y) - this.turningRoom;
+  }
+
+  /** Poses that share a key are tried once. The heading counts only where it may not be changed. */
+  private keyOf(node: Node): number {
+    const room = this.roomAt(node);
+    if (room > 0.1) return cellKey(node.x, node.y, 0.1) * 64 + HEADINGS + 1;
+    const heading = Math.round((node.yaw * HEADINGS) / (2 * Math.PI)) & (HEADINGS - 1);
+    return cellKey(node.x, node.y, 0.04) * 64 + (room > 0 ? HEADINGS : heading);
+  }
+}
+
+function pathTo(end: Node): Path {
+  const path: Path = [];
+  for (let node: Node | undefined = end; node; node = node.parent)
+    path.push({ x: node.x, y: node.y, reverse: node.reverse });
+  return path.reverse();
 }

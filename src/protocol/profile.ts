@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { contains } from "./geometry.js";
+import { reachOf } from "./motion.js";
 import { polygonSchema } from "./site.js";
 
 const positive = z.number().positive();
@@ -13,7 +15,10 @@ const lidarSchema = z.strictObject({
 
 /** The `base` section: what the controller and the guard know about the machine. */
 export const baseSchema = z.strictObject({
-  footprint: polygonSchema.describe("The outline, in metres from the centre of rotation"),
+  footprint: polygonSchema
+    .refine((outline) => contains(outline, [0, 0]), "expected an outline around (0, 0)")
+    .refine((outline) => reachOf(outline) <= 5, "expected metres: no corner over 5 from (0, 0)")
+    .describe("The outline, in metres from the centre of rotation"),
   masks: z
     .array(polygonSchema)
     .max(16)
@@ -25,7 +30,12 @@ export const baseSchema = z.strictObject({
   turnAcceleration: positive.describe("rad/s², likewise"),
   maxDriveDistance: positive.default(10).describe("The longest single drive, in metres"),
   brakeLatency: positive.default(0.1).describe("Seconds from a zero command until it brakes"),
-  margin: positive.default(0.05).describe("Metres kept clear around the footprint"),
+  margin: z
+    .number()
+    .min(0.01)
+    .max(1)
+    .default(0.05)
+    .describe("Metres kept clear around the footprint"),
   goalTolerance: positive.default(0.1).describe("Metres from a goal that count as there"),
   frame: z.enum(["map", "odom"]).default("odom").describe("The frame of places and zones"),
   mapFile: z.string().optional().describe("A ROS map file that path search starts from"),

@@ -1,30 +1,162 @@
-import { advance, type Point, STILL, type Twist, toLocal } from "../protocol/geometry.js";
+import { type Point, type Pose, STILL, type Twist } from "../protocol/geometry.js";
+import { edgeSpeed, isStill, reachOf, scaled } from "../protocol/motion.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
+import { type Fence, fenceClearance, timeToFence } from "./geofence.js";
+import { limited, slowingDistance } from "./limits.js";
+import { Obstacles } from "./obstacles.js";
+import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
+import { UnseenSpace } from "./unseen-space.js";
 
-/** The radius of the circle around the footprint and its margin. */
-export function reachOf({ footprint, margin }: BaseProfile): number {
-  return Math.max(...footprint.map(([x, y]) => Math.hypot(x, y))) + margin;
+/** Seconds by which slowing starts ahead of the stopping distance, so that it seldom has to brake. */
+const EASING = 0.2;
+/** m/s. Motors do not turn at less, so a motion that is slowed to this is held instead. */
+const CRAWL = 0.015;
+
+export const OBSTACLE: Problem = { code: "blocked", reason: "an obstacle is in the way" };
+export const UNSEEN: Problem = { code: "blocked", reason: "the way is not known to be free" };
+const NOT_A_VELOCITY: Problem = { code: "invalid_args", reason: "the velocity is not a number" };
+
+/** All that the guard knows at one moment. Points are in the base's frame. */
+export interface Situation {
+  /** A stale or invalid sensor, or a hardware stop. */
+  fault: Problem | null;
+  /** Pressed bumpers and cliffs, each with the sign of the speed that leads away from it. */
+  contacts: { problem: Problem; away: number }[];
+  measured: Twist;
+  /** Seconds since the oldest of the sensors' latest readings. */
+  sensorAge: number;
+  /** m/s, from the step or from an empty scan. */
+  topSpeed: number;
+  /** Metres that the step may still move into unseen space. */
+  creepLeft: number;
+  obstaclesWithin(radius: number): Point[];
+  isKnownFree(point: Point): boolean;
+  /** The base, in the frame of the fences. */
+  pose: Pose;
+  fences: Fence[];
 }
 
-/** Lets a velocity through unless the robot could not stop short of `obstacles`, in the base's frame. */
-export function guard(
-  base: BaseProfile,
-  wanted: Twist,
-  measured: Twist,
-  obstacles: Point[],
-): { twist: Twist; held: Problem | null } {
-  const speed = Math.max(Math.abs(wanted.linear), Math.abs(measured.linear));
-  const blind = Math.max(...Object.values(base.lidars).map(({ timeout }) => timeout));
-  const seconds = blind + base.brakeLatency + speed / (2 * base.acceleration);
-  const moving = { ...wanted, linear: Math.sign(wanted.linear) * speed };
-  for (let i = 1; i <= 10; i++) {
-    const pose = advance({ x: 0, y: 0, yaw: 0 }, moving, (seconds * i) / 10);
-    const nears = (point: Point) =>
-      Math.hypot(...toLocal(pose, point)) < Math.min(reachOf(base), Math.hypot(...point) - 1e-9);
-    if (obstacles.some(nears)) {
-      return { twist: STILL, held: { code: "blocked", reason: "an obstacle is in the way" } };
-    }
+export interface Verdict {
+  twist: Twist;
+  /** Why it is zero, though motion was asked for. */
+  held: Problem | null;
+  /** It uses up the step's blind distance. */
+  creeping: boolean;
+}
+
+const hold = (held: Problem | null): Verdict => ({ twist: STILL, held, creeping: false });
+
+/** Every velocity passes here. It comes out as it was, slower along the same arc, or as zero. */
+export class Guard {
+  private readonly reach: number;
+  private readonly unseen: UnseenSpace;
+
+  constructor(private readonly base: BaseProfile) {
+    this.reach = reachOf(base.footprint);
+    this.unseen = new UnseenSpace(base.footprint);
   }
-  return { twist: wanted, held: null };
+
+  check(wanted: Twist, situation: Situation): Verdict {
+    const { base, reach } = this;
+    const { fault, contacts, measured, fences, pose } = situation;
+    if (wanted.linear === 0 && wanted.angular === 0) return hold(null);
+    if (!Number.isFinite(edgeSpeed(wanted, reach))) return hold(NOT_A_VELOCITY);
+    if (fault) return hold(fault);
+    const pressed = contacts.find(({ away }) => wanted.angular !== 0 || wanted.linear * away < 0);
+    if (pressed) return hold(pressed.problem);
+
+    const reaction = reactionTime(base, situation.sensorAge);
+    const obstacles = this.obstaclesThatMatter(wanted, situation, reaction + EASING);
+    const overrun = isStill(measured) ? null : this.overrun(situation, obstacles, reaction);
+    if (overrun) return hold(overrun);
+
+    const clearance = Math.min(
+      contacts.length > 0 ? 0 : obstacles.clearance,
+      ...fences.map((fence) => fenceClearance(fence, base.footprint, pose)),
+    );
+    const twist = limited(base, wanted, situation.topSpeed, clearance);
+    return this.slowedToStop(twist, situation, obstacles, reaction + EASING);
+  }
+
+  /** Whether `twist` can be held for `seconds` and leave `spare` metres beyond the margin. */
+  hasRoom(twist: Twist, seconds: number, spare: number, situation: Situation): boolean {
+    const margin = this.base.margin + spare;
+    const radius = this.reach + margin + Math.abs(twist.linear) * seconds;
+    const obstacles = new Obstacles(this.base.footprint, situation.obstaclesWithin(radius));
+    return this.firstBarrier(twist, seconds, situation, obstacles, margin).time >= seconds;
+  }
+
+  /** Whether all that `twist` sweeps in `seconds` is known to be free. */
+  canSee(twist: Twist, seconds: number, isKnownFree: Situation["isKnownFree"]): boolean {
+    return this.unseen.timeToEnter(isKnownFree, twist, seconds) === Infinity;
+  }
+
+  private obstaclesThatMatter(wanted: Twist, situation: Situation, reaction: number): Obstacles {
+    const { base, reach } = this;
+    const distances = [limited(base, wanted, Infinity, Infinity), situation.measured].map(
+      (twist) =>
+        Math.abs(twist.linear) * stoppingTime(base, twist, reaction) +
+        slowingDistance(base, edgeSpeed(twist, reach)),
+    );
+    return new Obstacles(base.footprint, situation.obstaclesWithin(reach + Math.max(...distances)));
+  }
+
+  /** What lies within the stopping distance of the motion that the base really has. */
+  private overrun(situation: Situation, obstacles: Obstacles, reaction: number): Problem | null {
+    const { base, unseen } = this;
+    const { measured, isKnownFree, creepLeft } = situation;
+    const horizon = stoppingTime(base, measured, reaction);
+    const barrier = this.firstBarrier(measured, horizon, situation, obstacles, base.margin);
+    if (barrier.time < Infinity) return barrier.problem;
+    if (creepLeft > 0) return null;
+    // No base holds a perfect line, so its tail may stray by the margin.
+    const blindAt = unseen.timeToEnter(isKnownFree, measured, horizon, base.margin);
+    return blindAt < Infinity ? UNSEEN : null;
+  }
+
+  private slowedToStop(
+    twist: Twist,
+    situation: Situation,
+    obstacles: Obstacles,
+    reaction: number,
+  ): Verdict {
+    const { base } = this;
+    const speed = edgeSpeed(twist, this.reach);
+    const horizon = stoppingTime(base, twist, reaction);
+    const shareFor = (room: number) => shareThatStops(base, twist, reaction, room);
+    const isTooSlow = (share: number) => share < Math.min(1, CRAWL / speed);
+
+    const barrier = this.firstBarrier(twist, horizon, situation, obstacles, base.margin);
+    const clear = shareFor(barrier.time);
+    if (isTooSlow(clear)) return hold(barrier.problem);
+
+    const seen = shareFor(this.unseen.timeToEnter(situation.isKnownFree, twist, horizon));
+    const creep = Math.min((base.creep?.speed ?? 0) / speed, shareFor(situation.creepLeft / speed));
+    const share = Math.min(clear, Math.max(seen, creep));
+    if (isTooSlow(share)) return hold(UNSEEN);
+    return { twist: scaled(twist, share), held: null, creeping: share > seen };
+  }
+
+  /** The obstacle or fence that `twist` meets first, and after how many seconds. */
+  private firstBarrier(
+    twist: Twist,
+    horizon: number,
+    { fences, pose }: Situation,
+    obstacles: Obstacles,
+    margin: number,
+  ): { time: number; problem: Problem } {
+    const { footprint } = this.base;
+    let first = { time: obstacles.timeToReach(twist, horizon, margin), problem: OBSTACLE };
+    for (const fence of fences) {
+      const time = timeToFence(fence, { footprint, margin }, pose, twist, horizon);
+      if (time < first.time) {
+        first = {
+          time,
+          problem: { code: "blocked", reason: `it is at the edge of ${fence.name}` },
+        };
+      }
+    }
+    return first;
+  }
 }

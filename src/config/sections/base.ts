@@ -4,17 +4,23 @@ import { placeSchema, siteNameSchema, zoneSchema } from "../../protocol/site.js"
 
 const positive = z.number().positive();
 
+const poseSchema = z
+  .strictObject({ x: z.number(), y: z.number(), yaw: z.number() })
+  .default({ x: 0, y: 0, yaw: 0 });
+
 const simSchema = z.strictObject({
   worldFile: z.string().optional().describe("A ROS map file; an empty floor without one"),
-  start: z
-    .strictObject({ x: z.number(), y: z.number(), yaw: z.number() })
-    .default({ x: 0, y: 0, yaw: 0 }),
+  start: poseSchema.describe("Where the robot starts"),
+  latency: z.number().min(0).max(1).default(0).describe("Seconds until a command takes effect"),
   lidar: z
     .strictObject({
-      beams: z.int().min(8).max(8192).default(360),
-      fieldOfView: positive.max(360).default(360).describe("Degrees"),
+      beams: z.int().min(8).max(8192).default(360).describe("Beams in one scan"),
+      fieldOfView: positive.min(10).max(360).default(360).describe("Degrees"),
       range: positive.default(12).describe("Metres"),
-      rate: positive.max(100).default(20).describe("Scans a second"),
+      rangeMin: positive.default(0.05).describe("Metres within which it gives no return"),
+      noise: positive.default(0.001).describe("The largest error of a range, in metres"),
+      rate: positive.min(1).max(100).default(20).describe("Scans a second"),
+      mount: poseSchema.describe("Where it sits on the base"),
     })
     .prefault({}),
 });
@@ -22,6 +28,6 @@ const simSchema = z.strictObject({
 export const baseSections = {
   base: baseSchema,
   sim: simSchema.prefault({}),
-  places: z.record(siteNameSchema, placeSchema).default({}),
-  zones: z.record(siteNameSchema, zoneSchema).default({}),
+  places: z.record(siteNameSchema, placeSchema).default({}).describe("Destinations for go_to"),
+  zones: z.record(siteNameSchema, zoneSchema).default({}).describe("Geofences and named areas"),
 };

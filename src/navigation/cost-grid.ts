@@ -1,0 +1,121 @@
+import { clamp, distanceBetween, type Point, signedDistance } from "../protocol/geometry.js";
+import { reachOf } from "../protocol/motion.js";
+import type { Shape, Waypoint } from "./path.js";
+
+/** Metres of clearance beyond a free turn that a path keeps where it can. */
+const COMFORT = 0.25;
+/** Cells grow with the area, between these sizes, so that a search stays quick. */
+const FINEST = 0.05;
+const COARSEST = 0.15;
+const USUAL_CELLS = 120_000;
+export const REVERSE_COST = 2;
+
+export interface Box {
+  left: number;
+  bottom: number;
+  right: number;
+  top: number;
+}
+
+/** What a metre costs at each place, from the distance between the base's centre and an obstacle. */
+export class CostGrid {
+  readonly size: number;
+  readonly width: number;
+  /** Per metre: 1 in the open, more near obstacles, Infinity where no heading can fit. */
+  readonly costs: Float32Array;
+  /** The radius of the largest circle within the footprint, and the margin. */
+  readonly inner: number;
+  /** Squared, and no more than the distance at which obstacles stop costing anything. */
+  private readonly distances: Float32Array;
+
+  constructor(
+    private readonly box: Box,
+    obstacles: Point[],
+    { footprint, margin }: Shape,
+  ) {
+    const [across, up] = [box.right - box.left, box.top - box.bottom];
+    const size = clamp(Math.sqrt((across * up) / USUAL_CELLS), FINEST, COARSEST);
+    const width = Math.ceil(across / size);
+    const height = Math.ceil(up / size);
+    const inner = margin - signedDistance(footprint, 0, 0);
+    const outer = reachOf(footprint) + margin + COMFORT;
+    this.size = size;
+    this.width = width;
+    this.inner = inner;
+    this.distances = new Float32Array(width * height).fill(outer ** 2);
+    for (const point of obstacles) this.stamp(point, outer, height);
+
+    // A gap may lie between two cells' centres, so a cell that nearly fits is dear but not closed.
+    const closed = Math.max(inner - size / 2, size * 0.71);
+    this.costs = new Float32Array(width * height).fill(Infinity);
+    for (let row = 1; row < height - 1; row++) {
+      for (let cell = row * width + 1; cell < (row + 1) * width - 1; cell++) {
+        const distance = Math.sqrt(this.distances[cell] as number);
+        const squeeze = (outer - distance) / (outer - inner);
+        if (distance >= closed) this.costs[cell] = 1 + 6 * squeeze ** 2 + (squeeze > 1 ? 10 : 0);
+      }
+    }
+  }
+
+  cellAt(x: number, y: number): number {
+    const { box, size, width } = this;
+    return Math.floor((y - box.bottom) / size) * width + Math.floor((x - box.left) / size);
+  }
+
+  xOf(cell: number): number {
+    return this.box.left + ((cell % this.width) + 0.5) * this.size;
+  }
+
+  yOf(cell: number): number {
+    return this.box.bottom + (Math.floor(cell / this.width) + 0.5) * this.size;
+  }
+
+  /** The cells whose centres are within `radius`. */
+  cellsAround({ x, y }: { x: number; y: number }, radius: number): number[] {
+    const span = Math.ceil(radius / this.size);
+    const cells: number[] = [];
+    for (let row = -span; row <= span; row++) {
+      for (let column = -span; column <= span; column++) {
+        const cell = this.cellAt(x, y) + row * this.width + column;
+        if (Math.hypot(this.xOf(cell) - x, this.yOf(cell) - y) <= radius) cells.push(cell);
+      }
+    }
+    return cells;
+  }
+
+  /** Roughly, the metres from a place to the nearest obstacle. */
+  clearanceAt(x: number, y: number): number {
+    return Math.sqrt(this.distances[this.cellAt(x, y)] ?? 0);
+  }
+
+  legCost(from: { x: number; y: number }, to: Waypoint): number {
+    const length = distanceBetween(from, to);
+    const samples = Math.ceil(length / this.size);
+    let sum = 0;
+    for (let i = 0.5; i < samples; i++) {
+      const share = i / samples;
+      const cell = this.cellAt(from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share);
+      // Whether a leg fits is for FreeSpace to say.
+      sum += (Math.min(this.costs[cell] ?? Infinity, 20) * length) / samples;
+    }
+    return to.reverse ? sum * REVERSE_COST : sum;
+  }
+
+  private stamp(point: Point, radius: number, height: number): void {
+    const { box, size, width, distances } = this;
+    const x = (point[0] - box.left) / size - 0.5;
+    const y = (point[1] - box.bottom) / size - 0.5;
+    const span = radius / size;
+    const first = Math.max(0, Math.ceil(x - span));
+    const last = Math.min(width - 1, Math.floor(x + span));
+    const lastRow = Math.min(height - 1, Math.floor(y + span));
+    for (let row = Math.max(0, Math.ceil(y - span)); row <= lastRow; row++) {
+      const rise = (row - y) * (row - y);
+      for (let column = first; column <= last; column++) {
+        const squared = (rise + (column - x) * (column - x)) * size * size;
+        const cell = row * width + column;
+        if (squared < (distances[cell] as number)) distances[cell] = squared;
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+import {
+  advance,
+  distanceBetween,
+  type Point,
+  type Pose,
+  signedDistance,
+  wrapAngle,
+} from "../protocol/geometry.js";
+import { reachOf, timeUntilContact } from "../protocol/motion.js";
+import { headingOf, legsOf, type Path, type PathRequest, type Waypoint } from "./path.js";
+import type { PointIndex } from "./point-index.js";
+
+/** Metres. Slack beyond this is not measured. */
+export const FAR = 0.2;
+/** Metres around the start in which the base may stay as near to things as it already is. */
+const START_AREA = 0.6;
+/** The spacing of the points that stand for unseen ground. */
+export const UNSEEN_SPACING = 0.02;
+
+/** Which turns and straight moves the footprint can make, with `spare` metres beyond its margin. */
+export class FreeSpace {
+  private readonly reach: number;
+  private readonly needed: number;
+  private readonly neededAtStart: number;
+  private readonly neededFromUnseen: number;
+
+  constructor(
+    private readonly request: Pick<PathRequest, "shape" | "from" | "unseen">,
+    private readonly obstacles: PointIndex,
+    spare: number,
+  ) {
+    const { shape, from, unseen } = request;
+    this.reach = reachOf(shape.footprint);
+    this.needed = shape.margin + spare;
+    const atStart = this.clearance(from, obstacles.around(from.x, from.y));
+    const eased = Math.max(Math.min(atStart, shape.margin), atStart - spare / 2);
+    this.neededAtStart = Math.max(0, Math.min(this.needed, eased));
+    this.neededFromUnseen = Math.min(UNSEEN_SPACING, this.clearance(from, unseen));
+  }
+
+  /** How far it can turn on the spot, up to `angle`, whose sign gives the side. */
+  turnRoom(pose: Pose, angle: number): number {
+    const { x, y, yaw } = pose;
+    const most = Math.abs(angle);
+    const isOpen =
+      this.request.unseen.length === 0 &&
+      this.obstacles
+        .around(x, y)
+        .every(
+          (point) => (point[0] - x) ** 2 + (point[1] - y) ** 2 > (this.reach + this.needed) ** 2,
+        );
+    if (isOpen) return most;
+    const slackAt = (turned: number) => this.slack({ x, y, yaw: yaw + Math.sign(angle) * turned });
+    return Math.min(most, timeUntilContact(slackAt, this.reach, most));
+  }
+
+  canFace(pose: Pose, yaw: number): boolean {
+    const angle = wrapAngle(yaw - pose.yaw);
+    return this.turnRoom(pose, angle) === Math.abs(angle);
+  }
+
+  /** The straight move alone. */
+  canDrive(from: { x: number; y: number }, to: Waypoint): boolean {
+    const start = { x: from.x, y: from.y, yaw: headingOf(from, to) };
+    const twist = { linear: to.reverse ? -1 : 1, angular: 0 };
+    const slackAt = (metres: number) => this.slack(advance(start, twist, metres));
+    return timeUntilContact(slackAt, 1, distanceBetween(from, to)) === Infinity;
+  }
+
+  /** Every leg and every turn, from the heading `first` to the heading `last` if they are given. */
+  canFollow(path: Path, first?: number, last?: number): boolean {
+    let yaw = first;
+    for (const [from, to] of legsOf(path)) {
+      const heading = headingOf(from, to);
+      if (yaw !== undefined && !this.canFace({ ...from, yaw }, heading)) return false;
+      if (!this.canDrive(from, to)) return false;
+      yaw = heading;
+    }
+    const end = path.at(-1) as Waypoint;
+    return yaw === undefined || last === undefined || this.canFace({ ...end, yaw }, last);
+  }
+
+  private slack(pose: Pose): number {
+    const { from, unseen } = this.request;
+    const needed = distanceBetween(pose, from) < START_AREA ? this.neededAtStart : this.needed;
+    return Math.min(
+      this.clearance(pose, this.obstacles.around(pose.x, pose.y)) - needed,
+      this.clearance(pose, unseen) - this.neededFromUnseen,
+    );
+  }
+
+  private clearance({ x, y, yaw }: Pose, points: readonly Point[]): number {
+    const { footprint, margin } = this.request.shape;
+    const cos = Math.cos(yaw);
+    const sin = Math.sin(yaw);
+    let least = margin + FAR;
+    for (const point of points) {
+      const dx = point[0] - x;
+      const dy = point[1] - y;
+      if (dx * dx + dy * dy >= (this.reach + least) ** 2) continue;
+      least = Math.min(least, signedDistance(footprint, cos * dx + sin * dy, cos * dy - sin * dx));
+    }
+    return least;
+  }
+}

@@ -1,0 +1,122 @@
+import {
+  clamp,
+  distanceBetween,
+  type Point,
+  type Pose,
+  type Twist,
+  toLocal,
+} from "../protocol/geometry.js";
+import type { BaseProfile } from "../protocol/profile.js";
+import { approach, courseError, holdCourse, turnBy } from "./controllers.js";
+import { headingOf, legsOf, type Path, type Waypoint } from "./path.js";
+
+/** Metres from the end of a leg that count as there. */
+const AT_CORNER = 0.008;
+/** Radians off course at which it stops to turn, and at which it drives on. */
+const START_TURN = 0.15;
+const END_TURN = 0.02;
+/** Radians. An arc to a point further aside swings too wide of the path. */
+const WIDEST_BEARING = 0.7;
+const SHORTEST_ARC = 0.15;
+
+/**
+ * Rounds a path's corners in arcs where those are clear. Elsewhere it turns and drives just as the
+ * search did, which is known to fit.
+ */
+export class PathFollower {
+  private isTurning = true;
+  private isRounding = false;
+
+  constructor(
+    private readonly base: BaseProfile,
+    private readonly speed: number,
+    /** What is left of it. Its first waypoint moves along with the base. */
+    readonly path: Path,
+  ) {}
+
+  /** Undefined at the end of the path. */
+  steer(pose: Pose, isClear: (twist: Twist, seconds: number) => boolean): Twist | undefined {
+    this.advance(pose);
+    const [from, to] = this.path;
+    if (!from || !to) return undefined;
+    const arc = this.arc(pose, isClear);
+    this.isRounding = arc !== undefined;
+    if (arc) {
+      this.isTurning = false;
+      return arc;
+    }
+    const direction = to.reverse ? -1 : 1;
+    const error = courseError({ ...from, yaw: headingOf(from, to) }, pose, direction);
+    this.isTurning = Math.abs(error) > (this.isTurning ? END_TURN : START_TURN);
+    if (this.isTurning) return turnBy(this.base, error);
+    return holdCourse(
+      approach(this.base, direction * distanceBetween(from, to), this.speed),
+      error,
+    );
+  }
+
+  private advance(pose: Pose): void {
+    const { path } = this;
+    while (path.length > 1) {
+      const [from, to, next] = path as [Waypoint, Waypoint, Waypoint?];
+      const here = nearestOn(from, to, pose);
+      const isPast =
+        this.isRounding &&
+        next?.reverse === false &&
+        distanceBetween(nearestOn(to, next, pose), pose) < distanceBetween(here, pose);
+      path[0] = here;
+      if (!isPast && distanceBetween(here, to) > AT_CORNER) return;
+      path.shift();
+      this.isTurning = !this.isRounding;
+    }
+  }
+
+  /** The longest clear arc to a point further along the path. */
+  private arc(pose: Pose, isClear: (twist: Twist, seconds: number) => boolean): Twist | undefined {
+    const { base, speed } = this;
+    const farthest = Math.max(0.65, speed * 1.3, speed ** 2 / base.acceleration);
+    for (const share of [1, 0.65, 0.4]) {
+      const { point, isLast } = this.ahead(farthest * share);
+      const [x, y] = toLocal(pose, point);
+      const chord = Math.hypot(x, y);
+      const bearing = Math.atan2(y, x);
+      if (chord < SHORTEST_ARC || Math.abs(bearing) > WIDEST_BEARING) continue;
+      const curvature = (2 * y) / chord ** 2;
+      const length = chord * (bearing / Math.sin(bearing) || 1);
+      const turning = Math.min(0.8 * base.maxTurnSpeed, 0.4 * base.turnAcceleration);
+      const top = Math.min(speed, turning / Math.abs(curvature));
+      // Past a point in mid-path, the next arc may have to be a shorter one.
+      const linear = approach(base, isLast ? length : length / 2, top);
+      const twist = { linear, angular: linear * curvature };
+      if (isClear(twist, length / linear)) return twist;
+    }
+    return undefined;
+  }
+
+  /** The point that is `metres` along the path, or the last that it reaches going forwards. */
+  private ahead(metres: number): { point: Point; isLast: boolean } {
+    let left = metres;
+    let last = this.path[0] as Waypoint;
+    for (const [from, to] of legsOf(this.path)) {
+      if (to.reverse) break;
+      const length = distanceBetween(from, to);
+      if (length > left) {
+        const { x, y } = between(from, to, left / length);
+        return { point: [x, y], isLast: false };
+      }
+      left -= length;
+      last = to;
+    }
+    return { point: [last.x, last.y], isLast: true };
+  }
+}
+
+function between(from: Waypoint, to: Waypoint, share: number): Waypoint {
+  const { x, y, reverse } = from;
+  return { x: x + (to.x - x) * share, y: y + (to.y - y) * share, reverse };
+}
+
+function nearestOn(from: Waypoint, to: Waypoint, { x, y }: Pose): Waypoint {
+  const along = (x - from.x) * (to.x - from.x) + (y - from.y) * (to.y - from.y);
+  return between(from, to, clamp(along / distanceBetween(from, to) ** 2 || 0, 0, 1));
+}

@@ -1,0 +1,167 @@
+import { UNSEEN_SPACING } from "../../navigation/free-space.js";
+import type { Goal, PathRequest } from "../../navigation/path.js";
+import { compose, contains, type Point, type Pose, toWorld } from "../../protocol/geometry.js";
+import { isStill, reachOf } from "../../protocol/motion.js";
+import type { Problem } from "../../protocol/problem.js";
+import type { BaseProfile } from "../../protocol/profile.js";
+import type { Bounds } from "../../protocol/robot.js";
+import type { HazardKind, Odometry, Scan } from "../../protocol/sensors.js";
+import type { Zone } from "../../protocol/site.js";
+import { type Fence, fenceClearance } from "../../safety/geofence.js";
+import type { Situation } from "../../safety/guard.js";
+import { Lidar } from "./lidar.js";
+import { Position } from "./position.js";
+
+const HAZARD_WORDS = {
+  stop: (name: string) => `the hardware stop "${name}" is engaged`,
+  bumper: (name: string) => `the bumper "${name}" is pressed, so it may only back away`,
+  cliff: (name: string) => `the sensor "${name}" sees a cliff, so it may only back away`,
+};
+
+/** What the sensors say, put together for the guard and the path search. */
+export class Surroundings {
+  readonly position: Position;
+  readonly lidars: Lidar[];
+  readonly hazards = new Map<string, { kind: HazardKind; problem: Problem; away: number }>();
+  battery: number | null = null;
+  private zones: Fence[] = [];
+  /** The sign of the last speed, so of the end that would have hit something. */
+  private direction = 1;
+
+  constructor(private readonly base: BaseProfile) {
+    this.position = new Position(base);
+    this.lidars = Object.entries(base.lidars).map((entry) => new Lidar(...entry, base));
+  }
+
+  takeScan(scan: Scan): void {
+    const { position } = this;
+    if (position.latest.at === -Infinity) return;
+    const lidar = this.lidars.find(({ name }) => name === scan.lidar);
+    lidar?.take(scan, position.at(scan.at), position.travelled);
+  }
+
+  takeOdometry(odometry: Odometry): void {
+    if (this.position.takeOdometry(odometry)) for (const lidar of this.lidars) lidar.forget();
+    if (Math.abs(odometry.twist.linear) > 0.01) this.direction = Math.sign(odometry.twist.linear);
+  }
+
+  takeHazard(name: string, kind: HazardKind, active: boolean): void {
+    if (!active) this.hazards.delete(name);
+    else if (!this.hazards.has(name)) {
+      const code = kind === "stop" ? "stopped" : "blocked";
+      const problem: Problem = { code, reason: HAZARD_WORDS[kind](name) };
+      this.hazards.set(name, { kind, problem, away: -this.direction });
+    }
+  }
+
+  setZones(zones: Record<string, Zone>): void {
+    this.zones = Object.entries(zones)
+      .filter(([, { kind }]) => kind !== "area")
+      .map(([name, { kind, polygon }]) => ({
+        name: `the ${kind.replace("_", "-")} zone "${name}"`,
+        polygon,
+        keepIn: kind === "keep_in",
+      }));
+  }
+
+  /** Those of the bounds come first. */
+  fences({ within }: Bounds): Fence[] {
+    const own = within.map((polygon) => ({ name: "its permitted zone", polygon, keepIn: true }));
+    return [...own, ...this.zones];
+  }
+
+  /** Why the base may not move at all. */
+  fault(now: number): Problem | null {
+    for (const { kind, problem } of this.hazards.values()) if (kind === "stop") return problem;
+    const odometry = this.position.trouble(now);
+    if (odometry) return { code: "sensor_fault", reason: `odometry ${odometry}` };
+    for (const lidar of this.lidars) {
+      const trouble = lidar.trouble(now);
+      if (trouble) return { code: "sensor_fault", reason: `the lidar "${lidar.name}" ${trouble}` };
+    }
+    return null;
+  }
+
+  isAtRest(now: number): boolean {
+    return !this.position.trouble(now) && isStill(this.position.latest.twist);
+  }
+
+  situation(now: number, step: Pick<Situation, "fences" | "topSpeed" | "creepLeft">): Situation {
+    const { position, lidars } = this;
+    const odometry = position.at(now);
+    const oldest = Math.min(position.latest.at, ...lidars.map(({ at }) => at));
+    return {
+      fault: this.fault(now),
+      contacts: [...this.hazards.values()],
+      measured: position.latest.twist,
+      sensorAge: Math.max(0, now - oldest) / 1000,
+      topSpeed: Math.min(step.topSpeed, ...lidars.map(({ topSpeed }) => topSpeed)),
+      creepLeft: step.creepLeft,
+      obstaclesWithin: (radius) => this.obstaclesWithin(odometry, radius),
+      isKnownFree: (point) => this.isKnownFree(toWorld(odometry, point)),
+      pose: compose(position.frame, odometry),
+      fences: step.fences,
+    };
+  }
+
+  /** A search from where the base stands. */
+  pathRequest(now: number, goal: Goal, fences: Fence[], avoidUnseen = false): PathRequest {
+    const { footprint, margin, goalTolerance } = this.base;
+    const { position } = this;
+    const odometry = position.at(now);
+    const from = compose(position.frame, odometry);
+    const placed = (points: Point[]) => points.map((point) => toWorld(from, point));
+    return {
+      shape: { footprint, margin, goalTolerance },
+      from,
+      goal,
+      now,
+      startedAt: now,
+      epoch: position.epoch,
+      sweeps: this.lidars
+        .flatMap(({ memory }) => memory.latest?.sweep ?? [])
+        .map((sweep) => ({ ...sweep, origin: compose(position.frame, sweep.origin) })),
+      near: placed(this.obstaclesWithin(odometry, reachOf(footprint) + margin + 0.3)),
+      unseen: avoidUnseen ? placed(this.unseenAround(odometry)) : [],
+      // The way back over a fence that it has crossed is for the guard to judge.
+      fences: fences
+        .filter((fence) => fenceClearance(fence, footprint, from) > 0)
+        .map(({ polygon }) => polygon),
+    };
+  }
+
+  /** In the frame of `pose`, which is in odometry. */
+  obstaclesWithin({ x, y, yaw }: Pose, radius: number): Point[] {
+    const cos = Math.cos(yaw);
+    const sin = Math.sin(yaw);
+    const found: Point[] = [];
+    const consider = (point: Point) => {
+      const dx = point[0] - x;
+      const dy = point[1] - y;
+      if (dx * dx + dy * dy <= radius * radius)
+        found.push([cos * dx + sin * dy, cos * dy - sin * dx]);
+    };
+    for (const { memory } of this.lidars) {
+      for (const point of memory.returns) consider(point);
+      for (const { point } of memory.hidden) consider(point);
+    }
+    return found;
+  }
+
+  private isKnownFree(point: Point): boolean {
+    return this.lidars.some(({ memory }) => memory.isKnownFree(point));
+  }
+
+  private unseenAround(pose: Pose): Point[] {
+    const { footprint } = this.base;
+    const radius = reachOf(footprint) + 0.1;
+    const unseen: Point[] = [];
+    for (let x = -radius; x <= radius; x += UNSEEN_SPACING) {
+      for (let y = -radius; y <= radius; y += UNSEEN_SPACING) {
+        const isOutside = x * x + y * y <= radius * radius && !contains(footprint, [x, y]);
+        if (isOutside && !this.isKnownFree(toWorld(pose, [x, y]))) unseen.push([x, y]);
+      }
+    }
+    return unseen;
+  }
+}

@@ -1,0 +1,50 @@
+import {
+  advance,
+  type Polygon,
+  type Pose,
+  signedDistance,
+  type Twist,
+  toLocal,
+  toWorld,
+} from "../protocol/geometry.js";
+import { edgeSpeed, reachOf, timeUntilContact } from "../protocol/motion.js";
+
+export interface Fence {
+  /** As a reason names it: `the keep-out zone "stairs"`. */
+  name: string;
+  polygon: Polygon;
+  keepIn: boolean;
+}
+
+/** Metres from a point to the fence; negative on its forbidden side. */
+export function sideOf({ polygon, keepIn }: Fence, x: number, y: number): number {
+  const outside = signedDistance(polygon, x, y);
+  return keepIn ? -outside : outside;
+}
+
+/** Likewise for the footprint. Two polygons are nearest at a corner of one of them. */
+export function fenceClearance(fence: Fence, footprint: Polygon, pose: Pose): number {
+  return Math.min(
+    ...footprint.map((corner) => sideOf(fence, ...toWorld(pose, corner))),
+    ...fence.polygon.map((corner) => signedDistance(footprint, ...toLocal(pose, corner))),
+  );
+}
+
+/** Seconds of `twist` until the footprint is within `margin` of the fence, or further over it. */
+export function timeToFence(
+  fence: Fence,
+  { footprint, margin }: { footprint: Polygon; margin: number },
+  from: Pose,
+  twist: Twist,
+  horizon: number,
+): number {
+  // Any turn takes some corner further out. A base that is more out than in is judged by its
+  // centre, so that it can face the way back.
+  const clearanceAt =
+    sideOf(fence, from.x, from.y) < 0
+      ? (pose: Pose) => sideOf(fence, pose.x, pose.y)
+      : (pose: Pose) => fenceClearance(fence, footprint, pose);
+  const floor = Math.min(clearanceAt(from), margin);
+  const slackAt = (seconds: number) => clearanceAt(advance(from, twist, seconds)) - floor;
+  return timeUntilContact(slackAt, edgeSpeed(twist, reachOf(footprint)), horizon);
+}

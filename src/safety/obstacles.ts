@@ -1,0 +1,43 @@
+import {
+  advance,
+  clamp,
+  ORIGIN,
+  type Point,
+  type Polygon,
+  signedDistance,
+  type Twist,
+  toLocal,
+} from "../protocol/geometry.js";
+import { timeUntilContact } from "../protocol/motion.js";
+
+/** Obstacle points in the base's frame, measured against the footprint. */
+export class Obstacles {
+  /** Metres from the footprint to the nearest one. */
+  readonly clearance: number;
+  private readonly gaps: { point: Point; gap: number }[];
+
+  constructor(
+    private readonly footprint: Polygon,
+    points: Point[],
+  ) {
+    this.gaps = points.map((point) => ({ point, gap: signedDistance(footprint, ...point) }));
+    this.clearance = this.gaps.reduce((least, { gap }) => Math.min(least, gap), Infinity);
+  }
+
+  /** Seconds of `twist` until one comes within `margin`, or nearer than it already is. */
+  timeToReach(twist: Twist, horizon: number, margin: number): number {
+    // A base that is already too near a wall may slide along it. Noise in the ranges would let
+    // that wear the margin away, so it ends at half.
+    const kept = clamp(this.clearance, margin / 2, margin);
+    let soonest = Infinity;
+    for (const { point, gap } of this.gaps) {
+      const floor = Math.min(gap, kept);
+      // Seen from the base, a point circles the centre of the turn at a constant speed.
+      const speed = Math.hypot(twist.linear - twist.angular * point[1], twist.angular * point[0]);
+      const slackAt = (seconds: number) =>
+        signedDistance(this.footprint, ...toLocal(advance(ORIGIN, twist, seconds), point)) - floor;
+      soonest = Math.min(soonest, timeUntilContact(slackAt, speed, Math.min(horizon, soonest)));
+    }
+    return soonest;
+  }
+}

@@ -1,0 +1,49 @@
+import {
+  advance,
+  ORIGIN,
+  outlineOf,
+  type Point,
+  type Polygon,
+  signedDistance,
+  type Twist,
+  toWorld,
+} from "../protocol/geometry.js";
+import { edgeSpeed, reachOf } from "../protocol/motion.js";
+
+/** Metres between the points that are looked up, along the outline and along the motion. */
+const SPACING = 0.03;
+/** An edge that slides along itself enters nothing new. */
+const ROUNDING = 1e-6;
+
+/** Finds where a motion would take the footprint out of the space that is known to be free. */
+export class UnseenSpace {
+  private readonly outline: Point[];
+  private readonly reach: number;
+
+  constructor(private readonly footprint: Polygon) {
+    this.outline = outlineOf(footprint, SPACING);
+    this.reach = reachOf(footprint);
+  }
+
+  /** Seconds of `twist` until it does. What is within `forgiven` of the footprint is left out. */
+  timeToEnter(
+    isKnownFree: (point: Point) => boolean,
+    twist: Twist,
+    horizon: number,
+    forgiven = ROUNDING,
+  ): number {
+    const step = SPACING / edgeSpeed(twist, this.reach);
+    const beyond = (point: Point) => signedDistance(this.footprint, ...point);
+    // The same points lead throughout, and all new ground is crossed by one of them.
+    const first = advance(ORIGIN, twist, step);
+    const leading = this.outline.filter((point) => beyond(toWorld(first, point)) > ROUNDING);
+    for (let time = 0; time < horizon; time += step) {
+      const pose = advance(ORIGIN, twist, time + step);
+      for (const point of leading) {
+        const ground = toWorld(pose, point);
+        if (!isKnownFree(ground) && beyond(ground) > forgiven) return time;
+      }
+    }
+    return Infinity;
+  }
+}
