@@ -103,7 +103,11 @@ export class Pilot {
     return this.surroundings.isAtRest(now);
   }
 
-  preview(steps: RobotStep[], bounds: Bounds, now: number): Promise<Preview> {
+  preview(
+    steps: RobotStep[],
+    bounds: Bounds,
+    now = this.surroundings.position.latest.at,
+  ): Promise<Preview> {
     return previewSteps(this.cockpit, steps, bounds, now);
   }
 
