@@ -1,7 +1,6 @@
 import { Relay } from "../navigation/controllers.js";
 import { Navigator } from "../navigation/navigator.js";
 import type { PathFinder } from "../navigation/path.js";
-import { PathPlanner } from "../navigation/path-planner.js";
 import { STILL, type Twist } from "../protocol/geometry.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
@@ -9,6 +8,7 @@ import type { BaseStep, Bounds, Preview, RobotState, RobotStep } from "../protoc
 import type { GridMap, HazardKind, Localization, Odometry, Scan } from "../protocol/sensors.js";
 import type { Place, Zone } from "../protocol/site.js";
 import { Guard } from "../safety/guard.js";
+import { PathWorker } from "./path-worker.js";
 import { previewSteps } from "./piloting/preview.js";
 import { report, toCentimetres } from "./piloting/report.js";
 import type { Cockpit } from "./piloting/rules.js";
@@ -19,7 +19,7 @@ export type { Command };
 
 export interface PilotOptions {
   places?: Record<string, Place>;
-  /** Without one, paths are searched within `command`, which suits only a virtual clock. */
+  /** A PathWorker in real time, and a PathPlanner on a virtual clock. */
   paths?: PathFinder;
 }
 
@@ -33,7 +33,7 @@ export class Pilot {
   private run: Run | undefined;
   private lastProblem: Problem | null = null;
 
-  constructor(base: BaseProfile, { places = {}, paths = new PathPlanner() }: PilotOptions = {}) {
+  constructor(base: BaseProfile, { places = {}, paths = new PathWorker() }: PilotOptions = {}) {
     const homes = base.battery.homes.flatMap((name) => places[name] ?? []);
     this.surroundings = new Surroundings(base);
     this.cockpit = { base, guard: new Guard(base), surroundings: this.surroundings, paths, homes };

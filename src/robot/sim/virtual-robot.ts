@@ -1,4 +1,5 @@
 import type { Config } from "../../config/schema.js";
+import { PathPlanner } from "../../navigation/path-planner.js";
 import { ORIGIN } from "../../protocol/geometry.js";
 import type { GridMap } from "../../protocol/sensors.js";
 import { type Command, Pilot } from "../pilot.js";
@@ -28,7 +29,7 @@ export class VirtualRobot {
     this.ticksPerScan = Math.ceil(period / TICK_MS);
     this.tickMs = period / this.ticksPerScan;
     this.simulator = new Simulator(config, world);
-    this.pilot = new Pilot(config.base, { places: config.places });
+    this.pilot = new Pilot(config.base, { places: config.places, paths: new PathPlanner() });
     this.pilot.setZones(config.zones);
     this.sense();
   }
