@@ -8,7 +8,6 @@ import type { BaseStep, Bounds, Preview, RobotState, RobotStep } from "../protoc
 import type { GridMap, HazardKind, Localization, Odometry, Scan } from "../protocol/sensors.js";
 import type { Place, Zone } from "../protocol/site.js";
 import { Guard } from "../safety/guard.js";
-import { PathWorker } from "./path-worker.js";
 import { previewSteps } from "./piloting/preview.js";
 import { report, toCentimetres } from "./piloting/report.js";
 import type { Cockpit } from "./piloting/rules.js";
@@ -20,7 +19,7 @@ export type { Command };
 export interface PilotOptions {
   places?: Record<string, Place>;
   /** A PathWorker in real time, and a PathPlanner on a virtual clock. */
-  paths?: PathFinder;
+  paths: PathFinder;
 }
 
 /**
@@ -33,7 +32,7 @@ export class Pilot {
   private run: Run | undefined;
   private lastProblem: Problem | null = null;
 
-  constructor(base: BaseProfile, { places = {}, paths = new PathWorker() }: PilotOptions = {}) {
+  constructor(base: BaseProfile, { places = {}, paths }: PilotOptions) {
     const homes = base.battery.homes.flatMap((name) => places[name] ?? []);
     this.surroundings = new Surroundings(base);
     this.cockpit = { base, guard: new Guard(base), surroundings: this.surroundings, paths, homes };
@@ -103,11 +102,7 @@ export class Pilot {
     return this.surroundings.isAtRest(now);
   }
 
-  preview(
-    steps: RobotStep[],
-    bounds: Bounds,
-    now = this.surroundings.position.latest.at,
-  ): Promise<Preview> {
+  preview(steps: RobotStep[], bounds: Bounds, now: number): Promise<Preview> {
     return previewSteps(this.cockpit, steps, bounds, now);
   }
 

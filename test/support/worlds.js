@@ -73,7 +73,10 @@ const KINDS = {
   clutter(random, { turn }) {
     const world = Floor.room(-1.5, -3, 9.5, 3);
     const [swing, waves] = [random(0.5, 2), Math.ceil(random(1, 3))];
-    const lane = Array.from({ length: 161 }, (_, i) => [i / 20, swing * Math.sin((i * waves * Math.PI) / 160)]);
+    const lane = Array.from({ length: 161 }, (_, i) => [
+      i / 20,
+      swing * Math.sin((i * waves * Math.PI) / 160),
+    ]);
     for (let i = 0; i < 130; i++) {
       const [x, y, radius] = [random(0, 8), random(-3, 3), random(0.05, 0.25)];
       if (lane.every(([px, py]) => Math.hypot(px - x, py - y) > radius + turn / 2))
@@ -120,12 +123,22 @@ const KINDS = {
     const world = new Floor(-pitch, -pitch, edge, edge).box(-pitch, -pitch, edge, edge);
     const visited = new Set(["0,0"]);
     const dig = (i, j) => {
-      const ways = [[1, 0], [0, 1], [-1, 0], [0, -1]].map(([di, dj]) => [i + di, j + dj, random()]);
+      const ways = [
+        [1, 0],
+        [0, 1],
+        [-1, 0],
+        [0, -1],
+      ].map(([di, dj]) => [i + di, j + dj, random()]);
       for (const [k, l] of ways.sort((a, b) => a[2] - b[2])) {
         if (Math.min(k, l) < 0 || Math.max(k, l) >= size || visited.has(`${k},${l}`)) continue;
         visited.add(`${k},${l}`);
         const [left, right] = [Math.min(i, k) * pitch, Math.max(i, k) * pitch];
-        world.clear(left - half, Math.min(j, l) * pitch - half, right + half, Math.max(j, l) * pitch + half);
+        world.clear(
+          left - half,
+          Math.min(j, l) * pitch - half,
+          right + half,
+          Math.max(j, l) * pitch + half,
+        );
         dig(k, l);
       }
     };
@@ -141,15 +154,31 @@ export function generateTrip(kind, seed, { footprint, margin }) {
   const random = randomSource(seed);
   const width = 2 * Math.max(...footprint.map(([, y]) => Math.abs(y)));
   const reach = Math.max(...footprint.map(([x, y]) => Math.hypot(x, y)));
-  const sizes = { slit: width + margin, gap: width + 2 * margin + 0.12, turn: 2 * (reach + margin) + 0.1 };
+  const sizes = {
+    slit: width + margin,
+    gap: width + 2 * margin + 0.12,
+    turn: 2 * (reach + margin) + 0.1,
+  };
   const { world, goal } = KINDS[kind](random, sizes);
   const turned = world.rotate(random(-Math.PI, Math.PI));
-  return { world, start: turned({ x: 0, y: 0, yaw: random(-Math.PI, Math.PI) }), goal: turned(goal) };
+  return {
+    world,
+    start: turned({ x: 0, y: 0, yaw: random(-Math.PI, Math.PI) }),
+    goal: turned(goal),
+  };
 }
 
-const rectangle = (front, back, side) => [[front, side], [-back, side], [-back, -side], [front, -side]];
+const rectangle = (front, back, side) => [
+  [front, side],
+  [-back, side],
+  [-back, -side],
+  [front, -side],
+];
 const circle = (radius) =>
-  Array.from({ length: 16 }, (_, i) => [radius * Math.cos((i * Math.PI) / 8), radius * Math.sin((i * Math.PI) / 8)]);
+  Array.from({ length: 16 }, (_, i) => [
+    radius * Math.cos((i * Math.PI) / 8),
+    radius * Math.sin((i * Math.PI) / 8),
+  ]);
 
 /** Robots of other shapes and speeds, as `--set` texts for bench/barn.yaml. */
 export const ROBOTS = Object.fromEntries(

@@ -14,6 +14,7 @@ const TICK_MS = 50;
 export class VirtualRobot {
   readonly simulator: Simulator;
   readonly pilot: Pilot;
+  readonly paths = new PathPlanner();
   /** In milliseconds. */
   now = 0;
   /** Ticks are as long as will divide the time between two scans. */
@@ -29,7 +30,7 @@ export class VirtualRobot {
     this.ticksPerScan = Math.ceil(period / TICK_MS);
     this.tickMs = period / this.ticksPerScan;
     this.simulator = new Simulator(config, world);
-    this.pilot = new Pilot(config.base, { places: config.places, paths: new PathPlanner() });
+    this.pilot = new Pilot(config.base, { places: config.places, paths: this.paths });
     this.pilot.setZones(config.zones);
     this.sense();
   }
