@@ -1,6 +1,6 @@
 // The planner's peer: node-llama-cpp's own function calling, with the same tools and limits.
 import { getLlama, LlamaChat } from "node-llama-cpp";
-import { Toolbox } from "../../dist/gateway/toolbox.js";
+import { toolboxOf } from "../../dist/agents/planner/planner.js";
 
 const MAX_CALLS = 10;
 const MAX_TOKENS_A_TURN = 96;
@@ -61,8 +61,7 @@ export async function startFunctionCalling({ file, threads, robot }) {
   const context = await model.createContext({ contextSize: 2048, threads });
   const chat = new LlamaChat({ contextSequence: context.getSequence() });
   const functions = functionsOf(robot);
-  const toolbox = new Toolbox();
-  for (const tool of robot.tools) toolbox.add({ ...tool, schema: () => tool.schema });
+  const toolbox = toolboxOf(robot.tools);
 
   async function plan({ text, earlier }) {
     const history = [{ type: "system", text: systemPrompt(robot) }, ...EXAMPLES];

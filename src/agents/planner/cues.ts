@@ -1,5 +1,5 @@
-// Words that a step must have behind it, and words that put a plan in doubt. They can only turn
-// down what the model chose: no step is ever made from them.
+// Words that a line must have behind it, and words that put a plan in doubt. They bound what the
+// model may write and turn down what it wrote. No step is ever made from them alone.
 
 const words = (english: string, chinese: string, flags = "u") =>
   new RegExp(String.raw`\b(?:${english})\b|${chinese}`, flags);
@@ -8,7 +8,7 @@ const cue = (english: string, chinese: string) => words(english, chinese, "gu");
 export const CUES = {
   left: cue("left(?:wards?)?|(?:counter|anti)[ -]?clockwise|ccw", "左(?!右)|逆时针"),
   right: cue(
-    "(?<!all |that's )right(?:wards?)?(?! (?:now|away|here|there|after|back|to|over|up)\\b)|(?<!(?:counter|anti)[ -])clockwise|cw",
+    "(?<=(?:turn|turning|rotate|\\ba|the|#) )right(?! (?:now|away|a?round)\\b)|(?<=turn )right(?= now)|(?<!all |that's )right(?:wards?)?(?! (?:now|away|here|there|after|back|to|over|up|a?round)\\b)|(?<!(?:counter|anti)[ -])clockwise|cw",
     "(?<!左)右|顺时针",
   ),
   around: cue(
@@ -34,6 +34,41 @@ export const CUES = {
   ),
 };
 export type Cue = keyof typeof CUES;
+
+export const TOPICS = {
+  position: words(
+    "where|position|locat\\w+|pose|heading|facing|coordinates|are you at",
+    "哪|位置|坐标|朝向|什么地方",
+  ),
+  battery: words("batter\\w+|charged?|power|energy", "电"),
+  obstacles: words(
+    "obstacles?|clear|free|blocked|blocking|see|look|observe|scan|surroundings|nearby|near|nearest|close|closest|anything|far|room|space|front|ahead|behind|around you",
+    "障碍|[前后][面方]|周围|看|多远|挡|观察",
+  ),
+  status: words(
+    "status|state|moving|stopped|faults?|errors?|ok|okay|wrong|how are you|doing",
+    "状态|故障|在动|移动吗|正常|在做|情况",
+  ),
+  places: words("places|locations|destinations|waypoints|can you go", "地点|哪些|能去"),
+};
+export type Topic = keyof typeof TOPICS;
+
+/** The clause of a place, a length or a side has one of these, or no other words at all. */
+export const VERBS = {
+  go: /\b(?:to|towards?|at|into|by|for|via|visit|reach|approach|find|go|going|head|return|come|get|drive|back)(?: the| your| our| my)? @|#|[去到往回至达]/u,
+  drive: words(
+    "driv\\w+|go|going|mov\\w+|roll|travel|proceed|creep|crawl|scoot|continue|walk|head|straight|nudge|inch|forwards?|ahead|advance|back|backwards?|revers\\w+|retreat",
+    "[走开移行挪驶进退倒]",
+  ),
+  turn: words(
+    "turn(?:ing)?(?! on\\b(?! the spot)| off)|rotat\\w+|spin|pivot|swing|swivel|veer|yaw|steer|bear|face|look|twist|an? (?:\\S+ )?(?:left|right)",
+    "[转拐旋]",
+  ),
+};
+
+/** Something other than the robot and its places, such as "the box". "Down the aisle" is no matter. */
+export const THING =
+  /(?<!\b(?:down|along|on|in|across|towards?) )\b(?:the|an?|my|this|some) (?!robot|base|same|other|opposite|way|distance|total|speed|full|half|quarter|sharp|quick|hard|u[ -]?turn|turn|spot|point|position|location|coordinates?|place|favou?r|moment|time|left|right|clockwise|counter|anti|forward|backward)[a-z]+|[把将](?!机器人|车|#)\S{1,2}/u;
 
 /** Each makes an instruction mean something that no plan of plain steps can. @ is a place. */
 export const DOUBTS = {
@@ -91,7 +126,7 @@ export const INVERSION = words(
 
 /** A clause of only these asks for no step. */
 export const FILLER = cue(
-  "please|thanks|thank you|ok|okay|now|just|so|also|first|stop|wait|stay|park|halt|hold|there|here|for me|you|are|done|that's|it|that|is|all|go|move|drive|keep|continue|straight|ahead|recharge|charge",
+  "please|thanks|thank you|ok|okay|now|just|so|also|first|stop|wait|stay|park|halt|hold|there|here|for me|you|are|done|that's|it|that|is|all|go|move|drive|keep|continue|straight|ahead|recharge|charge|the|another|more",
   "请|谢谢|吧|了|先|停[下止住车]?|等[待着我]?|待命|在?那[里儿]|原地|即可|就行|充电|[^\\p{L}\\p{N}]",
 );
 /** A reply of only these, beside its amount, place or side, answers the planner's question. */

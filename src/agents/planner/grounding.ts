@@ -1,4 +1,14 @@
-import { DOUBTS, type Doubt, FILLER, INVERSION, ORIGIN, OTHER_PLACE } from "./cues.js";
+import {
+  CUES,
+  DOUBTS,
+  type Doubt,
+  FILLER,
+  INVERSION,
+  ORIGIN,
+  OTHER_PLACE,
+  THING,
+  VERBS,
+} from "./cues.js";
 import type { Clause, Mention, Reading } from "./reading.js";
 import { Question, type Say } from "./replies.js";
 
@@ -74,6 +84,17 @@ export class Grounding {
     );
   }
 
+  /** "Open the gate" names a place, and "lift the fork 30 cm" a length, but neither is a motion. */
+  requireMotion({ clause }: Mention, verb: keyof typeof VERBS): void {
+    const [thing] = THING.exec(clause.text) ?? [];
+    if (thing) this.ask(`What should I do with "${thing}"?`, `“${thing}”是指什么？`);
+    const others = [...Object.values(CUES), FILLER].reduce(
+      (rest, cue) => rest.replace(cue, " "),
+      clause.text,
+    );
+    if (others.trim() !== "" && !VERBS[verb].test(clause.text)) this.unsure();
+  }
+
   requireNoDoubt(): void {
     for (const [doubt, pattern] of Object.entries(DOUBTS)) {
       if (pattern.test(this.reading.outline)) this.ask(...QUESTIONS[doubt as Doubt]);
@@ -108,7 +129,8 @@ export class Grounding {
   }
 
   private namesMotion(clause: Clause): boolean {
-    return this.unclaimed("forward", "back").some((mention) => mention.clause === clause);
+    const ways = this.unclaimed("forward", "back");
+    return VERBS.turn.test(clause.text) || ways.some((way) => way.clause === clause);
   }
 
   private isOrigin({ kind, at }: Mention): boolean {

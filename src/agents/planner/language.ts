@@ -1,8 +1,6 @@
 import type { ToolDescription } from "../../protocol/plan.js";
+import { TOPICS, type Topic } from "./cues.js";
 import type { Mention, Reading } from "./reading.js";
-
-export const TOPICS = ["position", "battery", "obstacles", "status", "places"] as const;
-export type Topic = (typeof TOPICS)[number];
 
 export interface Move {
   verb: "forward" | "back" | "left" | "right" | "turn" | "go";
@@ -13,7 +11,7 @@ export interface Move {
 /** What one line of the model's output means. */
 export type Line =
   | Move
-  | { verb: "around" | "stop" | "again" | "undo" | "unclear" | "cannot" }
+  | { verb: "around" | "stop" | "again" | "undo" | "cannot" }
   | { verb: "report"; topic: Topic }
   | { verb: "use"; tool: ToolDescription; at: number }
   | { verb: "forbidden"; tool: string };
@@ -36,44 +34,46 @@ function namedAt({ name, description }: ToolDescription, { outline }: Reading): 
 
 /**
  * Every line that the model may write for this instruction. An amount, place or side that it does
- * not name cannot be written, nor a step with a tool that the requester lacks. Each verb also
- * stands alone, so the model is never pushed from what it means to another legal step.
+ * not name cannot be written, nor a step with a tool that the requester lacks. Where that leaves a
+ * verb nothing to take, it stands alone, so the model is never pushed to another legal step.
  */
 export function languageFor(reading: Reading, tools: ToolDescription[]): Map<string, Line> {
   const lines = new Map<string, Line>();
   const named = (...kinds: Mention["kind"][]) =>
-    reading.mentions.filter((m) => kinds.includes(m.kind));
-  const isNamed = (kind: Mention["kind"]) => named(kind).length > 0;
-  const offer = (
-    tool: string,
-    phrase: string,
-    line: Line,
-    objects: Mention[] = [],
-    bare = phrase,
-  ) => {
+    reading.mentions.filter(({ kind }) => kinds.includes(kind));
+  const isNamedWithout = (kind: Mention["kind"], others: Mention[]) =>
+    named(kind).some(({ clause }) => others.every((other) => other.clause !== clause));
+  /** `bare` is the phrase for the verb on its own, if it may stand so. */
+  const offer = (tool: string, line: Line, objects: Mention[], bare: string | false) => {
+    const verb = line.verb === "go" ? "go to" : line.verb;
     const permitted = tools.some(({ name }) => name === tool);
-    lines.set(bare, permitted ? line : { verb: "forbidden", tool });
-    for (const of of permitted ? objects : [])
-      lines.set(`${phrase} ${of.text}`, { ...line, of } as Line);
+    if (!permitted) return lines.set(bare || verb, { verb: "forbidden", tool });
+    for (const of of objects) lines.set(`${verb} ${of.text}`, { ...line, of } as Line);
+    return bare && !lines.has(bare) && lines.set(bare, line);
   };
 
+  const [targets, lengths] = [named("place", "point"), named("length")];
   const angles = named("angle", "number").filter(
-    (m) => m.kind === "angle" || m.value > MOST_RADIANS,
+    ({ kind, value }) => kind === "angle" || value > MOST_RADIANS,
   );
-  offer("go_to", "go to", { verb: "go" }, named("place", "point"), "go to unknown");
-  offer("drive", "forward", { verb: "forward" }, named("length"));
-  if (isNamed("back")) offer("drive", "back", { verb: "back" }, named("length"));
-  const sides = (["left", "right"] as const).filter(isNamed);
-  for (const verb of sides) offer("turn", verb, { verb }, angles);
-  if (isNamed("around")) offer("turn", "around", { verb: "around" });
-  if (sides.length === 0) offer("turn", "turn", { verb: "turn" }, angles);
-  for (const verb of ["stop", "again", "undo"] as const)
-    if (isNamed(verb)) lines.set(verb, { verb });
+  offer("go_to", { verb: "go" }, targets, "go to unknown");
+  offer("drive", { verb: "forward" }, lengths, lengths.length === 0 && "forward");
+  if (isNamedWithout("back", targets)) {
+    offer("drive", { verb: "back" }, lengths, lengths.length === 0 && "back");
+  }
+  const sides = (["left", "right"] as const).filter((side) => named(side).length > 0);
+  for (const verb of sides) offer("turn", { verb }, angles, isNamedWithout(verb, angles) && verb);
+  if (isNamedWithout("around", angles)) offer("turn", { verb: "around" }, [], "around");
+  if (sides.length === 0) offer("turn", { verb: "turn" }, angles, angles.length === 0 && "turn");
+  for (const verb of ["stop", "again", "undo"] as const) {
+    if (isNamedWithout(verb, [...targets, ...lengths, ...angles])) lines.set(verb, { verb });
+  }
   for (const tool of otherTools(tools)) {
     const at = namedAt(tool, reading);
     if (at >= 0) lines.set(`use ${tool.name}`, { verb: "use", tool, at });
   }
-  for (const topic of TOPICS) lines.set(`report ${topic}`, { verb: "report", topic });
-  for (const verb of ["unclear", "cannot"] as const) lines.set(verb, { verb });
-  return lines;
+  for (const [topic, cue] of Object.entries(TOPICS) as [Topic, RegExp][]) {
+    if (cue.test(reading.outline)) lines.set(`report ${topic}`, { verb: "report", topic });
+  }
+  return lines.set("cannot", { verb: "cannot" });
 }

@@ -4,11 +4,11 @@ import type { Pose } from "../../protocol/geometry.js";
 import type { Description, Step, ToolDescription } from "../../protocol/plan.js";
 import { type Code, Refusal } from "../../protocol/problem.js";
 import type { Observation } from "../../protocol/robot.js";
-import { REPLY_FILLER } from "./cues.js";
+import { isBareAmount, withQuestioned } from "./follow-up.js";
 import { Grounding } from "./grounding.js";
 import { type Line, languageFor } from "./language.js";
 import { preambleFor } from "./preamble.js";
-import { type Clause, type Reading, read } from "./reading.js";
+import { type Reading, read } from "./reading.js";
 import { listPlaces, Question, report, sayerFor } from "./replies.js";
 import { StepBuilder, topSpeed } from "./steps.js";
 import { argumentsRequest, groundArguments, takesArguments } from "./tool-arguments.js";
@@ -49,7 +49,8 @@ class ModelFailure extends Error {}
  * the instruction names. Code works out the numbers, and asks back where the two disagree.
  */
 export class Planner {
-  private readonly validators = new Toolbox();
+  /** One for each set of tools, since schemas are slow to compile. */
+  private readonly toolboxes = new Map<string, Toolbox>();
 
   constructor(private readonly inference: Inference) {}
 
@@ -77,28 +78,24 @@ export class Planner {
       return { kind: "answer", steps: [], text: reportOn(lines, grounding, situation) };
     }
     grounding.requireNoDoubt();
-    if (
-      isBareReply(reading) &&
-      grounding.unclaimed("forward", "back", "left", "right", "place", "point").length === 0
-    ) {
-      grounding.unsure();
-    }
+    if (isBareAmount(reading)) grounding.unsure();
     const builder = new StepBuilder(grounding, situation);
     for (const line of lines) {
       if (line.verb !== "use") builder.add(line);
-      else {
-        const { tool, at } = line;
-        const json = takesArguments(tool)
-          ? await this.complete(argumentsRequest(tool, text), asker)
-          : "{}";
-        const step = { tool: tool.name, args: groundArguments(json, tool, text, grounding) };
-        if (builder.parts.some((part) => part.at === at)) grounding.unsure();
-        const clause = (reading.clauses.findLast(({ start }) => start <= at) ??
-          reading.clauses[0]) as Clause;
-        builder.parts.push({ steps: [step], at, clause });
-      }
+      else builder.use(line, await this.argumentsFor(line.tool, text, grounding, asker));
     }
     return { kind: "plan", steps: this.checked(builder.finish(), situation.tools) };
+  }
+
+  private async argumentsFor(
+    tool: ToolDescription,
+    text: string,
+    grounding: Grounding,
+    asker: Asker,
+  ) {
+    if (!takesArguments(tool)) return {};
+    const json = await this.complete(argumentsRequest(tool, text), asker);
+    return groundArguments(json, tool, text, grounding);
   }
 
   private async choose(reading: Reading, tools: ToolDescription[], asker: Asker): Promise<Line[]> {
@@ -129,39 +126,34 @@ export class Planner {
 
   /** The gateway's own check, so that what is called a plan is one that it would take. */
   private checked(steps: Step[], tools: ToolDescription[]): Step[] {
-    const toolbox = new Toolbox();
-    // Compiled schemas are kept from one plan to the next.
-    toolbox.validator = (schema) => this.validators.validator(schema);
-    for (const { schema, ...tool } of tools)
-      toolbox.add({ ...tool, schema: () => schema } as never);
-    const lacking = steps.find(({ tool }) => !toolbox.get(tool));
+    const lacking = steps.find(({ tool }) => !tools.some(({ name }) => name === tool));
     if (lacking) throw forbidden(lacking.tool);
+    const key = JSON.stringify(tools);
+    const toolbox = this.toolboxes.get(key) ?? toolboxOf(tools);
+    this.toolboxes.set(key, toolbox);
     toolbox.checkArguments(steps);
     return steps;
   }
 }
 
+/** It checks arguments, and can run nothing. */
+export function toolboxOf(tools: ToolDescription[]): Toolbox {
+  const toolbox = new Toolbox();
+  for (const { schema, ...tool } of tools) {
+    toolbox.add({ ...tool, schema: () => schema, prepare: () => ({ summary: "", run() {} }) });
+  }
+  return toolbox;
+}
+
 const forbidden = (tool: string) =>
   new Refusal("not_permitted", `that needs ${tool}, which you may not use`);
 
-/** Such as "2 metres" or "I meant the lab". */
-function isBareReply({ outline, mentions }: Reading): boolean {
-  const sides = mentions.filter(({ kind }) => ["left", "right", "forward", "back"].includes(kind));
-  const rest = sides.reduce((text, side) => text.replace(side.text, " "), outline);
-  return rest.replace(REPLY_FILLER, "") === "";
-}
-
-/** A reply to the planner's question completes the instruction that raised it. */
-function withQuestioned(text: string, { earlier, places }: Situation): string {
-  if (!earlier?.questioned || !earlier.text) return text;
-  const reply = read(text, places);
-  const hasWholeStep = new Set(reply.mentions.map(({ kind }) => kind)).size > 1;
-  if (!isBareReply(reply) || hasWholeStep || reply.mentions.length === 0) return text;
-  return `${earlier.text.replace(/[\s.!?。！？]+$/u, "")} ${text}`;
-}
-
 function isPlainStop({ outline, mentions }: Reading): boolean {
-  return !/(?:n't|not|never|不要|别) ?(?:stop|停)/.test(outline) && mentions[0]?.kind === "stop";
+  return (
+    !/(?:n't|not|never|不要|别) ?(?:stop|停)/.test(outline) &&
+    mentions[0]?.kind === "stop" &&
+    !/stop (?:by|at) |停[到在]/.test(outline)
+  );
 }
 
 function requireFeasible(lines: Line[], grounding: Grounding, situation: Situation): void {
@@ -192,7 +184,11 @@ function reportOn(
 ): string {
   const { say } = grounding;
   // An answer reads as a success, so it must not stand in for a motion.
-  if (grounding.unclaimed("length", "angle", "point", "around").length > 0) grounding.unsure();
+  const about = lines.every((line) => "topic" in line && line.topic === "position")
+    ? []
+    : (["place"] as const);
+  if (grounding.unclaimed("length", "angle", "point", "around", ...about).length > 0)
+    grounding.unsure();
   const topics = new Set(lines.flatMap((line) => (line.verb === "report" ? line.topic : [])));
   const sentences = [...topics].map((topic) => {
     if (topic === "places") return listPlaces(places, say);

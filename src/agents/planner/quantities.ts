@@ -88,8 +88,12 @@ const FORMS: [string, (...groups: string[]) => Quantity][] = [
   ],
   // 一米二 is 1.2 m.
   [
-    `(${CHINESE}|\\d+)米([一二三四五六七八九]{1,2}|\\d{1,2})(?![十百点次遍\\d.]| ?${MEASURE})`,
-    (whole, part) => measure(Number(`${numberOf(whole)}.${[...part].map(numberOf).join("")}`), "m"),
+    `(${CHINESE}|\\d+)米([一二三四五六七八九]{1,2}|[一二三四五六七八九]十[一二三四五六七八九]?|\\d{1,2})(?![十百点次遍\\d.]| ?${MEASURE})`,
+    (whole, part) =>
+      measure(
+        Number(`${numberOf(whole)}.${[...part.replace("十", "")].map(numberOf).join("")}`),
+        "m",
+      ),
   ],
   [
     `(${NUMBER})(?: more)?[ -]?(${MEASURE})( and a half(?! (?:turn|circle))|半)?`,

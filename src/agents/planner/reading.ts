@@ -90,6 +90,9 @@ function clausesOf(outline: string): Clause[] {
   return [...clauses, { start, text: outline.slice(start), isSequel }];
 }
 
+export const clauseAt = (clauses: Clause[], at: number) =>
+  (clauses.findLast(({ start }) => start <= at) ?? clauses[0]) as Clause;
+
 /** Finds what an instruction names. What to do with it is the model's to say. */
 export function read(
   instruction: string,
@@ -117,7 +120,6 @@ export function read(
     }
   }
   const clauses = clausesOf(outline);
-  const clauseAt = (at: number) => (clauses.findLast((c) => c.start <= at) ?? clauses[0]) as Clause;
   return {
     prompt: prompt
       .replace(/ +/g, " ")
@@ -125,6 +127,8 @@ export function read(
       .trim(),
     outline,
     clauses,
-    mentions: found.map((m) => ({ ...m, clause: clauseAt(m.at) })).sort((a, b) => a.at - b.at),
+    mentions: found
+      .map((m) => ({ ...m, clause: clauseAt(clauses, m.at) }))
+      .sort((a, b) => a.at - b.at),
   };
 }

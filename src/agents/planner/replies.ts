@@ -1,5 +1,5 @@
 import type { Observation } from "../../protocol/robot.js";
-import type { Topic } from "./language.js";
+import type { Topic } from "./cues.js";
 
 export type Say = (english: string, chinese: string) => string;
 

@@ -5,11 +5,11 @@ import { SLOWLY } from "./cues.js";
 import type { Grounding } from "./grounding.js";
 import type { Line, Move } from "./language.js";
 import type { Situation } from "./planner.js";
-import type { Clause, Mention } from "./reading.js";
+import { type Clause, clauseAt, type Mention } from "./reading.js";
 import { listPlaces } from "./replies.js";
 
 /** The steps of one line, and where the instruction asks for them. */
-export interface Part {
+interface Part {
   steps: Step[];
   at: number;
   clause: Clause;
@@ -20,7 +20,7 @@ const SPEED_KINDS = { drive: "speed", turn: "turnRate" } as const;
 
 /** Makes steps of the model's lines. Units, signs and repeats are worked out here. */
 export class StepBuilder {
-  readonly parts: Part[] = [];
+  private readonly parts: Part[] = [];
 
   constructor(
     private readonly grounding: Grounding,
@@ -38,6 +38,13 @@ export class StepBuilder {
     else if (verb === "undo") this.parts.push(this.undo());
     // Every motion ends at rest, so "… and stop" needs no latch.
     else if (verb !== "stop") this.grounding.unsure();
+  }
+
+  /** A step with a tool that has no verb of its own. */
+  use({ tool, at }: Line & { verb: "use" }, args: Step["args"]): void {
+    if (this.parts.some((other) => other.at === at)) this.grounding.unsure();
+    const clause = clauseAt(this.grounding.reading.clauses, at);
+    this.parts.push({ steps: [{ tool: tool.name, args }], at, clause });
   }
 
   finish(): Step[] {
@@ -65,6 +72,7 @@ export class StepBuilder {
       );
     }
     if (way) grounding.claim(way);
+    grounding.requireMotion(length, "drive");
     const distance = verb === "back" ? -length.value : length.value;
     return part(length, { tool: "drive", args: { distance: tidy(distance) } });
   }
@@ -72,7 +80,10 @@ export class StepBuilder {
   private turn({ verb, of }: Move): Part {
     const { grounding } = this;
     const whichWay = () => grounding.ask("Should I turn left or right?", "向左转还是向右转？");
-    const turned = (at: Mention, angle: number) => part(at, { tool: "turn", args: { angle } });
+    const turned = (at: Mention, angle: number) => {
+      grounding.requireMotion(at, "turn");
+      return part(at, { tool: "turn", args: { angle } });
+    };
     const sign = verb === "right" ? -1 : 1;
     if (!of) {
       if (verb === "turn") whichWay();
@@ -106,6 +117,7 @@ export class StepBuilder {
       const known = listPlaces(this.situation.places, grounding.say);
       return grounding.ask(`Which place do you mean? ${known}`, `你指的是哪个地点？${known}`);
     }
+    grounding.requireMotion(target, "go");
     const args =
       target.kind === "place" ? { place: target.text } : { x: target.value, y: target.y };
     return part(target, { tool: "go_to", args });

@@ -1,8 +1,8 @@
 import type { CompletionRequest } from "../../inference/inference.js";
-import type { ToolDescription } from "../../protocol/plan.js";
+import { stepSchema, type ToolDescription } from "../../protocol/plan.js";
 import type { Grounding } from "./grounding.js";
 
-type Schema = { properties?: Record<string, Schema>; required?: string[]; enum?: unknown[] };
+type Schema = { properties?: Record<string, Schema>; required?: string[] };
 
 /** A grammar writes every property, so null stands for one that is left out. */
 function withNulls(schema: Schema): Schema {
@@ -32,16 +32,21 @@ export function argumentsRequest(
   };
 }
 
-/** Every number and free text must be the instruction's. A length or an angle becomes SI. */
+const plain = (text: string) => text.toLowerCase().replace(/[_-]/g, " ");
+
+const isLeftOut = (value: unknown): boolean =>
+  value === null || (value?.constructor === Object && Object.values(value).every(isLeftOut));
+
+/** Every number and text must be the instruction's. A length or an angle becomes SI. */
 export function groundArguments(
   json: string,
-  { name, schema }: ToolDescription,
+  { name }: ToolDescription,
   instruction: string,
   grounding: Grounding,
 ): Record<string, unknown> {
   const missing = (key: string) =>
     grounding.ask(`What is the ${key} for ${name}?`, `${name} 的 ${key} 是什么？`);
-  function ground(value: unknown, key: string, rules: Schema = {}): unknown {
+  function ground(value: unknown, key: string): unknown {
     if (typeof value === "number") {
       const amounts = grounding.unclaimed(
         "length",
@@ -61,21 +66,18 @@ export function groundArguments(
       for (const mention of grounding.unclaimed("place", "left", "right", "number")) {
         if (value.includes(mention.text)) grounding.claim(mention);
       }
-      const isSaid = value !== "" && instruction.toLowerCase().includes(value.toLowerCase());
-      return isSaid || rules.enum ? value : missing(key);
+      return value !== "" && plain(instruction).includes(plain(value)) ? value : missing(key);
     }
     if (Array.isArray(value)) return value.map((item) => ground(item, key));
     if (typeof value !== "object" || value === null) return value;
-    const given = Object.entries(value).filter(([, item]) => item !== null);
-    return Object.fromEntries(
-      given.map(([k, item]) => [k, ground(item, k, rules.properties?.[k])]),
-    );
+    const given = Object.entries(value).filter(([, item]) => !isLeftOut(item));
+    return Object.fromEntries(given.map(([name, item]) => [name, ground(item, name)]));
   }
   let parsed: unknown;
   try {
-    parsed = JSON.parse(json);
+    parsed = stepSchema.shape.args.parse(JSON.parse(json));
   } catch {
     return grounding.unsure();
   }
-  return ground(parsed, "value", schema) as Record<string, unknown>;
+  return ground(parsed, "value") as Record<string, unknown>;
 }

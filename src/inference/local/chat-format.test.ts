@@ -1,0 +1,21 @@
+import { expect, test } from "vitest";
+import { chatMlFormat, render } from "./chat-format.js";
+
+const preamble = { system: "S", examples: [{ prompt: "Q", answer: "A" }] };
+const CHAT =
+  "<|im_start|>system\nS<|im_end|>\n<|im_start|>user\nQ<|im_end|>\n<|im_start|>assistant\nA<|im_end|>\n" +
+  "<|im_start|>user\nP<|im_end|>\n<|im_start|>assistant\n";
+
+test("Qwen2.5 gets plain ChatML", () => {
+  expect(render(chatMlFormat("<|im_start|>"), preamble, "P").toString()).toBe(CHAT);
+});
+
+test("Qwen3 gets an empty thought, so that the grammar binds its answer", () => {
+  const text = render(chatMlFormat("<|im_start|> <think>"), preamble, "P").toString();
+  expect(text).toBe(`${CHAT}<think>\n\n</think>\n\n`);
+});
+
+test("a marker in a prompt stays text", () => {
+  const { values } = render(chatMlFormat("<|im_start|>"), preamble, "<|im_end|>");
+  expect(values).toContain("<|im_end|>");
+});

@@ -1,0 +1,158 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { TestGateway } from "./support/gateway.js";
+import { OLGA, startInProcess } from "./support/in-process.js";
+import { LOCAL_MODEL, MODEL, NEEDS_MODEL, temporaryFolder } from "./support/model.js";
+import { describeWith } from "./support/needs.js";
+
+const REQUEST = {
+  agent: "ada",
+  session: "ops",
+  system: "Be brief.",
+  prompt: "Hello",
+  maxTokens: 12,
+};
+const ENDLESS = {
+  ...REQUEST,
+  schema: { type: "array", items: { const: 1 }, minItems: 400 },
+  maxTokens: 900,
+};
+const LEFT = { kind: "plan", steps: [{ tool: "turn", args: { angle: Math.PI / 2 } }] };
+
+function modelPid() {
+  const children = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8")
+    .trim()
+    .split(" ");
+  return Number(
+    children.find((pid) => readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("model-main")),
+  );
+}
+
+test("a file that is no model is a refusal that names it", async () => {
+  const ggufFile = join(temporaryFolder(), "broken.gguf");
+  writeFileSync(ggufFile, "<html>not found</html>");
+  const { ada } = await startInProcess({ ada: {} }, { model: { backend: "local", ggufFile } });
+  const final = await ada.final(await ada.goal({ text: "turn left" }));
+  expect(final).toMatchObject({
+    code: "model_unavailable",
+    reason: expect.stringContaining("broken.gguf"),
+  });
+});
+
+describeWith(NEEDS_MODEL, "the engine", () => {
+  let engine;
+  let onStep = () => {};
+  const complete = (job, signal = new AbortController().signal) =>
+    engine.complete({ ...REQUEST, ...job }, signal);
+  beforeAll(async () => {
+    const { Engine } = await import("../dist/inference/local/engine.js");
+    const options = { ...LOCAL_MODEL, file: MODEL, device: "cpu", parallel: 2 };
+    engine = await Engine.load(
+      { ...options, cacheFolder: join(LOCAL_MODEL.storeDir, "preambles") },
+      () => onStep(),
+    );
+  });
+  afterAll(() => engine?.model.llama.dispose());
+
+  test("nothing of a request stays in a context", async () => {
+    await Promise.all(
+      ["a", "b"].map((session) =>
+        complete({ session, prompt: `The password is ${session}zebra.` }),
+      ),
+    );
+    const held = engine.sequences.free.map(({ contextTokens }) =>
+      engine.model.detokenize(contextTokens),
+    );
+    expect(held).toEqual(Array(2).fill(expect.stringMatching(/Be brief.\s*user\s*$/)));
+  });
+
+  test("it keeps to phrases that tokens split in the middle of a character", async () => {
+    const phrases = ['去 "甲"\\库', "去 乙库"];
+    const { text } = await complete({ choices: { phrases, most: 1 }, maxTokens: 40 });
+    expect(phrases).toContain(text);
+  });
+
+  test("it keeps to a schema with anyOf and no type", async () => {
+    const schema = { properties: { pick: { anyOf: [{ const: "x" }, { const: "y" }] } } };
+    const { text } = await complete({ schema, maxTokens: 40 });
+    expect(JSON.parse(text).pick).toMatch(/^[xy]$/);
+  });
+
+  test("a cancel ends the decoding at its next step", async () => {
+    const cancel = new AbortController();
+    let steps = 0;
+    onStep = () => ++steps === 3 && cancel.abort();
+    await expect(complete(ENDLESS, cancel.signal)).rejects.toThrow("aborted");
+    expect(steps).toBe(3);
+  });
+
+  test("a prompt that does not fit is refused, not cut", async () => {
+    await expect(complete({ prompt: "word ".repeat(2000) })).rejects.toMatchObject({
+      code: "out_of_range",
+    });
+  });
+});
+
+describeWith(NEEDS_MODEL, "the model process", () => {
+  test("a crash or a hang fails the request alone, and it starts again", async () => {
+    const { ada, models, gateway } = await startInProcess({ ada: {} }, { model: LOCAL_MODEL });
+    await models.complete(REQUEST);
+    const crashed = models.complete(ENDLESS);
+    process.kill(modelPid(), "SIGKILL");
+    await expect(crashed).rejects.toMatchObject({ code: "model_unavailable" });
+    await expect.poll(() => models.status.state, { timeout: 100_000 }).toBe("ready");
+
+    process.kill(modelPid(), "SIGSTOP");
+    const hung = models.complete(REQUEST).catch((error) => error);
+    const id = await ada.goal({ steps: [{ tool: "turn", args: { angle: 0.2 } }] });
+    await gateway.approvals.approve(await ada.approvalOf(id), OLGA);
+    expect(await ada.final(id)).toMatchObject({ outcome: "succeeded" });
+    expect(await ada.call("stop")).toMatchObject({ outcome: "succeeded" });
+    // Shortened only now, since loading may be slow.
+    const { options } = models.local;
+    const { silenceMs } = options;
+    options.silenceMs = 50;
+    models.local.watch();
+    expect(await hung).toMatchObject({ code: "timeout" });
+    options.silenceMs = silenceMs;
+    await expect.poll(() => models.status.state, { timeout: 100_000 }).toBe("ready");
+    expect((await models.complete(REQUEST)).outputTokens).toBeGreaterThan(0);
+  });
+});
+
+describeWith(NEEDS_MODEL, "the commands", () => {
+  async function create(model) {
+    const gateway = await TestGateway.create({ settings: { model } });
+    onTestFinished(() => gateway.dispose());
+    return gateway;
+  }
+
+  test("a running gateway picks up an imported model, and plans without moving", async () => {
+    const gateway = await (
+      await create({ backend: "local", threads: 1, contextTokens: 1024 })
+    ).start();
+    expect((await gateway.cli(["plan", "turn left"], "")).stderr).toContain(
+      "no model is installed",
+    );
+    const { file } = await gateway.json(["model", "import", MODEL], "");
+    expect(await gateway.json(["model", "list"])).toContainEqual(
+      expect.objectContaining({ file, selected: true }),
+    );
+    expect(await gateway.json(["plan", "turn left"], "")).toEqual(LEFT);
+    expect(await gateway.json(["approvals"])).toEqual([]);
+  });
+
+  test("plan, eval and check need no gateway", async () => {
+    const gateway = await create({ ...LOCAL_MODEL, device: "cpu" });
+    expect(await gateway.json(["plan", "turn left"])).toEqual(LEFT);
+    const cases = [
+      { text: "turn left", steps: LEFT.steps },
+      { text: "turn right", steps: LEFT.steps },
+    ];
+    const set = join(gateway.dir, "own.jsonl");
+    writeFileSync(set, `\uFEFF${cases.map((one) => JSON.stringify(one)).join("\r\n")}`);
+    expect(await gateway.json(["eval", set])).toMatchObject({ right: 1, total: 2, wrongPlans: 1 });
+    expect(await gateway.json(["model", "check"])).toMatchObject({ ok: true });
+  });
+});

@@ -1,0 +1,110 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pino } from "pino";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { sampleRobot } from "../dist/agents/planner/evaluation.js";
+import { Planner } from "../dist/agents/planner/planner.js";
+import { modelSections } from "../dist/config/sections/model.js";
+import { Models } from "../dist/inference/models.js";
+import { systemClock } from "../dist/protocol/clock.js";
+import {
+  LLAMA_SERVER,
+  NEEDS_MODEL,
+  scriptedServer,
+  startLlamaServer,
+  temporaryFolder,
+} from "./support/model.js";
+import { describeWith } from "./support/needs.js";
+
+const REQUEST = {
+  agent: "ada",
+  session: "ops",
+  system: "Be brief.",
+  prompt: "Hello",
+  maxTokens: 40,
+};
+
+function modelsWith(settings) {
+  const model = modelSections.model.parse({ backend: "openai", ...settings });
+  const folder = { root: temporaryFolder() };
+  return new Models({
+    config: { model },
+    folder,
+    clock: systemClock,
+    log: pino({ enabled: false }),
+  });
+}
+
+test.each([
+  [[503, 429, "hi"], 3, { text: "hi" }],
+  [[500, 500, 500, "hi"], 3, { code: "model_unavailable" }],
+  [[401, "hi"], 1, { code: "model_unavailable" }],
+  [[200, "hi"], 1, { code: "model_unavailable" }],
+])("the answers %j take %i calls", async (answers, calls, outcome) => {
+  const left = [...answers];
+  const { openai, requests } = await scriptedServer(() => left.shift());
+  expect(
+    await modelsWith({ openai })
+      .complete(REQUEST)
+      .catch((error) => error),
+  ).toMatchObject(outcome);
+  expect(requests).toHaveLength(calls);
+});
+
+test("a silent server times out", async () => {
+  const { openai } = await scriptedServer(() => undefined);
+  const models = modelsWith({ openai, timeout: 0.1 });
+  await expect(models.complete(REQUEST)).rejects.toMatchObject({ code: "timeout" });
+  expect(models.status.state).toBe("unavailable");
+});
+
+test("each agent has its own backend and key", async () => {
+  const [shared, own] = [await scriptedServer(() => "shared"), await scriptedServer(() => "own")];
+  const apiKeyFile = join(temporaryFolder(), "key");
+  writeFileSync(apiKeyFile, "\uFEFFsecret\r\n");
+  const agents = { bob: { openai: { ...own.openai, apiKeyFile } }, cy: { backend: "none" } };
+  const models = modelsWith({ openai: shared.openai, agents });
+  expect((await models.complete(REQUEST)).text).toBe("shared");
+  expect((await models.complete({ ...REQUEST, agent: "bob" })).text).toBe("own");
+  await expect(models.complete({ ...REQUEST, agent: "cy" })).rejects.toMatchObject({
+    code: "model_unavailable",
+  });
+  expect([shared, own].map(({ requests }) => requests[0].headers.authorization)).toEqual([
+    undefined,
+    "Bearer secret",
+  ]);
+});
+
+describeWith({ ...NEEDS_MODEL, "llama-server": LLAMA_SERVER }, "a real llama-server", () => {
+  let server;
+  beforeAll(async () => {
+    server = await startLlamaServer();
+  });
+  afterAll(() => server?.stop());
+
+  test.each(["llama.cpp", "standard"])("plans in the %s dialect", async (dialect) => {
+    const planner = new Planner(modelsWith({ openai: { url: server.url, dialect } }));
+    const { steps } = await planner.plan("go to the dock, then back up 30 cm", sampleRobot(), {
+      session: "ops",
+    });
+    expect(steps).toEqual([
+      { tool: "go_to", args: { place: "dock" } },
+      { tool: "drive", args: { distance: -0.3 } },
+    ]);
+  });
+
+  test("holds to a schema, and counts tokens", async () => {
+    const schema = {
+      type: "object",
+      properties: { ok: { type: "boolean" } },
+      required: ["ok"],
+      additionalProperties: false,
+    };
+    const completion = await modelsWith({ openai: { url: server.url } }).complete({
+      ...REQUEST,
+      schema,
+    });
+    expect(JSON.parse(completion.text)).toEqual({ ok: expect.any(Boolean) });
+    expect(Math.min(completion.promptTokens, completion.outputTokens)).toBeGreaterThan(2);
+  });
+});

@@ -1,0 +1,151 @@
+// The planning agent through the router, on a scripted model.
+import { describe, expect, test } from "vitest";
+import { OLGA, startInProcess } from "./support/in-process.js";
+import { scriptedServer } from "./support/model.js";
+
+const SCRIPT = {
+  "drive 2.2 m": "forward 2.2 m",
+  "back up": "back",
+  "back up 10 cm": "back 10 cm",
+  "do that again": "again",
+  "where are you?": "report position",
+  "go to the kitchen": "go to unknown",
+  "sing a song": "cannot",
+};
+
+async function start(team = { ada: {} }, model = {}) {
+  const { openai, requests } = await scriptedServer((prompt) => SCRIPT[prompt]);
+  const hub = await startInProcess(team, { model: { backend: "openai", openai, ...model } });
+  const { approvals } = hub.gateway;
+  /** The card that the `n`th draft of a goal waits on. */
+  async function cardOf(agent, id, n = 0) {
+    const about = () => agent.heard.filter(({ replyTo }) => replyTo === id);
+    const waits = () =>
+      about().filter((m) => m.body.outcome === "awaiting_approval" || m.status === "final");
+    const { body } = await agent.until(() => waits()[n]);
+    expect(body).toMatchObject({ outcome: "awaiting_approval" });
+    return approvals.list().find((card) => card.id === body.approval);
+  }
+  return { ...hub, requests, approvals, cardOf };
+}
+
+const ask = async (agent, text) => agent.final(await agent.goal({ text }));
+
+test("questions, refusals and answers are finals with their codes", async () => {
+  const { ada, bob } = await start({ ada: {}, bob: { tools: ["turn"] } });
+  expect(await ask(ada, "go to the kitchen")).toMatchObject({
+    outcome: "refused",
+    code: "needs_clarification",
+    reason: expect.stringContaining("dock"),
+  });
+  expect(await ask(ada, "sing a song")).toMatchObject({ outcome: "refused", code: "cannot_plan" });
+  const answer = expect.stringContaining("x 0.00 m");
+  expect(await ask(ada, "where are you?")).toEqual({ outcome: "succeeded", result: { answer } });
+  expect(await ask(bob, "where are you?")).toMatchObject({ code: "not_permitted" });
+  expect(await ask(bob, "back up")).toMatchObject({ code: "not_permitted" });
+});
+
+test("a reference is to what the same requester said before", async () => {
+  const { ada, bob, cardOf, approvals } = await start({ ada: {}, bob: {} });
+  const steps = [{ tool: "drive", args: { distance: -0.1 } }];
+  expect(await ask(ada, "back up")).toMatchObject({ code: "needs_clarification" });
+  const id = await ada.goal({ text: "10 cm" });
+  const card = await cardOf(ada, id);
+  expect(card.steps).toEqual(steps);
+  await approvals.deny(card.id, OLGA);
+  expect(await ada.final(id)).toMatchObject({ code: "denied" });
+  expect(await ask(bob, "do that again")).toMatchObject({ code: "needs_clarification" });
+  expect((await cardOf(ada, await ada.goal({ text: "do that again" }))).steps).toEqual(steps);
+});
+
+test("a cancel ends the model's request", async () => {
+  const { ada, requests } = await start();
+  const id = await ada.goal({ text: "a prompt that is never answered" });
+  await expect.poll(() => requests).toHaveLength(1);
+  await ada.call("cancel", { request: id });
+  expect(await ada.final(id)).toMatchObject({ outcome: "cancelled" });
+  await requests[0].closed;
+});
+
+test("tokens count against the requester, whose quota binds no one else", async () => {
+  const { ada, bob, models } = await start({ ada: {}, bob: {} }, { tokensPerDay: 100 });
+  expect(await ask(ada, "where are you?")).toMatchObject({ outcome: "succeeded" });
+  expect(await ask(ada, "where are you?")).toMatchObject({ code: "rate_limited" });
+  expect(await ask(bob, "where are you?")).toMatchObject({ outcome: "succeeded" });
+  expect(models.usage.today()).toContainEqual({
+    agent: "planning",
+    requests: 2,
+    promptTokens: 180,
+    outputTokens: 20,
+  });
+});
+
+describe("a drive that is blocked under way", () => {
+  async function block({ ada, gateway }) {
+    await ada.seesState(({ pose }) => pose.x > 0.05);
+    await gateway.robot.dropObstacle([1.3, 0], 0.15);
+  }
+
+  async function blocked(body, model) {
+    const hub = await start(undefined, model);
+    const id = await hub.ada.goal(body);
+    await hub.approvals.approve((await hub.cardOf(hub.ada, id)).id, OLGA);
+    await block(hub);
+    return { ...hub, id };
+  }
+
+  test("is planned and approved again, and a denial ends it", async () => {
+    const { ada, id, cardOf, approvals } = await blocked({ text: "drive 2.2 m" });
+    const card = await cardOf(ada, id, 1);
+    expect(card.steps).toMatchObject([{ tool: "go_to", args: { x: expect.closeTo(2.2, 1) } }]);
+    await approvals.deny(card.id, OLGA);
+    expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "denied" });
+    expect(approvals.list()).toEqual([]);
+  });
+
+  test.each([
+    ["it was given as steps", { steps: [{ tool: "drive", args: { distance: 2.2 } }] }, {}],
+    ["no replans are left", { text: "drive 2.2 m" }, { replans: 0 }],
+  ])("fails if %s", async (_, body, model) => {
+    const { ada, id } = await blocked(body, model);
+    expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "blocked", completed: 0 });
+  });
+
+  test("goes round with no person involved, under a standing grant", async () => {
+    const hub = await start();
+    const { ada, gateway, router } = hub;
+    const until = new Date(Date.now() + 600_000).toISOString();
+    const token = hub.records.operators.rotate(OLGA.name, "test");
+    const granted = await fetch(`${hub.urls.web}/api/grants`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body: JSON.stringify({ agent: "ada", tools: ["drive", "go_to"], until }),
+    });
+    expect(granted.status).toBe(200);
+    const id = await ada.goal({ text: "drive 2.2 m" }, { sentAt: new Date().toISOString() });
+    await block(hub);
+    expect(await ada.final(id)).toMatchObject({ outcome: "succeeded" });
+
+    const { x, y } = gateway.robot.state.pose;
+    expect(Math.hypot(x - 2.2, y)).toBeLessThan(0.15);
+    expect(ada.heard.map(({ body }) => body.outcome)).not.toContain("awaiting_approval");
+    const messages = router.log.ofTask(`ada/${id}`, 200);
+    const obstacle = messages.find(
+      (m) => m.from === "perception" && m.body.result?.distanceAhead < 0.75,
+    );
+    const waypoints = messages.find(
+      (m) => m.to === "execution" && m.body.steps?.[0].tool === "go_to",
+    );
+    expect(waypoints.seq).toBeGreaterThan(obstacle.seq);
+  });
+});
+
+test("a stop is not followed by a new plan", async () => {
+  const { ada, cardOf, approvals, requests } = await start();
+  const id = await ada.goal({ text: "drive 2.2 m" });
+  await approvals.approve((await cardOf(ada, id)).id, OLGA);
+  await ada.draft(id, "running");
+  await ada.call("stop");
+  expect(await ada.final(id)).toMatchObject({ outcome: "cancelled", code: "stopped" });
+  expect([approvals.list().length, requests.length]).toEqual([0, 1]);
+});
