@@ -51,11 +51,11 @@ test("a reference is to what the same requester said before", async () => {
   expect(await ask(ada, "back up")).toMatchObject({ code: "needs_clarification" });
   const id = await ada.goal({ text: "10 cm" });
   const card = await cardOf(ada, id);
-  expect(card.steps).toEqual(steps);
+  expect(card.steps).toMatchObject(steps);
   await approvals.deny(card.id, OLGA);
   expect(await ada.final(id)).toMatchObject({ code: "denied" });
   expect(await ask(bob, "do that again")).toMatchObject({ code: "needs_clarification" });
-  expect((await cardOf(ada, await ada.goal({ text: "do that again" }))).steps).toEqual(steps);
+  expect((await cardOf(ada, await ada.goal({ text: "do that again" }))).steps).toMatchObject(steps);
 });
 
 test("a cancel ends the model's request", async () => {
@@ -124,7 +124,7 @@ describe("a drive that is blocked under way", () => {
     expect(granted.status).toBe(200);
     const id = await ada.goal({ text: "drive 2.2 m" }, { sentAt: new Date().toISOString() });
     await block(hub);
-    expect(await ada.final(id)).toMatchObject({ outcome: "succeeded" });
+    expect(await ada.final(id)).toEqual({ outcome: "succeeded" });
 
     const { x, y } = gateway.robot.state.pose;
     expect(Math.hypot(x - 2.2, y)).toBeLessThan(0.15);

@@ -25,8 +25,8 @@ export const CUES = {
     "停|别动|不要动|站住|刹车",
   ),
   again: cue(
-    "again|repeat|once more|one more time|same|do (?:that|it|this)",
-    "再[来做走]?一[次遍]|重复|再来",
+    "(?:again|repeat|once more|one more time|same|do (?:that|it|this))(?:(?: that| it| thing)? (?:again|once more|one more time))?",
+    "再[来做走]?一[次遍]|再?重复|再来",
   ),
   undo: cue(
     "undo|(?:go|come|head|turn|drive|get|move) back|return|reverse (?:that|it)|(?:other|opposite) (?:way|direction)",

@@ -1,6 +1,6 @@
 import type { ToolDescription } from "../../protocol/plan.js";
 import { TOPICS, type Topic } from "./cues.js";
-import type { Mention, Reading } from "./reading.js";
+import type { Clause, Mention, Reading } from "./reading.js";
 
 export interface Move {
   verb: "forward" | "back" | "left" | "right" | "turn" | "go";
@@ -56,7 +56,10 @@ export function languageFor(reading: Reading, tools: ToolDescription[]): Map<str
   const angles = named("angle", "number").filter(
     ({ kind, value }) => kind === "angle" || value > MOST_RADIANS,
   );
-  offer("go_to", { verb: "go" }, targets, "go to unknown");
+  const namesNothing = (clause: Clause) =>
+    clause.text.trim() !== "" && reading.mentions.every((mention) => mention.clause !== clause);
+  const mayBeUnknown = targets.length === 0 || reading.clauses.slice(1).some(namesNothing);
+  offer("go_to", { verb: "go" }, targets, mayBeUnknown && "go to unknown");
   offer("drive", { verb: "forward" }, lengths, lengths.length === 0 && "forward");
   if (isNamedWithout("back", targets)) {
     offer("drive", { verb: "back" }, lengths, lengths.length === 0 && "back");

@@ -24,7 +24,10 @@ function planned(text, outputs, situation = {}) {
 
 async function phrasesFor(text, situation = {}) {
   let phrases;
-  script = ({ choices }) => (phrases = choices.phrases).at(-1);
+  script = ({ choices }) => {
+    phrases = choices.phrases;
+    return "cannot";
+  };
   await planner.plan(text, { ...robot, ...situation }, { session: "ops" });
   return phrases;
 }
@@ -98,7 +101,7 @@ test.each([
 });
 
 test("the grammar holds no place, amount or tool but those named and permitted", async () => {
-  const text = "go to the lab or the kitchen, then drive 2 m";
+  const text = "go to the lab and the kitchen, then drive 2 m";
   const motions = async (situation) =>
     (await phrasesFor(text, situation)).filter((p) => /^(go|forward)/.test(p));
   expect(await motions()).toEqual(["go to lab", "go to unknown", "forward 2 m"]);

@@ -74,7 +74,7 @@ test("any text is read, with finite amounts", () => {
     ..."1|0|/|.|,|-| |m|half |a |hundred |点|十|半|米|度|(|)|x=|dock|then |/s".split("|"),
   );
   const text = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: piece, maxLength: 30 }));
-  const isFinite = (instruction) =>
+  const isSound = (instruction) =>
     amounts(instruction).every(([, value]) => Number.isFinite(value));
-  fc.assert(fc.property(text, isFinite), { seed: 1, numRuns: 1000 });
+  fc.assert(fc.property(text, isSound), { seed: 1, numRuns: 1000 });
 });
