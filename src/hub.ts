@@ -96,6 +96,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
     ...{ models, perception, planning, stateFeed, operatorPorts },
   };
   const [teamwork, health, bridge] = [new Teamwork(core), new HostHealth(core), new Bridge(core)];
+  health.addSource(() => bridge.health);
   const services: Services = { ...core, teamwork, health, bridge, urls: { mqtt: "", web: "" } };
 
   await robot.start();

@@ -84,6 +84,13 @@ export function authenticateCommands(services: Services): RequestHandler {
   return identify(services, failureCounter(services), () => local);
 }
 
+/** For programs alone, such as a metrics scraper. */
+export function authenticateToken(services: Services): RequestHandler {
+  return identify(services, failureCounter(services), () => {
+    throw new NotLoggedIn("give an operator's token, as a Bearer token");
+  });
+}
+
 /** Serves /login, and passes on only what comes with a Bearer token or from a logged-in page. */
 export function authenticateWeb(services: Services): Router {
   const { records, config, folder } = services;
