@@ -109,3 +109,20 @@ test("a second gateway in the same folder is refused, and the first goes on", as
   });
   expect(await gateway.json(["status"])).toMatchObject({ online: true });
 });
+
+test("updating an agent keeps its login and other limits, and ends what it may no longer do", async () => {
+  const { gateway, ada } = await startTeam({ ada: { flags: ["--max-speed", "0.4"] } });
+  const [drive, turn] = [await ada.request("drive", LONG), await ada.request("turn", { angle: 1 })];
+  await Promise.all([ada.approvalOf(drive), ada.approvalOf(turn)]);
+  expect(await gateway.json(["agent", "update", "ada", "--tools", "drive"])).toMatchObject({
+    owner: "ada-owner",
+    scope: { maxSpeed: 0.4 },
+  });
+  expect(await ada.final(turn)).toMatchObject({ code: "not_permitted" });
+  await gateway.approve(await ada.approvalOf(drive));
+  await ada.seesState(({ moving }) => moving);
+  await gateway.json(["agent", "update", "ada", "--max-speed", "0.05"]);
+  expect(await ada.final(drive)).toMatchObject({ outcome: "failed", code: "not_permitted" });
+  expect((await gateway.json(["agent", "update", "ada", "--unlimited"])).scope).toEqual({});
+  expect((await gateway.cli(["agent", "update", "planning", "--tools", "drive"])).code).toBe(1);
+});

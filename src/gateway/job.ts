@@ -1,3 +1,4 @@
+import type { Role } from "../identity/roles.js";
 import { failed, type Result, refused, type Step } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import { ageOf } from "../protocol/sent-at.js";
@@ -15,6 +16,8 @@ type State =
   | { name: "running"; authority: Authority }
   | { name: "ended" };
 
+const scopesOf = (chain: Role[]) => JSON.stringify(chain.map(({ scope }) => scope));
+
 /**
  * One request, from its checks to its final answer:
  * previewing → waiting (unless it is harmless or granted) → running → ended.
@@ -25,6 +28,7 @@ export class Job {
   private state: State = { name: "previewing" };
   private readonly controller = new AbortController();
   private readonly deadline: number;
+  private readonly scopes: string;
   private readonly mayRunUnattended: boolean;
 
   /** Throws a Refusal unless identity, permission, schema, range and device state pass, in order. */
@@ -36,6 +40,7 @@ export class Job {
   ) {
     const { records, config, devices } = gateway;
     this.plan = this.check();
+    this.scopes = scopesOf(rolesOf(request, records));
     const age = ageOf(request.sentAt, records.clock);
     const oldest = config.limits.requestAge * 1000;
     if (this.plan.risk !== "none" && age !== undefined && age > oldest) {
@@ -93,6 +98,9 @@ export class Job {
     const { records, grants, toolbox } = this.gateway;
     const chain = rolesOf(this.request, records);
     for (const { tool } of this.steps) toolbox.permitted(tool, chain);
+    if (scopesOf(chain) !== this.scopes) {
+      throw new Refusal("not_permitted", "the requester's limits changed after it asked");
+    }
     if (this.state.name !== "running") {
       if (records.clock.monotonic() < this.deadline) return;
       throw new Refusal("expired", "nobody approved it in time");

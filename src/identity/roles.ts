@@ -105,6 +105,20 @@ export class Roles {
     });
   }
 
+  /** Changes the fields that are given, and keeps the password. */
+  update(id: string, change: Partial<Omit<RoleInput, "id" | "type">>, by: string): Role {
+    return this.store.write(() => {
+      const role = parseOrRefuse(
+        roleSchema,
+        { ...this.requireRemote(id), ...change },
+        "invalid_args",
+      );
+      this.save(role, this.entries.get(id)?.secretHash);
+      this.audit.record("agent.updated", by, role);
+      return role;
+    });
+  }
+
   /** Registers an agent that runs in the hub, as it starts. */
   register(input: RoleInput): void {
     const role = roleSchema.parse(input);
@@ -143,15 +157,15 @@ export class Roles {
     return role;
   }
 
-  private save(role: Role): void {
+  private save(role: Role, secretHash: string | null = null): void {
     this.store
-      .sql("INSERT OR REPLACE INTO roles (id, role) VALUES (?, ?)")
-      .run(role.id, JSON.stringify(role));
+      .sql("INSERT OR REPLACE INTO roles (id, role, secret_hash) VALUES (?, ?, ?)")
+      .run(role.id, JSON.stringify(role), secretHash);
     this.store.sql("DELETE FROM routes WHERE agent = ?").run(role.id);
     for (const capability of new Set(role.capabilities)) {
       this.store.sql("INSERT INTO routes VALUES (?, ?)").run(capability, role.id);
     }
-    this.cached?.set(role.id, { role, secretHash: null });
+    this.cached?.set(role.id, { role, secretHash });
   }
 
   private setSecret(id: string): string {

@@ -24,8 +24,11 @@ function withRoleOptions(command: Command): Command {
     .option("--own-resources-only", "let it touch only its owner's things");
 }
 
+/** An option that was not given leaves no key, so that `update` keeps the stored value. */
 function roleOf(id: string, { zone, maxSpeed, ownResourcesOnly, ...role }: OptionValues) {
-  return { id, owner: role.owner, ...role, scope: { zone, maxSpeed, ownResourcesOnly } };
+  const limits = Object.entries({ zone, maxSpeed, ownResourcesOnly });
+  const scope = Object.fromEntries(limits.filter(([, value]) => value !== undefined));
+  return { id, ...(role as { owner: string }), scope };
 }
 
 export const register: Register = (program) => {
@@ -55,6 +58,19 @@ export const register: Register = (program) => {
         ...{ id, session, out, brokerUser, brokerPasswordFile },
         role: Object.keys(role).length > 0 ? roleOf(id, role) : undefined,
       });
+    });
+  withRoleOptions(agent.command("update <id>"))
+    .description("change what is given of an agent's role; its password stays")
+    .option("--owner <name>", "the person that it works for")
+    .option("--unlimited", "first drop its zone, speed and resource limits")
+    .action(async (id: string, { unlimited, ...options }, command) => {
+      const { folder, print } = contextOf(command);
+      const { scope, ...change } = roleOf(id, options);
+      const role = await changeRecords(folder, ({ roles }, by) => {
+        const kept = unlimited ? {} : roles.requireRemote(id).scope;
+        return roles.update(id, { ...change, scope: { ...kept, ...scope } }, by);
+      });
+      print(role, `${id} may request: ${role.tools.join(", ") || "no tools"}`);
     });
   agent
     .command("list")
