@@ -124,15 +124,18 @@ export async function runScenario(world, { seed, seconds, only }) {
   const elapsed = () => (monotonic() - began) / 1000;
   let isOver = false;
   const chatting = chatter(world, seeded(seed + 1), () => isOver);
-  do {
-    const settled = elapsed() > seconds / 2 && world.trace.some(({ event }) => event === "fault");
-    for (const fault of only ??
-      random.shuffled(Object.keys({ ...(!settled && RESTARTING), ...PASSING }))) {
-      for (let tries = 0; tries < 10 && !(await round(world, random, fault)); tries++);
-      if (settled) world.noteMemory();
-    }
-  } while (elapsed() < seconds);
-  isOver = true;
+  try {
+    do {
+      const settled = elapsed() > seconds / 2 && world.trace.some(({ event }) => event === "fault");
+      for (const fault of only ??
+        random.shuffled(Object.keys({ ...(!settled && RESTARTING), ...PASSING }))) {
+        for (let tries = 0; tries < 10 && !(await round(world, random, fault)); tries++);
+        if (settled) world.noteMemory();
+      }
+    } while (elapsed() < seconds);
+  } finally {
+    isOver = true;
+  }
   await chatting;
   // A low priority is delivered last, so after this each agent has had all of its mail.
   for (const agent of Object.values(world.agents))

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { connectAsync, type MqttClient } from "mqtt";
 import { loadConfig } from "../../config/load.js";
 import type { Hub } from "../../hub.js";
+import { addLoginLink } from "../../identity/logins.js";
 import { agentTopics } from "../../protocol/topics.js";
 import { contextOf, printable, type Register } from "../command.js";
 import { initialize } from "../initialize.js";
@@ -11,6 +12,7 @@ import { serve } from "../serve.js";
 
 const SESSION = "demo";
 const OPERATOR = "demo";
+const LINK_MINUTES = 12 * 60;
 const SAMPLE_AGENTS = [
   {
     id: "survey-bot",
@@ -67,13 +69,15 @@ export const register: Register = (program) => {
       }
       const clients: MqttClient[] = [];
       await serve(context, async (hub) => {
-        const { operators, sessions } = hub.services.records;
+        const { records } = hub.services;
+        const { operators, sessions } = records;
         const token = operators.get(OPERATOR)
           ? operators.rotate(OPERATOR, OPERATOR)
           : operators.add({ name: OPERATOR, role: "admin" }, OPERATOR);
         if (!sessions.get(SESSION)) sessions.add({ id: SESSION, members: [] }, OPERATOR);
         for (const sample of SAMPLE_AGENTS) clients.push(await runSampleAgent(hub, sample));
-        const login = `${hub.urls.web}/login?token=${token}`;
+        const login = hub.urls.web + addLoginLink(records, OPERATOR, OPERATOR, LINK_MINUTES);
+        await records.store.committed();
         context.print(
           { event: "ready", ...hub.urls, login, token },
           `\nOpen the page:  ${login}\nAgents connect: ${hub.urls.mqtt}\nFor commands:   export INTERLOCK_TOKEN=${token}\n`,
