@@ -1,9 +1,102 @@
+import { EventEmitter } from "node:events";
+import type { Gateway } from "../gateway/gateway.js";
+import type { Inference } from "../inference/inference.js";
+import { isPlausibleTime } from "../protocol/clock.js";
 import type { CoreServices } from "../services.js";
+import { ModelAgents } from "./agents/model-agents.js";
+import { Bookings } from "./bookings/bookings.js";
+import { hostContext } from "./context/context.js";
+import { Documents } from "./documents/documents.js";
+import { addChoices } from "./negotiation/choices.js";
+import { Negotiations } from "./negotiation/negotiations.js";
+import { loadWorkflows } from "./workflows/load.js";
+import { Trigger } from "./workflows/triggers.js";
+import { Workflows } from "./workflows/workflows.js";
 
-export class Teamwork {
-  constructor(readonly services: CoreServices) {}
+const DAY_MS = 86_400_000;
+const PRUNE_EVERY_MS = 3_600_000;
+/** Rows in one go, so that pruning never holds the hub up. */
+const PRUNE_BATCH = 500;
 
-  async start(): Promise<void> {}
+export interface TeamworkServices extends Pick<CoreServices, "config" | "router"> {
+  gateway: Pick<Gateway, "devices" | "toolbox">;
+  perception: Pick<CoreServices["perception"], "on">;
+  models: Inference;
+}
 
-  async stop(): Promise<void> {}
+/** All that lets agents of different owners work together. `changed` is for tasks and bookings. */
+export class Teamwork extends EventEmitter<{ changed: [] }> {
+  readonly workflows: Workflows;
+  readonly bookings: Bookings;
+  private readonly agents: ModelAgents;
+  private readonly documents: Documents;
+  private readonly negotiations: Negotiations;
+  private readonly triggers: Trigger[];
+  private pruning: NodeJS.Timeout | undefined;
+
+  constructor(private readonly services: TeamworkServices) {
+    super();
+    const { config, router, gateway, models } = services;
+    const changed = () => void this.emit("changed");
+    hostContext(router);
+    this.documents = new Documents(router);
+    this.negotiations = new Negotiations(router, config.negotiation);
+    addChoices(router, this.negotiations);
+    this.bookings = new Bookings(router, gateway, this.negotiations, config.bookings, changed);
+    const definitions = loadWorkflows(config, router.records);
+    this.workflows = new Workflows(router, definitions, config.limits, changed);
+    // After the services, so that an agent cannot take one's name.
+    this.agents = new ModelAgents(config.agents, router, gateway.toolbox, models);
+    this.triggers = Object.entries(config.workflows).flatMap(([name, { trigger }]) =>
+      trigger ? new Trigger(name, trigger, router, this.workflows) : [],
+    );
+  }
+
+  async start(): Promise<void> {
+    const { router, perception } = this.services;
+    const { roles } = router.records;
+    // An agent that was taken out of the config would swallow whatever is sent to it.
+    for (const { id, type } of roles.list()) {
+      if (type === "hosted" && !router.isOnline(id)) roles.revoke(id, "config");
+    }
+    this.workflows.start();
+    this.agents.start();
+    this.negotiations.table.resume();
+    for (const trigger of this.triggers) await trigger.start(perception);
+    this.pruning = setTimeout(() => this.prune(), PRUNE_EVERY_MS / 60).unref();
+  }
+
+  async stop(): Promise<void> {
+    clearTimeout(this.pruning);
+    for (const part of [
+      ...this.triggers,
+      this.agents,
+      this.workflows.tasks,
+      this.negotiations.table,
+    ]) {
+      part.stop();
+    }
+  }
+
+  /** Deletes what ended longer ago than messages are kept. */
+  private prune(): void {
+    const { config, router } = this.services;
+    const { store, clock } = router.records;
+    const before = clock.wall() - config.retention.days * DAY_MS;
+    const { workflows, negotiations, agents, documents, bookings } = this;
+    const tables = [
+      workflows.tasks,
+      negotiations.table,
+      agents.turns,
+      documents,
+      bookings.calendar,
+    ];
+    let more = false;
+    if (isPlausibleTime(clock.wall())) {
+      store.writeEventually(() => {
+        more = tables.some((table) => table.prune(before, PRUNE_BATCH) === PRUNE_BATCH);
+      });
+    }
+    this.pruning = setTimeout(() => this.prune(), more ? 50 : PRUNE_EVERY_MS).unref();
+  }
 }

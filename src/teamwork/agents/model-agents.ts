@@ -1,0 +1,255 @@
+import { setTimeout } from "node:timers/promises";
+import type { ModelAgentConfig } from "../../config/sections/teamwork.js";
+import { commonLimits, rolesOf } from "../../gateway/rights.js";
+import type { Toolbox } from "../../gateway/toolbox.js";
+import type { Inference } from "../../inference/inference.js";
+import { isRequest } from "../../protocol/envelope.js";
+import { failed, type Result, type Step } from "../../protocol/plan.js";
+import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
+import { ageOf } from "../../protocol/sent-at.js";
+import { fieldAt } from "../../protocol/template.js";
+import type { Received } from "../../router/message.js";
+import type { Port } from "../../router/port.js";
+import type { Router } from "../../router/router.js";
+import { Notes } from "../context/notes.js";
+import { originOf, type Work, WorkTable } from "../work-table.js";
+import {
+  type Decision,
+  decisionOf,
+  outputSchema,
+  promptFor,
+  type Situation,
+  type ToolCall,
+  VERDICT_SCHEMA,
+} from "./reasoning.js";
+
+const NOTES_KEY = "reasoning";
+
+/** One message that an agent is working on. */
+interface Turn extends Work {
+  agent: string;
+  body: unknown;
+  /** How old the message was on arrival. Undefined if its motions may not run unattended. */
+  age?: number;
+  calls: ToolCall[];
+  calling?: Step & { id: string; seq: number };
+}
+
+interface Agent {
+  config: ModelAgentConfig;
+  port: Port;
+}
+
+/** The agents that the config declares. They speak only in reply, and keep their work in the store. */
+export class ModelAgents {
+  readonly turns: WorkTable<Turn>;
+  private readonly agents = new Map<string, Agent>();
+  private readonly thinking = new Map<number, AbortController>();
+
+  constructor(
+    configs: Record<string, ModelAgentConfig>,
+    private readonly router: Router,
+    private readonly toolbox: Toolbox,
+    private readonly inference: Inference,
+  ) {
+    this.turns = new WorkTable(router, "turns");
+    for (const [id, config] of Object.entries(configs)) {
+      const { owner, tools, capabilities, contextTokens } = config;
+      try {
+        toolbox.validator(config.outputSchema);
+        const role = { id, type: "hosted", owner, tools, capabilities, contextTokens } as const;
+        const port = router.host(role, (message) => this.receive(id, message));
+        this.agents.set(id, { config, port });
+      } catch (error) {
+        throw new Refusal("invalid_args", `agents.${id}: ${problemOf(error).reason}`);
+      }
+    }
+  }
+
+  /** Thinking has no effect, so it is done again. A tool call is not: its request has its final. */
+  start(): void {
+    const { sessions } = this.router.records;
+    for (const [id, { config }] of this.agents) {
+      const missing = config.sessions.filter(
+        (name) => sessions.get(name) && !sessions.admits(name, id),
+      );
+      for (const session of missing) sessions.join(session, id, "config");
+    }
+    this.turns.resume((turn) => {
+      const { origin, agent } = turn;
+      const answered = isRequest(origin) && !this.router.requests.isOpen(origin.seq);
+      turn.age = undefined;
+      if (answered || !this.agents.has(agent)) this.close(turn);
+      else this.think(turn);
+    });
+  }
+
+  stop(): void {
+    this.turns.stop();
+    for (const controller of this.thinking.values()) controller.abort();
+  }
+
+  private receive(agent: string, message: Received): void {
+    const { type, from, body, signal } = message;
+    if (message.status === "draft" || message.recipient !== agent) return;
+    const own = () => this.turns.listOpen(message.task).filter((turn) => turn.agent === agent);
+    if (type === "tool.result" && from === "gateway") {
+      const turn = own().find(({ calling }) => calling && calling.id === message.replyTo);
+      if (turn) this.hearTool(turn, body as Result);
+    } else if (type === "workflow.withdraw" && from === "workflows") {
+      const turn = own().find(
+        ({ origin }) => origin.from === from && origin.id === fieldAt(body, "ask"),
+      );
+      if (turn) this.close(turn);
+    } else if (type === "tool.request") {
+      throw new Refusal("invalid_envelope", `${agent} takes a goal or a message`);
+    } else if (["message", "goal", "workflow.ask"].includes(type)) {
+      const id = this.turns.nextId(message);
+      const age = ageOf(message.sentAt, this.router.records.clock);
+      this.think({ id, origin: originOf(message), open: true, agent, body, age, calls: [] });
+      if (!isRequest(message)) return;
+      signal.addEventListener("abort", () =>
+        this.turns.change(id, (turn) => {
+          // A tool call is cancelled with the goal, and its own final ends the turn.
+          if (!turn.calling) this.fail(turn, problemOf(signal.reason));
+        }),
+      );
+    }
+  }
+
+  /** Stores the turn, and calls the model once it is on disk. */
+  private think(turn: Turn): void {
+    const { id } = turn;
+    this.turns.put(turn);
+    this.router.records.store.afterCommit(async () => {
+      if (this.thinking.has(id) || !turn.open) return;
+      const controller = new AbortController();
+      this.thinking.set(id, controller);
+      const outcome = await this.decide(turn, controller.signal).catch(problemOf);
+      this.thinking.delete(id);
+      this.turns.change(id, (current) => {
+        try {
+          if ("code" in outcome) throw Refusal.of(outcome);
+          this.act(current, outcome);
+        } catch (error) {
+          if (!(error instanceof Refusal)) throw error;
+          this.fail(current, problemOf(error));
+        }
+      });
+    });
+  }
+
+  private async decide(turn: Turn, signal: AbortSignal): Promise<Decision> {
+    const { records } = this.router;
+    const { agent, origin, body, calls } = turn;
+    const { config } = this.agents.get(agent) as Agent;
+    const chain = rolesOf({ ...origin, chain: [...origin.chain, agent] }, records);
+    const tools = this.toolbox
+      .describe(chain, commonLimits(chain.map(({ scope }) => scope)))
+      .filter(({ name }) => config.tools.includes(name) && calls.length < config.maxToolCalls);
+    const isReview = origin.type === "workflow.ask" && fieldAt(body, "expects") === "verdict";
+    const situation: Situation = {
+      message: { ...origin, body },
+      tools,
+      answerSchema: isReview ? VERDICT_SCHEMA : config.outputSchema,
+      notes: `${new Notes(records, agent, origin.session).get(NOTES_KEY) ?? ""}`,
+      calls,
+    };
+    const { temperature, topP, seed, maxTokens } = config;
+    await whenLoaded(this.inference, signal);
+    const { text } = await this.inference.complete({
+      ...promptFor(config, situation, records),
+      agent,
+      session: origin.session,
+      schema: outputSchema(situation),
+      maxTokens,
+      sampling: { temperature, topP, seed },
+      priority: origin.priority,
+      signal,
+    });
+    const decision = decisionOf(text, situation);
+    if ("answer" in decision && !this.toolbox.validator(situation.answerSchema)(decision.answer)) {
+      throw new Refusal("cannot_plan", "the model's answer does not fit the output schema");
+    }
+    if ("call" in decision && !tools.some(({ name }) => name === decision.call.tool)) {
+      throw new Refusal("not_permitted", "the model chose a tool that it was not offered");
+    }
+    return decision;
+  }
+
+  private act(turn: Turn, decision: Decision): void {
+    const { records, loopGuard } = this.router;
+    const { agent, origin, age } = turn;
+    const { port } = this.agents.get(agent) as Agent;
+    new Notes(records, agent, origin.session).put(NOTES_KEY, decision.notes);
+    if ("call" in decision) {
+      loopGuard.requireOpen(origin);
+      const sentAt =
+        age === undefined ? undefined : new Date(records.clock.wall() - age).toISOString();
+      const { call } = decision;
+      const { id, seq } = port.send({
+        to: "gateway",
+        type: "tool.request",
+        body: call,
+        sentAt,
+        cause: origin,
+      });
+      this.turns.put(Object.assign(turn, { calling: { ...call, id, seq } }));
+      return;
+    }
+    if (isRequest(origin)) {
+      const result: Result =
+        "answer" in decision
+          ? { outcome: "succeeded", result: decision.answer }
+          : { outcome: "refused", code: "needs_clarification", reason: decision.question };
+      port.answer(origin, result);
+    } else if ("answer" in decision) port.reply(origin, { type: "message", body: decision.answer });
+    else if (origin.from === "workflows") {
+      port.reply(origin, { type: "human.ask", body: { question: decision.question } });
+    } else {
+      const { question, missing } = decision;
+      port.reply(origin, { type: "message", body: { question, missing } });
+    }
+    this.close(turn);
+  }
+
+  /** The model may mend its arguments. Any other failure ends the turn, so nothing is run again. */
+  private hearTool(turn: Turn, result: Result): void {
+    const { tool, args } = turn.calling as Step;
+    turn.calling = undefined;
+    const isMendable =
+      result.outcome === "refused" && ["invalid_args", "out_of_range"].includes(result.code);
+    if (result.outcome === "succeeded" || isMendable) {
+      turn.calls.push({ tool, args, result });
+      this.think(turn);
+    } else this.fail(turn, { code: result.code, reason: `${tool}: ${result.reason}` });
+  }
+
+  private fail(turn: Turn, problem: Problem): void {
+    const { origin, agent } = turn;
+    const { port } = this.agents.get(agent) as Agent;
+    this.close(turn);
+    try {
+      if (isRequest(origin)) port.answer(origin, failed(problem));
+      else port.reply(origin, { type: "error", body: failed(problem) });
+    } catch (error) {
+      // The task is suspended, or the agent has left the session: there is nobody left to tell.
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+
+  private close(turn: Turn): void {
+    const { requests, records } = this.router;
+    const { id, calling } = turn;
+    this.turns.put(Object.assign(turn, { open: false, body: null, calls: [], calling: undefined }));
+    records.store.afterCommit(() => {
+      this.thinking.get(id)?.abort();
+      if (calling) requests.cancel(calling.seq, new Refusal("cancelled", "its turn has ended"));
+    });
+  }
+}
+
+/** A turn that resumes at the start would otherwise fail while the model loads. */
+async function whenLoaded(inference: Inference, signal: AbortSignal): Promise<void> {
+  while (inference.status.state === "loading") await setTimeout(250, undefined, { signal });
+}

@@ -1,0 +1,73 @@
+import type { Records } from "../../identity/records.js";
+import type { DeliveredEnvelope } from "../../protocol/envelope.js";
+
+/** One look into the archive reads no more than this, so that it never holds the hub up. */
+const MAX_ROWS = 2000;
+const MAX_BYTES = 1024 * 1024;
+
+/** What members say to each other, and how a workflow ended. Nothing else is ever a conclusion. */
+const CONCLUSIVE = ["message", "goal", "tool.result", "workflow.result"];
+
+export interface Conclusion {
+  seq: number;
+  /** RFC 3339. */
+  at: string;
+  from: string;
+  to: string;
+  task: string;
+  body: unknown;
+}
+
+export interface Search {
+  before?: number;
+  limit: number;
+  matches?: (conclusion: Conclusion) => boolean;
+}
+
+/**
+ * A session's conclusions, newest first. They are read from the stored finals when asked for, so
+ * keeping them costs a message nothing. `before` goes on where this look stopped.
+ */
+export function searchArchive(
+  { store, vault, roles }: Pick<Records, "store" | "vault" | "roles">,
+  session: string,
+  { before = Number.MAX_SAFE_INTEGER, limit, matches = () => true }: Search,
+): { conclusions: Conclusion[]; before?: number } {
+  // An agent's dealings with the gateway, its notes or its bookings are its own.
+  const isShared = (agent: string) => agent === "workflows" || roles.get(agent)?.type !== "service";
+  const rows = store.sql<{
+    seq: number;
+    sender: string;
+    recipient: string;
+    final: number;
+    at: number;
+  }>(
+    `SELECT seq, sender, recipient, final, at FROM messages
+     WHERE session = ? AND seq < ? ORDER BY seq DESC`,
+  );
+  const conclusions: Conclusion[] = [];
+  let [read, bytes] = [0, 0];
+  for (const { seq, sender, recipient, final, at } of rows.iterate(session, before)) {
+    if (final && isShared(sender) && isShared(recipient)) {
+      const sealed = store
+        .sql<Buffer>("SELECT sealed FROM messages WHERE seq = ?")
+        .pluck()
+        .get(seq);
+      const { type, from, task, body } = vault.openJson<DeliveredEnvelope>(sealed as Buffer);
+      const conclusion = { seq, at: new Date(at).toISOString(), from, to: recipient, task, body };
+      const isAnswer = type !== "workflow.result" || isEnding(body);
+      if (CONCLUSIVE.includes(type) && isAnswer && matches(conclusion))
+        conclusions.push(conclusion);
+      bytes += sealed?.length ?? 0;
+    }
+    if (conclusions.length >= limit || ++read >= MAX_ROWS || bytes >= MAX_BYTES) {
+      return { conclusions, before: seq };
+    }
+  }
+  return { conclusions };
+}
+
+/** A `workflow.result` also answers a query, and then has no task id. */
+function isEnding(body: unknown): boolean {
+  return typeof body === "object" && body !== null && "id" in body;
+}

@@ -1,0 +1,45 @@
+import type { Records } from "../../identity/records.js";
+import { Refusal } from "../../protocol/problem.js";
+import { bytesOf } from "../text.js";
+
+const MAX_NOTES = 256;
+const MAX_NOTE_BYTES = 64 * 1024;
+
+/** The private layer of context: what one agent keeps for itself in one session. */
+export class Notes {
+  constructor(
+    private readonly records: Pick<Records, "store" | "vault">,
+    private readonly agent: string,
+    private readonly session: string,
+  ) {}
+
+  get(key: string): unknown {
+    const sealed = this.records.store
+      .sql<Buffer>("SELECT sealed FROM notes WHERE agent = ? AND session = ? AND key = ?")
+      .pluck()
+      .get(this.agent, this.session, key);
+    return sealed ? this.records.vault.openJson(sealed) : null;
+  }
+
+  keys(): string[] {
+    return this.records.store
+      .sql<string>("SELECT key FROM notes WHERE agent = ? AND session = ?")
+      .pluck()
+      .all(this.agent, this.session);
+  }
+
+  /** A value of null deletes the note. Call it inside a write. */
+  put(key: string, value: unknown): void {
+    const { store, vault } = this.records;
+    const at = [this.agent, this.session, key];
+    if (bytesOf(value) > MAX_NOTE_BYTES) {
+      throw new Refusal("out_of_range", `a note holds at most ${MAX_NOTE_BYTES} bytes`);
+    }
+    store.sql("DELETE FROM notes WHERE agent = ? AND session = ? AND key = ?").run(at);
+    if (value === null) return;
+    if (this.keys().length >= MAX_NOTES) {
+      throw new Refusal("out_of_range", `an agent keeps at most ${MAX_NOTES} notes in a session`);
+    }
+    store.sql("INSERT INTO notes VALUES (?, ?, ?, ?)").run(...at, vault.sealJson("", value));
+  }
+}

@@ -1,0 +1,23 @@
+/** A value as a person or a model reads it, cut to `limit` characters. */
+export function excerpt(value: unknown, limit: number, indent?: number): string {
+  const text = typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent);
+  return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
+}
+
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+const PAGE_BYTES = 200 * 1024;
+
+/** As many items as fit in an envelope, and at least one. It reads no further than that. */
+export function firstPage<Item>(items: Iterable<Item>): Item[] {
+  const page: Item[] = [];
+  let bytes = 0;
+  for (const item of items) {
+    bytes += bytesOf(item);
+    if (bytes > PAGE_BYTES && page.length > 0) break;
+    page.push(item);
+  }
+  return page;
+}

@@ -1,0 +1,157 @@
+import { Refusal } from "../protocol/problem.js";
+import type { Message } from "../router/message.js";
+import type { Router } from "../router/router.js";
+import { type Deadline, timeLeft } from "./deadline.js";
+
+const MAX_OPEN_PER_AGENT = 1000;
+
+/** Something that a message began, and that goes on across restarts until it is closed. */
+export interface Work {
+  id: number;
+  origin: Message;
+  open: boolean;
+  deadline?: Deadline;
+}
+
+/** Stored work with its timeouts. Change a row and `put` it within one `router.write`. */
+export class WorkTable<Row extends Work> {
+  /** Open rows, so that a step need not unseal what the last one sealed. */
+  private readonly cache = new Map<number, Row>();
+  private readonly timers = new Map<number, NodeJS.Timeout>();
+  private stopped = false;
+
+  constructor(
+    private readonly router: Router,
+    private readonly table: "workflow_tasks" | "negotiations" | "turns",
+    private readonly onOverdue: (row: Row) => void = () => {},
+  ) {
+    router.records.store.onStale(() => this.cache.clear());
+  }
+
+  /** The id for the next row that is `put`. It refuses an agent that has too much open. */
+  nextId({ from }: Message): number {
+    if (this.countOpen(from) >= MAX_OPEN_PER_AGENT) {
+      throw new Refusal("rate_limited", `${from} has ${MAX_OPEN_PER_AGENT} of these open already`);
+    }
+    return this.lastId() + 1;
+  }
+
+  lastId(): number {
+    return this.sql(`SELECT max(id) FROM ${this.table}`).get() ?? 0;
+  }
+
+  countOpen(agent: string): number {
+    return this.sql(`SELECT count(*) FROM ${this.table} WHERE open AND agent = ?`).get(agent) ?? 0;
+  }
+
+  get(id: number): Row | undefined {
+    const cached = this.cache.get(id);
+    if (cached) return cached;
+    const sealed = this.sql<Buffer>(`SELECT sealed FROM ${this.table} WHERE id = ?`).get(id);
+    const row = sealed && this.router.records.vault.openJson<Row>(sealed);
+    if (row?.open) this.cache.set(id, row);
+    return row;
+  }
+
+  put(row: Row): void {
+    const { store, vault, clock } = this.router.records;
+    const { id, origin, open } = row;
+    const sealed = vault.sealJson(origin.session, row);
+    store
+      .sql(
+        `INSERT INTO ${this.table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+         SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
+      )
+      .run(id, origin.from, origin.task, open ? 1 : 0, clock.wall(), sealed);
+    if (open) this.cache.set(id, row);
+    else this.cache.delete(id);
+    const deadline = open ? row.deadline : undefined;
+    store.afterCommit(() => this.arm(id, deadline));
+  }
+
+  /** The open rows, of one router task or of all. */
+  listOpen(task?: string): Row[] {
+    const all = `SELECT id FROM ${this.table} INDEXED BY ${this.table}_open WHERE open`;
+    const ids =
+      task === undefined ? this.sql(all).all() : this.sql(`${all} AND task = ?`).all(task);
+    return ids.sort((a, b) => a - b).map((id) => this.get(id) as Row);
+  }
+
+  /** Newest first. */
+  listClosed(limit: number): Row[] {
+    return this.sql(`SELECT id FROM ${this.table} WHERE NOT open ORDER BY id DESC LIMIT ?`)
+      .all(limit)
+      .map((id) => this.get(id) as Row);
+  }
+
+  /** Starts the timeouts of what the last run left open, with the time that they have left. */
+  resume(change?: (row: Row) => void): void {
+    const { clock } = this.router.records;
+    for (const { id } of this.listOpen()) {
+      this.change(id, (row) => {
+        row.deadline &&= {
+          length: timeLeft(row.deadline, clock),
+          wall: clock.wall(),
+          monotonic: clock.monotonic(),
+        };
+        change?.(row);
+        this.put(row);
+      });
+    }
+  }
+
+  /** For a change that no message caused. It waits for the disk, and skips a row that has closed. */
+  change(id: number, change: (row: Row) => void): void {
+    if (this.stopped) return;
+    try {
+      this.router.records.store.writeEventually(() =>
+        this.router.write(() => {
+          const row = this.get(id);
+          if (row?.open) change(row);
+        }),
+      );
+    } catch (error) {
+      this.router.emit("fault", this.table, error);
+    }
+  }
+
+  /** The newest row stays, so that no id is used twice. Returns how many went. */
+  prune(before: number, limit: number): number {
+    return this.router.records.store
+      .sql(
+        `DELETE FROM ${this.table} WHERE id IN (SELECT id FROM ${this.table}
+         WHERE NOT open AND at < ? AND id < (SELECT max(id) FROM ${this.table}) LIMIT ?)`,
+      )
+      .run(before, limit).changes;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    for (const timer of this.timers.values()) clearTimeout(timer);
+  }
+
+  private arm(id: number, deadline: Deadline | undefined): void {
+    clearTimeout(this.timers.get(id));
+    this.timers.delete(id);
+    if (!deadline || this.stopped) return;
+    const { length, monotonic } = deadline;
+    const fire = () =>
+      this.change(id, (row) => {
+        // The row may have moved on in a batch that is not committed yet.
+        const same = row.deadline?.monotonic === monotonic && row.deadline.length === length;
+        if (same) this.onOverdue(row);
+      });
+    const left = monotonic + length - this.router.records.clock.monotonic();
+    this.timers.set(id, setTimeout(fire, Math.max(0, left)).unref());
+  }
+
+  private sql<Value = number>(text: string) {
+    return this.router.records.store.sql<Value>(text).pluck();
+  }
+}
+
+/** A message as it is kept for a later answer: everything but its body. */
+export function originOf(message: Message): Message {
+  const { seq, id, from, to, recipient, session, task, chain, type, status, priority } = message;
+  return { seq, id, from, to, recipient, session, task, chain, type, status, priority, body: null };
+}

@@ -1,0 +1,295 @@
+import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
+import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
+import type { Message, Outgoing } from "../../router/message.js";
+import { deadlineIn } from "../deadline.js";
+import { bytesOf, excerpt } from "../text.js";
+import { briefing, causeWithAuthors, resultsFor, sourcesOf } from "./briefing.js";
+import type { Stage, Workflow } from "./definition.js";
+import { ANY_OPERATOR } from "./load.js";
+import { type Contribution, mergePool } from "./merge.js";
+import { askOwner } from "./questions.js";
+import { applies, fill } from "./references.js";
+import { isWorthRetrying, readReply, verdictOf } from "./replies.js";
+import type { Ask, Sourced, Task } from "./task.js";
+import { abandon, moveTo, record, type Scene, withdraw } from "./transitions.js";
+
+/** So that a briefing with every result still fits in an envelope. */
+const MAX_STATE_BYTES = MAX_ENVELOPE_BYTES - 32 * 1024;
+const MAX_QUESTIONS = 5;
+
+/** What one event does to one task. The caller stores the task in the same transaction. */
+export class Run {
+  private readonly task: Task;
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly workflow: Workflow,
+  ) {
+    this.task = scene.task;
+  }
+
+  go(to: string, why: string, problem?: Problem): void {
+    if (moveTo(this.scene, this.workflow, to, why, problem)) this.attempt();
+  }
+
+  /** The final of something that the stage asked. */
+  hear(ask: Ask, message: Message): void {
+    const { task, stage } = this;
+    const { visit } = task;
+    if (message.type === "human.ask") {
+      this.holdForOwner(ask, message);
+      return;
+    }
+    visit.pending.splice(visit.pending.indexOf(ask), 1);
+    const reply = readReply(message);
+    if (stage.kind === "steps") {
+      if ("problem" in reply) this.fail(reply.problem, isWorthRetrying(message));
+      else this.complete({ value: reply.value, chain: [] });
+      return;
+    }
+    if (!task.agents.includes(ask.agent)) task.agents.push(ask.agent);
+    const { chain } = message;
+    if ("problem" in reply) this.lose(reply.problem);
+    else if (stage.kind === "ask") this.complete({ value: reply.value, chain });
+    else if (stage.kind === "review") this.review(ask, { value: reply.value, chain });
+    else {
+      visit.pool.push({ to: ask.to, agent: ask.agent, value: reply.value, chain });
+      this.requireRoom();
+      this.checkPool();
+    }
+  }
+
+  /** The owner has answered, so the agent is asked anew, with the answer. */
+  hearOwner(ask: Ask, question: string, answer: string): void {
+    const { visit } = this.task;
+    visit.pending.splice(visit.pending.indexOf(ask), 1);
+    visit.answers.push({ to: ask.to, question, answer });
+    this.setTimeoutAfterQuestion();
+    this.askAll([ask.to]);
+  }
+
+  hearSignOff(approved: boolean, by: string, reasons: string[]): void {
+    this.task.visit.signOff = undefined;
+    if (approved) this.complete();
+    else this.reject(by, reasons, []);
+  }
+
+  overdue(): void {
+    const { task, stage } = this;
+    const { visit } = task;
+    const [first] = visit.pending;
+    if (visit.resting) this.attempt();
+    else if (stage.kind === "steps" && first) {
+      // Only the gateway knows how far the steps got, so the task waits for its final.
+      const { requests, records } = this.scene.router;
+      const why = new Refusal("timeout", `not done within ${stage.timeout} s`);
+      records.store.afterCommit(() => requests.cancel(first.seq, why));
+      task.deadline = undefined;
+    } else if (stage.until === "deadline" && visit.pool.length > 0) this.completePool();
+    else {
+      const late = visit.pending.map(({ agent, question }) => agent + (question ? "'s owner" : ""));
+      const who = late.join(", ") || stage.cast.join();
+      this.fail({ code: "timeout", reason: `no answer in time from ${who}` });
+    }
+  }
+
+  private get stage(): Stage {
+    return this.workflow.stages.get(this.task.path.at(-1) as string) as Stage;
+  }
+
+  private attempt(): void {
+    const { task, stage } = this;
+    const { visit, origin } = task;
+    const { router } = this.scene;
+    Object.assign(visit, { resting: false, since: undefined });
+    this.waitFor(stage.kind === "signOff" ? this.workflow.personTimeout : stage.timeout);
+    router.loopGuard.requireOpen(origin);
+    if (stage.kind === "merge") {
+      const pool = task.results[stage.merge as string];
+      const value = mergePool((pool?.value ?? []) as Contribution[], stage.sameIf);
+      this.complete({ value, chain: pool?.chain ?? [] });
+    } else if (stage.kind === "signOff") this.askForSignOff();
+    else if (stage.kind === "steps") this.requestSteps();
+    else {
+      const owed = stage.cast.filter((to) => !visit.pool.some((answer) => answer.to === to));
+      this.askAll(stage.kind === "gather" ? owed : owed.slice(0, 1));
+    }
+  }
+
+  private askAll(agents: string[]): void {
+    const { task, stage } = this;
+    const { roles } = this.scene.router.records;
+    let problem: Problem | undefined;
+    for (const to of agents) {
+      // A remote agent acts on its own rights whatever it is told, so nothing narrows them further.
+      const cause = roles.get(to)?.type === "remote" ? task.origin : causeWithAuthors(stage, task);
+      try {
+        this.send({ to, type: "workflow.ask", body: briefing(stage, task, to), cause });
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        problem = problemOf(error);
+      }
+    }
+    if (problem) this.lose(problem);
+  }
+
+  private requestSteps(): void {
+    const { task, stage } = this;
+    const words = stage.instructions ?? `Workflow ${task.workflow}, stage ${stage.name}`;
+    this.send({
+      to: "gateway",
+      type: "tool.request",
+      body: { steps: fill(stage.steps, sourcesOf(task)), words: excerpt(words, 2000) },
+      cause: causeWithAuthors(stage, task),
+    });
+  }
+
+  private send(outgoing: Outgoing): void {
+    const { task } = this;
+    const id = `${task.id}.${++task.asked}`;
+    const { port, router } = this.scene;
+    // Without a time, no motion that follows from this message runs under a grant.
+    const sentAt = task.unattended
+      ? new Date(router.records.clock.wall()).toISOString()
+      : undefined;
+    const { seq, recipient } = port.send({ ...outgoing, id, sentAt });
+    task.visit.pending.push({ id, seq, to: outgoing.to, agent: recipient });
+    task.visit.since ??= seq;
+  }
+
+  private askForSignOff(): void {
+    const { task, stage } = this;
+    const shown = Object.entries(resultsFor(stage, task)).map(
+      ([name, value]) => `${name}:\n${excerpt(value, MAX_STATE_BYTES, 2)}`,
+    );
+    task.visit.signOff = this.scene.router.inbox.add({
+      kind: "review",
+      from: task.origin.from,
+      for: stage.cast.find((name) => name !== ANY_OPERATOR),
+      session: task.origin.session,
+      task: task.origin.task,
+      title: `${task.workflow}: ${stage.instructions ?? stage.name}`,
+      text: shown.join("\n\n"),
+      choices: [
+        { id: "approve", label: "Approve" },
+        { id: "reject", label: "Reject" },
+      ],
+      state: task.id,
+    }).id;
+  }
+
+  private holdForOwner(ask: Ask, message: Message): void {
+    const { visit, id } = this.task;
+    try {
+      if (visit.answers.filter(({ to }) => to === ask.to).length >= MAX_QUESTIONS) {
+        throw new Refusal("needs_clarification", `still unclear after ${MAX_QUESTIONS} questions`);
+      }
+      ask.question = askOwner(this.scene.router, message, id);
+      this.setTimeoutAfterQuestion();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      visit.pending.splice(visit.pending.indexOf(ask), 1);
+      this.lose({ code: error.code, reason: `${ask.agent}: ${error.message}` });
+    }
+  }
+
+  /** A person has longer than an agent, except where the stage ends at a deadline. */
+  private setTimeoutAfterQuestion(): void {
+    const { task, stage } = this;
+    const blocked = task.visit.pending.some(({ question }) => question);
+    if (stage.until === "deadline") return;
+    this.waitFor(blocked ? this.workflow.personTimeout : stage.timeout);
+  }
+
+  private review({ to, agent }: Ask, { value, chain }: Sourced): void {
+    const { task, stage } = this;
+    const verdict = verdictOf(value);
+    if (!verdict) {
+      const reason = `${agent}: expected {"approved": true or false, "reasons": [texts]}`;
+      this.lose({ code: "invalid_args", reason });
+    } else if (!verdict.approved) this.reject(agent, verdict.reasons, chain);
+    else if (task.visit.pool.push({ to, agent, value: true, chain }) < stage.cast.length) {
+      this.attempt();
+    } else this.complete();
+  }
+
+  private reject(by: string, reasons: string[], chain: string[]): void {
+    const { task, stage } = this;
+    task.feedback = { value: { stage: stage.name, by, reasons }, chain };
+    this.requireRoom();
+    const because = reasons.length > 0 ? `: ${excerpt(reasons.join("; "), 500)}` : "";
+    const problem: Problem = { code: "denied", reason: `${by} rejected it${because}` };
+    this.go(stage.onReject ?? "failed", "rejected", problem);
+  }
+
+  /** One agent gives no answer. A gather may do without it. */
+  private lose(problem: Problem): void {
+    if (this.stage.kind === "gather") this.checkPool(problem);
+    else this.fail(problem);
+  }
+
+  private checkPool(problem?: Problem): void {
+    const { pool, pending } = this.task.visit;
+    const { until = "all", cast } = this.stage;
+    const needed = until === "all" ? cast.length : until === "deadline" ? 1 : until;
+    if (until === "deadline" && pending.length > 0) return;
+    if (pool.length >= needed) this.completePool();
+    else if (pool.length + pending.length < needed) {
+      this.fail(problem ?? { code: "unavailable", reason: "too few agents answered" });
+    }
+  }
+
+  /** In the order of the cast, so that the order of arrival changes nothing. */
+  private completePool(): void {
+    const { cast } = this.stage;
+    const pool = this.task.visit.pool
+      .splice(0)
+      .sort((a, b) => cast.indexOf(a.to) - cast.indexOf(b.to));
+    this.complete({
+      value: pool.map(({ agent, value }): Contribution => ({ agent, value })),
+      chain: [...new Set(pool.flatMap(({ chain }) => chain))],
+    });
+  }
+
+  private complete(result?: Sourced): void {
+    const { task, stage } = this;
+    if (result) {
+      task.results[stage.name] = result;
+      task.feedback = undefined;
+      this.requireRoom();
+    }
+    const route = stage.routes.find((candidate) => applies(candidate, sourcesOf(task)));
+    this.go(route?.to ?? stage.next, route ? `if ${route.if}` : "completed");
+  }
+
+  private fail(problem: Problem, mayRetry = !this.hasCalledTools()): void {
+    const { task, stage } = this;
+    // What was cut off may have had its effect, and a stop ends work: neither leads anywhere.
+    if (["interrupted", "stopped"].includes(problem.code)) abandon(this.scene, problem);
+    else if (mayRetry && task.visit.failures++ < stage.retries) {
+      withdraw(this.scene);
+      record(this.scene, "workflow.retry", { stage: stage.name, code: problem.code });
+      task.visit.resting = true;
+      this.waitFor(stage.retryAfter);
+    } else this.go(stage.onFailure, problem.code, problem);
+  }
+
+  /** Asking again would have the agent call them again. */
+  private hasCalledTools(): boolean {
+    const { origin, visit } = this.task;
+    const called = this.scene.router.records.store.sql(
+      "SELECT 1 FROM messages WHERE task = ? AND seq > ? AND recipient = 'gateway' AND final",
+    );
+    return visit.since !== undefined && called.get(origin.task, visit.since) !== undefined;
+  }
+
+  private requireRoom(): void {
+    const { input, results, feedback, visit } = this.task;
+    if (bytesOf([input, results, feedback, visit.pool]) <= MAX_STATE_BYTES) return;
+    throw new Refusal("out_of_range", `the task's results exceed ${MAX_STATE_BYTES} bytes`);
+  }
+
+  private waitFor(seconds: number): void {
+    this.task.deadline = deadlineIn(seconds, this.scene.router.records.clock);
+  }
+}

@@ -1,0 +1,84 @@
+import type { Problem } from "../../protocol/problem.js";
+import type { TaskStatus } from "../../protocol/task.js";
+import type { Work } from "../work-table.js";
+
+/** A value, and the agents whose words it may hold. Whatever acts on it gets their rights at most. */
+export interface Sourced {
+  value: unknown;
+  chain: string[];
+}
+
+/** A message that the stage has sent, and whose final it waits for. */
+export interface Ask {
+  id: string;
+  seq: number;
+  /** As the workflow names it, which may be a capability. */
+  to: string;
+  agent: string;
+  /** The inbox item of its question, while a person has yet to answer. */
+  question?: string;
+  /** For a tool request: it waits for approval. */
+  held?: boolean;
+}
+
+/** The state of the current stage. Each visit begins afresh. */
+export interface Visit {
+  /** The stage's kind, to notice a workflow file that was changed under the task. */
+  kind?: string;
+  failures: number;
+  pending: Ask[];
+  /** The pending pool of a gather, or the approvals of a review so far. */
+  pool: (Sourced & { to: string; agent: string })[];
+  answers: { to: string; question: string; answer: string }[];
+  /** The inbox item of a sign-off. */
+  signOff?: string;
+  /** Between a failure and its retry. */
+  resting?: boolean;
+  /** The number of the attempt's first message. */
+  since?: number;
+}
+
+export interface Task extends Work {
+  workflow: string;
+  startedAt: number;
+  input: unknown;
+  /** Its motions may run under a standing grant: the start was fresh, with no restart since. */
+  unattended: boolean;
+  path: string[];
+  agents: string[];
+  results: Record<string, Sourced>;
+  /** The last rejection, until the stage that it went back to has answered. */
+  feedback?: Sourced;
+  asked: number;
+  visit: Visit;
+  ending?:
+    | { outcome: "succeeded"; result: unknown }
+    | ({ outcome: "failed" | "cancelled" } & Problem);
+}
+
+export const newVisit = (): Visit => ({ failures: 0, pending: [], pool: [], answers: [] });
+
+export function isBlocked({ visit }: Task): boolean {
+  return !!visit.signOff || visit.pending.some(({ question, held }) => question || held);
+}
+
+export function statusOf(task: Task): TaskStatus {
+  const { id, workflow, origin, path, agents, visit, ending } = task;
+  const problem = ending && ending.outcome !== "succeeded" ? ending : undefined;
+  return {
+    id,
+    workflow,
+    session: origin.session,
+    task: origin.task,
+    startedBy: origin.from,
+    startedAt: new Date(task.startedAt).toISOString(),
+    state: ending?.outcome ?? "running",
+    stage: path.at(-1) ?? "",
+    path,
+    agents,
+    waitingFor: visit.pending.map(({ agent }) => agent),
+    blocked: isBlocked(task),
+    code: problem?.code,
+    reason: problem?.reason,
+  };
+}

@@ -1,0 +1,95 @@
+import { failed } from "../../protocol/plan.js";
+import { type Problem, Refusal } from "../../protocol/problem.js";
+import type { Port } from "../../router/port.js";
+import type { Router } from "../../router/router.js";
+import { notify } from "../service.js";
+import { sourcesOf } from "./briefing.js";
+import type { Stage, Workflow } from "./definition.js";
+import { fill } from "./references.js";
+import { newVisit, type Task } from "./task.js";
+
+export interface Scene {
+  router: Router;
+  port: Port;
+  task: Task;
+}
+
+/** Takes back whatever the stage still waits for. */
+export function withdraw({ router, port, task }: Scene): void {
+  const { visit, origin } = task;
+  if (visit.signOff) router.inbox.remove(visit.signOff);
+  visit.signOff = undefined;
+  for (const { id, seq, agent, question } of visit.pending.splice(0)) {
+    if (question) router.inbox.remove(question);
+    else if (agent !== "gateway") {
+      notify(router, port, {
+        to: agent,
+        type: "workflow.withdraw",
+        body: { ask: id },
+        cause: origin,
+      });
+    } else {
+      const why = new Refusal("cancelled", "its workflow no longer waits for it");
+      router.records.store.afterCommit(() => router.requests.cancel(seq, why));
+    }
+  }
+}
+
+export function record({ router, task }: Scene, kind: string, detail: object): void {
+  const { id, workflow, origin } = task;
+  router.records.audit.record(kind, "workflows", { id, workflow, ...detail }, origin.task);
+}
+
+/** Closes the task, and gives whoever started it their one final. */
+export function end(scene: Scene, ending: NonNullable<Task["ending"]>): void {
+  const { port, task } = scene;
+  withdraw(scene);
+  // What led to the result is in the messages.
+  Object.assign(task, { open: false, ending, input: null, results: {}, visit: newVisit() });
+  task.feedback = undefined;
+  const code = ending.outcome === "succeeded" ? undefined : ending.code;
+  record(scene, `workflow.${ending.outcome}`, { stage: task.path.at(-1), code });
+  port.reply(task.origin, { type: "workflow.result", body: { id: task.id, ...ending } });
+}
+
+export function abandon(scene: Scene, { code, reason }: Problem): void {
+  const outcome = failed({ code, reason }).outcome === "cancelled" ? "cancelled" : "failed";
+  end(scene, { outcome, code, reason: `${scene.task.path.at(-1)}: ${reason}` });
+}
+
+/**
+ * The one place where a task changes stage. Returns the stage to begin, unless the task has ended.
+ * `problem` is what to report if `to` is "failed".
+ */
+export function moveTo(
+  scene: Scene,
+  workflow: Workflow,
+  to: string,
+  why: string,
+  problem?: Problem,
+): Stage | undefined {
+  const { task, router } = scene;
+  const stage = workflow.stages.get(to);
+  if (to === "done") end(scene, { outcome: "succeeded", result: resultOf(workflow, task) });
+  else if (!stage)
+    abandon(scene, problem ?? { code: "denied", reason: "its route ends in failed" });
+  else if (stage.maxVisits && task.path.filter((name) => name === to).length >= stage.maxVisits) {
+    const last = problem ? `; ${problem.reason}` : "";
+    const reason = `${to} has had its ${stage.maxVisits} visits${last}`;
+    abandon(scene, { code: problem?.code ?? "stalled", reason });
+  } else {
+    withdraw(scene);
+    record(scene, "workflow.transition", { from: task.path.at(-1), to, why });
+    router.loopGuard.noteProgress(task.origin);
+    task.path.push(to);
+    task.visit = { ...newVisit(), kind: stage.kind };
+    return stage;
+  }
+  return undefined;
+}
+
+/** By default, the result of the last stage that has one. Verdicts are not results. */
+function resultOf(workflow: Workflow, task: Task): unknown {
+  if (workflow.result !== undefined) return fill(workflow.result, sourcesOf(task));
+  return task.results[task.path.findLast((name) => task.results[name]) ?? ""]?.value ?? null;
+}

@@ -1,0 +1,202 @@
+import { z } from "zod";
+import type { Config } from "../../config/schema.js";
+import type { Operator } from "../../identity/operators.js";
+import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
+import { problemOf, Refusal } from "../../protocol/problem.js";
+import { ageOf } from "../../protocol/sent-at.js";
+import type { TaskStatus } from "../../protocol/task.js";
+import { fieldAt } from "../../protocol/template.js";
+import type { Message } from "../../router/message.js";
+import type { Port } from "../../router/port.js";
+import type { Router } from "../../router/router.js";
+import { hostService, operation } from "../service.js";
+import { originOf, WorkTable } from "../work-table.js";
+import type { Workflow } from "./definition.js";
+import { answerText, askOwner, type QuestionState } from "./questions.js";
+import { Run } from "./run.js";
+import { isBlocked, newVisit, statusOf, type Task } from "./task.js";
+import { abandon, type Scene } from "./transitions.js";
+
+const ENDED_SHOWN = 50;
+
+export const startSchema = z.strictObject({
+  workflow: z.string().max(64),
+  input: z.unknown().default({}),
+});
+
+/** The `workflows` service: it keeps the tasks, and gives each event to a Run. */
+export class Workflows {
+  readonly tasks: WorkTable<Task>;
+  private readonly port: Port;
+
+  constructor(
+    private readonly router: Router,
+    readonly definitions: Map<string, Workflow>,
+    private readonly limits: Pick<Config["limits"], "requestAge">,
+    private readonly changed: () => void,
+  ) {
+    this.tasks = new WorkTable(router, "workflow_tasks", (task) =>
+      this.advance(task, (run) => run.overdue()),
+    );
+    const byId = z.strictObject({ id: z.int() });
+    const operations = {
+      "workflow.start": operation(startSchema, (body, message) => this.begin(body, message)),
+      "workflow.status": operation(byId.partial(), ({ id }, { session }) =>
+        id === undefined
+          ? this.list().filter((task) => task.session === session)
+          : statusOf(this.require(id, session)),
+      ),
+      "workflow.cancel": operation(byId, ({ id }, { session, from }) => {
+        const { origin } = this.require(id, session);
+        if (origin.from !== from) throw new Refusal("not_permitted", `${origin.from} started it`);
+        return this.cancel(id, from);
+      }),
+      "human.ask": (message: Message) => void askOwner(router, message),
+    };
+    this.port = hostService(router, "workflows", operations, {
+      final: (message) => this.hear(message),
+      draft: (message) => this.hearProgress(message),
+    });
+    router.inbox.handle("question", (...event) => this.hearOwner(...event));
+    router.inbox.handle("review", ({ state }, { choice, text }, { name }) =>
+      this.advance(this.require(state as number), (run) =>
+        run.hearSignOff(choice === "approve", name, text ? [text] : []),
+      ),
+    );
+  }
+
+  start(): void {
+    this.tasks.resume((task) => {
+      task.unattended = false;
+      this.advance(task, () => {});
+    });
+  }
+
+  /** Those that are open, then the last that ended. */
+  list(): TaskStatus[] {
+    return [...this.tasks.listOpen(), ...this.tasks.listClosed(ENDED_SHOWN)].map(statusOf);
+  }
+
+  require(id: number, session?: string): Task {
+    const task = this.tasks.get(id);
+    if (task && (session === undefined || task.origin.session === session)) return task;
+    throw new Refusal("not_found", `there is no task ${id}`);
+  }
+
+  /** Call it inside a write. */
+  cancel(id: number, by: string): TaskStatus {
+    const task = this.require(id);
+    if (task.open) {
+      this.advance(task, () => {
+        throw new Refusal("cancelled", `${by} cancelled it`);
+      });
+    }
+    return statusOf(task);
+  }
+
+  /** Refuses a workflow that does not exist, or that names an agent outside the session. */
+  requireRunnable(name: string, session: string): Workflow {
+    const workflow = this.definitions.get(name);
+    if (!workflow) throw new Refusal("not_found", `there is no workflow "${name}"`);
+    const { sessions } = this.router.records;
+    for (const { kind, cast, until = "all" } of workflow.stages.values()) {
+      if (kind === "signOff" || until !== "all") continue;
+      const absent = cast.find(
+        (to) => !to.startsWith("capability:") && !sessions.admits(session, to),
+      );
+      if (absent) throw new Refusal("not_a_member", `${absent} is not in the session "${session}"`);
+    }
+    return workflow;
+  }
+
+  private begin({ workflow: name, input }: z.output<typeof startSchema>, message: Message): void {
+    const { clock } = this.router.records;
+    const workflow = this.requireRunnable(name, message.session);
+    // A stage that started its own workflow again would be a cycle with no bound.
+    if (this.tasks.listOpen(message.task).some((task) => task.workflow === name)) {
+      throw new Refusal("conflict", `${name} is running in this task already`);
+    }
+    const age = ageOf(message.sentAt, clock);
+    const task: Task = {
+      id: this.tasks.nextId(message),
+      origin: originOf(message),
+      open: true,
+      workflow: name,
+      startedAt: clock.wall(),
+      input,
+      unattended: age !== undefined && Math.abs(age) <= this.limits.requestAge * 1000,
+      path: [],
+      agents: [],
+      results: {},
+      asked: 0,
+      visit: newVisit(),
+    };
+    const [first] = workflow.stages.keys();
+    this.advance(task, (run) => run.go(first as string, "started"));
+  }
+
+  /** The ask that a message answers. Its id begins with its task's. */
+  private askedOf({ replyTo = "", from, session }: Message) {
+    const task = /^\d+\.\d+$/.test(replyTo)
+      ? this.tasks.get(Number.parseInt(replyTo, 10))
+      : undefined;
+    const ask = task?.visit.pending.find(({ id, agent }) => id === replyTo && agent === from);
+    return task?.origin.session === session && ask && !ask.question ? { task, ask } : undefined;
+  }
+
+  private hear(message: Message): boolean {
+    if (message.type.startsWith("workflow.")) return false;
+    const asked = this.askedOf(message);
+    if (asked) this.advance(asked.task, (run) => run.hear(asked.ask, message));
+    else if (message.type === "message" && message.replyTo !== undefined) {
+      throw new Refusal("expired", `no task waits for your answer to "${message.replyTo}"`);
+    }
+    return asked !== undefined;
+  }
+
+  /** A draft moves no task. The gateway's only show whether its steps wait for approval. */
+  private hearProgress(message: Message): void {
+    const asked = message.from === "gateway" && this.askedOf(message);
+    const held = fieldAt(message.body, "outcome") === "awaiting_approval";
+    if (!asked || held === (asked.ask.held ?? false)) return;
+    this.advance(asked.task, () => {
+      asked.ask.held = held;
+    });
+  }
+
+  private hearOwner(item: InboxItem, reply: InboxAnswer, { name }: Operator): void {
+    const { origin, task: id } = item.state as QuestionState;
+    const [question, answer] = [item.text ?? "", answerText(item, reply)];
+    this.router.loopGuard.noteProgress(origin);
+    if (id === undefined) {
+      this.port.reply(origin, { type: "human.answer", body: { question, answer, by: name } });
+      return;
+    }
+    const task = this.require(id);
+    const ask = task.visit.pending.find((pending) => pending.question === item.id);
+    if (ask) this.advance(task, (run) => run.hearOwner(ask, question, answer));
+  }
+
+  /** Applies an event, and stores the task. Whatever is refused on the way ends it with the cause. */
+  private advance(task: Task, event: (run: Run) => void): void {
+    const { router, port } = this;
+    const scene: Scene = { router, port, task };
+    const wasBlocked = isBlocked(task);
+    try {
+      const workflow = this.definitions.get(task.workflow);
+      const stage = task.path.at(-1);
+      if (!workflow || (stage && workflow.stages.get(stage)?.kind !== task.visit.kind)) {
+        throw new Refusal("interrupted", "the workflow no longer has this stage");
+      }
+      event(new Run(scene, workflow));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      abandon(scene, problemOf(error));
+    }
+    this.tasks.put(task);
+    if (isBlocked(task) && !wasBlocked) {
+      port.reply(task.origin, { type: "workflow.status", status: "draft", body: statusOf(task) });
+    }
+    router.records.store.afterCommit(this.changed);
+  }
+}
