@@ -84,6 +84,16 @@ export class WorkTable<Row extends Work> {
       .map((id) => this.get(id) as Row);
   }
 
+  /** The newest row of a router task that matches, open or closed. */
+  findLast(task: string, matches: (row: Row) => boolean): Row | undefined {
+    const ids = this.sql(`SELECT id FROM ${this.table} WHERE task = ? ORDER BY id DESC`);
+    for (const id of ids.iterate(task)) {
+      const row = this.get(id) as Row;
+      if (matches(row)) return row;
+    }
+    return undefined;
+  }
+
   /** Starts the timeouts of what the last run left open, with the time that they have left. */
   resume(change?: (row: Row) => void): void {
     const { clock } = this.router.records;

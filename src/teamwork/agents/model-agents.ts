@@ -12,6 +12,7 @@ import type { Received } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
 import { Notes } from "../context/notes.js";
+import { excerpt } from "../text.js";
 import { originOf, type Work, WorkTable } from "../work-table.js";
 import {
   type Decision,
@@ -24,6 +25,7 @@ import {
 } from "./reasoning.js";
 
 const NOTES_KEY = "reasoning";
+const RESULT_LENGTH = 1000;
 
 /** One message that an agent is working on. */
 interface Turn extends Work {
@@ -106,7 +108,8 @@ export class ModelAgents {
     } else if (["message", "goal", "workflow.ask"].includes(type)) {
       const id = this.turns.nextId(message);
       const age = ageOf(message.sentAt, this.router.records.clock);
-      this.think({ id, origin: originOf(message), open: true, agent, body, age, calls: [] });
+      const calls = this.callsBeforeQuestion(agent, message);
+      this.think({ id, origin: originOf(message), open: true, agent, body, age, calls });
       if (!isRequest(message)) return;
       signal.addEventListener("abort", () =>
         this.turns.change(id, (turn) => {
@@ -115,6 +118,13 @@ export class ModelAgents {
         }),
       );
     }
+  }
+
+  /** An agent that is asked anew with its owner's answer must know what it has already done. */
+  private callsBeforeQuestion(agent: string, { from, task, body }: Received): ToolCall[] {
+    if (from !== "workflows" || !fieldAt(body, "answers")) return [];
+    const asked = (turn: Turn) => turn.agent === agent && turn.origin.from === from;
+    return this.turns.findLast(task, asked)?.calls ?? [];
   }
 
   /** Stores the turn, and calls the model once it is on disk. */
@@ -220,7 +230,7 @@ export class ModelAgents {
     const isMendable =
       result.outcome === "refused" && ["invalid_args", "out_of_range"].includes(result.code);
     if (result.outcome === "succeeded" || isMendable) {
-      turn.calls.push({ tool, args, result });
+      turn.calls.push({ tool, args, result: excerpt(result, RESULT_LENGTH) });
       this.think(turn);
     } else this.fail(turn, { code: result.code, reason: `${tool}: ${result.reason}` });
   }
@@ -241,7 +251,7 @@ export class ModelAgents {
   private close(turn: Turn): void {
     const { requests, records } = this.router;
     const { id, calling } = turn;
-    this.turns.put(Object.assign(turn, { open: false, body: null, calls: [], calling: undefined }));
+    this.turns.put(Object.assign(turn, { open: false, body: null, calling: undefined }));
     records.store.afterCommit(() => {
       this.thinking.get(id)?.abort();
       if (calling) requests.cancel(calling.seq, new Refusal("cancelled", "its turn has ended"));

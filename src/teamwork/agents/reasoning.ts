@@ -9,12 +9,12 @@ import { estimateTokens, sessionContext } from "../context/summary.js";
 import { excerpt } from "../text.js";
 
 const NOTES_LENGTH = 400;
-const RESULT_LENGTH = 1000;
 /** For the headings, and for the chat template that the backend puts around the text. */
 const FRAME_TOKENS = 48;
 
 export interface ToolCall extends Step {
-  result: unknown;
+  /** As text, and cut short. */
+  result: string;
 }
 
 /** All that one call of the model is given. */
@@ -80,8 +80,7 @@ export function promptFor(config: ModelAgentConfig, situation: Situation, record
   const current = [
     `Message from ${message.from}: ${JSON.stringify(message.body)}`,
     ...calls.map(
-      ({ tool, args, result }) =>
-        `You called ${tool} ${JSON.stringify(args)}: ${excerpt(result, RESULT_LENGTH)}`,
+      ({ tool, args, result }) => `You called ${tool} ${JSON.stringify(args)}: ${result}`,
     ),
   ].join("\n");
   const needed = estimateTokens(system + current) + FRAME_TOKENS;
