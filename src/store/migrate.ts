@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "better-sqlite3";
 import { packagePath } from "../config/paths.js";
@@ -17,7 +17,12 @@ export function migrate(db: Database): void {
     );
   }
   if (found === files.length) return;
-  if (found > 0) db.prepare("VACUUM INTO ?").run(`${db.name}.format-${found}.${Date.now()}.bak`);
+  if (found > 0) {
+    const copy = `${db.name}.format-${found}.${Date.now()}.bak`;
+    // SQLite would create it world-readable.
+    writeFileSync(copy, "", { flag: "wx", mode: 0o600 });
+    db.prepare("VACUUM INTO ?").run(copy);
+  }
   db.transaction(() => {
     // Read again under the lock: another process may have just migrated.
     for (const file of files.slice(version())) db.exec(readFileSync(join(FOLDER, file), "utf8"));
