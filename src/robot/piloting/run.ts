@@ -7,6 +7,8 @@ import type { BaseStep, Bounds } from "../../protocol/robot.js";
 import { type Situation, UNSEEN, type Verdict } from "../../safety/guard.js";
 import { type Cockpit, mayBeBlind, objection } from "./rules.js";
 import { StallWatch } from "./stall-watch.js";
+import type { Hazard } from "./surroundings.js";
+import { wayBack } from "./way-back.js";
 
 /** How long the guard may hold a step back. An outside navigator gets time for its recoveries. */
 const HELD_MS = 1500;
@@ -28,7 +30,7 @@ export class Run {
   readonly controller: Controller;
   held: Problem | null = null;
   private readonly reach: number;
-  private readonly start: { epoch: number; travelled: number; hazards: Set<string> };
+  private readonly start: { epoch: number; travelled: number; hazards: Set<Hazard> };
   private readonly stall: StallWatch;
   private creepLeft: number;
   private last: { at: number; verdict: Verdict };
@@ -49,7 +51,7 @@ export class Run {
     const { position, hazards } = surroundings;
     const { epoch, travelled } = position;
     this.reach = reachOf(base.footprint);
-    this.start = { epoch, travelled, hazards: new Set(hazards.keys()) };
+    this.start = { epoch, travelled, hazards: new Set(hazards.values()) };
     this.stall = new StallWatch(position.latest.pose, this.reach, base.stallTimeout);
     this.creepLeft = base.creep && mayBeBlind(cockpit, step) ? base.creep.distance : 0;
     this.last = { at: now, verdict: { twist: STILL, held: null, creeping: false } };
@@ -59,7 +61,7 @@ export class Run {
 
   command(now: number): Command {
     const { controller, step } = this;
-    const { surroundings } = this.cockpit;
+    const { base, surroundings } = this.cockpit;
     const fences = surroundings.fences(this.bounds);
     const problem = objection(this.cockpit, step, fences, now) ?? this.mishap(now);
     if (problem) return { twist: STILL, ended: problem };
@@ -71,7 +73,8 @@ export class Run {
       creepLeft: mayCreep ? Math.max(0, this.creepLeft) : 0,
     });
     const moment = { now, odometry: surroundings.position.at(now), pose: this.situation.pose };
-    const wanted = this.hasArrived ? "arrived" : controller.steer(moment);
+    const back = controller instanceof Navigator && wayBack(base, fences, moment.pose);
+    const wanted = this.hasArrived ? "arrived" : back || controller.steer(moment);
     if (wanted !== "arrived" && "code" in wanted) return { twist: STILL, ended: wanted };
     const verdict = this.judge(wanted === "arrived" ? STILL : wanted);
     this.last = { at: now, verdict };
@@ -111,7 +114,8 @@ export class Run {
     const { position, hazards } = this.cockpit.surroundings;
     const { longestPath = Infinity } = this.bounds;
     if (position.epoch !== this.start.epoch) return position.jump;
-    for (const [name, { problem }] of hazards) if (!this.start.hazards.has(name)) return problem;
+    for (const hazard of hazards.values())
+      if (!this.start.hazards.has(hazard)) return hazard.problem;
     const { linear } = position.latest.twist;
     const { brakeLatency, acceleration } = this.cockpit.base;
     const braking = Math.abs(linear) * (brakeLatency + 0.1) + linear ** 2 / (2 * acceleration);

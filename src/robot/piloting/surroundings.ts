@@ -18,15 +18,26 @@ const HAZARD_WORDS = {
   cliff: (name: string) => `the sensor "${name}" sees a cliff, so it may only back away`,
 };
 
+/** Metres. A sensor that trips again this soon after it cleared has met the same thing. */
+const FLICKER = 0.1;
+
+export interface Hazard {
+  kind: HazardKind;
+  problem: Problem;
+  /** The sign of the speed that leads away from it. */
+  away: number;
+}
+
 /** What the sensors say, put together for the guard and the path search. */
 export class Surroundings {
   readonly position: Position;
   readonly lidars: Lidar[];
-  readonly hazards = new Map<string, { kind: HazardKind; problem: Problem; away: number }>();
+  readonly hazards = new Map<string, Hazard>();
   battery: number | null = null;
   private zones: Fence[] = [];
   /** The sign of the last speed, so of the end that would have hit something. */
   private direction = 1;
+  private readonly cleared = new Map<string, { away: number; travelled: number }>();
 
   constructor(private readonly base: BaseProfile) {
     this.position = new Position(base);
@@ -46,11 +57,17 @@ export class Surroundings {
   }
 
   takeHazard(name: string, kind: HazardKind, active: boolean): void {
-    if (!active) this.hazards.delete(name);
-    else if (!this.hazards.has(name)) {
+    const { travelled } = this.position;
+    const hazard = this.hazards.get(name);
+    if (hazard && !active) {
+      this.cleared.set(name, { away: hazard.away, travelled });
+      this.hazards.delete(name);
+    } else if (active && !hazard) {
+      const last = this.cleared.get(name);
+      const away = last && travelled - last.travelled < FLICKER ? last.away : -this.direction;
       const code = kind === "stop" ? "stopped" : "blocked";
       const problem: Problem = { code, reason: HAZARD_WORDS[kind](name) };
-      this.hazards.set(name, { kind, problem, away: -this.direction });
+      this.hazards.set(name, { kind, problem, away });
     }
   }
 
@@ -123,7 +140,7 @@ export class Surroundings {
         .map((sweep) => ({ ...sweep, origin: compose(position.frame, sweep.origin) })),
       near: placed(this.obstaclesWithin(odometry, reachOf(footprint) + margin + 0.3)),
       unseen: avoidUnseen ? placed(this.unseenAround(odometry)) : [],
-      // The way back over a fence that it has crossed is for the guard to judge.
+      // The way back over a fence that it has crossed is for `wayBack` to find.
       fences: fences
         .filter((fence) => fenceClearance(fence, footprint, from) > 0)
         .map(({ polygon }) => polygon),

@@ -5,6 +5,8 @@ import { World } from "./world.js";
 
 /** Seconds. At 1 m/s, a collision is looked for every centimetre. */
 const SUBSTEP = 0.01;
+/** Metres. A base that pushes on against what it has hit collides once. */
+const SAME_CONTACT = 0.05;
 const AT_REST: Twist = { linear: 0, angular: 0 };
 
 /** A differential drive with acceleration limits and a ray-cast lidar. It holds its last command. */
@@ -14,7 +16,7 @@ export class Simulator {
   /** How often it has run into something. That stops it dead. */
   collisions = 0;
   private twist = AT_REST;
-  private isTouching = false;
+  private touchedAt: Pose | undefined;
   private time = 0;
   /** Commands on their way to the motors. The first is in force. */
   private readonly queue = [{ due: 0, twist: AT_REST }];
@@ -96,10 +98,14 @@ export class Simulator {
 
   private moveTo(pose: Pose): void {
     const touches = this.world.touches(this.config.base.footprint.map((at) => placed(pose, at)));
-    if (touches && !this.isTouching) this.collisions++;
-    this.isTouching = touches;
-    if (touches) this.twist = AT_REST;
-    else this.pose = pose;
+    if (!touches) {
+      this.pose = pose;
+      return;
+    }
+    const { x = Infinity, y = Infinity } = this.touchedAt ?? {};
+    if (Math.hypot(pose.x - x, pose.y - y) > SAME_CONTACT) this.collisions++;
+    this.touchedAt = pose;
+    this.twist = AT_REST;
   }
 
   /** From -1 to 1, and the same in every run. */

@@ -1,0 +1,209 @@
+import { describe, expect, test } from "vitest";
+import { box, testBase, twist } from "../../test/support/base.js";
+import { Guard } from "./guard.js";
+
+const STILL = twist(0);
+const OBSTACLE = { code: "blocked", reason: "an obstacle is in the way" };
+const UNSEEN = { code: "blocked", reason: "the way is not known to be free" };
+const FAULT = { code: "sensor_fault", reason: "the lidar is silent" };
+const BUMPED = { code: "blocked", reason: "the bumper is pressed" };
+const CREEP = { creep: { speed: 0.05, distance: 0.3 } };
+
+function situation({ points = [], ...changes } = {}) {
+  return {
+    fault: null,
+    contacts: [],
+    measured: STILL,
+    sensorAge: 0,
+    topSpeed: Infinity,
+    creepLeft: 0,
+    obstaclesWithin: (radius) => points.filter((point) => Math.hypot(...point) <= radius),
+    isKnownFree: () => true,
+    pose: { x: 0, y: 0, yaw: 0 },
+    fences: [],
+    ...changes,
+  };
+}
+
+const check = (wanted, changes?, profile?) =>
+  new Guard(testBase(profile)).check(wanted, situation(changes));
+const passed = (motion) => ({ twist: motion, held: null, creeping: false });
+const held = (problem) => ({ twist: STILL, held: problem, creeping: false });
+
+/** Each puts a barrier `room` metres ahead of where the front of the base has to stop. */
+const obstacle = (room) => ({ points: [[0.25 + room, 0]] });
+const fence = (room) => ({
+  fences: [{ name: "the stairs", keepIn: false, polygon: box(0.25 + room, -1, 5, 1) }],
+});
+const darkness = (room) => ({ isKnownFree: ([x]) => x < 0.2 + room });
+const AT_FENCE = { code: "blocked", reason: "it is at the edge of the stairs" };
+
+/** 0.4 s of reaction, and braking at 1 m/s². */
+const stoppingDistance = (speed, reaction = 0.4) => speed * reaction + speed ** 2 / 2;
+
+describe("Promise 4: the guard has the last word", () => {
+  test("in the open a velocity passes as it is, or slowed to the limits", () => {
+    for (const motion of [twist(0.5), twist(-0.5), twist(0, 1), twist(0.3, -0.4), twist(0.001)])
+      expect(check(motion)).toEqual(passed(motion));
+    expect(check(twist(8, 4))).toEqual(passed(twist(0.5, 0.25)));
+    expect(check(twist(0.5), { topSpeed: 0.25 })).toEqual(passed(twist(0.25)));
+  });
+
+  test("a stop is always allowed", () => {
+    const worst = { fault: FAULT, measured: twist(0.5), ...obstacle(0), ...darkness(0) };
+    expect(check(STILL, worst)).toEqual(passed(STILL));
+  });
+
+  test.each([Number.NaN, Infinity, -Infinity])("a velocity of %f is a stop", (value) => {
+    const problem = { code: "invalid_args", reason: "the velocity is not a number" };
+    expect(check(twist(value))).toEqual(held(problem));
+    expect(check(twist(0.1, value))).toEqual(held(problem));
+  });
+
+  test("a sensor fault forbids all motion", () => {
+    for (const motion of [twist(0.01), twist(-0.01), twist(0, 0.01)])
+      expect(check(motion, { fault: FAULT })).toEqual(held(FAULT));
+  });
+
+  test.each([1, -1])("off a bumper it goes only straight away, slowly (direction %i)", (away) => {
+    const contacts = [{ problem: BUMPED, away }];
+    expect(check(twist(away * 0.5), { contacts })).toEqual(passed(twist(away * 0.1)));
+    for (const motion of [twist(-away * 0.01), twist(0, 0.1), twist(away * 0.1, -0.01)])
+      expect(check(motion, { contacts })).toEqual(held(BUMPED));
+  });
+
+  describe.each([
+    ["an obstacle", obstacle, OBSTACLE, 0.006],
+    ["a fence", fence, AT_FENCE, 0.006],
+    ["unseen space", darkness, UNSEEN, 0.031],
+  ])("before %s", (_, barrier, problem, precision) => {
+    test.each([0.3, 0.5])("a base at %f m/s brakes within its stopping distance", (speed) => {
+      const judged = (room) => check(twist(0.05), { measured: twist(speed), ...barrier(room) });
+      expect(judged(stoppingDistance(speed) - 0.006)).toEqual(held(problem));
+      expect(judged(stoppingDistance(speed) + precision)).toEqual(passed(twist(0.05)));
+    });
+
+    test("the measured speed counts, whichever way it is asked to go, and over the limit too", () => {
+      const tooFast = { measured: twist(1.5), ...barrier(stoppingDistance(1.5) - 0.01) };
+      expect(check(twist(-0.05), tooFast)).toEqual(held(problem));
+    });
+
+    test("an older scan makes that distance longer", () => {
+      const rolling = { measured: twist(0.5), ...barrier(stoppingDistance(0.5) + 0.05) };
+      expect(check(twist(0.1), { ...rolling, sensorAge: 0.02 }).held).toBeNull();
+      expect(check(twist(0.1), { ...rolling, sensorAge: 0.12 })).toEqual(held(problem));
+    });
+
+    test("the commanded speed is one that stops in time, with 0.2 s to spare", () => {
+      for (let room = 0.05; room < 0.42; room += 0.02) {
+        const needed = stoppingDistance(check(twist(0.5), barrier(room)).twist.linear, 0.6);
+        expect(needed).toBeLessThanOrEqual(room + 1e-9);
+        expect(needed).toBeGreaterThan(room - precision);
+      }
+      const enough = stoppingDistance(0.5, 0.6) + precision;
+      expect(check(twist(0.5), barrier(enough))).toEqual(passed(twist(0.5)));
+    });
+
+    test("at the end of its room it is held, and may back away", () => {
+      expect(check(twist(0.5), barrier(0.008))).toEqual(held(problem));
+      expect(check(twist(-0.1), barrier(0.008))).toEqual(passed(twist(-0.1)));
+    });
+  });
+
+  test("a speed that would be slowed below 0.015 m/s is held", () => {
+    expect(check(twist(0.5), obstacle(0.009))).toEqual(held(OBSTACLE));
+    expect(check(twist(0.5), obstacle(0.01)).twist.linear).toBeCloseTo(0.0164, 4);
+  });
+
+  test("the nearest of several barriers gives the reason", () => {
+    expect(check(twist(0.5), { ...obstacle(0.3), ...fence(0) }).held).toEqual(AT_FENCE);
+    expect(check(twist(0.5), { ...obstacle(0), ...fence(0.05) }).held).toEqual(OBSTACLE);
+    expect(check(twist(0.5), { ...obstacle(-0.01), ...fence(-0.01) }).held).toEqual(OBSTACLE);
+  });
+
+  test("it passes things slowly", () => {
+    const beside = (gap) => ({ points: [[0, 0.15 + gap]] });
+    const lane = { fences: [{ name: "lane", keepIn: true, polygon: box(-9, -9, 9, 0.25) }] };
+    expect(check(twist(0.5), beside(0.02)).twist.linear).toBeCloseTo(0.1);
+    expect(check(twist(0.5), beside(0.1)).twist.linear).toBeCloseTo(0.3);
+    expect(check(twist(0.5), beside(0.16)).twist.linear).toBe(0.5);
+    expect(check(twist(0.5), lane).twist.linear).toBeCloseTo(0.3);
+    expect(check(twist(0, 1), { points: [[0.256, 0.192]] }).twist.angular).toBeCloseTo(0.72);
+  });
+
+  test("the footprint is swept through a turn", () => {
+    const atTheTail = { points: [[-0.15, 0.2]] };
+    expect(check(twist(0, -0.3), atTheTail)).toEqual(held(OBSTACLE));
+    expect(check(twist(0.1), atTheTail).held).toBeNull();
+    const onTheLeft = { points: [[0.4, 0.33]] };
+    expect(check(twist(0.5, 1), onTheLeft).twist.linear).toBeLessThan(0.4);
+    expect(check(twist(0.5, -1), onTheLeft)).toEqual(passed(twist(0.5, -1)));
+  });
+
+  test("noise in the odometry of a base at rest does not hold it", () => {
+    const rolling = (speed) => check(twist(-0.1), { measured: twist(speed), ...obstacle(0) });
+    expect(rolling(0.004).held).toBeNull();
+    expect(rolling(0.006)).toEqual(held(OBSTACLE));
+  });
+
+  test("a tail that strays into unseen space by less than the margin does not stop it", () => {
+    const rolling = { measured: twist(0.3, 0.1), isKnownFree: ([, y]) => y > -0.151 };
+    expect(check(twist(0.3), rolling)).toEqual(passed(twist(0.3)));
+  });
+
+  test("a request far over the limit does not widen the search for obstacles", () => {
+    let widest = 0;
+    const obstaclesWithin = (radius) => {
+      widest = Math.max(widest, radius);
+      return [];
+    };
+    check(twist(1000), { obstaclesWithin });
+    expect(widest).toBeLessThan(1);
+  });
+
+  describe("blind motion", () => {
+    const blind = (creepLeft) => ({ ...darkness(0), creepLeft });
+
+    test("needs both a creep in the profile, and distance left", () => {
+      expect(check(twist(0.5), blind(0.3))).toEqual(held(UNSEEN));
+      expect(check(twist(0.5), blind(0), CREEP)).toEqual(held(UNSEEN));
+      expect(check(twist(0.5), blind(0.3), CREEP)).toEqual({
+        ...passed(twist(0.05)),
+        creeping: true,
+      });
+    });
+
+    test("goes on once it is under way, and slows to stop within what is left", () => {
+      const verdict = check(twist(0.5), { ...blind(0.02), measured: twist(0.3) }, CREEP);
+      expect(stoppingDistance(verdict.twist.linear, 0.6)).toBeCloseTo(0.02, 9);
+    });
+
+    test("holds the corners to the creep speed in a turn", () => {
+      const verdict = check(twist(0, 1), { isKnownFree: () => false, creepLeft: 0.3 }, CREEP);
+      expect(verdict.twist.angular).toBeCloseTo(0.05 / 0.25);
+    });
+
+    test("is not counted where the way is seen, and never passes an obstacle", () => {
+      expect(check(twist(0.5), { creepLeft: 0.3 }, CREEP)).toEqual(passed(twist(0.5)));
+      expect(check(twist(0.5), { ...blind(0.3), ...obstacle(0) }, CREEP)).toEqual(held(OBSTACLE));
+    });
+  });
+});
+
+describe("looking ahead", () => {
+  const guard = new Guard(testBase());
+
+  test.each([
+    ["an obstacle", obstacle],
+    ["a fence", fence],
+    ["an obstacle off a corner", (room) => ({ points: [[0.25 + room, 0.15]] })],
+  ])("there is room before %s only with the spare distance", (_, barrier) => {
+    expect(guard.hasRoom(twist(0.5), 2, 0.3, situation(barrier(1.31)))).toBe(true);
+    expect(guard.hasRoom(twist(0.5), 2, 0.3, situation(barrier(1.29)))).toBe(false);
+  });
+
+  test("it can see a motion only if all of it is known free", () => {
+    expect(guard.canSee(twist(0.5), 2, darkness(1.04).isKnownFree)).toBe(true);
+    expect(guard.canSee(twist(0.5), 2, darkness(0.99).isKnownFree)).toBe(false);
+  });
+});
