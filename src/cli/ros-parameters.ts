@@ -40,7 +40,8 @@ function fromFile(tree: Record<string, unknown>, pattern: string[], path: string
   return Object.entries(tree).flatMap(([key, value]) => {
     if (!isMapping(value)) return [];
     if (key !== "ros__parameters") return fromFile(value, [...pattern, ...segments(key)], path);
-    if (!matches(pattern, path)) return [];
+    // The bare name counts in any namespace, so that a limit that was meant is not lost.
+    if (!matches(pattern, path) && pattern.join("/") !== path.at(-1)) return [];
     // A wildcard's section is for other nodes too. Under our own name, a stray key is a mistake.
     const isShared = pattern.at(-1) !== path.at(-1);
     const isOurs = (setting: string) => (setting.split(/[.=]/)[0] as string) in configSchema.shape;

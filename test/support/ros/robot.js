@@ -76,19 +76,23 @@ export class TestRobot extends EventEmitter {
 
 /** The process ids of a running TestGateway. One that is not running is undefined. */
 export function processesOf(gateway) {
-  const read = (path) => {
-    try {
-      return readFileSync(`/proc/${path}`, "utf8");
-    } catch {
-      return "";
-    }
-  };
   const childOf = (pid, script) =>
-    read(`${pid}/task/${pid}/children`)
+    readProc(`${pid}/task/${pid}/children`)
       .split(" ")
       .map(Number)
-      .find((child) => read(`${child}/cmdline`).includes(script));
+      .find((child) => readProc(`${child}/cmdline`).includes(script));
   const hub = gateway.process.pid;
   const motion = childOf(hub, "motion-main");
   return { hub, motion, brake: childOf(motion, "brake-main") };
+}
+
+/** One that has exited but is not yet reaped has no command line. */
+export const isRunning = (pid) => readProc(`${pid}/cmdline`) !== "";
+
+function readProc(path) {
+  try {
+    return readFileSync(`/proc/${path}`, "utf8");
+  } catch {
+    return "";
+  }
 }
