@@ -12,7 +12,7 @@ test("Promise 5: a hung motion process is replaced, and its motion is not resume
   const { motion } = processesOf(gateway);
   process.kill(motion, "SIGSTOP");
 
-  expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "interrupted" });
+  expect(await ada.final(id)).toMatchObject({ code: "interrupted" });
   expect(isRunning(motion)).toBe(false);
   await expect.poll(async () => (await status()).fault).toBeNull();
   const { pose, moving } = await status();

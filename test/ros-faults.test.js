@@ -82,6 +82,29 @@ describeWith(ROS, "Promise 5: silence means stop, on a base that holds its last 
     expect(delay).toBeLessThanOrEqual(SENSOR_TIMEOUT_MS + PROMISED_MS);
   });
 
+  test("the hub and the motion process freeze together, as on Ctrl-Z", async () => {
+    const { rig } = shared;
+    const id = await rig.setOff();
+    const { hub, motion } = processesOf(rig.gateway);
+    const at = monotonic();
+    for (const pid of [motion, hub]) process.kill(pid, "SIGSTOP");
+    await rig.robot.next(isZero, at);
+    for (const pid of [motion, hub]) process.kill(pid, "SIGCONT");
+    expect(await rig.ada.final(id)).toMatchObject({ code: "interrupted" });
+    expect(await stoppedAfter(rig.robot, at)).toBeLessThanOrEqual(PROMISED_MS);
+  });
+
+  test("a base that was cut off, and so missed its zeros, gets one when it is back", async () => {
+    const { rig } = shared;
+    const id = await rig.setOff();
+    await rig.robot.tell({ plugged: false });
+    expect((await rig.ada.final(id)).reason).toContain("nothing subscribes to /cmd_vel");
+    await rig.robot.next(({ event }) => event === "diagnostics", monotonic() + 500);
+    const { at, linear } = await rig.robot.tell({ plugged: true });
+    expect(linear).toBeGreaterThan(0);
+    await rig.robot.next(isZero, at);
+  });
+
   test("the brake outlives the hub and the motion process, and then leaves", async () => {
     const { rig } = shared;
     await rig.setOff();
@@ -139,5 +162,13 @@ describeWith(ROS, "Promise 5: running actions are cancelled", () => {
     const at = await inflict(rig, name, signal);
     await rig.robot.next(({ event }) => event === "cancel", at);
     expect(await stoppedAfter(rig.robot, at)).toBeLessThanOrEqual(PROMISED_MS);
+  });
+
+  test("a Nav2 that goes away ends the motion", async () => {
+    const { rig } = shared;
+    const id = await rig.setOff("go_to", { x: 5, y: 0 });
+    await rig.robot.tell({ endNav2: true });
+    expect((await rig.ada.final(id)).reason).toContain("went away");
+    expect(await rig.robot.tell()).toMatchObject({ linear: 0 });
   });
 });

@@ -8,7 +8,7 @@ import { MAIN } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
 import { RosRig } from "./support/ros/rig.js";
-import { isMotion, isZero, monotonic } from "./support/ros/robot.js";
+import { isMotion, isZero, monotonic, processesOf, TestRobot } from "./support/ros/robot.js";
 
 const isDiagnostics = ({ event }) => event === "diagnostics";
 
@@ -39,13 +39,16 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
       },
       settings: {
         "base.lidars.rear": { noReturn: "free" },
-        "ros.hazards": { button: { kind: "stop", topic: "e_stop" } },
+        "ros.hazards": {
+          button: { kind: "stop", topic: "e_stop" },
+          front: { kind: "bumper", topic: "bump" },
+        },
       },
     });
     const file = join(rig.gateway.dir, "params.yaml");
     writeFileSync(file, PARAMETERS);
     rig.args = `--ros-args -p base.maxSpeed:=0.3 --ros-args -r __node:=gw -r __ns:=/robot1
-      --params-file ${file} -r gw:cmd_vel:=base/cmd_vel`.split(/\s+/);
+      --params-file ${file} -r gw:cmd_vel:=base/cmd_vel -r base/cmd_vel:=unused`.split(/\s+/);
     await rig.robot.tell({ flags: { e_stop: true } });
     await rig.start();
   });
@@ -54,6 +57,11 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
   test("a hardware stop that was latched before the start is heard", async () => {
     await rig.sees(({ fault }) => fault?.reason.includes("button"));
     await rig.robot.tell({ flags: { e_stop: false } });
+  });
+
+  test("a hazard that nothing publishes is a fault", async () => {
+    await rig.sees(({ fault }) => fault?.reason.includes('hazard "front" on /robot1/bump'));
+    await rig.robot.tell({ flags: { bump: false } });
     await rig.ready();
   });
 
@@ -64,6 +72,20 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
     const { sectors, battery } = await observe();
     for (const name of ["front", "right", "back"]) expect(sectors[name]).toBeGreaterThan(7);
     expect(battery).toBeCloseTo(0.8);
+  });
+
+  test.for([
+    ["LDS-01", [-2, 0], "back"],
+    ["LDS-02", [0, -2], "right"],
+    ["RPLidar", [2, 0], "front"],
+    ["clockwise", [0, 2], "left"],
+  ])("the scans of a %s driver show an obstacle, and no other", async ([driver, at, sector]) => {
+    await rig.robot.set({ driver, obstacles: [[...at, 0.2]] });
+    const near = async () =>
+      Object.entries((await rig.ada.call("observe")).result.sectors).filter(
+        ([, metres]) => metres !== null && metres < 7,
+      );
+    await expect.poll(near).toEqual([[sector, expect.closeTo(1.8, 1)]]);
   });
 
   test("it drives with stamps in simulated time, sends a few zeros, and goes quiet", async () => {
@@ -96,10 +118,18 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
     expect(await rig.robot.tell({ flags: { e_stop: false } })).toMatchObject({ linear: 0 });
   });
 
+  test("a bumper ends a motion, and lets the base back away", async () => {
+    const id = await rig.setOff();
+    await rig.robot.tell({ flags: { bump: true } });
+    expect(await rig.ada.final(id)).toMatchObject({ code: "blocked" });
+    expect(await rig.run("drive", { distance: -0.1 })).toMatchObject({ outcome: "succeeded" });
+    await rig.robot.tell({ flags: { bump: false } });
+  });
+
   test("Promise 6: the stop service latches the stop, and the release service lifts it", async () => {
     const id = await rig.setOff();
     expect(await rig.robot.call("/robot1/gw/stop")).toBe(true);
-    expect(await rig.ada.final(id)).toMatchObject({ outcome: "failed", code: "stopped" });
+    expect(await rig.ada.final(id)).toMatchObject({ code: "stopped" });
     expect(await rig.robot.tell()).toMatchObject({ linear: 0 });
     await rig.sees(({ stopped }) => stopped);
     const { statuses } = await rig.robot.next(
@@ -114,6 +144,17 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
     const { at } = await rig.robot.tell({ hold: 0.05 });
     await rig.ada.call("stop");
     await rig.robot.next(isZero, at);
+    await rig.gateway.api("/release", {});
+  });
+
+  test("Promise 6: with the hub frozen, the service stops the base but claims no latch", async () => {
+    const { hub } = processesOf(rig.gateway);
+    process.kill(hub, "SIGSTOP");
+    const { at } = await rig.robot.tell({ hold: 0.05 });
+    expect(await rig.robot.call("/robot1/gw/stop")).toBe(false);
+    expect(rig.robot.since(at).some(isZero)).toBe(true);
+    process.kill(hub, "SIGCONT");
+    await rig.sees(({ stopped }) => stopped);
   });
 });
 
@@ -142,20 +183,46 @@ describeWith(ROS, "go_to through Nav2", () => {
     const { at } = await rig.robot.set({ obstacles: [[x + 1.2, 0, 0.2]] });
     await rig.robot.next(isZero, at);
     await rig.ada.call("stop");
-    expect(await rig.ada.final(id)).toMatchObject({ outcome: "failed", code: "stopped" });
+    expect(await rig.ada.final(id)).toMatchObject({ code: "stopped" });
     await rig.robot.next(({ event }) => event === "cancel", at);
     expect((await rig.robot.set({ obstacles: [] })).x + 0.21).toBeLessThan(x + 1);
     await rig.gateway.json(["release"]);
   });
 
   test.for([
-    ["abort", "there is no path"],
-    ["lie", "from the goal"],
-  ])("a goal that Nav2 does not reach is blocked (%s)", async ([nav2, reason]) => {
+    ["abort", "blocked", "there is no path"],
+    ["preempt", "blocked", "another goal"],
+    ["reject", "tool_failed", "rejected"],
+    ["lie", "blocked", "m from the goal"],
+  ])("a goal that Nav2 does not reach fails (%s)", async ([nav2, code, reason]) => {
     await rig.robot.set({ nav2 });
     await rig.ready();
     const final = await rig.run("go_to", { x: 0, y: 2 });
-    expect(final).toMatchObject({ code: "blocked", reason: expect.stringContaining(reason) });
+    expect(final).toMatchObject({ code, reason: expect.stringContaining(reason) });
+  });
+
+  test("a success that faces the wrong way is not one", async () => {
+    const { x, y } = (await rig.ready()).pose;
+    expect((await rig.run("go_to", { x, y, yaw: 1 })).reason).toContain("1.00 rad from the goal");
+  });
+
+  test("a malformed map is dropped, and the one before it stays", async () => {
+    const { motion } = processesOf(rig.gateway);
+    await rig.robot.tell({ mapCells: 7 });
+    await expect.poll(() => rig.gateway.logs).toContain("a message on map was dropped");
+    const headers = { authorization: `Bearer ${rig.gateway.token}` };
+    const cells = await (await fetch(`${rig.gateway.web}/api/map`, { headers })).arrayBuffer();
+    expect(cells.byteLength).toBe(200 * 200);
+    expect(processesOf(rig.gateway).motion).toBe(motion);
+  });
+
+  test("no goal is sent while Nav2's recoveries could drive the base themselves", async () => {
+    await rig.robot.tell({ stray: "behavior_server" });
+    const reason = async () => (await rig.run("go_to", { x: 0, y: 2 })).reason;
+    await expect.poll(reason).toContain("behavior_server would bypass the guard");
+    const at = monotonic();
+    await reason();
+    expect(rig.robot.since(at).filter(({ event }) => event === "goal")).toEqual([]);
   });
 
   test("without a fresh transform, a place is refused", async () => {
@@ -182,6 +249,19 @@ describeWith(ROS, "other ways to run", () => {
     await rig.robot.next(isDiagnostics);
     expect(await rig.robot.tell()).toMatchObject({ publishers: 0 });
     expect(rig.robot.events.filter(({ event }) => event === "command")).toEqual([]);
+  });
+
+  test("with subscribers of both types it asks which is the base", async () => {
+    const [rig, other] = await Promise.all([
+      RosRig.create(18),
+      TestRobot.start(18, { stamped: true, lidars: {}, odometry: false }),
+    ]);
+    onTestFinished(() => Promise.all([rig.dispose(), other.stop()]));
+    await (await rig.start()).sees(({ fault }) => fault?.reason.includes("set ros.cmdVelType"));
+    await rig.gateway.kill();
+    rig.args = ["--set", "ros.cmdVelType=Twist"];
+    await (await rig.start()).ready();
+    expect(other.events.filter(({ event }) => event === "command")).toEqual([]);
   });
 
   test("the simulator runs as a node of its own, and the gateway says what it waits for", async () => {

@@ -1,5 +1,5 @@
 import type { Clock } from "../protocol/clock.js";
-import { distanceBetween, type Pose, STILL } from "../protocol/geometry.js";
+import { distanceBetween, STILL, wrapAngle } from "../protocol/geometry.js";
 import { type Problem, problemOf } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { BaseStep, Bounds } from "../protocol/robot.js";
@@ -9,6 +9,8 @@ import type { Command, Pilot } from "./pilot.js";
 
 /** Beyond the time that braking should take. Without odometry, rest would never be seen. */
 const REST_GRACE_MS = 1500;
+
+type GoTo = Extract<BaseStep, { kind: "go_to" }>;
 
 export interface BaseRunOptions {
   lease: Lease;
@@ -25,8 +27,8 @@ export interface BaseRunOptions {
 /** One step of the base: it waits for the brake's cover, drives, and then comes to rest. */
 export class BaseRun {
   private begun = false;
-  /** Where the navigator says that it has arrived. */
-  private arrivedAt: Pose | undefined;
+  /** The step, once the navigator says that it has arrived. */
+  private arrivedAt: GoTo | undefined;
   private restBy: number | undefined;
 
   constructor(private readonly options: BaseRunOptions) {}
@@ -76,7 +78,7 @@ export class BaseRun {
       .go({ x, y, yaw }, suggest, lease.signal)
       .then(
         () => {
-          this.arrivedAt = { x, y, yaw };
+          this.arrivedAt = step;
         },
         (error) => lease.end(problemOf(error)),
       )
@@ -89,8 +91,12 @@ export class BaseRun {
     const { pose, still, localized } = pilot.state(now);
     if (!still) return { code: "sensor_fault", reason: "odometry does not show the base at rest" };
     if (!localized) return { code: "not_localized", reason: "the arrival cannot be confirmed" };
-    const miss = distanceBetween(pose, this.arrivedAt as Pose);
-    if (miss <= (navigator as Navigator).tolerance) return "succeeded";
-    return { code: "blocked", reason: `Nav2 stopped ${miss.toFixed(2)} m from the goal` };
+    const { tolerance, yawTolerance } = navigator as Navigator;
+    const { x, y, yaw = pose.yaw } = this.arrivedAt as GoTo;
+    const metres = distanceBetween(pose, { x, y });
+    const radians = Math.abs(wrapAngle(pose.yaw - yaw));
+    if (metres <= tolerance && radians <= yawTolerance) return "succeeded";
+    const miss = metres > tolerance ? `${metres.toFixed(2)} m` : `${radians.toFixed(2)} rad`;
+    return { code: "blocked", reason: `Nav2 stopped ${miss} from the goal` };
   }
 }

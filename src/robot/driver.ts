@@ -14,7 +14,8 @@ export interface Senses {
   hazard(name: string, kind: "stop" | "bumper" | "cliff", active: boolean): void;
   /** The brake's cover has begun or ended. */
   brakeChanged(): void;
-  stopRequested(): void;
+  /** The robot stops at once. Resolves with whether the hub has latched the stop. */
+  stopRequested(): Promise<boolean>;
   /** Resolves with whether the hub released the stop. */
   releaseRequested(): Promise<boolean>;
 }
@@ -41,6 +42,8 @@ export interface Brake {
 export interface Navigator {
   /** Metres from the goal that count as there. */
   readonly tolerance: number;
+  /** Radians, likewise. */
+  readonly yawTolerance: number;
   go(goal: Pose, suggest: (twist: Twist) => void, signal: AbortSignal): Promise<void>;
 }
 
@@ -50,7 +53,9 @@ export interface Driver {
   readonly brake?: Brake;
   readonly navigator?: Navigator;
   readonly peripherals?: Peripherals;
-  /** Why velocities could not reach the base, or could not be taken back. */
+  /** Something listens to the velocities. */
+  readonly reachesBase?: boolean;
+  /** Why velocities could not reach the base or be taken back, or a hazard could not be heard. */
   readonly fault?: Problem;
   /** Why a sensor may seem silent, such as a missing transform. */
   readonly hints?: string[];

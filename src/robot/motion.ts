@@ -11,7 +11,7 @@ import { Steps } from "./steps.js";
 import { IDLE_TICK_MS, TICK_MS } from "./timing.js";
 
 const STOPPED: Problem = { code: "stopped", reason: "the robot is stopped" };
-const RELEASE_MS = 2000;
+const HUB_ANSWER_MS = 2000;
 
 export interface MotionOptions {
   config: Config;
@@ -24,7 +24,7 @@ export interface MotionOptions {
 /** The motion process: it joins the hub's calls, the robot's senses and the running steps. */
 export class Motion {
   private readonly steps: Steps;
-  private readonly events = new EventEmitter<{ released: []; rested: [] }>();
+  private readonly events = new EventEmitter<{ latched: []; released: []; rested: [] }>();
   private readonly hardwareStops = new Map<string, Problem>();
   private stopped = true;
   private health: Check[] = [];
@@ -68,6 +68,7 @@ export class Motion {
     const { clock, pilot, tell } = this.options;
     if (message.type === "stopped") {
       this.setStopped(message.stopped);
+      this.events.emit(message.stopped ? "latched" : "released");
     } else if (message.type === "renew") {
       this.steps.lease(message.id)?.renew(message.deadline, clock.monotonic());
     } else if (message.type === "abort") {
@@ -107,7 +108,6 @@ export class Motion {
   private setStopped(stopped: boolean): void {
     const latches = stopped && !this.stopped;
     this.stopped = stopped;
-    if (!stopped) this.events.emit("released");
     if (!latches) return;
     this.steps.halt(STOPPED);
     this.schedule(TICK_MS);
@@ -142,23 +142,25 @@ export class Motion {
       brakeChanged: () => steps.drive(),
       stopRequested: () => {
         this.setStopped(true);
-        tell({ type: "stop" });
+        return this.askHub("stop", "latched");
       },
-      releaseRequested: async () => {
-        if (!this.stopped) return true;
-        tell({ type: "release" });
-        const signal = AbortSignal.timeout(RELEASE_MS);
-        await once(this.events, "released", { signal }).catch(() => {});
-        return !this.stopped;
-      },
+      releaseRequested: async () => !this.stopped || this.askHub("release", "released"),
     };
+  }
+
+  private askHub(type: "stop" | "release", answer: "latched" | "released"): Promise<boolean> {
+    this.options.tell({ type });
+    return once(this.events, answer, { signal: AbortSignal.timeout(HUB_ANSWER_MS) }).then(
+      () => true,
+      () => false,
+    );
   }
 
   private tick(): void {
     const { steps } = this;
     const { clock, driver } = this.options;
     // The base may still hold the last command of a gateway that lost all its processes at once.
-    if (!this.hasZeroed && !driver.fault) {
+    if (!this.hasZeroed && driver.reachesBase) {
       this.hasZeroed = true;
       steps.sendZeros();
     }

@@ -20,6 +20,8 @@ import type { Call, Configure, FromMotion, ToMotion } from "./messages.js";
 import { LEASE_MS, RENEW_MS } from "./timing.js";
 
 const PREVIEW_MS = 30_000;
+/** A cold process's first readings are stale by the time it reports them. */
+const WARM_UP_MS = 500;
 
 export interface RobotProcessOptions {
   config: Config;
@@ -58,7 +60,7 @@ export class RobotProcess extends EventEmitter<RobotEvents> implements Robot {
     super();
   }
 
-  /** Resolves once the motion process has reported. */
+  /** Resolves once the motion process reports no fault, or has reported one for a moment. */
   async start(): Promise<void> {
     await new Promise((resolve, reject) => {
       this.starting = { resolve, reject };
@@ -137,7 +139,8 @@ export class RobotProcess extends EventEmitter<RobotEvents> implements Robot {
       this.state = message.state;
       this.lastPose = message.state.pose;
       this.armLimits = message.armLimits;
-      this.starting?.resolve();
+      const { starting } = this;
+      if (starting) setTimeout(starting.resolve, message.state.fault ? WARM_UP_MS : 0);
       this.emit("state");
     } else if (message.type === "done") {
       const call = this.settle(message.id);
@@ -150,6 +153,8 @@ export class RobotProcess extends EventEmitter<RobotEvents> implements Robot {
       else this.options.log.error(message.problem, "the motion process could not start");
     } else {
       this.emit(message.type);
+      // The service waits for this, and a latch that was set already would not repeat itself.
+      if (message.type === "stop") this.setStopped(this.stopped);
     }
   }
 

@@ -11,6 +11,8 @@ const ARM: RobotStep = { kind: "arm", joints: { elbow: 1 } };
 const STOPPED = { code: "stopped", reason: "stopped" } as const;
 const READ_TOOL =
   "tools.gauge={description: Reads it, ros: {read: gauge, type: std_msgs/msg/Float32}}";
+const DOCK_TOOL =
+  "tools.dock={description: Docks, device: base, ros: {action: dock, type: a_msgs/action/Dock}}";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -128,6 +130,35 @@ test("Promise 6: a halt ends the base and the arm, but not a read, and then it g
   for (let tick = 0; tick < 50; tick++) steps.tick();
   expect(published).toEqual(Array(6).fill(STILL));
   expect(() => start(4, DRIVE, STOPPED)).toThrow("stopped");
+});
+
+test("zeros go on until odometry shows the base at rest", () => {
+  const { world, published, steps, start, cover } = setUp();
+  world.atRest = false;
+  start(1, DRIVE);
+  cover();
+  steps.halt(STOPPED);
+  world.now += 5000;
+  const zerosInTenTicks = () => {
+    published.length = 0;
+    for (let tick = 0; tick < 10; tick++) steps.tick();
+    return published.length;
+  };
+  expect([zerosInTenTicks(), zerosInTenTicks()]).toEqual([10, 10]);
+  world.atRest = true;
+  steps.tick();
+  world.atRest = false;
+  expect(zerosInTenTicks()).toBe(0);
+});
+
+test("Promise 5: a tool that drives the base is followed by a zero if the hub falls silent", () => {
+  const { world, published, signals, steps, start, cover } = setUp([DOCK_TOOL]);
+  start(1, { kind: "ros", tool: "dock", args: {} });
+  cover(10_000);
+  expect(published).toEqual([]);
+  world.now += LEASE_MS;
+  steps.tick();
+  expect([published, signals[0]?.aborted]).toEqual([[STILL], true]);
 });
 
 test("watch-only publishes nothing, not even on a stop", () => {

@@ -32,6 +32,8 @@ export class Steps {
   private readonly reading = new Map<number, Lease>();
   private readonly awaitingCover = new Map<Lease, DeviceStep>();
   private zerosLeft = 0;
+  /** A step has ended, and odometry has not shown the base at rest since. */
+  private mayBeRolling = false;
 
   constructor(private readonly options: StepsOptions) {}
 
@@ -101,11 +103,11 @@ export class Steps {
 
   /** Runs on every tick. */
   tick(): void {
-    const { driver, clock } = this.options;
-    if (this.zerosLeft > 0) {
-      this.zerosLeft--;
-      if (!this.base) driver.publish(STILL);
-    }
+    const { driver, clock, pilot } = this.options;
+    // If the link to the base was down, it has heard none of the zeros so far.
+    this.mayBeRolling &&= !pilot.isAtRest(clock.monotonic());
+    if (!this.base && (this.zerosLeft > 0 || this.mayBeRolling)) driver.publish(STILL);
+    if (this.zerosLeft > 0) this.zerosLeft--;
     const { fault } = driver;
     if (fault) for (const lease of this.moving.values()) lease.end(fault);
     this.drive();
@@ -129,6 +131,7 @@ export class Steps {
       if (ended) {
         this.base = undefined;
         this.zerosLeft = ZERO_BURST - 1;
+        this.mayBeRolling = true;
         this.finish(base.lease, ended === "succeeded" ? {} : { problem: ended });
       }
     }
@@ -149,6 +152,7 @@ export class Steps {
     try {
       signal.throwIfAborted();
       if (!peripherals) throw new Refusal("unavailable", "the robot has no such device");
+      if (this.movesBase(step)) signal.addEventListener("abort", () => this.sendZeros());
       const overdue = once(signal, "abort")
         .then(() => sleep(DEVICE_REST_MS, undefined, { ref: false }))
         .then(() => signal.throwIfAborted());
@@ -156,6 +160,11 @@ export class Steps {
     } catch (error) {
       this.finish(lease, { problem: lease.problem ?? problemOf(error) });
     }
+  }
+
+  /** Such a tool goes round the guard, and its cancel alone may leave the base rolling. */
+  private movesBase(step: DeviceStep): boolean {
+    return step.kind === "ros" && this.options.config.tools[step.tool]?.device === "base";
   }
 
   private finish({ id }: Lease, outcome: { value?: unknown; problem?: Problem }): void {

@@ -20,7 +20,9 @@ export const register: Register = (program) => {
       const rosArguments = splitRosArguments(process.argv).ros;
       const ros = await RosNode.open({ clock, rosArguments, useSimTime: config.ros.useSimTime });
       try {
-        const stopper = new Stopper(ros, stopTargetsOf(ros, config));
+        // This node has the gateway's remaps, and applies them to the topic itself.
+        const { cmdVel } = config.ros;
+        const stopper = new Stopper(ros, { ...stopTargetsOf(ros, config), cmdVel });
         stopper.begin();
         if (!(await stopper.finish(TIMEOUT_MS))) {
           const cause = stopper.velocity.trouble ?? "the base did not acknowledge the zero";

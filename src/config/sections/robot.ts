@@ -27,6 +27,7 @@ const nav2Schema = z.strictObject({
     .default("nav2_cmd_vel")
     .describe("Where Nav2 publishes every velocity, recoveries included, for the guard to pass on"),
   tolerance: z.number().positive().default(0.3).describe("Metres from a goal that count as there"),
+  yawTolerance: z.number().positive().default(0.3).describe("Radians, for a goal with a yaw"),
   timeout: z.number().positive().max(86_400).default(900).describe("Seconds that a goal may take"),
 });
 

@@ -29,7 +29,11 @@ class BrakeProcess {
 
   hear({ until }: ToBrake): void {
     // Once it has acted, only an acknowledgement counts: a later deadline is from a freeze.
-    if (this.zeros && until !== null) return;
+    if (this.zeros && until !== null) {
+      // The parent is awake, and waits for the base to come to rest.
+      this.watchdog?.refresh();
+      return;
+    }
     clearTimeout(this.watchdog);
     clearInterval(this.zeros);
     this.zeros = undefined;

@@ -46,7 +46,7 @@ export class RosDriver implements Driver {
     this.peripherals = rosPeripherals(ros, config, clock);
     const goalFrame = () =>
       config.base.frame === "map" ? mapFrame : (this.sensors.frames?.odometry ?? "odom");
-    this.navigator = nav2 && new Nav2(ros, nav2, goalFrame);
+    this.navigator = nav2 && new Nav2(ros, nav2, config.ros.cmdVel, goalFrame);
     const type = "diagnostic_msgs/msg/DiagnosticArray";
     this.diagnostics = ros.publisher(type, "/diagnostics", "reliable");
     if (config.robot.watchOnly) return;
@@ -54,17 +54,23 @@ export class RosDriver implements Driver {
     this.brake = new BrakeLink({
       name: `${ros.node.name()}_brake`,
       auxiliary: true,
+      namespace: ros.node.namespace(),
       rosArguments,
       useSimTime,
       targets: stopTargetsOf(ros, config),
     });
   }
 
+  get reachesBase(): boolean {
+    return this.velocity?.isMatched ?? false;
+  }
+
   get fault(): Problem | undefined {
     const { velocity, brake } = this;
-    if (!velocity) return undefined;
     const reason =
-      velocity.trouble ?? (brake?.matched === velocity.type ? undefined : "the brake is not ready");
+      velocity?.trouble ??
+      this.sensors.unheardHazard ??
+      (brake?.matched === velocity?.type ? undefined : "the brake is not ready");
     return reason === undefined ? undefined : { code: "sensor_fault", reason };
   }
 
@@ -110,8 +116,9 @@ export class RosDriver implements Driver {
   private offerServices(senses: Senses): void {
     const { ros, config } = this.options;
     ros.node.createService(ros.requireType(TRIGGER), "~/stop", async () => {
-      senses.stopRequested();
-      return { success: true, message: "stopped" };
+      const success = await senses.stopRequested();
+      const unlatched = "stopped, but the hub is silent, so a restart may lift the stop";
+      return { success, message: success ? "stopped" : unlatched };
     });
     if (!config.ros.allowRelease) return;
     ros.node.createService(TRIGGER, "~/release", async () => {

@@ -49,6 +49,8 @@ export interface RosNodeOptions {
   name?: string;
   /** For a node beside the gateway's own: it keeps its name, and offers no services. */
   auxiliary?: boolean;
+  /** With this, no remap applies. A second pass over a resolved name could send it elsewhere. */
+  namespace?: string;
 }
 
 /** One ROS node. A process has at most one. */
@@ -63,12 +65,12 @@ export class RosNode {
 
   /** It hears nothing until `spin`. */
   static async open(options: RosNodeOptions): Promise<RosNode> {
-    const { name = NODE_NAME, auxiliary = false, useSimTime } = options;
+    const { name = NODE_NAME, auxiliary = false, namespace, useSimTime } = options;
     const rcl = await loadRcl();
     await rcl.init(undefined, [name, ...withoutParameters(options.rosArguments)]);
     const node = new rcl.Node(
       name,
-      "",
+      namespace ?? "",
       undefined,
       {
         startParameterServices: !auxiliary,
@@ -80,7 +82,7 @@ export class RosNode {
         ],
       },
       auxiliary ? ["--ros-args", "-r", `__node:=${name}`] : [],
-      true,
+      namespace === undefined,
     );
     // Its own /clock subscription is reliable, and so deaf to a best-effort simulator.
     node._timeSource?.detachNode();

@@ -4,6 +4,7 @@ import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Mount } from "../../protocol/sensors.js";
 import type { Senses } from "../driver.js";
+import type { Subscription } from "./rcl.js";
 import {
   batteryGauge,
   gridOf,
@@ -17,6 +18,9 @@ import type { Header, RosNode } from "./ros-node.js";
 import { Stamps } from "./stamps.js";
 import { frameOf, levelMountOf, poseOf, Transforms } from "./transforms.js";
 import { twistOf } from "./twist-topic.js";
+
+/** A mount that TF sends again and again, as on a joint, is not trusted for longer. */
+const MOUNT_LIFE_MS = 2000;
 
 export interface RosSensorsOptions {
   ros: RosNode;
@@ -32,6 +36,8 @@ export class RosSensors {
   frames: { odometry: string; base: string } | undefined;
   private readonly transforms = new Transforms();
   private readonly troubles = new Map<string, string>();
+  /** Each hazard's subscription, by what to say if nothing publishes to it. */
+  private readonly hazards = new Map<string, Subscription>();
 
   constructor(private readonly options: RosSensorsOptions) {
     const { ros, base } = options.config;
@@ -44,6 +50,11 @@ export class RosSensors {
 
   get hints(): string[] {
     return [...this.troubles.values()];
+  }
+
+  /** A misspelt topic or a dead driver would otherwise look like a hazard that is clear. */
+  get unheardHazard(): string | undefined {
+    return [...this.hazards].find(([, { publisherCount }]) => publisherCount === 0)?.[0];
   }
 
   start(senses: Senses): void {
@@ -92,6 +103,8 @@ export class RosSensors {
     if (!this.frames) return "it waits for odometry, which names the base's frame";
     const { base } = this.frames;
     const transform = this.transforms.lookup(base, frame);
+    if (transform && transform.at < this.options.clock.monotonic() - MOUNT_LIFE_MS)
+      return `TF's transform from "${base}" to "${frame}" is stale`;
     if (transform) return levelMountOf(transform) ?? `"${frame}" is not level`;
     const missing = `TF has no transform from "${base}" to "${frame}"`;
     try {
@@ -137,16 +150,18 @@ export class RosSensors {
   }
 
   private listenToHazard(name: string, hazard: HazardConfig, senses: Senses): void {
+    const { ros } = this.options;
     const { kind, type, topic, timeout } = hazard;
     const set = (active: boolean) => senses.hazard(name, kind, active);
     const silence = timeout === undefined ? undefined : setTimeout(set, timeout * 1000, true);
     if (silence) set(true);
+    const heard = (message: unknown) => {
+      silence?.refresh();
+      set(isActive(message, hazard));
+    };
+    const unheard = `nothing publishes the hazard "${name}" on ${ros.node.resolveTopicName(topic)} as ${type}`;
     // No one QoS hears both a best-effort publisher and what a latched one said before we came.
-    for (const qos of ["stream", "latched"] as const) {
-      this.options.ros.subscribe(type, topic, qos, (message) => {
-        silence?.refresh();
-        set(isActive(message, hazard));
-      });
-    }
+    this.hazards.set(unheard, ros.subscribe(type, topic, "stream", heard));
+    ros.subscribe(type, topic, "latched", heard);
   }
 }

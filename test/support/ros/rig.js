@@ -56,6 +56,7 @@ export class RosRig {
     const id = await this.begin(tool, args);
     const final = await Promise.race([moving.then(() => undefined), this.ada.final(id)]);
     if (final) throw new Error(`it did not move: ${JSON.stringify(final)}`);
+    await this.sees(({ moving }) => moving);
     return id;
   }
 

@@ -19,7 +19,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped, Twist, TwistStamped
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import OccupancyGrid, Odometry
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
@@ -43,14 +43,25 @@ DEFAULTS = {
     "lidars": {"scan": [0, 0, 0, False]},
     # "working", "silent", "frozen" (the same message again) or "stuck" (new stamps, old ranges).
     "lidar": "working",
+    # A real driver whose habits the scans take on: a key of DRIVERS.
+    "driver": "plain",
     "odometry": True,
     # Circles of [x, y, radius], in odometry.
     "obstacles": [],
     # The origin of odometry in the map, as [x, y]; None for a robot that is not localised.
     "odomInMap": None,
     "battery": None,
-    # None, "drive" (straight ahead until it is there), "abort" or "lie" (succeed without moving).
+    # None, "drive" (straight ahead until it is there), "abort", "preempt" (abort with an empty
+    # result), "reject" or "lie" (succeed without moving).
     "nav2": None,
+}
+# The first beam's angle, the way of the sweep, the range limits, the reach and a missing return.
+DRIVERS = {
+    "plain": (0.0, 1, 0.05, 20.0, 20.0, math.inf),
+    "LDS-01": (0.0, 1, 0.12, 3.5, 3.5, 0.0),
+    "LDS-02": (0.01, 1, 0.0, 100.0, 6.0, math.nan),
+    "RPLidar": (-math.pi, 1, 0.05, 6.0, 6.0, math.inf),
+    "clockwise": (math.pi, -1, 0.05, 20.0, 20.0, math.inf),
 }
 
 
@@ -75,15 +86,17 @@ class Robot(Node):
         self.battery = self.create_publisher(BatteryState, "battery_state", sensor)
         self.sim_clock = self.create_publisher(Clock, "/clock", sensor)
         self.twist_type = TwistStamped if options["stamped"] else Twist
-        self.create_subscription(self.twist_type, options["cmdVel"], self.on_command, 10)
+        self.plug(True)
         self.create_subscription(DiagnosticArray, "/diagnostics", self.on_diagnostics, 10)
         self.publish_mounts()
-        self.publish_map()
+        self.map = self.create_publisher(OccupancyGrid, "map", LATCHED)
+        self.publish_map(200 * 200)
         if options["nav2"]:
             self.nav_velocity = self.create_publisher(self.twist_type, "nav2_cmd_vel", 10)
             self.nav = ActionServer(
                 self, NavigateToPose, "navigate_to_pose", self.navigate,
-                cancel_callback=self.on_cancel, callback_group=ReentrantCallbackGroup())
+                goal_callback=self.on_goal, cancel_callback=self.on_cancel,
+                callback_group=ReentrantCallbackGroup())
         self.create_timer(PERIOD, self.tick)
         self.wake = self.create_guard_condition(self.obey)
 
@@ -105,12 +118,20 @@ class Robot(Node):
             links.append(self.link("base_link", f"{topic}_link", *mount))
         self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=links))
 
-    def publish_map(self):
-        grid = OccupancyGrid(data=array("b", [0] * 200 * 200))
+    def plug(self, plugged):
+        """Unplugged, it hears no velocity, and drives on."""
+        if plugged:
+            self.base = self.create_subscription(
+                self.twist_type, self.options["cmdVel"], self.on_command, 10)
+        else:
+            self.destroy_subscription(self.base)
+
+    def publish_map(self, cells):
+        grid = OccupancyGrid(data=array("b", [0] * cells))
         grid.header.frame_id = "map"
         grid.info.width, grid.info.height, grid.info.resolution = 200, 200, 0.1
         grid.info.origin.position.x = grid.info.origin.position.y = -10.0
-        self.create_publisher(OccupancyGrid, "map", LATCHED).publish(grid)
+        self.map.publish(grid)
 
     def on_command(self, message):
         twist = message.twist if self.options["stamped"] else message
@@ -164,21 +185,28 @@ class Robot(Node):
         ahead, left, yaw, upside_down = self.options["lidars"][topic]
         x = self.x + ahead * math.cos(self.yaw) - left * math.sin(self.yaw)
         y = self.y + ahead * math.sin(self.yaw) + left * math.cos(self.yaw)
-        beams = numpy.arange(BEAMS) * 2 * math.pi / BEAMS
+        first, way, range_min, range_max, reach, missing = DRIVERS[self.options["driver"]]
+        count = int(self.random.integers(220, 250)) if self.options["driver"] == "LDS-02" else BEAMS
+        step = way * 2 * math.pi / count
+        beams = first + numpy.arange(count) * step
         angles = self.yaw + yaw + (-beams if upside_down else beams)
-        ranges = numpy.full(BEAMS, numpy.inf)
+        ranges = numpy.full(count, numpy.inf)
         # The room is a circle seen from inside, and an obstacle is one seen from outside.
         for (cx, cy, radius), side in [([0, 0, ROOM_RADIUS], 1)] + [(o, -1) for o in self.options["obstacles"]]:
             along = (cx - x) * numpy.cos(angles) + (cy - y) * numpy.sin(angles)
             square = along**2 - (cx - x) ** 2 - (cy - y) ** 2 + radius**2
             hit = along + side * numpy.sqrt(numpy.maximum(square, 0))
             ranges = numpy.where((square > 0) & (hit > 0), numpy.minimum(ranges, hit), ranges)
-        ranges += self.random.normal(0, 0.002, BEAMS)
+        ranges += self.random.normal(0, 0.002, count)
+        ranges[ranges > reach] = missing
         scan = LaserScan(
-            angle_min=0.0, angle_max=float(beams[-1]), angle_increment=float(beams[1]),
-            range_min=0.05, range_max=20.0, ranges=array("f", ranges.astype("f").tobytes()))
+            angle_min=first, angle_max=float(beams[-1]), angle_increment=step,
+            range_min=range_min, range_max=range_max, ranges=array("f", ranges.astype("f").tobytes()))
         scan.header.frame_id, scan.header.stamp = f"{topic}_link", self.stamp()
         return scan
+
+    def on_goal(self, _goal):
+        return GoalResponse.REJECT if self.options["nav2"] == "reject" else GoalResponse.ACCEPT
 
     def on_cancel(self, _goal):
         emit("cancel")
@@ -187,9 +215,9 @@ class Robot(Node):
     async def navigate(self, handle):
         goal = handle.request.pose
         emit("goal", frame=goal.header.frame_id, x=goal.pose.position.x, y=goal.pose.position.y)
-        if self.options["nav2"] == "abort":
+        if self.options["nav2"] in ("abort", "preempt"):
             handle.abort()
-            return NavigateToPose.Result(error_code=208)
+            return NavigateToPose.Result(error_code=208 if self.options["nav2"] == "abort" else 0)
         target = goal.pose.position.x - (self.options["odomInMap"] or [0])[0]
         while self.options["nav2"] == "drive" and self.x < target and not handle.is_cancel_requested:
             message = self.twist_type()
@@ -212,6 +240,15 @@ class Robot(Node):
                 if topic not in self.flags:
                     self.flags[topic] = self.create_publisher(Bool, topic, LATCHED)
                 self.flags[topic].publish(Bool(data=value))
+            if "plugged" in command:
+                self.plug(command["plugged"])
+            if "mapCells" in command:
+                self.publish_map(command["mapCells"])
+            if "stray" in command:
+                self.stray = Node(command["stray"], enable_rosout=False)
+                self.stray.create_publisher(self.twist_type, self.options["cmdVel"], 10)
+            if command.get("endNav2"):
+                self.nav.destroy()
             if "call" in command:
                 self.call(command["call"])
             emit("done", id=command["id"], x=self.x, y=self.y, yaw=self.yaw, linear=self.linear,
