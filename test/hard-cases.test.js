@@ -438,6 +438,20 @@ describe("go_to without Nav2", () => {
     expect(await widest()).toBeGreaterThan(2);
   });
 
+  test("a slow search does not make the sensors look stale to the rest of a preview", async () => {
+    const robot = TestRobot.in(room());
+    const preview = robot.preview([goTo(2, 0), turn(1)]);
+    robot.wait(1);
+    expect((await preview).longestPaths).toEqual([10, null]);
+  });
+
+  test("a 270° lidar that may not creep drives ahead until it has room to turn", () => {
+    for (let bearing = -3; bearing <= 3; bearing += 0.75) {
+      const robot = TestRobot.in(room(), BLIND_BEHIND);
+      expect(robot.run(goTo(Math.cos(bearing), Math.sin(bearing))), bearing).toBe("succeeded");
+    }
+  });
+
   test("it backs out of a corridor that is too narrow to turn in", () => {
     const world = room().box(1, -0.4, 3.1, 0.4).clear(1, -0.26, 3, 0.26);
     const robot = TestRobot.in(world, BLIND_BEHIND);

@@ -50,20 +50,23 @@ export class FreeSpace {
           (point) => (point[0] - x) ** 2 + (point[1] - y) ** 2 > (this.reach + this.needed) ** 2,
         );
     if (isOpen) return most;
-    const slackAt = (turned: number) => this.slack({ x, y, yaw: yaw + Math.sign(angle) * turned });
+    // Unseen ground may touch the outline between its points, and the least turn would enter it.
+    const slackAt = (turned: number) =>
+      this.slack({ x, y, yaw: yaw + Math.sign(angle) * turned }, UNSEEN_SPACING);
     return Math.min(most, timeUntilContact(slackAt, this.reach, most));
   }
 
   canFace(pose: Pose, yaw: number): boolean {
     const angle = wrapAngle(yaw - pose.yaw);
-    return this.turnRoom(pose, angle) === Math.abs(angle);
+    return this.turnRoom(pose, angle) >= Math.abs(angle) - 1e-6;
   }
 
   /** The straight move alone. */
   canDrive(from: { x: number; y: number }, to: Waypoint): boolean {
     const start = { x: from.x, y: from.y, yaw: headingOf(from, to) };
     const twist = { linear: to.reverse ? -1 : 1, angular: 0 };
-    const slackAt = (metres: number) => this.slack(advance(start, twist, metres));
+    const slackAt = (metres: number) =>
+      this.slack(advance(start, twist, metres), this.neededFromUnseen);
     return timeUntilContact(slackAt, 1, distanceBetween(from, to)) === Infinity;
   }
 
@@ -80,12 +83,12 @@ export class FreeSpace {
     return yaw === undefined || last === undefined || this.canFace({ ...end, yaw }, last);
   }
 
-  private slack(pose: Pose): number {
+  private slack(pose: Pose, neededFromUnseen: number): number {
     const { from, unseen } = this.request;
     const needed = distanceBetween(pose, from) < START_AREA ? this.neededAtStart : this.needed;
     return Math.min(
       this.clearance(pose, this.obstacles.around(pose.x, pose.y)) - needed,
-      this.clearance(pose, unseen) - this.neededFromUnseen,
+      this.clearance(pose, unseen) - neededFromUnseen,
     );
   }
 

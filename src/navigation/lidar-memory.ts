@@ -31,8 +31,8 @@ export interface View {
 export class LidarMemory {
   /** The returns of the latest scan. */
   returns: Point[] = [];
-  /** Earlier returns that it can no longer see: behind it, hidden, or too close. */
-  hidden: { point: Point; at: number }[] = [];
+  /** Earlier returns that it can no longer see: behind it, hidden, or too close. One a square centimetre. */
+  readonly hidden = new Map<number, { point: Point; at: number }>();
   /** Newest first. */
   private views: View[] = [];
   private readonly reach: number;
@@ -48,7 +48,7 @@ export class LidarMemory {
   add(view: View): void {
     const { seconds, distance } = this.base.memory;
     const [last, kept] = this.views;
-    if (last) this.hidden = this.stillHidden(view, last.at);
+    if (last) this.updateHidden(view, last.at);
     this.returns = returnsOf(view.sweep);
     if (last && kept && isSameView(last, kept)) this.views.shift();
     this.views = [view, ...this.views.slice(0, MOST_VIEWS)].filter(
@@ -67,27 +67,29 @@ export class LidarMemory {
     return false;
   }
 
-  private stillHidden({ at: now, pose, sweep }: View, lastAt: number): typeof this.hidden {
+  private updateHidden({ at: now, pose, sweep }: View, lastAt: number): void {
+    const { hidden, reach } = this;
     const { footprint, memory } = this.base;
     // Further off, the free space around it is forgotten before the base can get there.
-    const radius = memory.distance + this.reach + sweep.rangeMin;
-    const kept = new Map<number, { point: Point; at: number }>();
-    const consider = (point: Point, at: number) => {
+    const radius = memory.distance + reach + sweep.rangeMin;
+    const isHidden = (point: Point, at: number) => {
       const squared = (point[0] - pose.x) ** 2 + (point[1] - pose.y) ** 2;
-      if (squared > radius ** 2) return;
+      if (squared > radius ** 2) return false;
       const { distance, shorter, longer } = beamsAround(sweep, point[0], point[1]);
       // Too close to measure reads as no return, so there only a real return sees through it.
       const isGone =
         distance < sweep.rangeMin + VANISHING_BAND
           ? longer < Infinity && shorter > Math.max(0, distance - RANGE_NOISE)
           : longer > distance - RANGE_NOISE || now - at > memory.seconds * 1000;
-      if (isGone || (squared < this.reach ** 2 && contains(footprint, toLocal(pose, point))))
-        return;
-      kept.set(cellKey(point[0], point[1], 0.01), { point, at });
+      return !isGone && !(squared < reach ** 2 && contains(footprint, toLocal(pose, point)));
     };
-    for (const { point, at } of this.hidden) consider(point, at);
-    for (const point of this.returns) consider(point, lastAt);
-    return [...kept.values()];
+    hidden.forEach(({ point, at }, key) => {
+      if (!isHidden(point, at)) hidden.delete(key);
+    });
+    for (const point of this.returns) {
+      if (isHidden(point, lastAt))
+        hidden.set(cellKey(point[0], point[1], 0.01), { point, at: lastAt });
+    }
   }
 }
 

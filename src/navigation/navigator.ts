@@ -31,6 +31,7 @@ export class Navigator implements Controller {
   /** Set once there is no way but through unseen space. */
   needsCreep = false;
   private follower: PathFollower | undefined;
+  private avoidsUnseen = false;
   private isAsking = false;
   private askedAt = -Infinity;
   private improvedAt = -Infinity;
@@ -80,7 +81,15 @@ export class Navigator implements Controller {
   /** The guard holds the base at rest, so the path has to start afresh from where it stands. */
   startOver({ pose }: Moment, isBlind: boolean): void {
     this.follower = undefined;
-    if (isBlind) this.blindAt = pose;
+    if (!isBlind) return;
+    const { blindAt } = this;
+    // The path that was to keep off unseen ground did not get it away either.
+    if (this.avoidsUnseen && blindAt && distanceBetween(blindAt, pose) < 0.01) this.needCreep();
+    this.blindAt = pose;
+  }
+
+  private needCreep(): void {
+    this.needsCreep = this.base.creep !== undefined;
   }
 
   private turnLeft(pose: Pose): number {
@@ -103,11 +112,12 @@ export class Navigator implements Controller {
       if (answer === "keep") return;
       if (Array.isArray(answer)) {
         this.follower = new PathFollower(this.base, this.goal.speed, answer);
+        this.avoidsUnseen = avoidUnseen;
         this.noWay = undefined;
         return;
       }
       this.follower = undefined;
-      this.needsCreep ||= avoidUnseen && this.base.creep !== undefined;
+      if (avoidUnseen) this.needCreep();
       this.noWay = { since: this.noWay?.since ?? now, until: now, problem: answer };
     });
   }

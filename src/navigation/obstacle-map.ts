@@ -42,8 +42,10 @@ export class ObstacleMap {
       };
       if (now - at > FORGET_AFTER_MS || sweeps.some(isGone)) this.seen.delete(key);
     }
-    for (const point of sweeps.flatMap(returnsOf))
-      this.seen.set(cellKey(point[0], point[1], CELL), { point, at: now });
+    for (const sweep of sweeps) {
+      for (const point of returnsOf(sweep))
+        this.seen.set(cellKey(point[0], point[1], CELL), { point, at: now });
+    }
   }
 
   /** Returns whether there was anything to forget. */

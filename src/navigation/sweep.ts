@@ -70,8 +70,8 @@ export function readScan(scan: Scan, pose: Pose, base: BaseProfile): Sweep {
   return { origin: compose(pose, lidar), increment, rangeMin, rangeMax, beams };
 }
 
-/** Its returns. One within 1% of its range from the last is left out, which bounds their number. */
-export function returnsOf({ origin, increment, beams }: Sweep): Point[] {
+/** Its returns. One within `share` of its range from the last is left out, to bound their number. */
+export function returnsOf({ origin, increment, beams }: Sweep, share = 0.01): Point[] {
   const points: Point[] = [];
   let lastBeam = -Infinity;
   let lastRange = 0;
@@ -79,7 +79,7 @@ export function returnsOf({ origin, increment, beams }: Sweep): Point[] {
     const range = beams[i] as number;
     if (range === BLIND || range === Infinity) continue;
     const apart = ((i - lastBeam) * increment * range) ** 2 + (range - lastRange) ** 2;
-    if (apart < (0.01 * range) ** 2) continue;
+    if (apart < (share * range) ** 2) continue;
     const angle = origin.yaw + i * increment;
     points.push([origin.x + range * Math.cos(angle), origin.y + range * Math.sin(angle)]);
     lastBeam = i;

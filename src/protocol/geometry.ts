@@ -32,6 +32,13 @@ export function toWorld(pose: Pose, point: Point): Point {
   return [pose.x + cos * x - sin * y, pose.y + sin * x + cos * y];
 }
 
+/** `toWorld` for many points, with the sine and cosine worked out once. */
+export function placer({ x, y, yaw }: Pose): (point: Point) => Point {
+  const cos = Math.cos(yaw);
+  const sin = Math.sin(yaw);
+  return (point) => [x + cos * point[0] - sin * point[1], y + sin * point[0] + cos * point[1]];
+}
+
 export function toLocal(pose: Pose, point: Point): Point {
   const x = point[0];
   const y = point[1];

@@ -37,8 +37,9 @@ export function timeUntilContact(
   slackAt: (seconds: number) => number,
   speed: number,
   horizon: number,
+  slackNow = slackAt(0),
 ): number {
-  let slack = slackAt(0);
+  let slack = slackNow;
   for (let time = 0; time + Math.max(slack, 0) / speed < horizon; ) {
     const next = time + Math.max(slack, FINEST_STEP) / speed;
     slack = slackAt(next);

@@ -29,14 +29,16 @@ export class Obstacles {
     // A base that is already too near a wall may slide along it. Noise in the ranges would let
     // that wear the margin away, so it ends at half.
     const kept = clamp(this.clearance, margin / 2, margin);
+    const { linear, angular } = twist;
     let soonest = Infinity;
     for (const { point, gap } of this.gaps) {
       const floor = Math.min(gap, kept);
       // Seen from the base, a point circles the centre of the turn at a constant speed.
-      const speed = Math.hypot(twist.linear - twist.angular * point[1], twist.angular * point[0]);
+      const speed = Math.sqrt((linear - angular * point[1]) ** 2 + (angular * point[0]) ** 2);
       const slackAt = (seconds: number) =>
         signedDistance(this.footprint, ...toLocal(advance(ORIGIN, twist, seconds), point)) - floor;
-      soonest = Math.min(soonest, timeUntilContact(slackAt, speed, Math.min(horizon, soonest)));
+      const time = timeUntilContact(slackAt, speed, Math.min(horizon, soonest), gap - floor);
+      soonest = Math.min(soonest, time);
     }
     return soonest;
   }

@@ -4,9 +4,9 @@ import {
   outlineOf,
   type Point,
   type Polygon,
+  placer,
   signedDistance,
   type Twist,
-  toWorld,
 } from "../protocol/geometry.js";
 import { edgeSpeed, reachOf } from "../protocol/motion.js";
 
@@ -33,14 +33,14 @@ export class UnseenSpace {
     forgiven = ROUNDING,
   ): number {
     const step = SPACING / edgeSpeed(twist, this.reach);
-    const beyond = (point: Point) => signedDistance(this.footprint, ...point);
+    const beyond = (point: Point) => signedDistance(this.footprint, point[0], point[1]);
     // The same points lead throughout, and all new ground is crossed by one of them.
-    const first = advance(ORIGIN, twist, step);
-    const leading = this.outline.filter((point) => beyond(toWorld(first, point)) > ROUNDING);
+    const first = placer(advance(ORIGIN, twist, step));
+    const leading = this.outline.filter((point) => beyond(first(point)) > ROUNDING);
     for (let time = 0; time < horizon; time += step) {
-      const pose = advance(ORIGIN, twist, time + step);
+      const moved = placer(advance(ORIGIN, twist, time + step));
       for (const point of leading) {
-        const ground = toWorld(pose, point);
+        const ground = moved(point);
         if (!isKnownFree(ground) && beyond(ground) > forgiven) return time;
       }
     }

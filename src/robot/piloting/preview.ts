@@ -28,14 +28,19 @@ export async function previewSteps(
     throw new Refusal(code, `it would ${fence.keepIn ? "leave" : "enter"} ${fence.name}`);
   };
 
+  // Before any search, since `now` is out of date after one.
+  for (const step of steps.filter(isPreviewed)) {
+    const problem = objection(cockpit, step, fences, now);
+    if (problem) throw Refusal.of(problem);
+  }
+
   let pose = from;
   for (const step of steps) {
-    if (step.kind !== "drive" && step.kind !== "turn" && step.kind !== "go_to") {
+    if (!isPreviewed(step)) {
       preview.longestPaths.push(null);
       continue;
     }
-    const problem =
-      objection(cockpit, step, fences, now) ?? (pose === from && contact(cockpit, step));
+    const problem = pose === from && contact(cockpit, step);
     if (problem) throw Refusal.of(problem);
     if (base.creep && mayBeBlind(cockpit, step)) {
       const { distance, speed } = base.creep;
@@ -73,6 +78,9 @@ export async function previewSteps(
   }
   return { ...preview, warnings: [...warnings] };
 }
+
+const isPreviewed = (step: RobotStep) =>
+  step.kind === "drive" || step.kind === "turn" || step.kind === "go_to";
 
 const isMotion = ({ linear, angular }: Twist) => linear !== 0 || angular !== 0;
 

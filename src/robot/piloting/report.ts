@@ -18,7 +18,8 @@ export function report(
   const { pose: odometry, twist } = position.latest;
   const localized = position.isLocalized(now);
   const frame = localized ? position.frame : ORIGIN;
-  const returns = lidars.flatMap((lidar) => (lidar.trouble(now) ? [] : lidar.memory.returns));
+  const working = lidars.filter((lidar) => !lidar.trouble(now));
+  const returns = ([] as Point[]).concat(...working.map(({ memory }) => memory.returns));
   const stride = Math.ceil(returns.length / MOST_POINTS);
   const check = (name: string, trouble: string | undefined) => ({
     name,
@@ -32,7 +33,7 @@ export function report(
     twist,
     still: surroundings.isAtRest(now),
     fault: surroundings.fault(now),
-    ...distances(surroundings.obstaclesWithin(odometry, Infinity), base.footprint),
+    ...distances(surroundings.obstaclesWithin(odometry, Infinity, true), base.footprint),
     points: returns
       .filter((_, i) => i % stride === 0)
       .map((point) => toCentimetres(toWorld(frame, point))),

@@ -1,6 +1,14 @@
 import { UNSEEN_SPACING } from "../../navigation/free-space.js";
 import type { Goal, PathRequest } from "../../navigation/path.js";
-import { compose, contains, type Point, type Pose, toWorld } from "../../protocol/geometry.js";
+import { returnsOf } from "../../navigation/sweep.js";
+import {
+  compose,
+  contains,
+  type Point,
+  type Pose,
+  placer,
+  toWorld,
+} from "../../protocol/geometry.js";
 import { isStill, reachOf } from "../../protocol/motion.js";
 import type { Problem } from "../../protocol/problem.js";
 import type { BaseProfile } from "../../protocol/profile.js";
@@ -106,6 +114,7 @@ export class Surroundings {
   situation(now: number, step: Pick<Situation, "fences" | "topSpeed" | "creepLeft">): Situation {
     const { position, lidars } = this;
     const odometry = position.at(now);
+    const inOdometry = placer(odometry);
     const oldest = Math.min(position.latest.at, ...lidars.map(({ at }) => at));
     return {
       fault: this.fault(now),
@@ -115,7 +124,7 @@ export class Surroundings {
       topSpeed: Math.min(step.topSpeed, ...lidars.map(({ topSpeed }) => topSpeed)),
       creepLeft: step.creepLeft,
       obstaclesWithin: (radius) => this.obstaclesWithin(odometry, radius),
-      isKnownFree: (point) => this.isKnownFree(toWorld(odometry, point)),
+      isKnownFree: (point) => this.isKnownFree(inOdometry(point)),
       pose: compose(position.frame, odometry),
       fences: step.fences,
     };
@@ -127,7 +136,7 @@ export class Surroundings {
     const { position } = this;
     const odometry = position.at(now);
     const from = compose(position.frame, odometry);
-    const placed = (points: Point[]) => points.map((point) => toWorld(from, point));
+    const placed = (points: Point[]) => points.map(placer(from));
     return {
       shape: { footprint, margin, goalTolerance },
       from,
@@ -147,8 +156,8 @@ export class Surroundings {
     };
   }
 
-  /** In the frame of `pose`, which is in odometry. */
-  obstaclesWithin({ x, y, yaw }: Pose, radius: number): Point[] {
+  /** In the frame of `pose`, which is in odometry. Returns are thinned, unless `everyBeam` is set. */
+  obstaclesWithin({ x, y, yaw }: Pose, radius: number, everyBeam = false): Point[] {
     const cos = Math.cos(yaw);
     const sin = Math.sin(yaw);
     const found: Point[] = [];
@@ -159,14 +168,17 @@ export class Surroundings {
         found.push([cos * dx + sin * dy, cos * dy - sin * dx]);
     };
     for (const { memory } of this.lidars) {
-      for (const point of memory.returns) consider(point);
-      for (const { point } of memory.hidden) consider(point);
+      const { latest, returns } = memory;
+      for (const point of everyBeam && latest ? returnsOf(latest.sweep, 0) : returns)
+        consider(point);
+      for (const { point } of memory.hidden.values()) consider(point);
     }
     return found;
   }
 
   private isKnownFree(point: Point): boolean {
-    return this.lidars.some(({ memory }) => memory.isKnownFree(point));
+    for (const { memory } of this.lidars) if (memory.isKnownFree(point)) return true;
+    return false;
   }
 
   private unseenAround(pose: Pose): Point[] {
