@@ -66,7 +66,7 @@ export const RESTARTING = {
 
 export const PASSING = {
   none: async () => {},
-  stop,
+  stop: (world) => stop(world),
   "freeze hub": freeze("hub"),
   "silent lidar": blind({ lidar: "silent" }, { lidar: "working" }),
   "frozen lidar": blind({ lidar: "frozen" }, { lidar: "working" }),

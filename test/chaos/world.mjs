@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmdirSync } from "node:fs";
 import { setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { TestAgent } from "../support/agent.js";
 import { MAIN, TestGateway } from "../support/gateway.js";
@@ -75,7 +76,11 @@ export class World {
     const envelope = this.agents[agent].envelope(fields);
     const { id, to, session } = envelope;
     const sent = this.note("sent", { agent, id, to, session, ...intent });
-    const publish = () => this.agents[agent].publish(JSON.stringify(envelope));
+    // mqtt.js gives up on a message that it had only queued when its connection closed.
+    const publish = () =>
+      this.agents[agent]
+        .publish(JSON.stringify(envelope))
+        .catch(() => this.isOver || sleep(100).then(publish));
     const acked = publish().then(() => {
       sent.acked = true;
     });
@@ -110,6 +115,7 @@ export class World {
   }
 
   async dispose() {
+    this.isOver = true;
     await this.gateway?.dispose();
     await this.robot?.stop();
     execFileSync("umount", ["--lazy", this.disk]);
