@@ -60,11 +60,11 @@ export function decodeJson(payload: Uint8Array): unknown {
 
 export function parseEnvelope(value: unknown): Envelope {
   const envelope = parseOrRefuse(envelopeSchema, value, "invalid_envelope");
-  checkBody(envelope.body, MAX_BODY_DEPTH);
+  checkBody(envelope.body);
   return envelope;
 }
 
-function checkBody(value: unknown, depthLeft: number): void {
+export function checkBody(value: unknown, depthLeft = MAX_BODY_DEPTH): void {
   // JSON.parse reads 1e999 as Infinity, which would be stored and forwarded as null.
   if (typeof value === "number" && !Number.isFinite(value)) {
     throw new Refusal("out_of_range", "body: a number is not finite");

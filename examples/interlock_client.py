@@ -1,0 +1,461 @@
+"""An Interlock agent in one file: pip install "paho-mqtt>=2" PyNaCl
+
+    with Client("ada.interlock.json", on_message=print) as robot:
+        print(robot.call("observe"))
+
+It takes the file that `interlock agent invite` writes, connects directly or through the site's
+broker, and reconnects by itself. Methods block, and any thread may call them, a handler too.
+docs/agents.md describes the protocol.
+"""
+
+import json
+import queue
+import socket
+import ssl
+import threading
+import time
+import traceback
+import uuid
+from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import TimeoutError as FutureTimeout
+from datetime import datetime, timezone
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import paho.mqtt.client as mqtt
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
+from nacl.signing import SigningKey, VerifyKey
+
+MAX_ENVELOPE_BYTES = 256 * 1024
+REMEMBERED = 10_000
+BEAT_SECONDS = 1
+STALE_MS = 20_000
+
+
+class Refusal(Exception):
+    def __init__(self, code, reason):
+        super().__init__(f"{code}: {reason}")
+        self.code, self.reason = code, reason
+
+
+def encode(value):
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, ensure_ascii=False).encode()
+
+
+def encode_frame(topic, signing_key, header, parts=()):
+    content = encode({**header, "parts": [len(part) for part in parts]}) + b"\n" + b"".join(parts)
+    return signing_key.sign(topic.encode() + b"\n" + content).signature + content
+
+
+def decode_frame(topic, verify_key, frame):
+    """Returns the header and the sealed parts, or None unless the key signed it for this topic."""
+    try:
+        verify_key.verify(topic.encode() + b"\n" + frame[64:], frame[:64])
+    except (CryptoError, ValueError):
+        return None
+    line, rest = frame[64:].split(b"\n", 1)
+    header, parts, at = json.loads(line), [], 0
+    for length in header["parts"]:
+        parts.append(rest[at : at + length])
+        at += length
+    return header, parts
+
+
+class Keyring:
+    """The agent's own key, number 0, and its key for each session."""
+
+    def __init__(self, own, table=()):
+        keys = {0: own, **{entry["id"]: entry["key"] for entry in table}}
+        self.boxes = {number: SecretBox(bytes.fromhex(key)) for number, key in keys.items()}
+        self.numbers = {entry["session"]: entry["id"] for entry in table}
+
+    def seal(self, session, plain):
+        number = self.numbers.get(session, 0)
+        return number.to_bytes(4, "big") + self.boxes[number].encrypt(plain)
+
+    def open(self, part):
+        return json.loads(self.boxes[int.from_bytes(part[:4], "big")].decrypt(part[4:]))
+
+
+def dial(access, username, **callbacks):
+    """One connection. paho's own reconnect would resend before subscribing, and miss refusals."""
+    url = urlsplit(access["url"])
+    link = mqtt.Client(
+        mqtt.CallbackAPIVersion.VERSION2, uuid.uuid4().hex, reconnect_on_failure=False, manual_ack=True
+    )
+    link.username_pw_set(username, access.get("password"))
+    link.max_inflight_messages_set(0)
+    if url.scheme == "mqtts":
+        link.tls_set_context(ssl.create_default_context(cadata=access.get("ca")))
+    for name, callback in callbacks.items():
+        setattr(link, name, callback)
+    link.connect(url.hostname, url.port or (8883 if url.scheme == "mqtts" else 1883), keepalive=10)
+    link.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    link.loop_start()
+    return link
+
+
+class Direct:
+    """Plain envelopes, to the gateway's own broker."""
+
+    def __init__(self, client, file):
+        self.client, self.access, self.username = client, file["direct"], file["agent"]
+        base = f"interlock/v1/{file['robot']}"
+        self.out, self.state = f"{base}/agents/{file['agent']}/out", f"{base}/state"
+        self.topics = [(f"{base}/agents/{file['agent']}/in", 1), (self.state, 0)]
+        self.unacknowledged = {}
+
+    def subscribed(self):
+        self.client._up()
+
+    def send(self, letter):
+        self.unacknowledged[self.client._mqtt.publish(self.out, letter["payload"], 1).mid] = letter
+
+    def published(self, mid):
+        if mid in self.unacknowledged:
+            self.client._stored(self.unacknowledged.pop(mid))
+
+    def receive(self, packet):
+        content = json.loads(packet.payload)
+        self.client._receive({"state": content} if packet.topic == self.state else content)
+        self.client._mqtt.ack(packet.mid, packet.qos)
+
+    def drop(self):
+        self.unacknowledged.clear()
+
+    def beat(self):
+        pass
+
+    def close(self):
+        pass
+
+
+class Upstream:
+    """Signed and sealed frames, through the site's broker."""
+
+    def __init__(self, client, file):
+        if "upstream" not in file:
+            raise Refusal("invalid_args", "the connection file names no upstream broker")
+        self.client, self.access = client, file["upstream"]
+        self.username = self.access.get("username")
+        base = f"interlock/v1/{file['robot']}/agents/{file['agent']}"
+        self.up, self.down = f"{base}/up", f"{base}/down"
+        self.topics = [(self.down, 0)]
+        self.signing_key = SigningKey(bytes.fromhex(self.access["signingKey"]))
+        self.public_key = bytes(self.signing_key.verify_key).hex()
+        self.robot_key = VerifyKey(bytes.fromhex(self.access["robotKey"]))
+        self.process, self.nonce, self.link = uuid.uuid4().hex, uuid.uuid4().hex, None
+
+    def subscribed(self):
+        self.publish(kind="hello", nonce=self.nonce, client=self.process, key=self.public_key)
+
+    def send(self, letter):
+        self.send_data([self.keyring.seal(letter["session"], letter["payload"])])
+        self.unacknowledged.append((self.sent, letter))
+
+    def published(self, mid):
+        pass
+
+    def receive(self, packet):
+        frame = not packet.retain and decode_frame(self.down, self.robot_key, packet.payload)
+        if not frame:
+            return
+        header, parts = frame
+        kind = header["kind"]
+        if kind == "welcome" and header["nonce"] == self.nonce:
+            self.open(header["link"], parts[0])
+        elif kind == "refused" and (header["nonce"], header["key"]) == (self.nonce, self.public_key):
+            raise Refusal("not_permitted", "this file was revoked or replaced")
+        elif kind == "reset" and header["link"] == self.link:
+            self.drop()
+        elif kind == "data" and header["link"] == self.link and header["seq"] > self.received:
+            self.take(header, parts)
+
+    def open(self, link, keys):
+        own = self.access["sealingKey"]
+        self.keyring = Keyring(own, Keyring(own).open(keys))
+        self.link, self.nonce, self.began = link, uuid.uuid4().hex, time.monotonic()
+        self.sent = self.received = self.peer_tick = self.peer_echo = 0
+        self.unacknowledged = []
+        self.send_data()
+        self.client._up()
+
+    def take(self, header, parts):
+        if header["seq"] != self.received + 1 or self.age() - header["echo"] > STALE_MS:
+            return self.drop()
+        self.received, self.peer_tick, self.peer_echo = header["seq"], header["tick"], header["echo"]
+        for part in parts:
+            self.client._receive(self.keyring.open(part))
+        while self.unacknowledged and self.unacknowledged[0][0] <= header["ack"]:
+            self.client._stored(self.unacknowledged.pop(0)[1])
+        if parts:
+            self.send_data()
+
+    def beat(self):
+        if self.link and self.age() - self.peer_echo > STALE_MS:
+            self.drop()
+        if self.link:
+            self.send_data()
+        else:
+            self.subscribed()
+
+    def drop(self):
+        self.link, self.client.connected = None, False
+
+    def close(self):
+        if self.link:
+            self.publish(kind="reset", link=self.link)
+
+    def age(self):
+        return int((time.monotonic() - self.began) * 1000)
+
+    def send_data(self, parts=()):
+        self.sent += 1
+        counts = dict(seq=self.sent, ack=self.received, tick=self.age(), echo=self.peer_tick)
+        self.publish(parts, kind="data", link=self.link, **counts)
+
+    def publish(self, parts=(), **header):
+        self.client._mqtt.publish(self.up, encode_frame(self.up, self.signing_key, header, parts))
+
+
+class Client:
+    """One agent's connection to one robot. `on_message` gets each message once, in order."""
+
+    def __init__(self, path, via=None, session=None, on_message=None, timeout=10):
+        try:
+            file = json.loads(Path(path).read_bytes())
+            self.id, self.robot = file["agent"], file["robot"]
+            self._route = {"direct": Direct, "upstream": Upstream}[via or file["via"]](self, file)
+        except (ValueError, KeyError, TypeError) as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise Refusal("invalid_args", f"{path} is not a connection file ({cause})") from None
+        self.session = session or file.get("session")
+        self.on_message, self.state, self.connected = on_message, None, False
+        self._mqtt, self._ended, self._cause = None, None, "it does not answer"
+        self._letters, self._waiters, self._seen = {}, {}, {}
+        # One thread owns all of the above. Callers and paho give it work through this queue.
+        self._work, self._ready, self._ending = queue.SimpleQueue(), Future(), threading.Lock()
+        self._handlers = ThreadPoolExecutor(1)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+        try:
+            self._ready.result(timeout)
+        except FutureTimeout:
+            self.close()
+            raise Refusal("unavailable", f"cannot reach {self.robot}: {self._cause}") from None
+
+    def send(self, to, body, timeout=None, **fields):
+        """Returns its id once the gateway has stored it. `fields` are the envelope's."""
+        return self._post(to, body, fields, timeout)
+
+    def reply(self, message, body, **fields):
+        kind = "tool.result" if message["type"] in ("goal", "tool.request") else "message"
+        about = {"session": message["session"], "replyTo": message["id"], "type": kind}
+        return self.send(message["from"], body, **{**about, **fields})
+
+    def request(self, to, body, timeout=None, on_progress=None, **fields):
+        """Returns the body of the final answer. A timeout or Ctrl-C cancels the request."""
+        return self._post(to, body, fields, timeout, {"to": to, "on_progress": on_progress})
+
+    def call(self, tool, args=None, **options):
+        return self.request("gateway", {"tool": tool, "args": args or {}}, type="tool.request", **options)
+
+    def goal(self, body, **options):
+        return self.request("capability:planning", body, type="goal", **options)
+
+    def stop(self):
+        return self.call("stop", session=self.session or "none")
+
+    def robots(self):
+        """Every robot at the site's broker, as the broker tells it; directly, this one."""
+        if isinstance(self._route, Direct):
+            return [{"id": self.robot, "online": self.connected}]
+        heard, online = queue.SimpleQueue(), {}
+        link = dial(
+            self._route.access,
+            self._route.username,
+            on_connect=lambda link, *_: link.subscribe("interlock/v1/+/presence"),
+            on_subscribe=lambda *_: heard.put(None),
+            on_message=lambda _link, _data, packet: heard.put(packet),
+        )
+        # MQTT does not mark the last retained message, so a pause is taken for the end.
+        deadline, wait = time.monotonic() + 5, 5
+        try:
+            while time.monotonic() < deadline:
+                packet, wait = heard.get(timeout=wait), 0.25
+                if packet:
+                    online[packet.topic.split("/")[2]] = packet.payload == b'{"online":true}'
+        except queue.Empty:
+            pass
+        link.disconnect()
+        return [{"id": robot, "online": online[robot]} for robot in sorted(online)]
+
+    def close(self):
+        def end():
+            raise Refusal("unavailable", "the client is closed")
+
+        self._work.put(end)
+        self._thread.join()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def _letter(self, to, body, fields):
+        now = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+        defaults = {"id": str(uuid.uuid4()), "session": self.session, "status": "final", "sentAt": now}
+        envelope = {**defaults, "type": "message", **fields, "from": self.id, "to": to, "body": body}
+        if not envelope["session"]:
+            raise Refusal("invalid_args", "session: the connection file names none")
+        letter = {"id": envelope["id"], "session": envelope["session"], "payload": encode(envelope)}
+        if len(letter["payload"]) > MAX_ENVELOPE_BYTES:
+            raise Refusal("invalid_envelope", f"larger than {MAX_ENVELOPE_BYTES} bytes")
+        return {**letter, "done": Future(), "waiter": None}
+
+    def _post(self, to, body, fields, timeout, waiter=None):
+        letter = {**self._letter(to, body, fields), "waiter": waiter}
+        with self._ending:
+            if self._ended:
+                raise self._ended
+            self._work.put(letter)
+        try:
+            return letter["done"].result(timeout)
+        except (FutureTimeout, KeyboardInterrupt):
+            self._work.put(lambda: self._withdraw(letter))
+            raise
+
+    def _add(self, letter):
+        if letter["id"] in self._letters or letter["id"] in self._waiters:
+            return letter["done"].set_exception(Refusal("conflict", "that id is on its way already"))
+        if letter["waiter"]:
+            self._waiters[letter["id"]] = letter
+        self._transmit(letter)
+
+    def _withdraw(self, letter):
+        self._letters.pop(letter["id"], None)
+        if self._waiters.pop(letter["id"], None):
+            cancel = {"tool": "cancel", "args": {"request": letter["id"]}}
+            fields = {"type": "tool.request", "session": letter["session"]}
+            self._add({**self._letter("gateway", cancel, fields), "waiter": {"to": "gateway"}})
+
+    def _transmit(self, letter):
+        # Each attempt is a copy, so that the acknowledgement of a refused one counts for nothing.
+        attempt = self._letters[letter["id"]] = {**letter, "turned_away": False}
+        if self.connected:
+            self._route.send(attempt)
+
+    def _up(self):
+        self.connected = True
+        for letter in list(self._letters.values()):
+            self._transmit(letter)
+
+    def _stored(self, attempt):
+        if self._letters.get(attempt["id"]) is attempt and not attempt["turned_away"]:
+            del self._letters[attempt["id"]]
+            if not attempt["waiter"]:
+                attempt["done"].set_result(attempt["id"])
+
+    def _receive(self, message):
+        if "state" in message:
+            self.state = message["state"]
+            return self._ready.done() or self._ready.set_result(None)
+        key = (message["from"], message["id"], message.get("version", 1))
+        is_new, self._seen[key] = key not in self._seen, None
+        if len(self._seen) > REMEMBERED:
+            del self._seen[next(iter(self._seen))]
+        about, body = message.get("replyTo"), message["body"]
+        is_error = (message["from"], message["type"]) == ("gateway", "error")
+        letter, request = self._letters.get(about), self._waiters.get(about)
+        asked = request["waiter"]["to"] if request else ""
+        if is_error and letter and body["code"] == "rate_limited":
+            letter["turned_away"] = True
+        elif request and (is_error or asked in (message["from"], "*") or asked.startswith("capability:")):
+            if message["status"] == "final":
+                self._letters.pop(about, None)
+                self._waiters.pop(about)["done"].set_result(body)
+            elif is_new:
+                self._handle(request["waiter"].get("on_progress"), body)
+        elif is_error and letter and is_new:
+            self._letters.pop(about)["done"].set_exception(Refusal(body["code"], body["reason"]))
+        elif is_new:
+            self._handle(self.on_message, message)
+
+    def _handle(self, handler, value):
+        def run():
+            try:
+                handler(value)
+            except Exception:
+                traceback.print_exc()
+
+        if handler:
+            self._handlers.submit(run)
+
+    def _dial(self):
+        def on_own_thread(action):
+            return lambda link, _data, *rest: self._work.put(lambda: link is self._mqtt and action(*rest))
+
+        try:
+            self._mqtt = dial(
+                self._route.access,
+                self._route.username,
+                on_connect=on_own_thread(lambda _flags, reason, _: self._logged_in(reason)),
+                on_subscribe=on_own_thread(lambda *_: self._route.subscribed()),
+                on_message=on_own_thread(self._route.receive),
+                on_publish=on_own_thread(lambda mid, *_: self._route.published(mid)),
+                on_disconnect=on_own_thread(lambda *_: self._lost()),
+            )
+        except OSError as error:
+            unset = "this machine's clock is not set, so " if datetime.now().year < 2026 else ""
+            self._cause = f"{unset}{error}"
+
+    def _logged_in(self, reason):
+        if not reason.is_failure:
+            return self._mqtt.subscribe(self._route.topics)
+        self._cause = f"{self._route.access['url']}: {reason}"
+        if isinstance(self._route, Direct):
+            raise Refusal("not_permitted", self._cause)
+
+    def _lost(self):
+        self._mqtt, self.connected = None, False
+        self._route.drop()
+
+    def _beat(self):
+        if not self._mqtt:
+            return self._dial()
+        if self._mqtt.is_connected():
+            self._route.beat()
+        for letter in [letter for letter in self._letters.values() if letter["turned_away"]]:
+            self._transmit(letter)
+
+    def _run(self):
+        next_beat = 0
+        try:
+            while True:
+                if time.monotonic() >= next_beat:
+                    self._beat()
+                    next_beat = time.monotonic() + BEAT_SECONDS
+                try:
+                    work = self._work.get(timeout=max(0, next_beat - time.monotonic()))
+                except queue.Empty:
+                    continue
+                work() if callable(work) else self._add(work)
+        except Exception as error:
+            self._end(error)
+
+    def _end(self, error):
+        with self._ending:
+            self._ended, self.connected = error, False
+        left = [*self._letters.values(), *self._waiters.values()]
+        while not self._work.empty():
+            left.append(self._work.get())
+        for done in [self._ready, *(letter["done"] for letter in left if not callable(letter))]:
+            if not done.done():
+                done.set_exception(error)
+        if self._mqtt:
+            self._route.close()
+            self._mqtt.disconnect()
+            self._mqtt.loop_stop()
+        self._handlers.shutdown(wait=False)

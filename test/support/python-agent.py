@@ -1,0 +1,50 @@
+"""Lets a test work examples/interlock_client.py: a JSON line in for each call, one out for each event."""
+
+import json
+import sys
+import threading
+
+from interlock_client import Client, Keyring, decode_frame, encode_frame
+from nacl.signing import SigningKey, VerifyKey
+
+printing = threading.Lock()
+
+
+def say(**event):
+    with printing:
+        print(json.dumps(event), flush=True)
+
+
+class Agent:
+    def connect(self, path, **options):
+        self.client = Client(path, on_message=lambda message: say(heard=message), **options)
+
+    def request(self, **fields):
+        return self.client.request(on_progress=lambda body: say(progress=body), **fields)
+
+    def state(self):
+        return self.client.state
+
+    def encode(self, topic, seed, header, parts):
+        parts = [bytes.fromhex(part) for part in parts]
+        return encode_frame(topic, SigningKey(bytes.fromhex(seed)), header, parts).hex()
+
+    def decode(self, topic, key, frame, own, table):
+        decoded = decode_frame(topic, VerifyKey(bytes.fromhex(key)), bytes.fromhex(frame))
+        return decoded and [Keyring(own, table).open(part) for part in decoded[1]]
+
+    def __getattr__(self, name):
+        return getattr(self.client, name)
+
+
+def answer(call):
+    try:
+        say(call=call["call"], value=getattr(agent, call["method"])(**call["args"]))
+    except Exception as error:
+        code = getattr(error, "code", type(error).__name__)
+        say(call=call["call"], error={"code": code, "message": str(error)})
+
+
+agent = Agent()
+for line in sys.stdin:
+    threading.Thread(target=answer, args=[json.loads(line)], daemon=True).start()
