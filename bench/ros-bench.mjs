@@ -7,6 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { systemClock as clock } from "../dist/protocol/clock.js";
 import { raisePriority } from "../dist/robot/priority.js";
 import { RosNode, stampOf } from "../dist/robot/ros2/ros-node.js";
+import { transformOf } from "../dist/robot/ros2/transforms.js";
+import { twistMessageOf } from "../dist/robot/ros2/twist-topic.js";
 import { TestGateway } from "../test/support/gateway.js";
 import { ROS, rosEnvironment } from "../test/support/ros/environment.js";
 import { Missing } from "./measure.mjs";
@@ -49,12 +51,14 @@ class Probe extends EventEmitter {
   sendOdometry(speed = this.speed) {
     this.x += (speed * (performance.now() - this.movedAt)) / 1000;
     this.movedAt = performance.now();
-    const message = this.ros.rcl.createMessageObject("nav_msgs/msg/Odometry");
-    Object.assign(message, { header: this.header("odom"), child_frame_id: "base_link" });
-    message.pose.pose.position.x = this.x;
-    message.pose.pose.orientation.w = 1;
-    message.twist.twist.linear.x = speed;
-    this.odom.publish(message);
+    const { translation, rotation } = transformOf({ x: this.x, y: 0, yaw: 0 });
+    const covariance = new Float64Array(36);
+    this.odom.publish({
+      header: this.header("odom"),
+      child_frame_id: "base_link",
+      pose: { pose: { position: translation, orientation: rotation }, covariance },
+      twist: { twist: twistMessageOf({ linear: speed, angular: 0 }), covariance },
+    });
   }
 
   /** Returns when it was published. `ahead` is the range of an obstacle in front. */
@@ -100,6 +104,8 @@ export async function withRosBench(settings, measure) {
   const flooder = children[1];
   const priority = getPriority();
   let ros;
+  // Nothing else would end the gateway if this process crashed.
+  process.once("exit", () => gateway.process?.kill());
   try {
     await gateway.addTeam({ ada: {}, loud: {}, stalled: {} });
     await gateway.start();
