@@ -1,5 +1,6 @@
 import { clamp, distanceBetween, type Point, signedDistance } from "../protocol/geometry.js";
 import { reachOf } from "../protocol/motion.js";
+import type { Box } from "./box.js";
 import type { Shape, Waypoint } from "./path.js";
 
 /** Metres of clearance beyond a free turn that a path keeps where it can. */
@@ -9,13 +10,6 @@ const FINEST = 0.05;
 const COARSEST = 0.15;
 const USUAL_CELLS = 120_000;
 export const REVERSE_COST = 2;
-
-export interface Box {
-  left: number;
-  bottom: number;
-  right: number;
-  top: number;
-}
 
 /** What a metre costs at each place, from the distance between the base's centre and an obstacle. */
 export class CostGrid {

@@ -1,8 +1,7 @@
-import TinyQueue from "tinyqueue";
 import type { CostGrid } from "./cost-grid.js";
 
-/** A queue entry is one number: the estimate in millimetres times this, plus the cell. */
-const CELL_SPAN = 2 ** 23;
+/** Metres. Estimates that differ by less are taken in any order, which spares a heap. */
+const BUCKET = 0.01;
 
 /**
  * The cost from any place to the goal for a base with no heading. It is an A* from the goal towards
@@ -11,7 +10,10 @@ const CELL_SPAN = 2 ** 23;
 export class CostToGo {
   private readonly totals: Float32Array;
   private readonly settled: Uint8Array;
-  private readonly open = new TinyQueue<number>([], (a, b) => a - b);
+  /** The open cells by their estimate, counted from the least that there can be. */
+  private readonly buckets: number[][] = [];
+  private readonly leastEstimate: number;
+  private bucket = 0;
   private readonly neighbours: { offset: number; length: number }[];
 
   constructor(
@@ -23,6 +25,7 @@ export class CostToGo {
     const { costs, size, width } = grid;
     this.totals = new Float32Array(costs.length).fill(Infinity);
     this.settled = new Uint8Array(costs.length);
+    this.leastEstimate = this.toStart(goal.x, goal.y) - 2 * Math.max(tolerance, size);
     this.neighbours = [-1, 0, 1].flatMap((row) =>
       [-1, 0, 1].map((column) => ({
         offset: row * width + column,
@@ -44,7 +47,7 @@ export class CostToGo {
       const cell = corner + (i & 1) + (i >> 1) * grid.width;
       const cost = grid.costs[cell] ?? Infinity;
       if (cost === Infinity) continue;
-      while (!settled[cell] && this.open.length > 0) this.settleNext();
+      while (!settled[cell] && this.bucket < this.buckets.length) this.settleNext();
       const distance = Math.sqrt((grid.xOf(cell) - x) ** 2 + (grid.yOf(cell) - y) ** 2);
       least = Math.min(least, (totals[cell] as number) + distance * cost);
     }
@@ -54,9 +57,9 @@ export class CostToGo {
   private settleNext(): void {
     const { totals, settled } = this;
     const { costs } = this.grid;
-    const entry = this.open.pop() as number;
-    const cell = (entry - Math.floor(entry / CELL_SPAN) * CELL_SPAN) | 0;
-    if (settled[cell]) return;
+    const cell = this.buckets[this.bucket]?.pop();
+    if (cell === undefined) this.bucket++;
+    if (cell === undefined || settled[cell]) return;
     settled[cell] = 1;
     for (const { offset, length } of this.neighbours) {
       const next = cell + offset;
@@ -66,12 +69,19 @@ export class CostToGo {
   }
 
   private offer(cell: number, total: number): void {
-    const { grid, start, totals } = this;
+    const { grid, buckets, totals } = this;
     if (!(total < (totals[cell] as number) - 1e-4)) return;
     totals[cell] = total;
-    const dx = Math.abs(grid.xOf(cell) - start.x);
-    const dy = Math.abs(grid.yOf(cell) - start.y);
-    const left = Math.max(dx, dy) + (Math.SQRT2 - 1) * Math.min(dx, dy);
-    this.open.push(Math.round((total + left) * 1000) * CELL_SPAN + cell);
+    const estimate = total + this.toStart(grid.xOf(cell), grid.yOf(cell));
+    const bucket = Math.max(this.bucket, Math.floor((estimate - this.leastEstimate) / BUCKET));
+    while (buckets.length <= bucket) buckets.push([]);
+    buckets[bucket]?.push(cell);
+  }
+
+  /** By straight and diagonal moves over an open floor. */
+  private toStart(x: number, y: number): number {
+    const dx = Math.abs(x - this.start.x);
+    const dy = Math.abs(y - this.start.y);
+    return Math.max(dx, dy) + (Math.SQRT2 - 1) * Math.min(dx, dy);
   }
 }

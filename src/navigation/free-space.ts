@@ -7,6 +7,7 @@ import {
   wrapAngle,
 } from "../protocol/geometry.js";
 import { reachOf, timeUntilContact } from "../protocol/motion.js";
+import { type Box, boxAround, distanceOutside } from "./box.js";
 import { headingOf, legsOf, type Path, type PathRequest, type Waypoint } from "./path.js";
 import type { PointIndex } from "./point-index.js";
 
@@ -20,6 +21,7 @@ export const UNSEEN_SPACING = 0.02;
 /** Which turns and straight moves the footprint can make, with `spare` metres beyond its margin. */
 export class FreeSpace {
   private readonly reach: number;
+  private readonly box: Box;
   private readonly needed: number;
   private readonly neededAtStart: number;
   private readonly neededFromUnseen: number;
@@ -31,6 +33,7 @@ export class FreeSpace {
   ) {
     const { shape, from, unseen } = request;
     this.reach = reachOf(shape.footprint);
+    this.box = boxAround(shape.footprint, 0);
     this.needed = shape.margin + spare;
     const atStart = this.clearance(from, obstacles.around(from.x, from.y));
     const eased = Math.max(Math.min(atStart, shape.margin), atStart - spare / 2);
@@ -42,17 +45,22 @@ export class FreeSpace {
   turnRoom(pose: Pose, angle: number): number {
     const { x, y, yaw } = pose;
     const most = Math.abs(angle);
-    const isOpen =
-      this.request.unseen.length === 0 &&
-      this.obstacles
-        .around(x, y)
-        .every(
-          (point) => (point[0] - x) ** 2 + (point[1] - y) ** 2 > (this.reach + this.needed) ** 2,
-        );
-    if (isOpen) return most;
-    // Unseen ground may touch the outline between its points, and the least turn would enter it.
-    const slackAt = (turned: number) =>
-      this.slack({ x, y, yaw: yaw + Math.sign(angle) * turned }, UNSEEN_SPACING);
+    const inReach = (points: readonly Point[], gap: number) =>
+      points.filter(
+        (point) => (point[0] - x) ** 2 + (point[1] - y) ** 2 <= (this.reach + gap) ** 2,
+      );
+    const needed = this.neededAt(pose);
+    const obstacles = inReach(this.obstacles.around(x, y), needed);
+    // Unseen ground may touch the outline between its points, so a turn gets no easing from it.
+    const unseen = inReach(this.request.unseen, UNSEEN_SPACING);
+    if (obstacles.length + unseen.length === 0) return most;
+    const slackAt = (turned: number) => {
+      const at = { x, y, yaw: yaw + Math.sign(angle) * turned };
+      return Math.min(
+        this.clearance(at, obstacles) - needed,
+        this.clearance(at, unseen) - UNSEEN_SPACING,
+      );
+    };
     return Math.min(most, timeUntilContact(slackAt, this.reach, most));
   }
 
@@ -65,8 +73,7 @@ export class FreeSpace {
   canDrive(from: { x: number; y: number }, to: Waypoint): boolean {
     const start = { x: from.x, y: from.y, yaw: headingOf(from, to) };
     const twist = { linear: to.reverse ? -1 : 1, angular: 0 };
-    const slackAt = (metres: number) =>
-      this.slack(advance(start, twist, metres), this.neededFromUnseen);
+    const slackAt = (metres: number) => this.slack(advance(start, twist, metres));
     return timeUntilContact(slackAt, 1, distanceBetween(from, to)) === Infinity;
   }
 
@@ -83,13 +90,15 @@ export class FreeSpace {
     return yaw === undefined || last === undefined || this.canFace({ ...end, yaw }, last);
   }
 
-  private slack(pose: Pose, neededFromUnseen: number): number {
-    const { from, unseen } = this.request;
-    const needed = distanceBetween(pose, from) < START_AREA ? this.neededAtStart : this.needed;
+  private slack(pose: Pose): number {
     return Math.min(
-      this.clearance(pose, this.obstacles.around(pose.x, pose.y)) - needed,
-      this.clearance(pose, unseen) - neededFromUnseen,
+      this.clearance(pose, this.obstacles.around(pose.x, pose.y)) - this.neededAt(pose),
+      this.clearance(pose, this.request.unseen) - this.neededFromUnseen,
     );
+  }
+
+  private neededAt(pose: Pose): number {
+    return distanceBetween(pose, this.request.from) < START_AREA ? this.neededAtStart : this.needed;
   }
 
   private clearance({ x, y, yaw }: Pose, points: readonly Point[]): number {
@@ -100,8 +109,10 @@ export class FreeSpace {
     for (const point of points) {
       const dx = point[0] - x;
       const dy = point[1] - y;
-      if (dx * dx + dy * dy >= (this.reach + least) ** 2) continue;
-      least = Math.min(least, signedDistance(footprint, cos * dx + sin * dy, cos * dy - sin * dx));
+      const ahead = cos * dx + sin * dy;
+      const aside = cos * dy - sin * dx;
+      if (distanceOutside(this.box, ahead, aside) < least)
+        least = Math.min(least, signedDistance(footprint, ahead, aside));
     }
     return least;
   }

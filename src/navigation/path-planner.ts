@@ -1,7 +1,8 @@
 import { distanceBetween, type Point, type Polygon } from "../protocol/geometry.js";
 import { reachOf } from "../protocol/motion.js";
 import type { GridMap } from "../protocol/sensors.js";
-import { type Box, CostGrid } from "./cost-grid.js";
+import { type Box, boxAround, distanceOutside } from "./box.js";
+import { CostGrid } from "./cost-grid.js";
 import { FAR, FreeSpace } from "./free-space.js";
 import { ObstacleMap } from "./obstacle-map.js";
 import {
@@ -76,21 +77,6 @@ export class PathPlanner implements PathFinder {
     }
     return NO_WAY;
   }
-}
-
-function boxAround(points: Point[], padding: number): Box {
-  const box = { left: Infinity, bottom: Infinity, right: -Infinity, top: -Infinity };
-  for (const point of points) {
-    box.left = Math.min(box.left, point[0] - padding);
-    box.right = Math.max(box.right, point[0] + padding);
-    box.bottom = Math.min(box.bottom, point[1] - padding);
-    box.top = Math.max(box.top, point[1] + padding);
-  }
-  return box;
-}
-
-function distanceOutside({ left, bottom, right, top }: Box, x: number, y: number): number {
-  return Math.max(left - x, x - right, bottom - y, y - top);
 }
 
 /** A fence as obstacles. What lies outside `box` is skipped, so a huge zone costs no more. */

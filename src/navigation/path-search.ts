@@ -22,6 +22,7 @@ const MOST_PASSAGES = 8;
 interface Node extends Waypoint, Pose {
   cost: number;
   left: number;
+  rank: number;
   parent?: Node;
 }
 
@@ -48,10 +49,7 @@ export function searchPath(
 }
 
 class Search {
-  private readonly open = new TinyQueue<Node>(
-    [],
-    (a, b) => a.cost - b.cost + GREED * (a.left - b.left),
-  );
+  private readonly open = new TinyQueue<Node>([], (a, b) => a.rank - b.rank);
   private readonly visited = new Set<number>();
   /** With this much clearance around its centre, the base can face any way. */
   private readonly turningRoom: number;
@@ -67,7 +65,8 @@ class Search {
 
   run(): { path?: Path; stuckAt?: Node } {
     const { from, goal, shape } = this.request;
-    let best: Node = { ...from, reverse: false, cost: 0, left: this.toGo.from(from.x, from.y) };
+    let best = nodeAt(from.x, from.y, from.yaw, false);
+    best.left = this.toGo.from(from.x, from.y);
     if (best.left === Infinity) return {};
     /** Within the tolerance, for a goal that is itself too near an obstacle. */
     let nearEnough: Node | undefined;
@@ -127,12 +126,13 @@ class Search {
   private offer(parent: Node, yaw: number, step: number): void {
     const x = parent.x + step * Math.cos(yaw);
     const y = parent.y + step * Math.sin(yaw);
-    const node = { x, y, yaw, reverse: step < 0, cost: 0, left: 0, parent };
+    const node = nodeAt(x, y, yaw, step < 0, parent);
     if (this.visited.has(this.keyOf(node))) return;
     node.left = this.toGo.from(x, y);
     const turned = Math.abs(yaw - parent.yaw);
     const change = turned > 0 || node.reverse !== parent.reverse ? CHANGE_COST : 0;
     node.cost = parent.cost + this.grid.legCost(parent, node) + TURN_COST * turned + change;
+    node.rank = node.cost + GREED * node.left;
     if (node.left < Infinity) this.open.push(node);
   }
 
@@ -150,6 +150,11 @@ class Search {
     const heading = Math.round((node.yaw * HEADINGS) / (2 * Math.PI)) & (HEADINGS - 1);
     return cellKey(node.x, node.y, 0.04) * 64 + (room > 0 ? HEADINGS : heading);
   }
+}
+
+/** All nodes come from here, so that they have one shape and the search stays compiled. */
+function nodeAt(x: number, y: number, yaw: number, reverse: boolean, parent?: Node): Node {
+  return { x, y, yaw, reverse, cost: 0, left: 0, rank: 0, parent };
 }
 
 function pathTo(end: Node): Path {

@@ -20,7 +20,7 @@ export function wrapAngle(angle: number): number {
 }
 
 export function distanceBetween(a: { x: number; y: number }, b: { x: number; y: number }): number {
-  return Math.hypot(a.x - b.x, a.y - b.y);
+  return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 }
 
 /** A point given relative to `pose`, in the frame that `pose` is in. */
