@@ -9,6 +9,7 @@ docs/agents.md describes the protocol.
 """
 
 import json
+import os
 import queue
 import socket
 import ssl
@@ -23,6 +24,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import paho.mqtt.client as mqtt
+from nacl.bindings import crypto_aead_chacha20poly1305_ietf_decrypt as decrypt
+from nacl.bindings import crypto_aead_chacha20poly1305_ietf_encrypt as encrypt
 from nacl.exceptions import CryptoError
 from nacl.secret import SecretBox
 from nacl.signing import SigningKey, VerifyKey
@@ -31,6 +34,8 @@ MAX_ENVELOPE_BYTES = 256 * 1024
 REMEMBERED = 10_000
 BEAT_SECONDS = 1
 STALE_MS = 20_000
+CONTENT_AT = 4 + 24 + 48  # a key's number, a nonce, and the secretbox of a one-time key
+ZERO_NONCE = bytes(12)
 
 
 class Refusal(Exception):
@@ -71,11 +76,13 @@ class Keyring:
         self.numbers = {entry["session"]: entry["id"] for entry in table}
 
     def seal(self, session, plain):
-        number = self.numbers.get(session, 0)
-        return number.to_bytes(4, "big") + self.boxes[number].encrypt(plain)
+        number, one_time = self.numbers.get(session, 0), os.urandom(32)
+        box = self.boxes[number].encrypt(one_time)
+        return number.to_bytes(4, "big") + box + encrypt(plain, None, ZERO_NONCE, one_time)
 
     def open(self, part):
-        return json.loads(self.boxes[int.from_bytes(part[:4], "big")].decrypt(part[4:]))
+        one_time = self.boxes[int.from_bytes(part[:4], "big")].decrypt(part[4:CONTENT_AT])
+        return json.loads(decrypt(part[CONTENT_AT:], None, ZERO_NONCE, one_time))
 
 
 def dial(access, username, **callbacks):
