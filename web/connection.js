@@ -46,6 +46,13 @@ export async function connect() {
   listen();
 }
 
+const ENDINGS = {
+  failed: lose,
+  displaced: () => disconnect("displaced"),
+  // Another tab may have logged in anew.
+  loggedOut: connect,
+};
+
 function listen() {
   let leastDelay = Number.POSITIVE_INFINITY;
   const hearBeat = ({ monotonic }) => {
@@ -65,7 +72,7 @@ function listen() {
   source.onerror = lose;
   source.onmessage = ({ data }) => {
     const [part, value] = JSON.parse(data);
-    if (part === "end") return value === "failed" ? lose() : disconnect(value);
+    if (part === "end") return ENDINGS[value]();
     if (part === "beat") hearBeat(value);
     set(part, value);
   };

@@ -1,7 +1,8 @@
 export const $ = (id) => document.getElementById(id);
 
-/** Direction overrides could make an agent's text read as something that it is not. */
-export const inert = (text) => String(text).replace(/[\u202A-\u202E\u2066-\u2069]/g, "\uFFFD");
+/** Direction overrides can make text read as something else, and piled accents hide the line above. */
+export const inert = (text) =>
+  String(text).replace(/[\u202A-\u202E\u2066-\u2069]|\p{M}{7,}/gu, "\uFFFD");
 
 /**
  * Makes an element from "tag.class". Texts among the children become text nodes, and nothing on the

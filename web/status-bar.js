@@ -51,6 +51,8 @@ async function stop() {
   show();
 }
 
+// A long reason scrolls, also by keyboard, since the bar never grows.
+$("why").tabIndex = 0;
 on(["verdict", "connection", "me"], show);
 on(["site"], () => setText($("robot-name"), state.site.robot));
 

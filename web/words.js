@@ -21,11 +21,18 @@ export function timeOf(at) {
   return (date.toDateString() === new Date().toDateString() ? clock : calendar).format(date);
 }
 
+export const spanOf = (start, end) => calendar.formatRange(new Date(start), new Date(end));
+
+export const withLocalTimes = (text) =>
+  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, (at) =>
+    Number.isNaN(Date.parse(at)) ? at : calendar.format(new Date(at)),
+  );
+
 /** A `tool.result` body, as a text and a tone. */
 export function outcomeOf({ outcome, step, steps, reason, result }) {
   if (outcome === "awaiting_approval") return { text: "Waits for approval", tone: "warn" };
   if (outcome === "running") return { text: `Running step ${step} of ${steps}`, tone: "busy" };
   if (outcome === "succeeded") return { text: result?.answer ?? "Done", tone: "good" };
-  if (outcome === "refused") return { text: `Not run: ${reason}`, tone: "bad" };
-  return { text: `Ended: ${reason}`, tone: "bad" };
+  const what = outcome === "refused" ? "Not run" : "Ended";
+  return { text: `${what}: ${withLocalTimes(nameOf(reason))}`, tone: "bad" };
 }

@@ -132,6 +132,9 @@ export function authenticateWeb(services: Services): Router {
         const spent = "the link has been used or has expired";
         throw await fail(request, by === "link" ? spent : "the token is not an operator's");
       }
+      // The browser's other tabs must notice, or their stop would go out with a stale CSRF token.
+      const replaced = logins.operatorOf(cookieOf(request));
+      if (replaced) logins.end(cookieOf(request), replaced);
       const cookie = logins.begin(operator, { by, address: addressOf(request) });
       response
         .cookie(cookieName, cookie, {

@@ -11,7 +11,7 @@ interface Row {
 /** The bodies of these are their sender's alone: notes, and preferences for a negotiation. */
 const PRIVATE = /^(note\.|negotiation\.preferences$|booking\.request$)/;
 
-const withoutSecrets = (message: Message): Message =>
+export const withoutSecrets = (message: Message): Message =>
   PRIVATE.test(message.type) ? { ...message, body: "(private)" } : message;
 
 const SELECT = "SELECT seq, recipient, sealed FROM messages";

@@ -2,7 +2,7 @@ import { act } from "../api.js";
 import { element, onSubmit, quietButton, setText, tag } from "../dom.js";
 import { showTask } from "../panels/tasks.js";
 import { hasRole, isLive, state } from "../state.js";
-import { duration, metres, nameOf, outcomeOf, sentence } from "../words.js";
+import { duration, metres, nameOf, outcomeOf, sentence, withLocalTimes } from "../words.js";
 
 /** About the time that it takes to notice a change and hold a tap back. */
 const SETTLE_MS = 700;
@@ -108,7 +108,7 @@ export class ApprovalCard extends Card {
     this.number = number;
     const reason = element("input", {
       label: "Reason for a denial",
-      placeholder: "Reason to deny",
+      placeholder: "Reason",
       maxLength: 1000,
     });
     const approve = () => this.send(`/approvals/${this.item.id}/approve`);
@@ -202,10 +202,15 @@ export class ItemCard extends Card {
     this.form.append(...choices.map(choose));
     this.form.classList.toggle("wraps", !free);
     onSubmit(this.form, () => free && answer());
+    // The other kinds come from the gateway itself.
+    const asker = kind === "question" || kind === "review";
     this.since = Date.parse(at);
     this.build(
-      [element("h3", {}, KINDS[kind], element("span", {}, ` from ${from}`))],
-      [element("p", {}, title), quote(text)],
+      [element("h3", {}, KINDS[kind], asker && element("span", {}, ` from ${nameOf(from)}`))],
+      [
+        kind !== "question" && element("p", {}, title),
+        quote(kind === "deadlock" ? withLocalTimes(text) : text),
+      ],
       element("p.signed.muted", {}, item.for ? `For ${item.for}, or an admin` : "For any operator"),
     );
   }

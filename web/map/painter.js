@@ -47,9 +47,26 @@ export class Painter {
       const middle = polygon.reduce((sum, [x]) => sum + x, 0) / polygon.length;
       this.label([middle, top[1]], name, ZONE_COLOURS[kind], 11);
     }
-    for (const [name, { x, y }] of Object.entries(site?.places ?? {})) {
-      this.dot([x, y], 4, "muted");
-      this.label([x, y], name, "text", 12 + Math.min(0.2 * this.viewport.scale, 14));
+    this.places(site?.places ?? {});
+  }
+
+  /** A name goes under its place or else over it, and where both are taken, it shows on zooming in. */
+  places(places) {
+    const gap = 12 + Math.min(0.2 * this.viewport.scale, 14);
+    const taken = [];
+    for (const [name, place] of Object.entries(places)) {
+      const point = [place.x, place.y];
+      const [x, y] = this.viewport.toScreen(point);
+      const half = this.pen.measureText(name).width / 2 + 3;
+      const isFree = (offset) =>
+        taken.every(
+          (it) => Math.abs(it.x - x) > it.half + half || Math.abs(it.y - y - offset) > 13,
+        );
+      const offset = [gap, -gap].find(isFree);
+      this.dot(point, 4, "muted");
+      if (offset === undefined) continue;
+      taken.push({ x, y: y + offset, half });
+      this.label(point, name, "text", offset);
     }
   }
 

@@ -1,4 +1,4 @@
-const PADDING = 14;
+const PADDING = 20;
 /** Metres. A map that is larger is not shown whole, but around the robot. */
 const LARGEST_WHOLE = 30;
 const AROUND_ROBOT = 5;

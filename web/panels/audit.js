@@ -3,6 +3,7 @@ import { act } from "../api.js";
 import { $, element, fill, onSubmit, row, setText } from "../dom.js";
 import { on, state } from "../state.js";
 import { timeOf } from "../words.js";
+import { openButton } from "./tasks.js";
 
 const PAGE_ROWS = 50;
 
@@ -20,6 +21,7 @@ function entryRow({ seq, at, kind, actor, task, detail }) {
   return row(
     [element("strong", {}, kind), ` by ${actor}`],
     [`#${seq}`, timeOf(at), ...facts].join(" · "),
+    task && openButton(task),
   );
 }
 

@@ -3,6 +3,7 @@ import { $, element, fill, quietButton, row, setText, tag } from "../dom.js";
 import { set } from "../state.js";
 import { nameOf, timeOf } from "../words.js";
 
+const FOLDED_CHARACTERS = 180;
 const TONES = { running: "busy", succeeded: "good", failed: "bad" };
 
 /** The task whose messages are on show, if any. */
@@ -19,7 +20,7 @@ export function showTask(task) {
   $("tasks").focus();
 }
 
-const openButton = (task) => quietButton("Open", `Open ${task}`, () => showTask(task));
+export const openButton = (task) => quietButton("Open", `Open ${task}`, () => showTask(task));
 
 function workflowRow({ id, workflow, state, stage, waitingFor, blocked, reason, startedBy }) {
   const waits = blocked ? "waits for a person" : `waits for ${waitingFor.join(", ") || "nobody"}`;
@@ -46,7 +47,11 @@ function messageRow({ at, from, to, type, status, version = 1, body }) {
     about,
     tag(status, status === "final" ? "good" : "warn"),
   );
-  line.firstChild.append(element("p.verbatim", {}, body ?? "(private to its agent)"));
+  const whole = element("p.verbatim", {}, body);
+  const start = element("summary.verbatim", {}, `${body.slice(0, FOLDED_CHARACTERS / 3)}…`);
+  line.firstChild.append(
+    body.length > FOLDED_CHARACTERS ? element("details", {}, start, whole) : whole,
+  );
   return line;
 }
 

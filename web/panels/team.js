@@ -1,7 +1,7 @@
 import { act, keepLoaded } from "../api.js";
 import { $, element, fill, onSubmit, quietButton, row, tag, toast } from "../dom.js";
 import { on, state } from "../state.js";
-import { timeOf } from "../words.js";
+import { spanOf, timeOf } from "../words.js";
 
 const form = $("add-grant");
 
@@ -14,7 +14,7 @@ function bookingRow({ id, agent, owner, resource, start, end }) {
   const cancel = () => act("DELETE", `/bookings/${encodeURIComponent(id)}`);
   return row(
     `${agent} has the ${resource}`,
-    `For ${owner} · ${timeOf(start)} to ${timeOf(end)}`,
+    `For ${owner} · ${spanOf(start, end)}`,
     quietButton("Cancel", `Cancel the booking of ${agent}`, cancel),
   );
 }

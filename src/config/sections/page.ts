@@ -5,8 +5,16 @@ const webUrl = z.url({ protocol: /^https?$/ });
 const webhookSchema = z
   .strictObject({
     service: z.enum(["ntfy", "slack", "feishu", "custom"]).describe("Decides the body's shape"),
-    url: webUrl.describe("The topic's or the incoming webhook's address"),
-    headers: z.record(z.string(), z.string()).default({}).describe("Such as `authorization`"),
+    url: webUrl
+      .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "put the login in headers.authorization")
+      .describe("The topic's or the incoming webhook's address"),
+    headers: z
+      .record(
+        z.string().regex(/^[\w-]+$/, "expected a header's name"),
+        z.string().regex(/^[ -~]*$/, "expected one line of ASCII"),
+      )
+      .default({})
+      .describe("Such as `authorization`"),
     template: z
       .record(z.string(), z.unknown())
       .optional()
@@ -16,6 +24,10 @@ const webhookSchema = z
   .refine(({ service, template }) => service !== "custom" || template, {
     path: ["template"],
     error: "a custom webhook needs one",
+  })
+  .refine(({ service, url }) => service !== "ntfy" || /\/\/[^/]+\/[^/?#]/.test(url), {
+    path: ["url"],
+    error: "expected the topic at its end",
   });
 
 export type WebhookConfig = z.output<typeof webhookSchema>;

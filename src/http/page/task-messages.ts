@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { withoutSecrets } from "../../router/message-log.js";
 import type { Services } from "../../services.js";
 
 const RECENT_MESSAGES = 2000;
@@ -37,12 +38,10 @@ export async function taskMessages({ records, router }: Services, task: string) 
     await nextTurn();
     const message = router.log.get(seq);
     if (!message) continue;
-    const { from, recipient: to, type, status, version, body } = message;
+    const { from, recipient: to, type, status, version, body } = withoutSecrets(message);
     const text = typeof body === "string" ? body : JSON.stringify(body);
     const shortened = text.length > BODY_CHARACTERS ? `${text.slice(0, BODY_CHARACTERS)}…` : text;
-    // Private notes never leave their agent, and they travel to and from `context`.
-    const isPrivate = type.startsWith("note.") || from === "context";
-    shown.push({ seq, at, from, to, type, status, version, body: isPrivate ? null : shortened });
+    shown.push({ seq, at, from, to, type, status, version, body: shortened });
   }
   return shown;
 }

@@ -26,6 +26,9 @@ export function verdictOf(gateway: Parts, runs: Run[]): Verdict {
     return { state: "unable", why: problemOf(error).reason };
   }
   if (running) return { state: "moving", why: progressOf(running) };
+  if (state?.watchOnly && state.still) {
+    return { state: "unable", why: "robot.watchOnly is set, so nothing is sent to the robot" };
+  }
   if (!state?.still) return { state: "moving", why: "it moves, but not at the gateway's command" };
   if (state.held) return { state: "held", why: `the last motion ended: ${state.held.reason}` };
   const waiting = runs.filter(({ status }) => status.outcome === "awaiting_approval").length;

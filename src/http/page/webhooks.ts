@@ -41,6 +41,7 @@ const oneLine = (text: string, length: number) =>
 
 class Webhook {
   private readonly limiter: RateLimiter;
+  private readonly headers: Headers;
   /** Set while news that was held back, or failed to arrive, waits to be summed up. */
   private summary: NodeJS.Timeout | undefined;
 
@@ -50,6 +51,9 @@ class Webhook {
     private readonly index: number,
   ) {
     const { perMinute } = settings;
+    // This also loads Node's HTTP client now, rather than while a motion's lease is at stake.
+    this.headers = new Headers(settings.headers);
+    if (!this.headers.has("content-type")) this.headers.set("content-type", "application/json");
     this.limiter = new RateLimiter(services.records.clock, perMinute / 60, Math.max(1, perMinute));
   }
 
@@ -80,7 +84,7 @@ class Webhook {
       });
       const response = await fetch(url, {
         method: "POST",
-        headers: { "content-type": "application/json", ...settings.headers },
+        headers: this.headers,
         body,
         redirect: "manual",
         signal: AbortSignal.timeout(TIMEOUT_MS),
