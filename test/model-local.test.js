@@ -69,7 +69,7 @@ describeWith(NEEDS_MODEL, "the engine", () => {
 
   test("it keeps to phrases that tokens split in the middle of a character", async () => {
     const phrases = ['去 "甲"\\库', "去 乙库"];
-    const { text } = await complete({ choices: { phrases, most: 1 }, maxTokens: 40 });
+    const { text } = await complete({ choices: { phrases, least: 1, most: 1 }, maxTokens: 40 });
     expect(phrases).toContain(text);
   });
 
@@ -88,7 +88,7 @@ describeWith(NEEDS_MODEL, "the engine", () => {
   });
 
   test("a prompt that does not fit is refused, not cut", async () => {
-    await expect(complete({ prompt: "word ".repeat(2000) })).rejects.toMatchObject({
+    await expect(complete({ prompt: "word ".repeat(3000) })).rejects.toMatchObject({
       code: "out_of_range",
     });
   });
@@ -130,7 +130,7 @@ describeWith(NEEDS_MODEL, "the commands", () => {
 
   test("a running gateway picks up an imported model, and plans without moving", async () => {
     const gateway = await (
-      await create({ backend: "local", threads: 1, contextTokens: 1024 })
+      await create({ backend: "local", threads: 1, contextTokens: 2048 })
     ).start();
     expect((await gateway.cli(["plan", "turn left"], "")).stderr).toContain(
       "no model is installed",

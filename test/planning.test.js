@@ -4,12 +4,12 @@ import { OLGA, startInProcess } from "./support/in-process.js";
 import { scriptedServer } from "./support/model.js";
 
 const SCRIPT = {
-  "drive 2.2 m": "forward 2.2 m",
-  "back up": "back",
-  "back up 10 cm": "back 10 cm",
+  "drive 2.2 m": "move forward 2.2 m",
+  "back up": "move back",
+  "back up 10 cm": "move back 10 cm",
   "do that again": "again",
   "where are you?": "report position",
-  "go to the kitchen": "go to unknown",
+  "go to the kitchen": "unknown place",
   "sing a song": "cannot",
 };
 

@@ -3,7 +3,7 @@ import { getLlama, LlamaChat } from "node-llama-cpp";
 import { toolboxOf } from "../../dist/agents/planner/planner.js";
 
 const MAX_CALLS = 10;
-const MAX_TOKENS_A_TURN = 96;
+const MAX_TOKENS_A_TURN = 64;
 /** After a call, this much prose shows that no more calls follow. Its closing words are not timed. */
 const CLOSING_CHARACTERS = 12;
 

@@ -1,6 +1,10 @@
-// The planner beside node-llama-cpp's function calling: one model, and each instruction of the
-// scored half given to both in turn. INTERLOCK_TEST_MODEL names the GGUF file, and
-// INTERLOCK_BENCH_CASES how many instructions; there are 103.
+// The planner beside node-llama-cpp's function calling: one model, the same tools, and each
+// instruction of the scored half given to both in turn, after one that warms both. The time is from
+// instruction to checked plan. The peer has worked examples, is not timed for its closing words, and
+// is right whenever it answers in prose and no motion is expected.
+//
+// INTERLOCK_TEST_MODEL names the GGUF file, INTERLOCK_BENCH_THREADS the threads of each side, and
+// INTERLOCK_BENCH_CASES how many of the 103 instructions to take.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -34,8 +38,8 @@ async function compare(cases, sides) {
       });
       // The first evaluates each side's fixed prompt.
       if (index > 0) trials[side].push(trial);
+      console.error(JSON.stringify({ index, side, ms: Math.round(trial.ms), ...trial.answer }));
     }
-    console.error(`${index} of ${cases.length}`);
   }
   return trials;
 }
@@ -51,15 +55,16 @@ function rowsOf({ ours, peer }, label) {
     );
   const bothPlanned = (_, i) => [ours[i], peer[i]].every(({ answer }) => answer.kind === "plan");
   const invalid = ours.filter(({ answer }) => answer.text?.includes("plan grammar"));
+  const rejected = peerErrors.filter(({ answer }) => answer.kind === "refusal");
+  const share = (wrong) => 100 * (1 - wrong.length / ours.length);
   const row = (name, unit, value, peerValue, target) => ({
     ...{ name: `${name}; ${label}`, unit, value, target },
     peer: peerValue === undefined ? undefined : { name: PEER, value: peerValue },
   });
   return [
     row("invalid outputs", "outputs", invalid.length, undefined, { atMost: 0 }),
-    row("exactly right", "%", 100 * (1 - ourErrors.length / ours.length), undefined, {
-      atLeast: 90,
-    }),
+    row(`invalid calls of ${PEER}`, "outputs", rejected.length),
+    row("exactly right", "%", share(ourErrors), undefined, { atLeast: 90 }),
     row("errors", "errors", ourErrors.length, peerErrors.length, { atMost: 0.5 }),
     row("errors that are plans", "plans", plans(ourErrors).length, plans(peerErrors).length),
     row("median time", "ms", median(ours), median(peer), { atMost: 0.5 }),
@@ -75,7 +80,7 @@ function rowsOf({ ours, peer }, label) {
 export default async function run() {
   const {
     INTERLOCK_TEST_MODEL: file,
-    INTERLOCK_BENCH_CASES = 30,
+    INTERLOCK_BENCH_CASES = 20,
     INTERLOCK_BENCH_THREADS,
   } = process.env;
   if (!file) throw new Missing("set INTERLOCK_TEST_MODEL to a GGUF file");

@@ -3,6 +3,7 @@ import { continuationOf } from "./choices.js";
 
 const choices = {
   phrases: ["forward 30 cm", "left", "left 45 degrees", "go to dock", "go to door"],
+  least: 1,
   most: 2,
 };
 
@@ -14,6 +15,12 @@ test.each([
   ["left\ngo", " to"],
 ])("after %j, %j is forced", (text, forced) => {
   expect(continuationOf(choices, text).forced).toBe(forced);
+});
+
+test("a line that must follow is begun, and a whole answer needs no further step", () => {
+  const two = { ...choices, least: 2 };
+  expect(continuationOf(two, "for").forced).toBe("ward 30 cm\n");
+  expect(continuationOf(two, "left\nfor")).toEqual({ forced: "ward 30 cm" });
 });
 
 test("the last line allows no further one", () => {

@@ -6,9 +6,10 @@ export interface Preamble {
   examples?: { prompt: string; answer: string }[];
 }
 
-/** An output of one to `most` lines, each of which is one of the `phrases`. */
+/** An output of `least` to `most` lines, each of which is one of the `phrases`. */
 export interface Choices {
   phrases: string[];
+  least: number;
   most: number;
 }
 

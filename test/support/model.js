@@ -21,7 +21,7 @@ export const LOCAL_MODEL = {
   ggufFile: MODEL,
   storeDir: join(process.env.INTERLOCK_TEST_CACHE ?? tmpdir(), "interlock-test-models"),
   threads: 1,
-  contextTokens: 1024,
+  contextTokens: 2048,
 };
 
 export function temporaryFolder() {

@@ -1,14 +1,14 @@
-// Words that a line must have behind it, and words that put a plan in doubt. They bound what the
-// model may write and turn down what it wrote. No step is ever made from them alone.
+// Words whose meaning is known. They rule out lines that would contradict them, and put a plan in
+// doubt. No step is made from them, and wording that has none of them is the model's to judge.
 
 const words = (english: string, chinese: string, flags = "u") =>
-  new RegExp(String.raw`\b(?:${english})\b|${chinese}`, flags);
+  new RegExp(String.raw`\b(?:${english})(?!\w)|${chinese}`, flags);
 const cue = (english: string, chinese: string) => words(english, chinese, "gu");
 
 export const CUES = {
-  left: cue("left(?:wards?)?|(?:counter|anti)[ -]?clockwise|ccw", "左(?!右)|逆时针"),
+  left: cue("left(?:wards?)?|(?<=to )port|(?:counter|anti)[ -]?clockwise|ccw", "左(?!右)|逆时针"),
   right: cue(
-    "(?<=(?:turn|turning|rotate|\\ba|the|#) )right(?! (?:now|away|a?round)\\b)|(?<=turn )right(?= now)|(?<!all |that's )right(?:wards?)?(?! (?:now|away|here|there|after|back|to|over|up|a?round)\\b)|(?<!(?:counter|anti)[ -])clockwise|cw",
+    "(?<=(?:turn|turning|rotate|\\ba|the|#) )right(?! (?:now|away|a?round)\\b)|(?<=turn )right(?= now)|(?<!all |that's )right(?:wards?)?(?! (?:now|away|here|there|after|back|to|over|up|on|ahead|a?round)\\b)|(?<!(?:counter|anti)[ -])clockwise|cw|starboard",
     "(?<!左)右|顺时针",
   ),
   around: cue(
@@ -17,8 +17,8 @@ export const CUES = {
   ),
   forward: cue("forwards?|ahead|advance|onwards?", "前进|前行|前移|[向往朝]前|直[行走]"),
   back: cue(
-    "back(?:wards?|ing|up)?|revers(?:e|ing)|retreat|rearwards?|withdraw",
-    "[向往朝]后(?!转)|后移|退|倒",
+    "back(?:wards?|ing|up)?|astern|revers(?:e|ing)|retreat|rearwards?|withdraw",
+    "[向往朝][后回](?!转)|后移|退|倒",
   ),
   stop: cue(
     "e?stop|halt|freeze|brake|abort|hold (?:still|it)|don't move",
@@ -53,22 +53,27 @@ export const TOPICS = {
 };
 export type Topic = keyof typeof TOPICS;
 
-/** The clause of a place, a length or a side has one of these, or no other words at all. */
-export const VERBS = {
-  go: /\b(?:to|towards?|at|into|by|for|via|visit|reach|approach|find|go|going|head|return|come|get|drive|back)(?: the| your| our| my)? @|#|[去到往回至达]/u,
-  drive: words(
-    "driv\\w+|go|going|mov\\w+|roll|travel|proceed|creep|crawl|scoot|continue|walk|head|straight|nudge|inch|forwards?|ahead|advance|back|backwards?|revers\\w+|retreat",
-    "[走开移行挪驶进退倒]",
-  ),
-  turn: words(
-    "turn(?:ing)?(?! on\\b(?! the spot)| off)|rotat\\w+|spin|pivot|swing|swivel|veer|yaw|steer|bear|face|look|twist|an? (?:\\S+ )?(?:left|right)",
-    "[转拐旋]",
-  ),
-};
+/** Tells "turn left 1 m on" from "1 m to the left", which no base can do. */
+export const TURNING = words(
+  "turn\\w*|rotat\\w+|spin|pivot|swing|swivel|veer|steer|face|an? (?:\\S+ )?(?:left|right)",
+  "[转拐旋]",
+);
+
+/** Work other than moving. */
+export const CHORE = words(
+  "open|close(?! to)|shut|(?:un)?lock|clean|sweep|mop|wash|paint|fix|repair|pick|grab|fetch|carry|deliver|lift|raise|lower|push|(?:un)?load|(?:turn|switch) (?:on(?! the spot| your)|off)|rename|delete|remove|jump|fly|climb",
+  "打开|关[上闭掉]|开门|打扫|清[扫洁理]|[搬拿取抓捡擦锁]|[举抬]起|删除|[飞跳爬]",
+);
 
 /** Something other than the robot and its places, such as "the box". "Down the aisle" is no matter. */
 export const THING =
-  /(?<!\b(?:down|along|on|in|across|towards?) )\b(?:the|an?|my|this|some) (?!robot|base|same|other|opposite|way|distance|total|speed|full|half|quarter|sharp|quick|hard|u[ -]?turn|turn|spot|point|position|location|coordinates?|place|favou?r|moment|time|left|right|clockwise|counter|anti|forward|backward)[a-z]+|[把将](?!机器人|车|#)\S{1,2}/u;
+  /(?<!\b(?:down|up|along|on|in|across|through|for|towards?) )\b(?:the|my|this|some) (?!robot|base|battery|same|other|opposite|way|distance|total|speed|turn|spot|point|position|location|coordinates?|place|moment|time|instant|left|right|clockwise|counter|anti|forward|backward|reverse|rear)[a-z]+|[把将](?!机器人|车|方向|#)\S{1,2}/u;
+
+/** Sounds like a question, a condition or a denial, and is only good manners. */
+export const COURTESY = cue(
+  "why don't you|why not|how about|(?:if|when) you (?:can|could|would|please|don't mind|(?:get|have) a (?:chance|moment|minute|second))|if possible|is it possible|are you able",
+  "能不能|可不可以|好不好|行不行",
+);
 
 /** Each makes an instruction mean something that no plan of plain steps can. @ is a place. */
 export const DOUBTS = {
@@ -77,20 +82,21 @@ export const DOUBTS = {
     "不[要用准许能去]|(?<![特分识])别|禁止|勿|取消",
   ),
   conditional: words(
-    "if|unless|until|till|when(?! (?:you (?:can|get|are|arrive)|done|finished|ready))|whenever|while|or|tomorrow|tonight|later|forever",
+    "if|unless|until|till|when(?! (?:you(?:'re|'ve| get| are| arrive| reach| have)|done|finished|ready))|whenever|while|or|tomorrow|tonight|later|forever",
     "如果|假如|要是|除非|直到|或者|还是|明天",
   ),
   asked: words(
     "^(?:what|where|how|why|which|who|is|are|did|does|was|were|have you|has)",
     "多远|多少|哪|是否|是不是|为什么|了吗",
   ),
+  ambiguous: /^right[,.!] (?!then|and)/u,
   vague: words(
     "a (?:little|bit|tad|touch|few)|slight(?:ly)?|somewhat|half ?way",
     "一点|一些|稍|几[米步度]",
   ),
   relative: words(
-    "away from|avoid(?:ing)?|except|without|behind|beyond|past|(?:face|facing|look at|point at|turn to|turn towards?) (?:the )?@|(?:around|of) (?:the )?@|sideways|strafe|north|south|east|west",
-    "远离|避开|绕|面[向朝对]|转向 ?@|后面|平移|横移|[向往朝][东南西北]",
+    "away from|avoid(?:ing)?|except|without|behind|beyond|past|(?:face|facing|look at|point at|turn to|turn towards?) (?:the )?@|(?:around|of) (?:the )?@|sideways|strafe|diagonal(?:ly)?|square|circle|radius|arc|zig-?zag|north|south|east|west",
+    "远离|避开|绕|面[向朝对]|转向 ?@|后面|平移|横移|方形|半径|[向往朝][东南西北]",
   ),
 };
 export type Doubt = keyof typeof DOUBTS;
@@ -110,24 +116,24 @@ export const SAME_AMOUNT =
 
 /** Starts a clause that asks for something more. */
 export const SEQUEL = cue(
-  "and|then|after that|afterwards|next(?! to)|finally",
+  "and|then|followed by|after that|afterwards|next(?! to)|finally",
   "然后|接着|随后|最后|并且?|再(?![来做]?一[次遍])|[之以]后",
 );
 /** Ends a clause, and promises nothing about the next. */
 export const PAUSE = cue(
-  "before|after|but",
+  "before|after|but|so|because|since|once(?! more| again)",
   "[,;!?。、]|\\.(?!\\d)|(?<![向往朝然之以最随])后(?![退移面转方])",
 );
 /** Says the steps in another order than that in which they happen. */
 export const INVERSION = words(
-  "^before|(?<=\\w )(?<!(?:and|then) )after(?! (?:that|which|this))|but first|before that",
-  "之前|以前",
+  "^before|(?<=\\w |[@#] )(?<!(?:and|then) )(?:after(?! (?:that|which|this|you're done))|once you)|but first|before that|(?<=@.*)(?:via|by way of|through(?: the)? @)|(?<=left |right |round |# )at(?: the)? @",
+  "之前|以前|(?<=@.*)(?:途经|经过|路过)",
 );
 
 /** A clause of only these asks for no step. */
 export const FILLER = cue(
-  "please|thanks|thank you|ok|okay|now|just|so|also|first|stop|wait|stay|park|halt|hold|there|here|for me|you|are|done|that's|it|that|is|all|go|move|drive|keep|continue|straight|ahead|recharge|charge|the|another|more",
-  "请|谢谢|吧|了|先|停[下止住车]?|等[待着我]?|待命|在?那[里儿]|原地|即可|就行|充电|[^\\p{L}\\p{N}]",
+  "please|thanks|thank you|ok|okay|now|just|so|also|first|stop|wait|stay|park|halt|hold|there|here|for me|you|are|done|that's|it|that|is|all|go|move|drive|keep|continue|straight|ahead|recharge|charge|the|another|more|up|hurry|put|stand by|be|a dear|do|me|a favou?r|when|once|get|arrived?|finish(?:ed)?|you're",
+  "请|谢谢|吧|了|先|停[下止住车]?|等[待着我]?|待命|在?那[里儿]|原地|即可|就行|充电|[到完]了?|[^\\p{L}\\p{N}]",
 );
 /** A reply of only these, beside its amount, place or side, answers the planner's question. */
 export const REPLY_FILLER = cue(

@@ -1,15 +1,14 @@
 import {
-  CUES,
+  CHORE,
+  COURTESY,
   DOUBTS,
   type Doubt,
-  FILLER,
   INVERSION,
-  ORIGIN,
   OTHER_PLACE,
   THING,
-  VERBS,
+  TURNING,
 } from "./cues.js";
-import type { Clause, Mention, Reading } from "./reading.js";
+import { type Clause, isFiller, isOrigin, type Mention, type Reading } from "./reading.js";
 import { Question, type Say } from "./replies.js";
 
 /** A plan that leaves one of these out is not what was asked for. */
@@ -25,6 +24,7 @@ const QUESTIONS: Record<Doubt, [string, string]> = {
     "我无法判断条件或做选择。现在要我做什么？",
   ],
   asked: ["Is that a question, or should I move?", "这是提问，还是要我移动？"],
+  ambiguous: ['Does "right" mean a turn? Please say it again.', "“right”是指右转吗？请再说一遍。"],
   vague: ["By how much, exactly?", "具体是多少？"],
   relative: [
     "I can go to a place, drive straight and turn by an angle. Which of those do you mean?",
@@ -85,19 +85,20 @@ export class Grounding {
   }
 
   /** "Open the gate" names a place, and "lift the fork 30 cm" a length, but neither is a motion. */
-  requireMotion({ clause }: Mention, verb: keyof typeof VERBS): void {
-    const [thing] = THING.exec(clause.text) ?? [];
-    if (thing) this.ask(`What should I do with "${thing}"?`, `“${thing}”是指什么？`);
-    const others = [...Object.values(CUES), FILLER].reduce(
-      (rest, cue) => rest.replace(cue, " "),
-      clause.text,
-    );
-    if (others.trim() !== "" && !VERBS[verb].test(clause.text)) this.unsure();
+  requireMotion({ clause }: Mention): void {
+    const [other] = CHORE.exec(clause.text) ?? THING.exec(clause.text) ?? [];
+    if (other) this.ask(`What do you mean by "${other}"?`, `“${other}”是指什么？`);
+  }
+
+  /** For a line with no amount or place: the word that asks for it, or else a clause left to the model. */
+  claimWord(kind: Mention["kind"]): Mention {
+    return this.claim(this.unclaimed(kind)[0] ?? this.unclaimed("wording")[0]);
   }
 
   requireNoDoubt(): void {
+    const outline = this.reading.outline.replace(COURTESY, "please");
     for (const [doubt, pattern] of Object.entries(DOUBTS)) {
-      if (pattern.test(this.reading.outline)) this.ask(...QUESTIONS[doubt as Doubt]);
+      if (pattern.test(outline)) this.ask(...QUESTIONS[doubt as Doubt]);
     }
   }
 
@@ -108,8 +109,11 @@ export class Grounding {
     const isUsed = (clause: Clause) =>
       [...anchors, ...this.claimed].some((m) => m.clause === clause);
     const asksForMore = (clause: Clause) =>
-      clause.text.replace(FILLER, "") !== "" &&
-      (clause.isSequel || this.isFollowedBySequel(clause) || this.namesMotion(clause));
+      !isFiller(clause) &&
+      (clause.isSequel ||
+        CHORE.test(clause.text) ||
+        this.isFollowedBySequel(clause) ||
+        this.namesMotion(clause));
     const skipped = this.reading.clauses.find((clause) => !isUsed(clause) && asksForMore(clause));
     if (skipped) {
       const words = skipped.text.replace(/[@#]/g, "…").trim();
@@ -130,10 +134,10 @@ export class Grounding {
 
   private namesMotion(clause: Clause): boolean {
     const ways = this.unclaimed("forward", "back");
-    return VERBS.turn.test(clause.text) || ways.some((way) => way.clause === clause);
+    return TURNING.test(clause.text) || ways.some((way) => way.clause === clause);
   }
 
-  private isOrigin({ kind, at }: Mention): boolean {
-    return kind === "place" && ORIGIN.test(this.reading.outline.slice(0, at));
+  private isOrigin(mention: Mention): boolean {
+    return isOrigin(mention, this.reading.outline);
   }
 }

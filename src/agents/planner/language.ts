@@ -1,6 +1,6 @@
 import type { ToolDescription } from "../../protocol/plan.js";
 import { TOPICS, type Topic } from "./cues.js";
-import type { Clause, Mention, Reading } from "./reading.js";
+import { isOrigin, type Mention, type Reading, spelling } from "./reading.js";
 
 export interface Move {
   verb: "forward" | "back" | "left" | "right" | "turn" | "go";
@@ -21,15 +21,30 @@ const BUILT_IN = ["drive", "turn", "go_to", "observe", "stop", "cancel", "descri
 const MOST_RADIANS = 6.3;
 const COMMON_WORDS = /^(the|and|for|with|its|that|this|from|one|move|turn|drive|robot)$/;
 
+/** As people say them. A small model copies its prompt, and loses its way if it may not. */
+const PHRASES = {
+  go: "go to",
+  forward: "move forward",
+  back: "move back",
+  left: "turn left",
+  right: "turn right",
+  turn: "turn",
+  around: "turn around",
+};
+/** These say exactly where to go or how to move. */
+const EXACT: Mention["kind"][] = ["place", "point", "length", "angle", "left", "right", "around"];
+
 /** The arm's and the integrator's. */
 export const otherTools = (tools: ToolDescription[]) =>
   tools.filter(({ name }) => !BUILT_IN.includes(name));
 
-/** Where an instruction first uses a word of the tool's name or description, or -1. */
-function namedAt({ name, description }: ToolDescription, { outline }: Reading): number {
+/** Where an instruction first uses a word of the tool's name or description. */
+function namedAt({ name, description }: ToolDescription, { outline }: Reading) {
   const words = `${name} ${description}`.toLowerCase().match(/[a-z]{3,}|\p{sc=Han}{2}/gu) ?? [];
   const stems = words.filter((word) => !COMMON_WORDS.test(word)).map((w) => w.replace(/s$/, ""));
-  return stems.length > 0 ? outline.search(new RegExp(`(?<![a-z])(?:${stems.join("|")})`)) : -1;
+  return stems.length > 0
+    ? new RegExp(`(?<![a-z])(?:${stems.join("|")})`).exec(outline)?.index
+    : undefined;
 }
 
 /**
@@ -43,40 +58,75 @@ export function languageFor(reading: Reading, tools: ToolDescription[]): Map<str
     reading.mentions.filter(({ kind }) => kinds.includes(kind));
   const isNamedWithout = (kind: Mention["kind"], others: Mention[]) =>
     named(kind).some(({ clause }) => others.every((other) => other.clause !== clause));
-  /** `bare` is the phrase for the verb on its own, if it may stand so. */
-  const offer = (tool: string, line: Line, objects: Mention[], bare: string | false) => {
-    const verb = line.verb === "go" ? "go to" : line.verb;
-    const permitted = tools.some(({ name }) => name === tool);
-    if (!permitted) return lines.set(bare || verb, { verb: "forbidden", tool });
-    for (const of of objects) lines.set(`${verb} ${of.text}`, { ...line, of } as Line);
-    return bare && !lines.has(bare) && lines.set(bare, line);
+  /** The verb with each of `objects`, and if `isBare`, on its own. */
+  const offer = (tool: string, verb: keyof typeof PHRASES, objects: Mention[], isBare: boolean) => {
+    const bare = verb === "go" ? "unknown place" : PHRASES[verb];
+    if (!tools.some(({ name }) => name === tool)) {
+      if (isBare || objects.length > 0)
+        lines.set(isBare ? bare : PHRASES[verb], { verb: "forbidden", tool });
+      return;
+    }
+    for (const of of objects) lines.set(`${PHRASES[verb]} ${spelling(of)}`, { verb, of } as Line);
+    if (isBare) lines.set(bare, { verb });
   };
 
-  const [targets, lengths] = [named("place", "point"), named("length")];
+  const targets = named("place", "point").filter((m) => !isOrigin(m, reading.outline));
+  const lengths = named("length");
   const angles = named("angle", "number").filter(
     ({ kind, value }) => kind === "angle" || value > MOST_RADIANS,
   );
-  const namesNothing = (clause: Clause) =>
-    clause.text.trim() !== "" && reading.mentions.every((mention) => mention.clause !== clause);
-  const mayBeUnknown = targets.length === 0 || reading.clauses.slice(1).some(namesNothing);
-  offer("go_to", { verb: "go" }, targets, mayBeUnknown && "go to unknown");
-  offer("drive", { verb: "forward" }, lengths, lengths.length === 0 && "forward");
-  if (isNamedWithout("back", targets)) {
-    offer("drive", { verb: "back" }, lengths, lengths.length === 0 && "back");
+  const wordings = named("wording");
+  // Words around an amount or a place are mostly chatter. On their own they may mean anything.
+  const isOpen =
+    wordings.some(({ clause }) => clause.isSequel) || wordings.length === reading.mentions.length;
+  const exact = named(...EXACT);
+  const isInexact =
+    exact.length === 0 ||
+    (["forward", "back", "number", "other"] as const).some((kind) => isNamedWithout(kind, exact)) ||
+    wordings.some(
+      ({ clause }) =>
+        clause.isSequel || reading.clauses.some((c) => c.isSequel && c.start > clause.start),
+    );
+  offer("go_to", "go", targets, isInexact);
+  offer("drive", "forward", lengths, isInexact);
+  const isBack = isNamedWithout("back", targets);
+  if (isBack || lengths.length > named("forward").length) {
+    offer("drive", "back", lengths, isBack && isInexact);
   }
   const sides = (["left", "right"] as const).filter((side) => named(side).length > 0);
-  for (const verb of sides) offer("turn", { verb }, angles, isNamedWithout(verb, angles) && verb);
-  if (isNamedWithout("around", angles)) offer("turn", { verb: "around" }, [], "around");
-  if (sides.length === 0) offer("turn", { verb: "turn" }, angles, angles.length === 0 && "turn");
+  for (const side of sides) offer("turn", side, angles, isNamedWithout(side, angles));
+  offer("turn", "around", [], isOpen || isNamedWithout("around", angles));
+  if (sides.length === 0) offer("turn", "turn", angles, isInexact && angles.length === 0);
   for (const verb of ["stop", "again", "undo"] as const) {
-    if (isNamedWithout(verb, [...targets, ...lengths, ...angles])) lines.set(verb, { verb });
+    if (isOpen || isNamedWithout(verb, [...targets, ...lengths, ...angles]))
+      lines.set(verb, { verb });
   }
   for (const tool of otherTools(tools)) {
-    const at = namedAt(tool, reading);
-    if (at >= 0) lines.set(`use ${tool.name}`, { verb: "use", tool, at });
+    const at = namedAt(tool, reading) ?? wordings[0]?.at;
+    if (at !== undefined) lines.set(`use ${tool.name}`, { verb: "use", tool, at });
   }
-  for (const [topic, cue] of Object.entries(TOPICS) as [Topic, RegExp][]) {
-    if (cue.test(reading.outline)) lines.set(`report ${topic}`, { verb: "report", topic });
+  const topics = Object.keys(TOPICS) as Topic[];
+  const cued = topics.filter((topic) => TOPICS[topic].test(reading.outline));
+  for (const topic of cued.length === 0 && isOpen ? topics : cued) {
+    lines.set(`report ${topic}`, { verb: "report", topic });
   }
   return lines.set("cannot", { verb: "cannot" });
+}
+
+/**
+ * How many lines the instruction calls for. A small model tends to stop early or to say a step
+ * twice. It may still fill any line with a refusal.
+ */
+export function lineCount({ clauses, mentions, outline }: Reading, hasOtherTools: boolean) {
+  let [least, most] = [0, 0];
+  for (const clause of clauses.filter(({ text }) => text.trim() !== "")) {
+    const own = mentions.filter((m) => m.clause === clause && !isOrigin(m, outline));
+    const count = (...kinds: Mention["kind"][]) => own.filter((m) => kinds.includes(m.kind)).length;
+    const turns = Math.max(count("angle"), count("left", "right"), count("around"));
+    const steps = count("length", "place", "point") + turns;
+    least += steps;
+    most += steps || (count("speed", "turnRate") > 0 ? 0 : 1);
+  }
+  // One step with another tool may take several of the amounts.
+  return hasOtherTools ? { least: 1, most: most + 1 } : { least: least || 1, most: most || 1 };
 }

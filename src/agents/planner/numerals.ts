@@ -49,6 +49,8 @@ function fromEnglish(text: string): number {
     const value = TENS.includes(name) ? 20 + 10 * TENS.indexOf(name) : SMALL.indexOf(name);
     if (name === "thousand") [thousands, rest] = [(rest || 1) * 1000, 0];
     else if (name === "hundred") rest = (rest || 1) * 100;
+    // "Three sixty" is 360.
+    else if (rest > 0 && rest < 10 && value >= 20) rest = rest * 100 + value;
     else if (rest % (value < 10 ? 10 : 100) !== 0) return Number.NaN;
     else rest += value < 0 ? 1 : value;
   }

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { Refusal } from "../../protocol/problem.js";
 import { isRight, readCases, sampleRobot, situationOf } from "./evaluation.js";
 import { Planner } from "./planner.js";
+import { read } from "./reading.js";
 
 const robot = sampleRobot();
 const drive = (distance, more = {}) => ({ tool: "drive", args: { distance, ...more } });
@@ -15,10 +16,15 @@ const goTo = (place) => ({ tool: "go_to", args: { place } });
 let script;
 const planner = new Planner({ complete: async (request) => ({ text: script(request) }) });
 
-/** What the planner makes of `text` if the model writes `outputs`, one a call. */
+/** What the planner makes of `text` if the model writes `outputs`, one a call, here without "move", "turn" and "@". */
 function planned(text, outputs, situation = {}) {
   const queue = [outputs].flat();
-  script = () => queue.shift();
+  script = () =>
+    queue
+      .shift()
+      .replaceAll("go to ", "go to @")
+      .replace(/^(forward|back)\b/gm, "move $&")
+      .replace(/^(left|right|around)\b/gm, "turn $&");
   return planner.plan(text, { ...robot, ...situation }, { session: "ops" });
 }
 
@@ -41,6 +47,7 @@ test.each([
     [drive(2, { speed: 0.2 }), drive(-1)],
   ],
   ["slowly drive 1 m", "forward 1 m", [drive(1, { speed: 0.25 })]],
+  ["take two left turns", "left", [turn(90), turn(90)]],
   ["turn left 45", "left 45", [turn(45)]],
   ["turn -30 degrees", "turn -30 degrees", [turn(-30)]],
   ["go to the lab, turn right twice", "go to lab\nright", [goTo("lab"), turn(-90), turn(-90)]],
@@ -55,6 +62,17 @@ test.each([
   ["stop, do not go to the gate", "stop", [{ tool: "stop", args: {} }]],
 ])("%s", async (text, output, steps) => {
   expect(await planned(text, output)).toEqual({ kind: "plan", steps });
+});
+
+test.each([
+  ["gimme 1 m", "forward 1 m", [drive(1)]],
+  ["gimme 1 m", "back 1 m", [drive(-1)]],
+  ["yoink", "around", [turn(180)]],
+  ["yoink", "stop", [{ tool: "stop", args: {} }]],
+  ["the lab awaits", "go to lab", [goTo("lab")]],
+  ["the lab awaits", "cannot", []],
+])('unknown wording is the model\'s to judge: "%s" as %j', async (text, output, steps) => {
+  expect((await planned(text, output)).steps).toEqual(steps);
 });
 
 test.each([
@@ -76,6 +94,9 @@ test.each([
   ["open the gate", "go to gate"],
   ["把箱子搬到货架上", "go to shelves"],
   ["face the gate", "go to gate"],
+  ["go to the gate via the lab", "go to gate\ngo to lab"],
+  ["turn right at the gate", "right\ngo to gate"],
+  ["drive a square of 1 m", "forward 1 m"],
   ["is the left side clear?", "left"],
   ["turn on the left lamp", "left"],
   ["lift the fork 30 cm", "forward 30 cm"],
@@ -103,10 +124,15 @@ test.each([
 test("the grammar holds no place, amount or tool but those named and permitted", async () => {
   const text = "go to the lab and the kitchen, then drive 2 m";
   const motions = async (situation) =>
-    (await phrasesFor(text, situation)).filter((p) => /^(go|forward)/.test(p));
-  expect(await motions()).toEqual(["go to lab", "go to unknown", "forward 2 m"]);
+    (await phrasesFor(text, situation)).filter((p) => /^(go|unknown|move forward)/.test(p));
+  expect(await motions()).toEqual([
+    "go to @lab",
+    "unknown place",
+    "move forward 2 m",
+    "move forward",
+  ]);
   const tools = robot.tools.filter(({ name }) => name !== "drive");
-  expect(await motions({ tools })).toEqual(["go to lab", "go to unknown", "forward"]);
+  expect(await motions({ tools })).toEqual(["go to @lab", "unknown place", "move forward"]);
   expect(await planned("drive 2 m", "forward", { tools })).toMatchObject({ code: "not_permitted" });
 });
 
@@ -181,11 +207,22 @@ describe("fuzz of the model's output", () => {
     await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
-  test("whatever it picks inside the grammar, a plan is the right one", async () => {
+  test("whatever it picks inside the grammar, a plan has the places, sides and amounts named", async () => {
+    const isSpeltOut = ({ text, steps }) =>
+      steps && read(text, robot.places).mentions.every(({ kind }) => kind !== "wording");
+    // With no word for it, forwards or backwards is the model's to say.
+    const unsigned = ({ steps, ...rest }) => ({
+      ...rest,
+      steps: steps.map(({ tool, args }) =>
+        tool === "drive"
+          ? drive(0, { ...args, distance: Math.abs(args.distance) })
+          : { tool, args },
+      ),
+    });
     const picks = fc.array(fc.nat(), { minLength: 1, maxLength: 3 });
     let plans = 0;
     const property = fc.asyncProperty(
-      fc.constantFrom(...readCases("tuning")),
+      fc.constantFrom(...readCases("tuning").filter(isSpeltOut)),
       picks,
       async (sample, picked) => {
         script = ({ choices: { phrases } }) =>
@@ -195,7 +232,7 @@ describe("fuzz of the model's output", () => {
         });
         if (answer.kind !== "plan") return;
         plans++;
-        expect(isRight(sample, answer), JSON.stringify(answer)).toBe(true);
+        expect(isRight(unsigned(sample), unsigned(answer)), JSON.stringify(answer)).toBe(true);
       },
     );
     await fc.assert(property, { seed: 1, numRuns: 4000 });

@@ -6,7 +6,7 @@ import { type Code, Refusal } from "../../protocol/problem.js";
 import type { Observation } from "../../protocol/robot.js";
 import { isBareAmount, withQuestioned } from "./follow-up.js";
 import { Grounding } from "./grounding.js";
-import { type Line, languageFor } from "./language.js";
+import { type Line, languageFor, lineCount } from "./language.js";
 import { preambleFor } from "./preamble.js";
 import { type Reading, read } from "./reading.js";
 import { listPlaces, Question, report, sayerFor } from "./replies.js";
@@ -99,11 +99,15 @@ export class Planner {
   }
 
   private async choose(reading: Reading, tools: ToolDescription[], asker: Asker): Promise<Line[]> {
-    if (reading.mentions.length > MOST_MENTIONS || reading.prompt === "") {
+    const language = languageFor(reading, tools);
+    const { least, most } = lineCount(
+      reading,
+      [...language.values()].some(({ verb }) => verb === "use"),
+    );
+    if (least > MOST_LINES || reading.mentions.length > MOST_MENTIONS || reading.prompt === "") {
       throw new Refusal("cannot_plan", `expected an instruction of up to ${MOST_LINES} steps`);
     }
-    const language = languageFor(reading, tools);
-    const choices = { phrases: [...language.keys()], most: MOST_LINES };
+    const choices = { phrases: [...language.keys()], least, most: Math.min(most, MOST_LINES) };
     const request = {
       ...preambleFor(tools),
       prompt: reading.prompt,
@@ -149,9 +153,10 @@ const forbidden = (tool: string) =>
   new Refusal("not_permitted", `that needs ${tool}, which you may not use`);
 
 function isPlainStop({ outline, mentions }: Reading): boolean {
+  const first = mentions.find(({ kind }) => kind !== "wording");
   return (
     !/(?:n't|not|never|不要|别) ?(?:stop|停)/.test(outline) &&
-    mentions[0]?.kind === "stop" &&
+    (first?.kind ?? "stop") === "stop" &&
     !/stop (?:by|at) |停[到在]/.test(outline)
   );
 }

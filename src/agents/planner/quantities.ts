@@ -77,6 +77,11 @@ const FORMS: [string, (...groups: string[]) => Quantity][] = [
     `(?<=(?:\\bto|coordinates?|position|point|坐标) ?)(${DECIMAL}) ?, ?(${DECIMAL})(?![\\d.]| ?${MEASURE})`,
     point,
   ],
+  [
+    `(?:(${DECIMAL}|-) ?\\*? ?)?(?:pi\\b|π)(?: ?/ ?(\\d+))?(?: ?rad(?:ian)?s?\\b| ?弧度)?`,
+    (n = "1", below = "1") =>
+      measure((180 * (n === "-" ? -1 : numberOf(n))) / numberOf(below), "degrees"),
+  ],
   [`每(${PERIOD}) ?(${NUMBER}) ?(${MEASURE})`, (per, n, unit) => measure(numberOf(n), unit, per)],
   [
     `(${NUMBER})[ -]?(${MEASURE})(?: ?/ ?| per | an? |每)(${PERIOD})`,
@@ -106,14 +111,14 @@ const FORMS: [string, (...groups: string[]) => Quantity][] = [
   ["\\bfull (?:turn|circle|rotation)\\b", () => measure(360, "degrees")],
   ["\\b(twice|thrice)\\b", (n) => plain("times", n === "twice" ? 2 : 3, " times")],
   [
-    `(?!(?:one|1)\\b|一[次遍])(${DIGITS}|${ENGLISH}|${CHINESE})(?: (?:more )?times\\b| ?[次遍])`,
+    `(?!(?:one|1)\\b|一[次遍])(${DIGITS}|${ENGLISH}|${CHINESE})(?: (?:more )?times\\b|(?= (?:left|right) turns)| ?[次遍])`,
     (n) => plain("times", numberOf(n), " times"),
   ],
   [
     `(${NUMBER}) ?(${PERIOD}|steps?\\b|paces?\\b|percent\\b|%|[步格号])`,
     (n, unit) => plain("other", numberOf(n), ` ${unit}`),
   ],
-  [`(?!one\\b(?! hundred))(${DIGITS}|${ENGLISH})`, (n) => plain("number", numberOf(n))],
+  [`(?!one\\b(?! hundred|[ -]eighty))(${DIGITS}|${ENGLISH})`, (n) => plain("number", numberOf(n))],
 ];
 
 const forms = FORMS.map(([pattern, read]) => ({ pattern: new RegExp(pattern, "uy"), read }));

@@ -33,6 +33,9 @@ test.each([
   ["a quarter turn", "angle", 90 * DEGREE],
   ["a full circle", "angle", 360 * DEGREE],
   ["1.2 rad", "angle", 1.2],
+  ["pi/2 radians", "angle", 90 * DEGREE],
+  ["-3π/4", "angle", -135 * DEGREE],
+  ["one-eighty degrees", "angle", 180 * DEGREE],
   ["36 km/h", "speed", 10],
   ["20 cm per second", "speed", 0.2],
   ["30 deg/s", "turnRate", 30 * DEGREE],
@@ -55,7 +58,8 @@ test.each([
 });
 
 test("a place is found by its longest name, and nothing is found inside it", () => {
-  const names = (text) => read(text, PLACES).mentions.map((mention) => mention.text);
+  const names = (text) =>
+    read(text, PLACES).mentions.flatMap((m) => (m.kind === "wording" ? [] : m.text));
   expect(names("DOCK 2, the left wing, 三号门, 充电桩")).toEqual([
     "dock 2",
     "Left_Wing",
@@ -66,7 +70,7 @@ test("a place is found by its longest name, and nothing is found inside it", () 
 });
 
 test("the model sees amounts and places as the grammar spells them", () => {
-  expect(read("先去充电桩，再前进三十公分", PLACES).prompt).toBe("先去 dock, 再前进 30 cm");
+  expect(read("先去充电桩，再前进三十公分", PLACES).prompt).toBe("先去 @dock, 再前进 30 cm");
 });
 
 test("any text is read, with finite amounts", () => {

@@ -1,8 +1,9 @@
 import type { Description, Step } from "../../protocol/plan.js";
-import { CUES, type Cue, PAUSE, SAME_AMOUNT, SEQUEL } from "./cues.js";
+import { COURTESY, CUES, type Cue, FILLER, ORIGIN, PAUSE, SAME_AMOUNT, SEQUEL } from "./cues.js";
 import { type Quantity, quantityAt, quantityOf } from "./quantities.js";
 
-type Named = Quantity | { kind: "place" | Cue; text: string; value: 0; y?: undefined };
+/** A `wording` is a clause in which nothing is recognised. Only the model can say what it asks for. */
+type Named = Quantity | { kind: "place" | "wording" | Cue; text: string; value: 0; y?: undefined };
 
 /** Something that an instruction names, and where. */
 export type Mention = Named & { at: number; clause: Clause };
@@ -90,6 +91,15 @@ function clausesOf(outline: string): Clause[] {
   return [...clauses, { start, text: outline.slice(start), isSequel }];
 }
 
+/** The @ tells the model that a word is a place that exists. */
+export const spelling = ({ kind, text }: Named) => (kind === "place" ? `@${text}` : text);
+
+/** "From the dock" says where the robot is, and not where it should go. */
+export const isOrigin = ({ kind, at }: Mention, outline: string) =>
+  kind === "place" && ORIGIN.test(outline.slice(0, at));
+
+export const isFiller = ({ text }: Clause) => text.replace(COURTESY, "").replace(FILLER, "") === "";
+
 export const clauseAt = (clauses: Clause[], at: number) =>
   (clauses.findLast(({ start }) => start <= at) ?? clauses[0]) as Clause;
 
@@ -110,7 +120,7 @@ export function read(
       : [placeAt(index), quantityAt(text, index), sameAmount(text.slice(index), earlier)];
     const [named, length = 1] = readings.sort((a, b) => (b?.[1] ?? 0) - (a?.[1] ?? 0))[0] ?? [];
     if (named) found.push({ ...named, at: outline.length });
-    prompt += named ? ` ${named.text} ` : text[index];
+    prompt += named ? ` ${spelling(named)} ` : text[index];
     outline += named ? (named.kind === "place" ? "@" : "#") : text[index];
     index += length;
   }
@@ -120,6 +130,10 @@ export function read(
     }
   }
   const clauses = clausesOf(outline);
+  const recognised = new Set(found.map(({ at }) => clauseAt(clauses, at)));
+  for (const clause of clauses.filter((one) => !recognised.has(one) && !isFiller(one))) {
+    found.push({ kind: "wording", text: clause.text, value: 0, at: clause.start });
+  }
   return {
     prompt: prompt
       .replace(/ +/g, " ")

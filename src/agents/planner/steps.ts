@@ -1,7 +1,7 @@
 import type { Pose } from "../../protocol/geometry.js";
 import { MAX_STEPS, type Step } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
-import { SLOWLY } from "./cues.js";
+import { SLOWLY, TURNING } from "./cues.js";
 import type { Grounding } from "./grounding.js";
 import type { Line, Move } from "./language.js";
 import type { Situation } from "./planner.js";
@@ -36,8 +36,8 @@ export class StepBuilder {
     else if (verb === "go") this.parts.push(this.goTo(line));
     else if (verb === "again") this.again();
     else if (verb === "undo") this.parts.push(this.undo());
-    // Every motion ends at rest, so "… and stop" needs no latch.
-    else if (verb !== "stop") this.grounding.unsure();
+    // The rest add no step. "… and stop" needs no latch, as every motion ends at rest, and a clause
+    // that is left without a step is asked about in the end.
   }
 
   /** A step with a tool that has no verb of its own. */
@@ -65,14 +65,14 @@ export class StepBuilder {
     if (!of) return grounding.ask("How far should I drive?", "要走多远？");
     const length = grounding.claimCopy(of);
     const way = grounding.beside(length, "forward", "back");
-    if ((way?.kind ?? "forward") !== verb || (way && length.value < 0)) {
+    if ((way && way.kind !== verb) || (length.value < 0 && (way || verb === "back"))) {
       grounding.ask(
         `Should I drive ${of.text} forwards or backwards?`,
         `${of.text} 是前进还是后退？`,
       );
     }
     if (way) grounding.claim(way);
-    grounding.requireMotion(length, "drive");
+    grounding.requireMotion(length);
     const distance = verb === "back" ? -length.value : length.value;
     return part(length, { tool: "drive", args: { distance: tidy(distance) } });
   }
@@ -81,13 +81,14 @@ export class StepBuilder {
     const { grounding } = this;
     const whichWay = () => grounding.ask("Should I turn left or right?", "向左转还是向右转？");
     const turned = (at: Mention, angle: number) => {
-      grounding.requireMotion(at, "turn");
+      grounding.requireMotion(at);
       return part(at, { tool: "turn", args: { angle } });
     };
     const sign = verb === "right" ? -1 : 1;
     if (!of) {
       if (verb === "turn") whichWay();
       const side = grounding.claim(grounding.unclaimed(verb as "left" | "right")[0]);
+      if (/[@#]/.test(side.clause.text) && !TURNING.test(side.clause.text)) grounding.unsure();
       const around = grounding.beside(side, "around");
       return turned(side, sign * (around && grounding.claim(around) ? Math.PI : Math.PI / 2));
     }
@@ -103,7 +104,8 @@ export class StepBuilder {
 
   private turnAround(): Part {
     const { grounding } = this;
-    const around = grounding.claim(grounding.unclaimed("around")[0]);
+    const around = grounding.claimWord("around");
+    grounding.requireMotion(around);
     const side = grounding.beside(around, "left", "right");
     const angle = side && grounding.claim(side).kind === "right" ? -Math.PI : Math.PI;
     return part(around, { tool: "turn", args: { angle } });
@@ -117,7 +119,7 @@ export class StepBuilder {
       const known = listPlaces(this.situation.places, grounding.say);
       return grounding.ask(`Which place do you mean? ${known}`, `你指的是哪个地点？${known}`);
     }
-    grounding.requireMotion(target, "go");
+    grounding.requireMotion(target);
     const args =
       target.kind === "place" ? { place: target.text } : { x: target.value, y: target.y };
     return part(target, { tool: "go_to", args });
@@ -129,8 +131,7 @@ export class StepBuilder {
     if (parts.length > 0 && grounding.unclaimed("times").length > 0) return;
     const steps = parts.length > 0 ? this.steps() : this.situation.earlier?.steps;
     if (!steps) grounding.ask("What should I do again?", "要重复什么？");
-    else
-      parts.push(part(grounding.claim(grounding.unclaimed("again")[0]), ...structuredClone(steps)));
+    else parts.push(part(grounding.claimWord("again"), ...structuredClone(steps)));
   }
 
   private undo(): Part {
@@ -142,7 +143,7 @@ export class StepBuilder {
         ? wayBack(this.steps(), here)
         : earlier?.succeeded && earlier.steps && wayBack(earlier.steps, earlier.from);
     if (!steps) return grounding.ask("Where should I go back to?", "要回到哪里？");
-    return part(grounding.claim(grounding.unclaimed("undo").at(-1)), ...steps);
+    return part(grounding.claimWord("undo"), ...steps);
   }
 
   /** A speed is for the steps of its own clause, or for all of them if that clause has none. */

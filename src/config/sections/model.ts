@@ -35,7 +35,7 @@ const modelSchema = z.strictObject({
     .describe("What the local model runs on"),
   threads: z.int().min(1).optional().describe("CPU threads; by default one core is left free"),
   parallel: z.int().min(1).max(32).default(2).describe("Requests that are decoded in one batch"),
-  contextTokens: z.int().min(1024).default(4096).describe("For each of those requests"),
+  contextTokens: z.int().min(2048).default(4096).describe("For each of those requests"),
   timeout: z
     .number()
     .positive()

@@ -57,10 +57,12 @@ export async function decodeChoices(decoding: Decoding, choices: Choices): Promi
     // A token can end inside a character. The grammar's own state knows how that may go on.
     if (text.endsWith("\uFFFD")) return [];
     const { forced, grammar } = continuationOf(choices, text);
-    state = new LlamaGrammarEvaluationState({
-      model,
-      grammar: await model.llama.createGrammar({ grammar }),
-    });
+    state = grammar
+      ? new LlamaGrammarEvaluationState({
+          model,
+          grammar: await model.llama.createGrammar({ grammar }),
+        })
+      : undefined;
     const tokens = model.tokenize(forced, false, "trimLeadingSpace");
     output.push(...tokens);
     return tokens;
@@ -71,10 +73,11 @@ export async function decodeChoices(decoding: Decoding, choices: Choices): Promi
     grammarEvaluationState: () => state,
   });
   try {
-    let step = await steps.next();
-    while (!step.done && output.push(step.value) < maxTokens) {
-      stepped();
-      step = await steps.next([step.value, ...(await advance())]);
+    for (let next: Token[] | undefined; state && output.length < maxTokens; stepped()) {
+      const step = await steps.next(next);
+      if (step.done) break;
+      output.push(step.value);
+      next = [step.value, ...(await advance())];
     }
   } finally {
     await steps.return();

@@ -149,7 +149,7 @@ const defused = (text: string) => text.replaceAll("<|", "< |");
 /** JSON Schema is the one constraint that every server takes. */
 function linesAsJson({ choices, examples, ...request }: CompletionRequest): CompletionRequest {
   const items = { type: "string", enum: choices?.phrases };
-  const lines = { type: "array", items, minItems: 1, maxItems: choices?.most };
+  const lines = { type: "array", items, minItems: choices?.least, maxItems: choices?.most };
   return {
     ...request,
     maxTokens: request.maxTokens + JSON_TOKENS,
