@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { TestGateway } from "./support/gateway.js";
+import { EXAMPLES } from "./support/tools-manual.js";
 
 const SECRET = "s3cret-for-the-service";
 const string = { type: "string" };
@@ -41,7 +42,12 @@ function toolsFor(url, closedUrl, tokenFile) {
     ...more,
   });
   const lookup = { url: `${url}/lockers/{locker}`, field: "holder.name" };
+  const example = JSON.stringify(EXAMPLES.tools.open_locker)
+    .replaceAll("https://lockers.example/{id}/open", `${url}/open/{id}`)
+    .replaceAll("https://lockers.example", `${url}/lockers`)
+    .replace("lockers.token", tokenFile);
   return {
+    open_locker: JSON.parse(example),
     notify: tool("/notify", { schema: takes({ text: string }) }),
     send: tool("/send", { risk: "sensitive" }),
     pay: tool("/pay", {
@@ -186,6 +192,7 @@ describe("the owner of what a tool touches", () => {
   test.each([
     ["open", { locker: "2" }],
     ["leave", { who: "ben" }],
+    ["open_locker", { id: 2 }],
   ])("alone may approve %s, grant or no grant", async (tool, args) => {
     await grant([tool]);
     const { id, approval } = await ask(ada, tool, args);

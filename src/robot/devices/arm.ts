@@ -58,10 +58,10 @@ export class Arm {
     try {
       await this.follow({ goal, seconds: this.duration(from, goal, move.speed) }, cancel);
       await this.confirm(goal, cancel);
-      return { joints: this.measure() };
     } finally {
       await this.comeToRest();
     }
+    return { joints: this.measure() };
   }
 
   private measure(): Positions {

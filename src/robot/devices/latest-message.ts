@@ -9,6 +9,12 @@ const POLL_MS = 25;
 /** Decoding shares its thread with the guard. */
 const MAX_MESSAGE_BYTES = 64 * 1024;
 
+/** The class that rclnodejs generates for a message type. */
+interface Wrapper {
+  new (): { deserialize(struct: unknown): void; toPlainObject(): unknown };
+  destroyRawROS(message: unknown): void;
+}
+
 /** A topic's latest message. It is kept as bytes, and decoded only if someone asks. */
 export class LatestMessage {
   private readonly subscription: Subscription;
@@ -20,7 +26,7 @@ export class LatestMessage {
     private readonly binding: Pick<RosBinding, "type" | "latched" | "maxAge">,
     private readonly clock: Clock,
   ) {
-    const options = { qos: ros["qos"](binding.latched ? "latched" : "latest"), isRaw: true };
+    const options = { qos: ros.qos(binding.latched ? "latched" : "latest"), isRaw: true };
     this.subscription = ros.node.createSubscription(binding.type, topic, options, (bytes) => {
       this.latest = { bytes, at: clock.monotonic() };
     });
@@ -53,6 +59,13 @@ export class LatestMessage {
       throw new Refusal("tool_failed", `the message is larger than ${MAX_MESSAGE_BYTES} bytes`);
     }
     const { rcl } = this.ros;
-    return rcl.deserializeMessage(bytes, rcl.require(this.binding.type)).toPlainObject();
+    const Type = rcl.require(this.binding.type) as Wrapper;
+    // This fills only the C struct, and its lists would read as empty without the second step.
+    const raw = rcl.deserializeMessage(bytes, Type);
+    const message = new Type();
+    message.deserialize(raw.refObject);
+    const plain = message.toPlainObject();
+    Type.destroyRawROS(raw);
+    return plain;
   }
 }

@@ -4,32 +4,34 @@ import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { Peripherals } from "../driver.js";
 import type { RosNode } from "../ros2/ros-node.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
-import { parseUrdf, type Urdf } from "../urdf/urdf.js";
-import { readUrdfFile } from "../urdf/urdf-file.js";
+import type { RobotDescription } from "../urdf/description.js";
 import { Arm } from "./arm.js";
 import { RosArm } from "./ros-arm.js";
 import { bindRosTools } from "./ros-tools.js";
 
-export function rosPeripherals(ros: RosNode, config: Config, clock: Clock): Peripherals {
+export function rosPeripherals(
+  ros: RosNode,
+  config: Config,
+  description: RobotDescription,
+  clock: Clock,
+): Peripherals {
   const tools = bindRosTools(ros, config.tools, clock);
   let arm: Arm | undefined;
   if (config.arm) {
     const settings = config.arm;
     const hardware = new RosArm(ros, settings, clock);
-    const describe = (urdf: Urdf) => {
-      arm = new Arm(settings, armLimitsOf(urdf, settings), hardware, clock);
+    const describe = () => {
+      arm = new Arm(settings, armLimitsOf(description.urdf(), settings), hardware, clock);
     };
-    if (config.urdfFile) describe(readUrdfFile(config.urdfFile));
-    else {
-      onRobotDescription(ros, (text) => {
-        try {
-          describe(parseUrdf(text));
-        } catch (error) {
-          arm = undefined;
-          console.error(`interlock: the arm cannot be used: ${problemOf(error).reason}`);
-        }
-      });
-    }
+    if (config.urdfFile) describe();
+    description.on("changed", () => {
+      try {
+        describe();
+      } catch (error) {
+        arm = undefined;
+        console.error(`interlock: the arm cannot be used: ${problemOf(error).reason}`);
+      }
+    });
   }
   return {
     get armLimits() {
@@ -46,13 +48,4 @@ export function rosPeripherals(ros: RosNode, config: Config, clock: Clock): Peri
       return running;
     },
   };
-}
-
-export function onRobotDescription(ros: RosNode, heard: (text: string) => void): void {
-  ros.subscribe<{ data: string }>(
-    "std_msgs/msg/String",
-    "robot_description",
-    "latched",
-    ({ data }) => heard(data),
-  );
 }

@@ -4,6 +4,8 @@ import type { ArmLimits } from "../../protocol/arm.js";
 import type { Clock } from "../../protocol/clock.js";
 import type { ArmHardware, Positions, Trajectory } from "./arm.js";
 
+const heldAt = (goal: Positions) => ({ from: goal, goal, since: 0, seconds: 1 });
+
 /** An arm that follows a trajectory exactly, and holds its position when cancelled. */
 export class SimArm implements ArmHardware {
   private motion: Trajectory & { from: Positions; since: number };
@@ -18,8 +20,7 @@ export class SimArm implements ArmHardware {
       name,
       Math.min(upper, Math.max(lower, 0)),
     ]);
-    const goal = { ...Object.fromEntries(nearestZero), ...Object.values(poses)[0] };
-    this.motion = { from: goal, goal, since: 0, seconds: 1 };
+    this.motion = heldAt({ ...Object.fromEntries(nearestZero), ...Object.values(poses)[0] });
   }
 
   get positions(): Positions {
@@ -40,14 +41,10 @@ export class SimArm implements ArmHardware {
   }
 
   async follow(trajectory: Trajectory, signal: AbortSignal): Promise<void> {
-    this.begin(trajectory);
+    this.motion = { ...trajectory, from: this.positions, since: this.clock.monotonic() };
     await pause(trajectory.seconds * 1000, undefined, { signal }).catch(() => {
-      this.begin({ goal: this.positions, seconds: 1 });
+      this.motion = heldAt(this.positions);
       throw signal.reason;
     });
-  }
-
-  private begin(trajectory: Trajectory): void {
-    this.motion = { ...trajectory, from: this.positions, since: this.clock.monotonic() };
   }
 }

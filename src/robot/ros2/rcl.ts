@@ -71,7 +71,7 @@ export interface Rcl {
   shutdown(): void;
   removeSignalHandlers(): void;
   require(type: string): unknown;
-  deserializeMessage(bytes: Buffer, type: unknown): { toPlainObject(): unknown };
+  deserializeMessage(bytes: Buffer, type: unknown): { refObject: unknown };
   createMessageObject(type: string): Record<string, unknown>;
   Node: new (
     name: string,

@@ -6,6 +6,7 @@ import type { Check, RobotState } from "../../protocol/robot.js";
 import { rosPeripherals } from "../devices/ros-peripherals.js";
 import type { Driver, Peripherals, Senses } from "../driver.js";
 import { IDLE_TICK_MS } from "../timing.js";
+import { RobotDescription } from "../urdf/description.js";
 import { BrakeLink } from "./brake-link.js";
 import { statusesOf } from "./diagnostics.js";
 import { Nav2 } from "./nav2.js";
@@ -32,18 +33,20 @@ export class RosDriver implements Driver {
 
   static async open(config: Config, rosArguments: string[], clock: Clock): Promise<RosDriver> {
     const ros = await RosNode.open({ clock, rosArguments, useSimTime: config.ros.useSimTime });
-    const fixedMount = config.urdfFile ? await mountsIn(config.urdfFile) : undefined;
-    return new RosDriver({ ros, config, clock, fixedMount }, rosArguments);
+    const description = new RobotDescription(ros, config.urdfFile);
+    // A file that cannot be read is named at the start.
+    if (config.urdfFile) description.urdf();
+    return new RosDriver({ ros, config, clock, description }, rosArguments);
   }
 
   private constructor(
     private readonly options: RosSensorsOptions,
     rosArguments: string[],
   ) {
-    const { ros, config, clock } = options;
+    const { ros, config, clock, description } = options;
     const { nav2, mapFrame, useSimTime } = config.ros;
     this.sensors = new RosSensors(options);
-    this.peripherals = rosPeripherals(ros, config, clock);
+    this.peripherals = rosPeripherals(ros, config, description, clock);
     const goalFrame = () =>
       config.base.frame === "map" ? mapFrame : (this.sensors.frames?.odometry ?? "odom");
     this.navigator = nav2 && new Nav2(ros, nav2, config.ros.cmdVel, goalFrame);
@@ -126,11 +129,4 @@ export class RosDriver implements Driver {
       return { success, message: success ? "released" : "the gateway did not release the stop" };
     });
   }
-}
-
-async function mountsIn(urdfFile: string): Promise<RosSensorsOptions["fixedMount"]> {
-  const { readUrdfFile } = await import("../urdf/urdf-file.js");
-  const { mountOf } = await import("../urdf/mounts.js");
-  const urdf = readUrdfFile(urdfFile);
-  return (frame, baseFrame) => mountOf(urdf, frame, baseFrame);
 }

@@ -4,6 +4,7 @@ import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Mount } from "../../protocol/sensors.js";
 import type { Senses } from "../driver.js";
+import type { RobotDescription } from "../urdf/description.js";
 import type { Subscription } from "./rcl.js";
 import {
   batteryGauge,
@@ -26,8 +27,8 @@ export interface RosSensorsOptions {
   ros: RosNode;
   config: Config;
   clock: Clock;
-  /** From the URDF file, for a frame that TF does not have. It throws if the URDF lacks it too. */
-  fixedMount?(frame: string, baseFrame: string): Mount;
+  /** For a frame that TF does not have. */
+  description: RobotDescription;
 }
 
 /** Subscribes to what the robot senses. What cannot be trusted is dropped, and so goes stale. */
@@ -108,7 +109,7 @@ export class RosSensors {
     if (transform) return levelMountOf(transform) ?? `"${frame}" is not level`;
     const missing = `TF has no transform from "${base}" to "${frame}"`;
     try {
-      return this.options.fixedMount?.(frame, base) ?? missing;
+      return this.options.description.mountOf(frame, base);
     } catch (error) {
       return `${missing}, and ${(error as Error).message}`;
     }

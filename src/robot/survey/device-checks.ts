@@ -1,9 +1,10 @@
 import type { Config } from "../../config/schema.js";
 import type { OwnTool, RosBinding } from "../../config/sections/own-tools.js";
+import { type Finding, failed, passed } from "../../protocol/finding.js";
 import { JOINT_STATE, type JointState, TRAJECTORY_ACTION } from "../devices/ros-arm.js";
 import { checkBinding } from "../devices/ros-tools.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
-import { type Finding, failed, passed, tried } from "./finding.js";
+import { tried } from "./finding.js";
 import type { Survey } from "./survey.js";
 import { checkAction, checkPublished, checkStream } from "./topic-checks.js";
 
@@ -25,7 +26,7 @@ export function watchArm(survey: Survey, { arm }: Config): () => Finding[] {
         ? failed(name, `${sample.topic} lacks ${missing.join(", ")}`, fix)
         : stream,
       tried("arm's limits", "correct `arm` or the URDF, or name the URDF with urdfFile", () => {
-        const urdf = survey.urdf();
+        const urdf = survey.description.urdf();
         return `${Object.keys(armLimitsOf(urdf, arm)).length} joints, from ${urdf.source}`;
       }),
       checkAction(survey, {

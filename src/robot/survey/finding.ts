@@ -1,18 +1,5 @@
+import { type Finding, failed, passed } from "../../protocol/finding.js";
 import { attempt } from "./survey.js";
-
-/** One line of `interlock doctor`. One that is `ok` and has a `fix` is a warning. */
-export interface Finding {
-  name: string;
-  ok: boolean;
-  detail: string;
-  fix?: string;
-}
-
-export const passed = (name: string, detail: string): Finding => ({ name, ok: true, detail });
-
-export function failed(name: string, detail: string, fix: string): Finding {
-  return { name, ok: false, detail, fix };
-}
 
 export const asWarning = (finding: Finding): Finding => ({ ...finding, ok: true });
 

@@ -42,7 +42,7 @@ export async function proposeProfile({ id, urdfFile, rosArguments }: ProposalOpt
     proposal.set("robot.id", id);
     if (urdfFile) {
       // A file that was asked for must be readable.
-      survey.urdf();
+      survey.description.urdf();
       proposal.set("urdfFile", resolve(urdfFile));
     }
     await survey.listen();
@@ -141,7 +141,7 @@ class Proposal {
   }
 
   private addFootprint(baseFrame: string): void {
-    const { value, cause } = attempt(() => outlineOf(this.survey.urdf(), baseFrame));
+    const { value, cause } = attempt(() => outlineOf(this.survey.description.urdf(), baseFrame));
     if (value) this.set("base.footprint", value);
     this.notes.push(
       value
@@ -171,7 +171,7 @@ class Proposal {
     const [action] = survey.actionsOf(TRAJECTORY_ACTION);
     if (!action) return;
     const { value: urdf, cause = "the URDF has no joint with limits" } = attempt(() =>
-      survey.urdf(),
+      survey.description.urdf(),
     );
     const hasLimits = (joint: string) =>
       urdf &&

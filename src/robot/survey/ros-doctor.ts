@@ -1,11 +1,12 @@
 import type { Config } from "../../config/schema.js";
 import { scanTopicOf } from "../../config/sections/robot.js";
 import { systemClock } from "../../protocol/clock.js";
+import { type Finding, failed, passed } from "../../protocol/finding.js";
 import { problemOf } from "../../protocol/problem.js";
 import { JOINT_STATE, TRAJECTORY_ACTION } from "../devices/ros-arm.js";
 import type { Header } from "../ros2/ros-node.js";
 import { checkTools, watchArm } from "./device-checks.js";
-import { asWarning, type Finding, failed, passed, tried } from "./finding.js";
+import { asWarning, tried } from "./finding.js";
 import {
   attempt,
   BATTERY,

@@ -2,13 +2,10 @@ import { setTimeout as pause } from "node:timers/promises";
 import { systemClock } from "../../protocol/clock.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { Mount } from "../../protocol/sensors.js";
-import { onRobotDescription } from "../devices/ros-peripherals.js";
 import type { Endpoint } from "../ros2/rcl.js";
 import { type Header, millisecondsOf, NODE_NAME, RosNode } from "../ros2/ros-node.js";
 import { frameOf, levelMountOf, Transforms } from "../ros2/transforms.js";
-import { mountOf } from "../urdf/mounts.js";
-import { parseUrdf, type Urdf } from "../urdf/urdf.js";
-import { readUrdfFile } from "../urdf/urdf-file.js";
+import { RobotDescription } from "../urdf/description.js";
 
 export const SCAN = "sensor_msgs/msg/LaserScan";
 export const ODOMETRY = "nav_msgs/msg/Odometry";
@@ -42,17 +39,14 @@ export const medianOf = (values: number[]) => values.toSorted((a, b) => a - b)[v
 /** A look at the running ROS graph, by a node that publishes nothing. */
 export class Survey {
   readonly transforms = new Transforms();
-  private description: string | undefined;
-  private parsed: Urdf | undefined;
+  readonly description: RobotDescription;
 
   private constructor(
     readonly ros: RosNode,
-    private readonly urdfFile: string | undefined,
+    urdfFile: string | undefined,
   ) {
     this.transforms.listen(ros, systemClock.monotonic);
-    onRobotDescription(ros, (text) => {
-      this.description = text;
-    });
+    this.description = new RobotDescription(ros, urdfFile);
     ros.spin();
   }
 
@@ -122,23 +116,18 @@ export class Survey {
       .some(({ name, types }) => name === service && types.includes(type));
   }
 
-  /** From the file, else from the topic. */
-  urdf(): Urdf {
-    if (this.urdfFile) this.parsed ??= readUrdfFile(this.urdfFile);
-    else if (this.description) this.parsed ??= parseUrdf(this.description);
-    if (this.parsed) return this.parsed;
-    throw new Refusal("not_found", "no urdfFile is set, and nothing latches robot_description");
-  }
-
-  /** As the gateway finds it: from TF, else from the URDF file. */
+  /** As the gateway finds it: from TF, else from the URDF. */
   mount(frame: string, baseFrame: string): Mount {
     const located = this.transforms.lookup(baseFrame, frame);
     const mount = located && levelMountOf(located);
     if (mount) return mount;
     if (located)
       throw new Refusal("sensor_fault", `"${frame}" is tilted, and a lidar must be level`);
-    if (this.urdfFile) return mountOf(this.urdf(), frameOf(frame), frameOf(baseFrame));
-    throw new Refusal("not_found", `TF does not join "${frame}" to "${baseFrame}"`);
+    const { value, cause } = attempt(() =>
+      this.description.mountOf(frameOf(frame), frameOf(baseFrame)),
+    );
+    if (value) return value;
+    throw new Refusal("not_found", `TF does not join "${frame}" to "${baseFrame}", and ${cause}`);
   }
 }
 

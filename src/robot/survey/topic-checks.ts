@@ -1,6 +1,7 @@
 import type { RosConfig } from "../../config/sections/robot.js";
+import { type Finding, failed, passed } from "../../protocol/finding.js";
 import type { Endpoint } from "../ros2/rcl.js";
-import { asWarning, type Finding, failed, orUse, passed } from "./finding.js";
+import { asWarning, orUse } from "./finding.js";
 import { isForeign, medianOf, nodeNames, type Sample, type Survey, VELOCITIES } from "./survey.js";
 
 const RELIABLE = 1;

@@ -126,6 +126,7 @@ describe("a file as people save it", () => {
     [SIM.replace('parent link="base_link"', 'parent link="laser"'), "a loop"],
     [SIM.replace('parent link="base_link"', 'parent link="bas_link"'), 'no link "bas_link"'],
     [SIM.replace("lower=", "lowr="), '"lowr": expected one of'],
+    [SIM.replace('<origin xyz="0 0 0.2"', '<orgin xyz="0 0 0.2"'), "<orgin>: expected <origin>"],
     [SIM.slice(0, 900), "not XML"],
     [Buffer.from(`\uFEFF${SIM}`, "utf16le"), "save it as UTF-8"],
     ["<sdf><model/></sdf>", "expected <robot>"],

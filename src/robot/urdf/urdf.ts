@@ -5,7 +5,6 @@ export type Triple = readonly [number, number, number];
 
 const JOINT_TYPES = ["fixed", "revolute", "continuous", "prismatic", "floating", "planar"] as const;
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
-/** A misspelt attribute would read as 0, or as no limit. */
 const ATTRIBUTES: Record<string, string[]> = {
   origin: ["xyz", "rpy"],
   limit: ["lower", "upper", "velocity", "effort", "acceleration", "deceleration", "jerk"],
@@ -86,12 +85,7 @@ function readJoint(element: Element): Joint {
     if (!named) throw element.fault(`the joint has no <${tag}>`);
     return named;
   };
-  for (const [tag, known] of Object.entries(ATTRIBUTES)) {
-    const child = element.child(tag);
-    const names = Object.keys(child?.attributes ?? {});
-    const odd = names.find((name) => !known.includes(name) && !name.includes(":"));
-    if (child && odd) throw child.fault(`"${odd}": expected one of ${known.join(", ")}`);
-  }
+  refuseMisspellings(element);
   const origin = element.child("origin");
   const limit = element.child("limit");
   const velocity = limit && numbers(limit, "velocity", 1)?.[0];
@@ -107,6 +101,21 @@ function readJoint(element: Element): Joint {
     velocity: velocity || undefined,
     mimics: element.child("mimic")?.required("joint"),
   };
+}
+
+/** A misspelt tag or attribute would read as 0, or as no limit. */
+function refuseMisspellings(joint: Element): void {
+  for (const [tag, known] of Object.entries(ATTRIBUTES)) {
+    const child = joint.child(tag);
+    const names = Object.keys(child?.attributes ?? {});
+    const odd = names.find((name) => !known.includes(name) && !name.includes(":"));
+    if (child && odd) throw child.fault(`"${odd}": expected one of ${known.join(", ")}`);
+    // Exporters add tags of their own, so a misspelt one is known by its attributes.
+    const standIn = joint
+      .children()
+      .find((other) => other.tag !== "axis" && known.some((name) => name in other.attributes));
+    if (!child && standIn) throw standIn.fault(`<${standIn.tag}>: expected <${tag}>`);
+  }
 }
 
 function readRange(joint: Element): Joint["range"] {

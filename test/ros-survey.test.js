@@ -1,0 +1,136 @@
+import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { loadConfig, profileFile } from "../dist/config/load.js";
+import { describeWith } from "./support/needs.js";
+import { DeviceRobot, SIM_ARM } from "./support/ros/device-robot.js";
+import { ROS, rosEnvironment } from "./support/ros/environment.js";
+
+const [ROBOT, EMPTY, WITH_NAV2] = [82, 83, 84].map(rosEnvironment);
+
+/** In a process of its own, since DDS reads its environment once. */
+async function survey(env, file, name, ...args) {
+  const module = new URL(`../dist/robot/survey/${file}.js`, import.meta.url);
+  const script = `const [url, name, args] = process.argv.slice(1);
+    const result = await (await import(url))[name](...JSON.parse(args));
+    console.log(JSON.stringify(result));`;
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    ["--input-type=module", "-e", script, module.href, name, JSON.stringify(args)],
+    { env: { ...process.env, ...env } },
+  );
+  return JSON.parse(stdout);
+}
+
+const propose = (env) =>
+  survey(env, "propose-profile", "proposeProfile", { id: "r1", rosArguments: [] });
+
+/** The findings that have a fix, as text by name. */
+async function faults(env, file, settings = {}) {
+  const overrides = Object.entries(settings).map(([k, v]) => `${k}=${JSON.stringify(v)}`);
+  const findings = await survey(env, "ros-doctor", "checkRos", loadConfig(file, overrides), []);
+  expect(findings.filter(({ ok, fix }) => !ok && !fix)).toEqual([]);
+  const words = ({ ok, detail, fix }) => `${ok ? "warning" : "failure"}: ${detail}; ${fix}`;
+  return Object.fromEntries(findings.filter(({ fix }) => fix).map((f) => [f.name, words(f)]));
+}
+
+const has = (pattern) => expect.stringMatching(pattern);
+const TURTLEBOT = profileFile("turtlebot4");
+
+test("without ROS, the doctor says to source it", async () => {
+  expect(await faults({ ROS_DISTRO: "" }, TURTLEBOT)).toEqual({
+    "ROS environment": has(/failure.*not sourced.*setup.bash/),
+  });
+});
+
+describeWith(ROS, "a look at the ROS graph", () => {
+  const robot = new DeviceRobot();
+  beforeAll(() => robot.start(ROBOT));
+  afterAll(() => robot.stop());
+
+  test("finds nothing wrong with a sound robot, and sends it nothing", async () => {
+    const door = { description: "Open", ros: { service: "door", type: "std_srvs/srv/SetBool" } };
+    expect(await faults(ROBOT, TURTLEBOT, { arm: SIM_ARM, "tools.door": door })).toEqual({});
+    expect(robot.events).toEqual([]);
+  });
+
+  test("names each mistake in a config, with what the graph has instead", async () => {
+    const found = await faults(ROBOT, TURTLEBOT, {
+      "base.frame": "map",
+      "base.lidars": {
+        front: { noReturn: "free", timeout: 0.05 },
+        rear: { noReturn: "free" },
+        odd: { noReturn: "free" },
+      },
+      "ros.scans": { rear: "scan_rear", odd: "label" },
+      "ros.cmdVelType": "TwistStamped",
+      "ros.battery": "power",
+      "ros.nav2": {},
+      "tools.dock.ros.action": "dock_servo",
+      "tools.lamp": { description: "Light", ros: { topic: "light", type: "std_msgs/msg/Bool" } },
+      "tools.charge": {
+        description: "Read",
+        ros: { read: "battery_state", type: "sensor_msgs/msg/BatteryState", latched: true },
+      },
+      arm: { joints: ["waist", "knee"] },
+    });
+    expect(found).toEqual({
+      "lidar front": has(/failure: at .* Hz.*raise base.lidars.front.timeout/),
+      "lidar rear": has(/nothing publishes \/scan_rear.*the graph has \/scan/),
+      "lidar odd": has(/\/label is std_msgs\/msg\/String/),
+      "velocity topic": has(/takes geometry_msgs\/msg\/Twist on.*cmdVelType/),
+      battery: has(/warning.*the graph has \/battery_state/),
+      localisation: has(/failure: TF from map to odom is missing/),
+      map: has(/warning: nothing publishes \/map/),
+      Nav2: has(/nothing serves \/navigate_to_pose/),
+      "Nav2's velocities": has(/nothing publishes \/nav2_cmd_vel/),
+      "tool dock": has(/nothing serves \/dock_servo.*the graph has \/dock/),
+      "tool lamp": has(/nothing takes std_msgs\/msg\/Bool on \/light/),
+      "tool charge": has(/QoS does not match/),
+      "arm's joint states": has(/lacks knee/),
+      "arm's limits": has(/"knee" is not there/),
+    });
+  });
+
+  test("finds stamps that are on another clock", async () => {
+    const found = await faults(ROBOT, TURTLEBOT, { "ros.useSimTime": true });
+    expect(found.odometry).toMatch(/stamped .* ahead of this box/);
+  });
+
+  test("finds a missing message type", async () => {
+    const found = await faults(ROBOT, TURTLEBOT, { "ros.hazards.cliff.type": "no_msgs/msg/Such" });
+    expect(found).toEqual({ "ROS message bindings": has(/no_msgs.*generate-ros-messages/) });
+  });
+
+  test("in an empty domain, points at the domain", async () => {
+    const [found] = await Promise.all([
+      faults(EMPTY, TURTLEBOT),
+      expect(propose(EMPTY)).rejects.toThrow("ROS_DOMAIN_ID"),
+    ]);
+    expect(found["ROS environment"]).toMatch(/domain 83.*no other node/);
+  });
+
+  test("proposes a watch-only profile, in which the doctor finds only that Nav2 bypasses the guard", async () => {
+    const other = new DeviceRobot();
+    const folder = mkdtempSync(join(tmpdir(), "interlock-proposal-"));
+    onTestFinished(() => other.stop());
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    await other.start(WITH_NAV2, { nav2: true });
+    const file = join(folder, "proposed.yaml");
+    writeFileSync(file, (await propose(WITH_NAV2)).yaml);
+    const config = loadConfig(file);
+    expect(config).toMatchObject({
+      robot: { id: "r1", driver: "ros2", watchOnly: true },
+      ros: { scans: { scan: "/scan" }, batteryFull: 100, nav2: { action: "/navigate_to_pose" } },
+      arm: { joints: SIM_ARM.joints },
+    });
+    expect(config.base.footprint[0]).toEqual([0.21, 0.17]);
+    expect(await faults(WITH_NAV2, file)).toEqual({
+      "other velocity publishers": has(/failure: \/device_robot.*bypasses the guard/),
+      "Nav2's velocities": has(/nav2.launch.py/),
+    });
+  });
+});

@@ -1,0 +1,188 @@
+"""A robot on rclpy that stands still, with an arm, a dock and a few devices.
+
+It prints what it is asked as JSON lines. A JSON line on its input changes `settings`.
+"""
+
+import json
+import math
+import os
+import random
+import sys
+import threading
+import time
+
+import rclpy
+from control_msgs.action import FollowJointTrajectory
+from geometry_msgs.msg import TransformStamped, Twist
+from irobot_create_msgs.action import Dock, Undock
+from irobot_create_msgs.msg import HazardDetectionVector
+from nav2_msgs.action import NavigateToPose
+from nav_msgs.msg import Odometry
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.task import Future
+from sensor_msgs.msg import BatteryState, FluidPressure, JointState, LaserScan
+from std_msgs.msg import Bool, ColorRGBA, Int64, String
+from std_srvs.srv import SetBool
+from tf2_msgs.msg import TFMessage
+
+JOINTS = ["waist", "shoulder", "elbow", "wrist", "gripper"]
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+settings = dict(arm="follows", jointStates=True, dock="docks", door="opens", button=False, nav2=False, tfFrame="laser")
+settings.update(json.loads(sys.argv[1]))
+positions = dict.fromkeys(JOINTS, 0.0)
+sleepers = []
+
+rclpy.init()
+node = rclpy.create_node("device_robot")
+# The gateway listens to a hazard with two kinds of QoS, and rclpy warns of the one that does not fit.
+node.get_logger().set_level(rclpy.logging.LoggingSeverity.ERROR)
+
+
+def say(event, **fields):
+    print(json.dumps(dict(event=event, **fields)), flush=True)
+
+
+def stamped(message, frame=""):
+    message.header.stamp = node.get_clock().now().to_msg()
+    message.header.frame_id = frame
+    return message
+
+
+def every(seconds, kind, topic, make):
+    publisher = node.create_publisher(kind, topic, qos_profile_sensor_data)
+    node.create_timer(seconds, lambda: (message := make()) and publisher.publish(message))
+
+
+def scan():
+    ranges = [2 + random.random() / 100 for _ in range(90)]
+    angles = dict(angle_min=-math.pi, angle_max=math.pi * 88 / 90, angle_increment=math.pi / 45)
+    return stamped(LaserScan(**angles, range_min=0.1, range_max=10.0, ranges=ranges), "laser")
+
+
+def odometry():
+    message = stamped(Odometry(child_frame_id="base_link"), "odom")
+    message.pose.pose.orientation.w = 1.0
+    return message
+
+
+def joint_states(names):
+    state = JointState(name=names, position=[positions.get(name, 0.0) for name in names])
+    return settings["jointStates"] and stamped(state)
+
+
+def tick():
+    while sleepers:
+        sleepers.pop().set_result(None)
+
+
+def next_tick():
+    sleepers.append(Future(executor=node.executor))
+    return sleepers[-1]
+
+
+def judge_trajectory(goal):
+    """As joint_trajectory_controller does."""
+    names, points = goal.trajectory.joint_names, goal.trajectory.points
+    is_sound = settings["arm"] != "rejects" and points and len(points[-1].positions) == len(names) and not any(points[-1].velocities)
+    return GoalResponse.ACCEPT if is_sound and sorted(names) == sorted(JOINTS) else GoalResponse.REJECT
+
+
+async def follow(handle):
+    trajectory = handle.request.trajectory
+    point = trajectory.points[-1]
+    goal = dict(zip(trajectory.joint_names, point.positions))
+    seconds = point.time_from_start.sec + point.time_from_start.nanosec / 1e9
+    say("trajectory", start=positions, goal=goal, seconds=seconds)
+    if settings["arm"] == "aborts":
+        handle.abort()
+        return FollowJointTrajectory.Result(error_code=-4, error_string="path tolerance")
+    if settings["arm"] == "is preempted":
+        handle.abort()
+        return FollowJointTrajectory.Result()
+    start, began, share = dict(positions), time.monotonic(), 0
+    while share < 1 or settings["arm"] == "never answers":
+        await next_tick()
+        if handle.is_cancel_requested:
+            say("cancelled", action="arm")
+            handle.canceled()
+            return FollowJointTrajectory.Result()
+        share = min(1, (time.monotonic() - began) / seconds)
+        if settings["arm"] == "follows":
+            positions.update({name: start[name] + (goal[name] - start[name]) * share for name in goal})
+    handle.succeed()
+    return FollowJointTrajectory.Result()
+
+
+def docking(kind, name):
+    async def execute(handle):
+        say(name)
+        while settings["dock"] == "searches" and not handle.is_cancel_requested:
+            await next_tick()
+        if handle.is_cancel_requested:
+            say("cancelled", action=name)
+            handle.canceled()
+            return kind.Result()
+        handle.succeed()
+        return kind.Result(is_docked=name == "dock" and settings["dock"] == "docks")
+
+    serve(kind, name, execute)
+
+
+def serve(kind, name, execute, **more):
+    group = rclpy.callback_groups.ReentrantCallbackGroup()
+    accept = lambda _: CancelResponse.ACCEPT
+    ActionServer(node, kind, name, execute, cancel_callback=accept, callback_group=group, **more)
+
+
+async def door(request, response):
+    say("door", data=request.data)
+    while settings["door"] == "hangs":
+        await next_tick()
+    response.success = settings["door"] == "opens"
+    response.message = settings["door"]
+    return response
+
+
+def obey():
+    for line in sys.stdin:
+        settings.update(json.loads(line))
+        say("set")
+    os._exit(0)
+
+
+every(0.1, LaserScan, "scan", scan)
+every(0.05, Odometry, "odom", odometry)
+every(0.5, BatteryState, "battery_state", lambda: BatteryState(percentage=80.0, current=math.nan))
+every(0.2, FluidPressure, "pressure", lambda: FluidPressure(fluid_pressure=101325.0))
+every(0.05, Bool, "button", lambda: Bool(data=settings["button"]))
+every(0.2, HazardDetectionVector, "hazard_detection", HazardDetectionVector)
+# Two publishers, in an order that is not the controller's.
+every(0.05, JointState, "joint_states", lambda: joint_states(["wrist", "wheel", "elbow", "waist", "shoulder"]))
+every(0.05, JointState, "joint_states", lambda: joint_states(["gripper"]))
+node.create_timer(0.025, tick)
+
+mount = stamped(TransformStamped(child_frame_id=settings["tfFrame"]), "base_link")
+mount.transform.translation.x = 0.05
+mount.transform.rotation.w = 1.0
+node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[mount]))
+with open(settings["urdfFile"]) as urdf:
+    node.create_publisher(String, "robot_description", LATCHED).publish(String(data=urdf.read()))
+node.create_publisher(String, "label", LATCHED).publish(String(data="货架 7"))
+
+node.create_subscription(Twist, "cmd_vel", lambda _: say("cmd_vel"), 10)
+node.create_subscription(ColorRGBA, "light", lambda m: say("light", rgba=[m.r, m.g, m.b, m.a]), 10)
+node.create_subscription(Int64, "count", lambda m: say("count", data=m.data), 10)
+node.create_subscription(JointState, "lists", lambda m: say("lists", name=m.name, position=list(m.position)), 10)
+node.create_service(SetBool, "door", door, callback_group=rclpy.callback_groups.ReentrantCallbackGroup())
+serve(FollowJointTrajectory, "arm_controller/follow_joint_trajectory", follow, goal_callback=judge_trajectory)
+docking(Dock, "dock")
+docking(Undock, "undock")
+if settings["nav2"]:
+    # As Nav2 comes: its velocities go straight to the base.
+    serve(NavigateToPose, "navigate_to_pose", lambda _: NavigateToPose.Result())
+    node.create_publisher(Twist, "cmd_vel", 10)
+
+threading.Thread(target=obey, daemon=True).start()
+say("ready")
+rclpy.spin(node)
