@@ -172,6 +172,26 @@ describeWith(MOSQUITTO, "the clients", () => {
   describe("typed", all(typed));
   describeWith(PYTHON, "Python", all(python));
 
+  test.for(["direct", "upstream"])(
+    "behind a backlog, a refusal is not taken for stored: %s",
+    async (via) => {
+      const file = robot.invite(`behind-${via}`);
+      const port = robot.router.host(
+        { id: `feed-${via}`, type: "service", owner: "test" },
+        () => {},
+      );
+      for (const body of upTo(3000))
+        port.send({ to: file.agent, session: "ops", type: "message", body });
+      await robot.records.store.committed();
+      const client = await robot.connect(file, { via });
+      await expect(client.send({ to: "nobody", body: 1 })).rejects.toMatchObject({
+        code: "not_a_member",
+      });
+      await expect.poll(() => robot.router.mailboxes.waitingFor(file.agent)).toBe(0);
+      expect(bodies(client)).toEqual(upTo(3000));
+    },
+  );
+
   test("a handler that throws does not break the typed client", async () => {
     const errors = [];
     const client = await connect(robot.invite("clumsy"), {

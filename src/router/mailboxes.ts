@@ -21,6 +21,8 @@ export interface Mail {
   payload: Buffer;
   session: string;
   priority?: Priority;
+  /** It must arrive before the acknowledgement of what it refuses, or that would seem stored. */
+  isRefusal?: boolean;
 }
 
 interface Line {
@@ -31,6 +33,8 @@ interface Line {
   behind: boolean;
   /** The last position sent, for each priority. */
   sent: number[];
+  /** The positions of refusals that were sent ahead of their turn. */
+  ahead: Set<number>;
 }
 
 /** Mail for remote agents: stored first, then delivered at least once, by priority and in order. */
@@ -86,8 +90,11 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
         this.committedPosition = position;
         const line = this.lines.get(agent);
         if (!line) return;
-        if (line.behind || !hasRoom(line)) line.behind = true;
-        else this.transmit(agent, line, rank, position, mail);
+        line.behind ||= !hasRoom(line);
+        if (!line.behind) line.sent[rank] = position;
+        else if (mail.isRefusal && line.inFlight < UNSTORED_WINDOW) line.ahead.add(position);
+        else return;
+        this.transmit(agent, line, rank, position, mail);
       },
       () => this.counts.delete(agent),
     );
@@ -142,7 +149,8 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     this.lines.delete(agent);
     if (outlet) {
       this.clearAcknowledged();
-      const line = { outlet, inFlight: 0, inFlightBytes: 0, behind: true, sent: [0, 0, 0] };
+      const backlog = { behind: true, sent: [0, 0, 0], ahead: new Set<number>() };
+      const line = { outlet, inFlight: 0, inFlightBytes: 0, ...backlog };
       this.lines.set(agent, line);
       this.catchUp(agent, line);
     }
@@ -162,11 +170,14 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
         if (rows.length === 0) break;
         for (const { position, session, sealed } of rows) {
           if (!hasRoom(line)) return;
+          line.sent[rank] = position;
+          if (line.ahead.has(position)) continue;
           this.transmit(agent, line, rank, position, { payload: vault.open(sealed), session });
         }
       }
     }
     line.behind = false;
+    line.ahead.clear();
   }
 
   private transmit(
@@ -177,7 +188,6 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     { payload, session }: Pick<Mail, "payload" | "session">,
   ): void {
     const bytes = payload.length;
-    if (position > 0) line.sent[rank] = position;
     line.inFlight++;
     line.inFlightBytes += bytes;
     line.outlet.send(payload, session, () => {

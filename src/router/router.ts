@@ -171,9 +171,10 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
       this.due.push([port, { ...message, signal }]);
     } else if (this.records.roles.get(agent)?.type === "remote") {
       const diverted = this.diversions.of(agent, message);
+      const isRefusal = message.type === "error" && message.from === "gateway";
       if (isRequest(message)) this.changeLoad(agent, 1);
       if (diverted) this.records.store.afterCommit(() => diverted(message));
-      else this.mailboxes.post(agent, { seq, payload, session, priority });
+      else this.mailboxes.post(agent, { seq, payload, session, priority, isRefusal });
     }
   }
 
