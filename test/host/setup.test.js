@@ -144,6 +144,21 @@ describe("doctor", () => {
     });
   });
 
+  test("warns of an overlay that it cannot see, and of a shell that differs from the service", async () => {
+    const { dir } = await TestGateway.create({ parent: root });
+    const shell = {
+      AMENT_PREFIX_PATH: join(root, "no-overlay"),
+      ROS_DISTRO: "",
+      ROS_DOMAIN_ID: "7",
+    };
+    await interlock(["init", "--ros-only", "--dir", dir], shell);
+    const doctor = ["doctor", "--dir", dir, "--set", "robot.driver=ros2"];
+    const { stdout } = await interlock(doctor, { ...shell, ROS_DOMAIN_ID: "8" });
+    expect(stdout).toMatch(/^warn +ros overlay: .*no-overlay$/m);
+    expect(stdout).toMatch(/^warn +ros record: .* differ in ROS_DOMAIN_ID$/m);
+    expect(stdout).toMatch(/^FAIL +ROS environment: .*\n +Fix: source/m);
+  });
+
   test("names a folder that is not set up, and the line of a bad setting", async () => {
     expect((await failuresOf(at("nothing"))).config).toContain("does not exist");
     const gateway = await TestGateway.create({ parent: root });

@@ -90,11 +90,20 @@ function checkRosRecord(folder: GatewayFolder): Finding[] {
   return [warned(name, `the service and this shell differ in ${differences.join(", ")}`, fix)];
 }
 
+/** The service's user is often shut out of the home folder that holds an overlay. */
+function checkOverlays(): Finding[] {
+  const fix = 'correct or open the path ("namei -l" shows where it ends), or move it to /opt';
+  return (process.env.AMENT_PREFIX_PATH ?? "")
+    .split(":")
+    .filter((prefix) => prefix && !existsSync(prefix))
+    .map((prefix) => warned("ros overlay", `this user cannot see ${prefix}`, fix));
+}
+
 async function checkRobot(folder: GatewayFolder, config: Config): Promise<Finding[]> {
   if (config.robot.driver !== "ros2") return [];
   const { checkRos } = await import("../../robot/survey/ros-doctor.js");
   const rosArguments = splitRosArguments(process.argv).ros;
-  return [...checkRosRecord(folder), ...(await checkRos(config, rosArguments))];
+  return [...checkRosRecord(folder), ...checkOverlays(), ...(await checkRos(config, rosArguments))];
 }
 
 async function checkModel(folder: GatewayFolder, config: Config): Promise<Finding[]> {
