@@ -37,6 +37,7 @@ export class Run {
   /** When the guard last let it move, and when it last set a navigator off again. */
   private movedAt: number;
   private startedOverAt = -Infinity;
+  private lastHold: { at: number; problem: Problem } | undefined;
   private hasArrived = false;
   private situation!: Situation;
 
@@ -127,6 +128,8 @@ export class Run {
     const speed = edgeSpeed(this.last.verdict.twist, this.reach);
     if (this.last.verdict.creeping) this.creepLeft -= speed * seconds;
     if (!this.stall.isStalled(position.latest.pose, speed, seconds)) return undefined;
+    // At its margin the guard may allow a crawl on each fresh scan, and hold it again as that ages.
+    if (this.lastHold && now - this.lastHold.at < HELD_MS) return this.lastHold.problem;
     return { code: "stalled", reason: "the base was commanded to move, and did not" };
   }
 
@@ -145,6 +148,7 @@ export class Run {
     const { controller } = this;
     const { now } = moment;
     this.held = held;
+    this.lastHold = { at: now, problem: held };
     let patience = controller instanceof Relay ? HELD_RELAYING_MS : HELD_MS;
     if (controller instanceof Navigator) {
       patience = HELD_NAVIGATING_MS;
