@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { sampleRobot } from "../dist/agents/planner/evaluation.js";
@@ -11,6 +12,7 @@ import {
   LLAMA_SERVER,
   NEEDS_MODEL,
   scriptedServer,
+  serve,
   startLlamaServer,
   temporaryFolder,
 } from "./support/model.js";
@@ -49,6 +51,31 @@ test.each([
       .catch((error) => error),
   ).toMatchObject(outcome);
   expect(requests).toHaveLength(calls);
+});
+
+test("whatever a server sends is a completion or a coded refusal", async () => {
+  let body;
+  const url = await serve((request, response) =>
+    request.resume().on("end", () => response.end(body)),
+  );
+  const models = modelsWith({ openai: { url } });
+  const request = { ...REQUEST, choices: { phrases: ["a"], least: 1, most: 1 } };
+  const lines = fc
+    .oneof(fc.jsonValue(), fc.array(fc.string()))
+    .map((lines) => JSON.stringify({ lines }));
+  const replies = fc
+    .tuple(fc.oneof(lines, fc.jsonValue()), fc.oneof(fc.constant(null), fc.jsonValue()))
+    .map(([content, usage]) => JSON.stringify({ choices: [{ message: { content } }], usage }));
+  const property = fc.asyncProperty(fc.oneof(fc.string(), fc.json(), replies), async (sent) => {
+    body = sent;
+    const outcome = await models.complete(request).catch((error) => error);
+    expect(outcome).toMatchObject(
+      outcome instanceof Error
+        ? { code: "model_unavailable" }
+        : { text: expect.any(String), outputTokens: expect.any(Number) },
+    );
+  });
+  await fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test("a silent server times out", async () => {

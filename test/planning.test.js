@@ -134,7 +134,7 @@ describe("a drive that is blocked under way", () => {
       (m) => m.from === "perception" && m.body.result?.distanceAhead < 0.75,
     );
     const waypoints = messages.find(
-      (m) => m.to === "execution" && m.body.steps?.[0].tool === "go_to",
+      (m) => m.to === "execution" && m.type === "goal" && m.body.steps[0].tool === "go_to",
     );
     expect(waypoints.seq).toBeGreaterThan(obstacle.seq);
   });

@@ -5,19 +5,12 @@ import type { GatewayFolder } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import type { ModelSettings } from "../config/sections/model.js";
 import { systemClock } from "../protocol/clock.js";
+import { type Finding, failed, passed, warned } from "../protocol/finding.js";
 import { problemOf } from "../protocol/problem.js";
 import type { FreeMemory } from "./files/catalog.js";
 import { bytesOf, requireWhole } from "./files/model-store.js";
 import { JETSON, presentGpu } from "./gpu.js";
 import { HOW_TO_INSTALL, Models } from "./models.js";
-
-/** One that is ok and has a `fix` is a warning. */
-export interface Finding {
-  name: string;
-  ok: boolean;
-  detail: string;
-  fix?: string;
-}
 
 export interface Hardware extends FreeMemory {
   /** What llama.cpp runs on. */
@@ -41,14 +34,14 @@ export async function probeHardware({ device }: Pick<ModelSettings, "device">): 
 export function gpuFinding({ device, gpus, vram }: Hardware, present: string | undefined): Finding {
   const name = "gpu";
   if (device !== "cpu") {
-    return { name, ok: true, detail: `${gpus.join(", ")} on ${device}, ${gigabytes(vram)} free` };
+    return passed(name, `${gpus.join(", ")} on ${device}, ${gigabytes(vram)} free`);
   }
-  if (!present) return { name, ok: true, detail: "none; the model runs on the CPU" };
+  if (!present) return passed(name, "none; the model runs on the CPU");
   const fix =
     present === JETSON
       ? "a Jetson has no prebuilt CUDA binary: use the jetson profile and interlock-llama.service"
       : "install its driver with the CUDA runtime or Vulkan, and add the user to the render and video groups; or set model.device=cpu";
-  return { name, ok: false, detail: `the ${present} is NOT USED: the model runs on the CPU`, fix };
+  return failed(name, `the ${present} is NOT USED: the model runs on the CPU`, fix);
 }
 
 /** For `doctor`. It needs no running gateway, loads no model and downloads nothing. */
@@ -63,7 +56,7 @@ export async function modelFindings(options: {
     ...{ clock: systemClock, log: pino({ enabled: false }) },
   });
   const backend = models.backendName("planning");
-  if (backend === "none") return [{ name: "model", ok: true, detail: "none; goals must be steps" }];
+  if (backend === "none") return [passed("model", "none; goals must be steps")];
   if (backend === "openai") return [await serverFinding(models).finally(() => models.stop())];
   const gpu = await probeHardware(settings).then(
     (hardware) => gpuFinding(hardware, settings.device === "cpu" ? undefined : presentGpu()),
@@ -75,10 +68,10 @@ export async function modelFindings(options: {
 async function fileFinding(file: string | undefined): Promise<Finding> {
   const name = "model";
   if (!file) {
-    return { name, ok: true, detail: "none, so text goals are refused", fix: HOW_TO_INSTALL };
+    return warned(name, "none, so text goals are refused", HOW_TO_INSTALL);
   }
   return requireWhole(file).then(
-    () => ({ name, ok: true, detail: `${basename(file)}, ${gigabytes(bytesOf(file))}` }),
+    () => passed(name, `${basename(file)}, ${gigabytes(bytesOf(file))}`),
     (error) => failure(name, error, `correct model.ggufFile, or ${HOW_TO_INSTALL}`),
   );
 }
@@ -86,13 +79,13 @@ async function fileFinding(file: string | undefined): Promise<Finding> {
 function serverFinding(models: Models): Promise<Finding> {
   const request = { agent: "planning", session: "", system: "Reply.", prompt: "Hi", maxTokens: 1 };
   return models.complete(request).then(
-    () => ({ name: "model", ok: true, detail: models.status.detail }),
+    () => passed("model", models.status.detail),
     (error) => failure("model", error, "start the server, or correct model.openai"),
   );
 }
 
 function failure(name: string, error: unknown, fix: string): Finding {
-  return { name, ok: false, detail: problemOf(error).reason, fix };
+  return failed(name, problemOf(error).reason, fix);
 }
 
 export const gigabytes = (bytes: number) => `${(bytes / 1e9).toFixed(1)} GB`;

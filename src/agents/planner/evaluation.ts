@@ -4,11 +4,11 @@ import { packagePath } from "../../config/paths.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Step, stepSchema, textBodySchema } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
-import type { Situation } from "./planner.js";
+import { type Situation, toolboxOf } from "./planner.js";
 
 /** Lets 1.57 stand for a quarter turn. */
 const TOLERANCE = 0.005;
-const BUILT_IN_SETS = ["tuning", "scored"];
+const BUILT_IN_SETS = ["tuning", "scored", "reworded"];
 
 const caseSchema = textBodySchema
   .extend({
@@ -30,14 +30,23 @@ export type Case = z.infer<typeof caseSchema>;
 
 export const isBuiltInSet = (set: string) => BUILT_IN_SETS.includes(set);
 
-/** `set` is a built-in one, or a file with one JSON case a line. */
-export function readCases(set: string): Case[] {
+/** `set` is a built-in one, or a file with one JSON case a line. Its steps must suit `robot`. */
+export function readCases(set: string, robot = sampleRobot()): Case[] {
+  const toolbox = toolboxOf(robot.tools);
+  const caseOf = (line: string) => {
+    const one = parseOrRefuse(caseSchema, JSON.parse(line), "invalid_args");
+    const steps = [...(one.earlier?.steps ?? []), ...(one.steps ?? [])];
+    const odd = steps.find(({ tool }) => !robot.tools.some(({ name }) => name === tool));
+    if (odd) throw new Refusal("invalid_args", `the planner has no tool "${odd.tool}" here`);
+    toolbox.checkArguments(steps);
+    return one;
+  };
   const file = isBuiltInSet(set) ? packagePath(`firmware-config/eval/${set}.jsonl`) : set;
   const cases = readText(file)
     .split(/\r\n?|\n/)
     .flatMap((line, index) => {
       try {
-        return line.trim() ? parseOrRefuse(caseSchema, JSON.parse(line), "invalid_args") : [];
+        return line.trim() ? caseOf(line) : [];
       } catch (error) {
         throw new Refusal("invalid_args", `${file}, line ${index + 1}: ${problemOf(error).reason}`);
       }

@@ -1,6 +1,7 @@
 import type { ToolDescription } from "../../protocol/plan.js";
 import { TOPICS, type Topic } from "./cues.js";
-import { isOrigin, type Mention, type Reading, spelling } from "./reading.js";
+import { clauseAt, isOrigin, type Mention, type Reading, spelling } from "./reading.js";
+import type { ArgumentSchema } from "./tool-arguments.js";
 
 export interface Move {
   verb: "forward" | "back" | "left" | "right" | "turn" | "go";
@@ -19,7 +20,8 @@ export type Line =
 const BUILT_IN = ["drive", "turn", "go_to", "observe", "stop", "cancel", "describe"];
 /** A bare number over a full turn in radians can only be degrees. */
 const MOST_RADIANS = 6.3;
-const COMMON_WORDS = /^(the|and|for|with|its|that|this|from|one|move|turn|drive|robot)$/;
+const COMMON_WORDS =
+  /^(the|and|for|with|its|that|this|from|one|move|turn|drive|robot|some|speed|distance|angle|left|right)$/;
 
 /** As people say them. A small model copies its prompt, and loses its way if it may not. */
 const PHRASES = {
@@ -38,9 +40,16 @@ const EXACT: Mention["kind"][] = ["place", "point", "length", "angle", "left", "
 export const otherTools = (tools: ToolDescription[]) =>
   tools.filter(({ name }) => !BUILT_IN.includes(name));
 
-/** Where an instruction first uses a word of the tool's name or description. */
-function namedAt({ name, description }: ToolDescription, { outline }: Reading) {
-  const words = `${name} ${description}`.toLowerCase().match(/[a-z]{3,}|\p{sc=Han}{2}/gu) ?? [];
+/** The names of a schema's arguments, and of the values that they may take. */
+function namesIn({ properties = {}, enum: values = [] }: ArgumentSchema): unknown[] {
+  return [...values, ...Object.entries(properties).flatMap(([key, one]) => [key, ...namesIn(one)])];
+}
+
+/** Where an instruction first uses a word of the tool's name, description or arguments. */
+function namedAt({ name, description, schema }: ToolDescription, { outline }: Reading) {
+  const words =
+    `${name} ${description} ${namesIn(schema)}`.toLowerCase().match(/[a-z]{3,}|\p{sc=Han}{2}/gu) ??
+    [];
   const stems = words.filter((word) => !COMMON_WORDS.test(word)).map((w) => w.replace(/s$/, ""));
   return stems.length > 0
     ? new RegExp(`(?<![a-z])(?:${stems.join("|")})`).exec(outline)?.index
@@ -102,7 +111,7 @@ export function languageFor(reading: Reading, tools: ToolDescription[]): Map<str
       lines.set(verb, { verb });
   }
   for (const tool of otherTools(tools)) {
-    const at = namedAt(tool, reading) ?? wordings[0]?.at;
+    const at = namedAt(tool, reading) ?? (isOpen ? wordings[0]?.at : undefined);
     if (at !== undefined) lines.set(`use ${tool.name}`, { verb: "use", tool, at });
   }
   const topics = Object.keys(TOPICS) as Topic[];
@@ -117,16 +126,19 @@ export function languageFor(reading: Reading, tools: ToolDescription[]): Map<str
  * How many lines the instruction calls for. A small model tends to stop early or to say a step
  * twice. It may still fill any line with a refusal.
  */
-export function lineCount({ clauses, mentions, outline }: Reading, hasOtherTools: boolean) {
+export function lineCount({ clauses, mentions, outline }: Reading, language: Map<string, Line>) {
+  const withOtherTool = [...language.values()].flatMap((line) =>
+    line.verb === "use" ? clauseAt(clauses, line.at) : [],
+  );
   let [least, most] = [0, 0];
   for (const clause of clauses.filter(({ text }) => text.trim() !== "")) {
     const own = mentions.filter((m) => m.clause === clause && !isOrigin(m, outline));
     const count = (...kinds: Mention["kind"][]) => own.filter((m) => kinds.includes(m.kind)).length;
     const turns = Math.max(count("angle"), count("left", "right"), count("around"));
     const steps = count("length", "place", "point") + turns;
-    least += steps;
+    // One step with another tool may take all of a clause's amounts.
+    least += withOtherTool.includes(clause) ? Math.min(steps, 1) : steps;
     most += steps || (count("speed", "turnRate") > 0 ? 0 : 1);
   }
-  // One step with another tool may take several of the amounts.
-  return hasOtherTools ? { least: 1, most: most + 1 } : { least: least || 1, most: most || 1 };
+  return { least: least || 1, most: most || 1 };
 }

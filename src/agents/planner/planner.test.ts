@@ -207,6 +207,30 @@ describe("fuzz of the model's output", () => {
     await fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
+  test("another tool's arguments are never other than the instruction's", async () => {
+    const schema = {
+      type: "object",
+      properties: { height: { type: "number" } },
+      required: ["height"],
+      additionalProperties: false,
+    };
+    const tools = [{ name: "lift", description: "Raise the fork", risk: "normal", schema }];
+    const nearMiss = fc
+      .oneof(fc.jsonValue(), fc.constant(30))
+      .map((height) => JSON.stringify({ height }));
+    const outputs = fc.oneof(
+      fc.string({ unit: "binary" }),
+      fc.json(),
+      nearMiss,
+      fc.constant('{"height":1e999}'),
+    );
+    const property = fc.asyncProperty(outputs, async (output) => {
+      const { steps } = await planned("lift 30 cm", ["use lift", output], { tools });
+      expect([[], [{ tool: "lift", args: { height: 0.3 } }]]).toContainEqual(steps);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+
   test("whatever it picks inside the grammar, a plan has the places, sides and amounts named", async () => {
     const isSpeltOut = ({ text, steps }) =>
       steps && read(text, robot.places).mentions.every(({ kind }) => kind !== "wording");

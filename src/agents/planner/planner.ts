@@ -100,10 +100,7 @@ export class Planner {
 
   private async choose(reading: Reading, tools: ToolDescription[], asker: Asker): Promise<Line[]> {
     const language = languageFor(reading, tools);
-    const { least, most } = lineCount(
-      reading,
-      [...language.values()].some(({ verb }) => verb === "use"),
-    );
+    const { least, most } = lineCount(reading, language);
     if (least > MOST_LINES || reading.mentions.length > MOST_MENTIONS || reading.prompt === "") {
       throw new Refusal("cannot_plan", `expected an instruction of up to ${MOST_LINES} steps`);
     }

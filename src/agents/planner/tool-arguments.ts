@@ -2,10 +2,14 @@ import type { CompletionRequest } from "../../inference/inference.js";
 import { stepSchema, type ToolDescription } from "../../protocol/plan.js";
 import type { Grounding } from "./grounding.js";
 
-type Schema = { properties?: Record<string, Schema>; required?: string[] };
+export type ArgumentSchema = {
+  enum?: unknown[];
+  properties?: Record<string, ArgumentSchema>;
+  required?: string[];
+};
 
 /** A grammar writes every property, so null stands for one that is left out. */
-function withNulls(schema: Schema): Schema {
+function withNulls(schema: ArgumentSchema): ArgumentSchema {
   if (!schema.properties) return schema;
   const properties = Object.entries(schema.properties).map(([key, value]) => [
     key,

@@ -46,15 +46,19 @@ export const register: Register = (program) => {
   program
     .command("eval")
     .description("score the configured model on a set of instructions, and move nothing")
-    .argument("[set]", '"scored", "tuning", or a JSON Lines file for your own robot', "scored")
+    .argument(
+      "[set]",
+      '"scored", "reworded", "tuning", or a JSON Lines file for your own robot',
+      "scored",
+    )
     .option("--limit <n>", "only the first n instructions", count)
     .action(async (set: string, { limit }: { limit?: number }, command) => {
       const context = contextOf(command);
       const { configuredRobot, withOwnModel } = await import("../own-model.js");
       const { Planner } = await import("../../agents/planner/planner.js");
       const sets = await import("../../agents/planner/evaluation.js");
-      const cases = sets.readCases(set).slice(0, limit);
       const robot = sets.isBuiltInSet(set) ? sets.sampleRobot() : await configuredRobot(context);
+      const cases = sets.readCases(set, robot).slice(0, limit);
       const score = await withOwnModel(context, async (models) => {
         const planner = new Planner(models);
         const asker = { session: "eval" };
