@@ -63,7 +63,8 @@ export class Guard {
     if (wanted.linear === 0 && wanted.angular === 0) return hold(null);
     if (!Number.isFinite(edgeSpeed(wanted, reach))) return hold(NOT_A_VELOCITY);
     if (fault) return hold(fault);
-    const pressed = contacts.find(({ away }) => wanted.angular !== 0 || wanted.linear * away < 0);
+    const direction = Math.sign(wanted.linear);
+    const pressed = contacts.find(({ away }) => wanted.angular !== 0 || direction !== away);
     if (pressed) return hold(pressed.problem);
 
     const reaction = reactionTime(base, situation.sensorAge);
@@ -84,7 +85,7 @@ export class Guard {
     const margin = this.base.margin + spare;
     const radius = this.reach + margin + Math.abs(twist.linear) * seconds;
     const obstacles = new Obstacles(this.base.footprint, situation.obstaclesWithin(radius));
-    return this.firstBarrier(twist, seconds, situation, obstacles, margin).time >= seconds;
+    return this.firstBarrier(twist, seconds, situation, obstacles, margin).time === Infinity;
   }
 
   /** Whether all that `twist` sweeps in `seconds` is known to be free. */

@@ -33,8 +33,8 @@ test("a turn needs the circle that its corners sweep", () => {
 });
 
 test("what is forgiven is counted from the footprint", () => {
-  const isKnown = ([x]) => x > 0.24;
-  expect(unseen.timeToEnter(isKnown, twist(0.5), 5, 0.041)).toBe(Infinity);
+  const isKnown = ([x, y]) => x > 0.24 || Math.abs(y) > 0.1;
+  expect(unseen.timeToEnter(isKnown, twist(0.5), 5, 0.2 + 0.03 - 0.2)).toBe(Infinity);
   expect(unseen.timeToEnter(isKnown, twist(0.5), 5, 0.029)).toBe(0);
 });
 

@@ -33,15 +33,16 @@ export class UnseenSpace {
     forgiven = ROUNDING,
   ): number {
     const step = SPACING / edgeSpeed(twist, this.reach);
-    const beyond = (point: Point) => signedDistance(this.footprint, point[0], point[1]);
+    const isBeyond = (point: Point, metres: number) =>
+      signedDistance(this.footprint, point[0], point[1]) > metres;
     // The same points lead throughout, and all new ground is crossed by one of them.
     const first = placer(advance(ORIGIN, twist, step));
-    const leading = this.outline.filter((point) => beyond(first(point)) > ROUNDING);
+    const leading = this.outline.filter((point) => isBeyond(first(point), ROUNDING));
     for (let time = 0; time < horizon; time += step) {
       const moved = placer(advance(ORIGIN, twist, time + step));
       for (const point of leading) {
         const ground = moved(point);
-        if (!isKnownFree(ground) && beyond(ground) > forgiven) return time;
+        if (!isKnownFree(ground) && isBeyond(ground, forgiven)) return time;
       }
     }
     return Infinity;

@@ -1,0 +1,22 @@
+// `npm run mutation`. A mutant that survives fails the run. One that changes no behaviour is
+// marked in the source, with the reason.
+export default {
+  mutate: ["src/safety/*.ts", "!src/safety/*.test.ts"],
+  // Only the guard's own unit tests are copied, so only they can kill a mutant.
+  ignorePatterns: [
+    "**",
+    "!src/safety/*",
+    "!src/protocol/*.ts",
+    "src/protocol/*.test.ts",
+    "!test/support/base.js",
+    "!/package.json",
+    "!/vitest.config.js",
+  ],
+  plugins: [import.meta.resolve("@stryker-mutator/vitest-runner")],
+  testRunner: "vitest",
+  concurrency: 1,
+  timeoutMS: 20_000,
+  reporters: ["clear-text", "progress-append-only"],
+  clearTextReporter: { reportTests: false, logTests: false, allowColor: false },
+  thresholds: { high: 100, low: 100, break: 100 },
+};
