@@ -22,7 +22,10 @@ import { Toolbox } from "./toolbox.js";
 
 const REVIEW_MS = 100;
 
-type GatewayConfig = Pick<Config, "robot" | "base" | "places" | "zones" | "limits" | "approvals">;
+type GatewayConfig = Pick<
+  Config,
+  "tools" | "robot" | "base" | "places" | "zones" | "limits" | "approvals"
+>;
 
 /** The one door to the robot. It takes `tool.request`s, and gives each to a Job. */
 export class Gateway extends EventEmitter<{ idle: [] }> {

@@ -213,13 +213,14 @@ export class Job {
   }
 
   private async run({ actions, bounds, preview, risk }: PreviewedPlan): Promise<Result> {
-    const { records, robot, port } = this.gateway;
+    const { records, robot, port, config } = this.gateway;
     const { signal } = this.controller;
     const longestPaths = [...(preview?.longestPaths ?? [])];
     const results: unknown[] = [];
     try {
-      // Nothing is acted on that a power cut could take off the record.
-      if (risk !== "none") await records.store.committed();
+      // Nothing is acted on that a power cut could take off the record, or it would run again.
+      const callsOut = this.steps.some(({ tool }) => Object.hasOwn(config.tools, tool));
+      if (risk !== "none" || callsOut) await records.store.committed();
       for (const action of actions) {
         signal.throwIfAborted();
         this.requireAllowed();

@@ -62,11 +62,16 @@ export class MessageLog {
 
   /** What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. */
   answeredBy({ replyTo, from, to, session }: Envelope): Message | undefined {
-    return this.first(
-      `id = @replyTo AND +session = @session AND (recipient IN (@from, '*') OR sender = @from)
-       ORDER BY sender = @to DESC, sender = @from, seq DESC`,
-      { replyTo, from, to, session },
-    );
+    // Ranked here, because SQLite would set up a temporary table to sort what is nearly always one row.
+    const rows = this.records.store
+      .sql<Row & { sender: string }>(
+        `SELECT seq, recipient, sealed, sender FROM messages
+         WHERE id = ? AND +session = ? AND (recipient = ? OR recipient = '*' OR sender = ?)`,
+      )
+      .all(replyTo, session, from, from);
+    const rank = ({ sender }: { sender: string }) => (sender === to ? 0 : sender === from ? 2 : 1);
+    const [best] = rows.sort((a, b) => rank(a) - rank(b) || b.seq - a.seq);
+    return best && this.open(best);
   }
 
   /** The last thing that `agent` was told in a task. */

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
-import type { Message } from "../router/message.js";
+import type { Message, Outgoing } from "../router/message.js";
 import type { Port } from "../router/port.js";
 import type { Router } from "../router/router.js";
 
@@ -42,11 +42,11 @@ export function hostService(
   return port;
 }
 
-/** Sends a message that answers nothing, unless its recipient has left the session. */
+/** Sends a message, unless its recipient has left the session. */
 export function notify(
   { records }: Router,
   port: Port,
-  content: { to: string; type: string; body: unknown; cause: Message },
+  content: Outgoing & { cause: Message },
 ): void {
   if (records.sessions.admits(content.cause.session, content.to)) port.send(content);
 }

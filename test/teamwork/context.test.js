@@ -41,6 +41,38 @@ describe("a model agent", () => {
     });
   });
 
+  test.each([
+    [{ day: "tuesday", room: "Room 4" }, "succeeded"],
+    [{ day: "Monday", room: "4" }, "I need to know: day"],
+    [{ day: "Tuesday", room: "room" }, "I need to know: room"],
+    [{ day: "4", room: "4" }, "I need to know: day; room"],
+    [[], "I need to know: day; room"],
+  ])("meets a declared need only with words that it was told: %j", async (needs, expected) => {
+    const helper = agent({ needs: ["day", "room"] });
+    const { ada } = await withModel({ helper }, () => says({ answer: "booked" }, { needs }));
+    await ask(ada, "helper", "goal", { text: "Room 9 on Monday" });
+    const { outcome, reason } = await ask(ada, "helper", "goal", { text: "Room 4 on Tuesday" });
+    expect(reason ?? outcome).toBe(expected);
+  });
+
+  test("still knows its tool calls once its owner has answered", async () => {
+    const tool = recordingTool("stamp");
+    const script = ({ prompt }) => {
+      if (!prompt.includes("You called stamp")) return says({ tool: "stamp", args: {} });
+      return says(prompt.includes("Friday") ? { answer: "booked" } : { question: "When?" });
+    };
+    const { team, ada } = await withModel({ helper: agent({ tools: ["stamp"] }) }, script, {
+      workflows: { flow: { stages: { work: { ask: "helper" } } } },
+      tools: [tool],
+    });
+    const id = await startWorkflow(ada, "flow");
+    await team.inbox("question");
+    await team.restart();
+    await team.answer("question", { text: "Friday" });
+    expect((await ada.final(id)).result).toBe("booked");
+    expect(tool.calls).toHaveLength(1);
+  });
+
   test("in a workflow asks its owner, and goes on with the answer", async () => {
     const script = ({ prompt }) =>
       says(prompt.includes("Friday") ? { answer: "booked" } : { question: "When?" });

@@ -62,6 +62,17 @@ test.each([
   expect(() => load(text)).toThrow(cause);
 });
 
+test.each([
+  ["at most 200 stages", stages(...Array.from({ length: 201 }, (_, i) => `s${i}: { ask: a }`))],
+  ["larger than 262144 bytes", `# ${"x".repeat(262_144)}\n${stages("one: { ask: a }")}`],
+  [
+    "deeper than 32 levels",
+    `${stages("one: { ask: a }")}result: ${"[".repeat(40)}${"]".repeat(40)}`,
+  ],
+])("refuses a file past a limit: %s", (cause, text) => {
+  expect(() => load(text)).toThrow(cause);
+});
+
 const SAMPLE = readFileSync("firmware-config/workflows/serial-review.yaml", "utf8");
 const CAST = { author: "a", reviewers: ["a", "b"], approver: "olga" };
 

@@ -7,6 +7,11 @@ const modelAgent = z.strictObject({
   owner: z.string().min(1).max(64).describe("The person responsible, who gets its questions"),
   role: z.string().min(1).describe('What it is, such as "the writer of the minutes"'),
   instructions: z.string().default("").describe("How it works"),
+  needs: z
+    .array(z.string().regex(/^\p{L}.{0,79}$/u, "expected up to 80 characters, a letter first"))
+    .max(12)
+    .default([])
+    .describe("What it must have been told before it acts; without these, the model decides"),
   outputSchema: z
     .record(z.string(), z.unknown())
     .default({ type: "string" })

@@ -1,4 +1,3 @@
-import { setTimeout } from "node:timers/promises";
 import type { ModelAgentConfig } from "../../config/sections/teamwork.js";
 import { commonLimits, rolesOf } from "../../gateway/rights.js";
 import type { Toolbox } from "../../gateway/toolbox.js";
@@ -14,6 +13,7 @@ import type { Router } from "../../router/router.js";
 import { Notes } from "../context/notes.js";
 import { excerpt } from "../text.js";
 import { originOf, type Work, WorkTable } from "../work-table.js";
+import { toldTo } from "./needs.js";
 import {
   type Decision,
   decisionOf,
@@ -162,11 +162,11 @@ export class ModelAgents {
       message: { ...origin, body },
       tools,
       answerSchema: isReview ? VERDICT_SCHEMA : config.outputSchema,
+      needs: isReview ? [] : config.needs,
       notes: `${new Notes(records, agent, origin.session).get(NOTES_KEY) ?? ""}`,
       calls,
     };
     const { temperature, topP, seed, maxTokens } = config;
-    await whenLoaded(this.inference, signal);
     const { text } = await this.inference.complete({
       ...promptFor(config, situation, records),
       agent,
@@ -177,7 +177,8 @@ export class ModelAgents {
       priority: origin.priority,
       signal,
     });
-    const decision = decisionOf(text, situation);
+    const told = situation.needs.length > 0 && toldTo(agent, origin, this.router);
+    const decision = decisionOf(text, situation, told);
     if ("answer" in decision && !this.toolbox.validator(situation.answerSchema)(decision.answer)) {
       throw new Refusal("cannot_plan", "the model's answer does not fit the output schema");
     }
@@ -257,9 +258,4 @@ export class ModelAgents {
       if (calling) requests.cancel(calling.seq, new Refusal("cancelled", "its turn has ended"));
     });
   }
-}
-
-/** A turn that resumes at the start would otherwise fail while the model loads. */
-async function whenLoaded(inference: Inference, signal: AbortSignal): Promise<void> {
-  while (inference.status.state === "loading") await setTimeout(250, undefined, { signal });
 }

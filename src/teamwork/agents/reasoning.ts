@@ -7,6 +7,7 @@ import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
 import { estimateTokens, sessionContext } from "../context/summary.js";
 import { excerpt } from "../text.js";
+import { missingOf, needsSchema } from "./needs.js";
 
 const NOTES_LENGTH = 400;
 /** For the headings, and for the chat template that the backend puts around the text. */
@@ -22,6 +23,8 @@ export interface Situation {
   message: Message;
   tools: ToolDescription[];
   answerSchema: JsonSchema;
+  /** Those that the config declares. With none, the model lists its own. */
+  needs: string[];
   /** The agent's private layer: its own notes, and its tool calls for this message. */
   notes: string;
   calls: ToolCall[];
@@ -46,18 +49,19 @@ export const VERDICT_SCHEMA = object({
 });
 
 /** `needs` comes first, so that the model has listed what it lacks before it can begin to answer. */
-export function outputSchema({ tools, answerSchema }: Situation): JsonSchema {
-  const need = object({
-    information: { type: "string", maxLength: 80 },
-    have: { type: "boolean" },
-  });
+export function outputSchema({ tools, answerSchema, needs }: Situation): JsonSchema {
+  const words = { type: "string", maxLength: 80 };
+  const listed = object({ information: words, have: { type: "boolean" } });
   const oneOf = [
     object({ answer: answerSchema }),
     object({ question: { type: "string" } }),
     ...tools.map(({ name, schema }) => object({ tool: { const: name }, args: schema })),
   ];
   return object({
-    needs: { type: "array", items: need, maxItems: 6 },
+    needs:
+      needs.length > 0
+        ? object(Object.fromEntries(needs.map((need) => [need, words])))
+        : { type: "array", items: listed, maxItems: 6 },
     notes: { type: "string", maxLength: NOTES_LENGTH },
     next: { oneOf },
   });
@@ -65,10 +69,12 @@ export function outputSchema({ tools, answerSchema }: Situation): JsonSchema {
 
 /** The prompt is the session layer, the agent's own private layer and the message, and no more. */
 export function promptFor(config: ModelAgentConfig, situation: Situation, records: Records) {
-  const { message, tools, answerSchema, notes, calls } = situation;
+  const { message, tools, answerSchema, needs, notes, calls } = situation;
   const system = [
     `You are ${config.role}. ${config.instructions}`,
-    'Reply in JSON. In "needs", list the information that you need, and whether you have it.',
+    needs.length > 0
+      ? `Reply in JSON. In "needs", copy the words that tell you each of these, or "": ${needs.join("; ")}.`
+      : 'Reply in JSON. In "needs", list the facts that the job requires, and whether you were told each.',
     '"notes" are private, for yourself. "next" is {"answer"} if you have all that you need.',
     'If not, do not guess: "next" is {"question"}.',
     `The answer's schema: ${JSON.stringify(answerSchema)}`,
@@ -105,7 +111,7 @@ export function promptFor(config: ModelAgentConfig, situation: Situation, record
 }
 
 const replySchema = z.object({
-  needs: z.array(z.object({ information: z.string(), have: z.boolean() })),
+  needs: needsSchema,
   notes: z.string(),
   next: z.union([
     z.strictObject({ question: z.string() }),
@@ -115,7 +121,8 @@ const replySchema = z.object({
 });
 
 /** Whatever the model goes on to say, missing information leads to a question or a look-up. */
-export function decisionOf(text: string, { tools }: Situation): Decision {
+export function decisionOf(text: string, situation: Situation, told: unknown): Decision {
+  const { tools } = situation;
   let reply: z.output<typeof replySchema>;
   try {
     reply = replySchema.parse(JSON.parse(text));
@@ -125,10 +132,12 @@ export function decisionOf(text: string, { tools }: Situation): Decision {
   }
   const { needs, next } = reply;
   const notes = excerpt(reply.notes, NOTES_LENGTH);
-  const missing = needs.filter(({ have }) => !have).map(({ information }) => information);
+  const missing = missingOf(needs, situation.needs, told);
   const isLookUp = "tool" in next && tools.find(({ name }) => name === next.tool)?.risk === "none";
   if ("question" in next || (missing.length > 0 && !isLookUp)) {
-    const asked = "question" in next ? next.question.trim() : "";
+    // Where the needs are declared, what is missing is known better than the model words it.
+    const isKnown = situation.needs.length > 0 && missing.length > 0;
+    const asked = "question" in next && !isKnown ? next.question.trim() : "";
     const question = asked || `I need to know: ${missing.join("; ") || "more about this"}`;
     return { notes, question: excerpt(question, 2000), missing };
   }

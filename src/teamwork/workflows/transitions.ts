@@ -42,14 +42,23 @@ export function record({ router, task }: Scene, kind: string, detail: object): v
 
 /** Closes the task, and gives whoever started it their one final. */
 export function end(scene: Scene, ending: NonNullable<Task["ending"]>): void {
-  const { port, task } = scene;
+  const { router, port, task } = scene;
   withdraw(scene);
   // What led to the result is in the messages.
   Object.assign(task, { open: false, ending, input: null, results: {}, visit: newVisit() });
   task.feedback = undefined;
   const code = ending.outcome === "succeeded" ? undefined : ending.code;
   record(scene, `workflow.${ending.outcome}`, { stage: task.path.at(-1), code });
-  port.reply(task.origin, { type: "workflow.result", body: { id: task.id, ...ending } });
+  const { id, origin } = task;
+  notify(router, port, {
+    // Beside its asks in the index of ids. A random one would cost the commit a page of its own.
+    id: `${id}.end`,
+    to: origin.from,
+    type: "workflow.result",
+    replyTo: origin.id,
+    body: { id, ...ending },
+    cause: origin,
+  });
 }
 
 export function abandon(scene: Scene, { code, reason }: Problem): void {
