@@ -1,12 +1,13 @@
 import { execFile } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { loadConfig, profileFile } from "../dist/config/load.js";
+import { asFlags, interlock, TEST_SETTINGS } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
-import { DeviceRobot, SIM_ARM } from "./support/ros/device-robot.js";
+import { DeviceRobot, ON_LOOPBACK, SIM_ARM } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
 
 const [ROBOT, EMPTY, WITH_NAV2] = [82, 83, 84].map(rosEnvironment);
@@ -95,9 +96,15 @@ describeWith(ROS, "a look at the ROS graph", () => {
     });
   });
 
-  test("finds stamps that are on another clock", async () => {
-    const found = await faults(ROBOT, TURTLEBOT, { "ros.useSimTime": true });
-    expect(found.odometry).toMatch(/stamped .* ahead of this box/);
+  test("finds a silent /clock, and stamps that the gateway would drop as too new", async () => {
+    await robot.set({ ahead: 0.28 });
+    onTestFinished(() => robot.set({ ahead: 0 }));
+    const [simulated, real] = await Promise.all([
+      faults(ROBOT, TURTLEBOT, { "ros.useSimTime": true }),
+      faults(ROBOT, TURTLEBOT),
+    ]);
+    expect(simulated.odometry).toMatch(/clock is silent.*useSimTime to false/);
+    expect(real.odometry).toMatch(/stamped .* ahead of this box.*chrony/);
   });
 
   test("finds a missing message type", async () => {
@@ -119,16 +126,27 @@ describeWith(ROS, "a look at the ROS graph", () => {
     onTestFinished(() => other.stop());
     onTestFinished(() => rmSync(folder, { recursive: true }));
     await other.start(WITH_NAV2, { nav2: true });
-    const file = join(folder, "proposed.yaml");
-    writeFileSync(file, (await propose(WITH_NAV2)).yaml);
+    const cli = (...args) => interlock([...args, "--dir", folder, "--json"], WITH_NAV2);
+    const { config: file, notes } = JSON.parse(
+      (await cli("init", "--propose", "r1", ...asFlags({ ...TEST_SETTINGS, ...ON_LOOPBACK })))
+        .stdout,
+    );
+    expect(notes).toContain("/scan sees 356°; it is at x 0.050 m, y 0.000 m, turned 0°");
     const config = loadConfig(file);
     expect(config).toMatchObject({
       robot: { id: "r1", driver: "ros2", watchOnly: true },
-      ros: { scans: { scan: "/scan" }, batteryFull: 100, nav2: { action: "/navigate_to_pose" } },
+      ros: {
+        scans: { scan: "/scan" },
+        batteryFull: 100,
+        useSimTime: false,
+        nav2: { action: "/navigate_to_pose" },
+      },
       arm: { joints: SIM_ARM.joints },
     });
     expect(config.base.footprint[0]).toEqual([0.21, 0.17]);
-    expect(await faults(WITH_NAV2, file)).toEqual({
+    const [found, doctor] = await Promise.all([faults(WITH_NAV2, file), cli("doctor")]);
+    expect(doctor).toMatchObject({ code: 1, stdout: has(/bypasses the guard/) });
+    expect(found).toEqual({
       "other velocity publishers": has(/failure: \/device_robot.*bypasses the guard/),
       "Nav2's velocities": has(/nav2.launch.py/),
     });

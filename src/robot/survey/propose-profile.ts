@@ -91,7 +91,7 @@ class Proposal {
 
     const [frames] = odometry.messages;
     if (!frames) throw new Refusal("sensor_fault", `${odometryTopic} is silent`);
-    if (survey.publishers("/clock").length > 0) this.set("ros.useSimTime", true);
+    if (survey.hearsClock) this.set("ros.useSimTime", true);
     if (battery?.messages.some(({ percentage }) => percentage > 1.5)) {
       this.set("ros.batteryFull", 100);
     }

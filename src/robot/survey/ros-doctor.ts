@@ -31,7 +31,7 @@ import {
 
 const ENVIRONMENT = "ROS environment";
 const BINDINGS = "ROS message bindings";
-const REGENERATE = `source ROS 2 and your overlay, then run "npx generate-ros-messages" in Interlock's folder`;
+const REGENERATE = `source ROS 2 and your overlay, then run "npx generate-ros-messages" in Interlock's folder, or build the .deb again`;
 
 /** Whether the ROS graph has what the config expects. It publishes nothing, and never throws. */
 export async function checkRos(config: Config, rosArguments: string[]): Promise<Finding[]> {

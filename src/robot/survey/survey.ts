@@ -40,13 +40,19 @@ export const medianOf = (values: number[]) => values.toSorted((a, b) => a - b)[v
 export class Survey {
   readonly transforms = new Transforms();
   readonly description: RobotDescription;
+  /** A node may advertise /clock and never tick it. */
+  hearsClock = false;
 
   private constructor(
     readonly ros: RosNode,
+    readonly useSimTime: boolean,
     urdfFile: string | undefined,
   ) {
     this.transforms.listen(ros, systemClock.monotonic);
     this.description = new RobotDescription(ros, urdfFile);
+    ros.subscribe("rosgraph_msgs/msg/Clock", "/clock", "latest", () => {
+      this.hearsClock = true;
+    });
     ros.spin();
   }
 
@@ -54,7 +60,7 @@ export class Survey {
     const name = `${NODE_NAME}_survey`;
     const ros = await RosNode.open({ ...options, clock: systemClock, name, auxiliary: true });
     try {
-      return new Survey(ros, options.urdfFile);
+      return new Survey(ros, options.useSimTime, options.urdfFile);
     } catch (error) {
       ros.close();
       throw error;

@@ -1,6 +1,7 @@
 import type { RosConfig } from "../../config/sections/robot.js";
 import { type Finding, failed, passed } from "../../protocol/finding.js";
 import type { Endpoint } from "../ros2/rcl.js";
+import { MOST_AHEAD_MS } from "../ros2/stamps.js";
 import { asWarning, orUse } from "./finding.js";
 import { isForeign, medianOf, nodeNames, type Sample, type Survey, VELOCITIES } from "./survey.js";
 
@@ -66,11 +67,14 @@ export function checkStream(survey: Survey, stream: Stream): Finding {
     return failed(name, `${topic} has a publisher, but sends next to nothing`, fix);
   }
   const age = stamped ? (medianOf(ages) ?? 0) : 0;
-  if (Math.abs(age) > Math.max(1, timeout) || age < -timeout) {
-    const fix =
-      survey.publishers("/clock").length > 0
-        ? "set ros.useSimTime to true, and use_sim_time for the driver"
-        : "synchronise the robot's clock and this box's with chrony; ros.useSimTime needs /clock";
+  if (stamped && survey.useSimTime && !survey.hearsClock) {
+    const fix = "start or unpause the simulator, or set ros.useSimTime to false";
+    return failed(name, "ros.useSimTime is on, but /clock is silent", fix);
+  }
+  if (age > Math.max(1, timeout) || age < -MOST_AHEAD_MS / 1000) {
+    const fix = survey.hearsClock
+      ? "give ros.useSimTime and the driver's use_sim_time the same value"
+      : "synchronise the robot's clock and this box's with chrony";
     const way = age > 0 ? "behind" : "ahead of";
     return failed(name, `${topic} is stamped ${Math.abs(age).toFixed(1)} s ${way} this box`, fix);
   }

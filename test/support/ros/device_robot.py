@@ -19,8 +19,10 @@ from irobot_create_msgs.msg import HazardDetectionVector
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.task import Future
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, FluidPressure, JointState, LaserScan
 from std_msgs.msg import Bool, ColorRGBA, Int64, String
 from std_srvs.srv import SetBool
@@ -28,7 +30,7 @@ from tf2_msgs.msg import TFMessage
 
 JOINTS = ["waist", "shoulder", "elbow", "wrist", "gripper"]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-settings = dict(arm="follows", jointStates=True, dock="docks", door="opens", button=False, nav2=False, tfFrame="laser")
+settings = dict(arm="follows", jointStates=True, dock="docks", door="opens", button=False, ahead=0, nav2=False, tfFrame="laser")
 settings.update(json.loads(sys.argv[1]))
 positions = dict.fromkeys(JOINTS, 0.0)
 sleepers = []
@@ -44,7 +46,7 @@ def say(event, **fields):
 
 
 def stamped(message, frame=""):
-    message.header.stamp = node.get_clock().now().to_msg()
+    message.header.stamp = (node.get_clock().now() + Duration(seconds=settings["ahead"])).to_msg()
     message.header.frame_id = frame
     return message
 
@@ -160,6 +162,7 @@ every(0.2, HazardDetectionVector, "hazard_detection", HazardDetectionVector)
 # Two publishers, in an order that is not the controller's.
 every(0.05, JointState, "joint_states", lambda: joint_states(["wrist", "wheel", "elbow", "waist", "shoulder"]))
 every(0.05, JointState, "joint_states", lambda: joint_states(["gripper"]))
+node.create_publisher(Clock, "/clock", 1)  # Advertised, and never ticked.
 node.create_timer(0.025, tick)
 
 mount = stamped(TransformStamped(child_frame_id=settings["tfFrame"]), "base_link")
