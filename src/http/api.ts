@@ -34,6 +34,7 @@ export function api(services: Services): Router {
       response.json({
         ...stateFeed.current,
         fault: robot.state?.fault,
+        watchOnly: services.config.robot.watchOnly,
         model: models.status,
         page,
       });

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
 import { connectAsync, type MqttClient } from "mqtt";
 import { loadConfig } from "../../config/load.js";
 import type { Hub } from "../../hub.js";
@@ -12,6 +13,7 @@ import { serve } from "../serve.js";
 
 const SESSION = "demo";
 const OPERATOR = "demo";
+const SENSORS_MS = 15_000;
 const LINK_MINUTES = 12 * 60;
 const SAMPLE_AGENTS = [
   {
@@ -56,6 +58,12 @@ async function runSampleAgent({ services, urls }: Hub, sample: (typeof SAMPLE_AG
   return client;
 }
 
+/** Over ROS the simulator is a node that starts beside this one, and an early goal is refused. */
+async function waitForSensors({ services: { gateway } }: Hub): Promise<void> {
+  const late = AbortSignal.timeout(SENSORS_MS);
+  while (gateway.robot.state?.fault !== null && !late.aborted) await pause(20);
+}
+
 export const register: Register = (program) => {
   program
     .command("demo")
@@ -75,6 +83,7 @@ export const register: Register = (program) => {
           ? operators.rotate(OPERATOR, OPERATOR)
           : operators.add({ name: OPERATOR, role: "admin" }, OPERATOR);
         if (!sessions.get(SESSION)) sessions.add({ id: SESSION, members: [] }, OPERATOR);
+        await waitForSensors(hub);
         for (const sample of SAMPLE_AGENTS) clients.push(await runSampleAgent(hub, sample));
         const login = hub.urls.web + addLoginLink(records, OPERATOR, OPERATOR, LINK_MINUTES);
         await records.store.committed();

@@ -4,13 +4,27 @@ import type { PublicState } from "../../protocol/status.js";
 import { contextOf, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
 
-type Status = PublicState & { fault?: Problem | null; model: { state: string; detail: string } };
+type Status = PublicState & {
+  fault?: Problem | null;
+  watchOnly: boolean;
+  model: { state: string; detail: string };
+};
 
-function describeStatus({ robot, pose, stopped, moving, fault, model, presence }: Status): string {
+function describeStatus({
+  robot,
+  pose,
+  stopped,
+  moving,
+  fault,
+  watchOnly,
+  model,
+  presence,
+}: Status): string {
   return [
     `${robot} is ${stopped ? "stopped, until an operator releases it" : moving ? "moving" : "at rest"}`,
     `pose    ${pose ? `x ${pose.x} m, y ${pose.y} m, yaw ${pose.yaw} rad` : "unknown"}`,
     ...(fault ? [`fault   ${fault.reason}`] : []),
+    ...(watchOnly ? ["mode    watch-only: nothing is sent to the robot"] : []),
     `model   ${model.state}: ${model.detail}`,
     `online  ${presence.join(", ")}`,
   ].join("\n");
