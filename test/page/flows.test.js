@@ -17,7 +17,7 @@ import {
 } from "../support/page.js";
 
 const HOUR = 3_600_000;
-const SCRIPT = { "turn left by 10 degrees": "left 10 degrees", "sing a song": "cannot" };
+const SCRIPT = { "turn left by 10 degrees": "turn left 10 degrees", "sing a song": "cannot" };
 const SETTINGS = {
   "approvals.timeout": 600,
   "limits.exchanges": 2,
