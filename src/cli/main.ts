@@ -34,7 +34,7 @@ const files = readdirSync(packagePath("dist/cli/commands"))
 const asked = files.filter((file) =>
   (file === "operate" ? OPERATE : [file]).some((name) => own.includes(name)),
 );
-for (const file of asked.length > 0 ? asked : files) {
+for (const file of asked.length > 0 || own.includes("--version") ? asked : files) {
   const { register }: { register: Register } = await import(`./commands/${file}.js`);
   register(program);
 }

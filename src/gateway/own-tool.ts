@@ -1,4 +1,5 @@
-import { type OwnTool, timeoutOf } from "../config/sections/own-tools.js";
+import { timeoutOf } from "../config/lookups.js";
+import type { OwnTool } from "../config/sections/own-tools.js";
 import { MAX_BODY_DEPTH } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import { asText, fieldAt, fillTemplate } from "../protocol/template.js";

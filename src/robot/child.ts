@@ -17,6 +17,7 @@ export interface ChildOptions<In> {
   script: string;
   /** In a session of its own, so that a signal to the group, such as Ctrl-Z, leaves it running. */
   detached?: boolean;
+  nodeFlags?: string[];
   started(): void;
   heard(message: In): void;
   silent(): void;
@@ -33,11 +34,13 @@ export class Child<In, Out extends object> {
   constructor(private readonly options: ChildOptions<In>) {}
 
   start(): void {
-    const { script, detached, started, heard, silent, exited } = this.options;
+    const { script, detached, nodeFlags = [], started, heard, silent, exited } = this.options;
     const child = fork(packagePath(script), {
       detached,
       // A small young generation keeps the memory low and each collection short.
-      execArgv: ["--max-semi-space-size=2"],
+      execArgv: ["--max-semi-space-size=2", "--v8-pool-size=1", ...nodeFlags],
+      // Otherwise each thread keeps what it has freed, several megabytes in all.
+      env: { ...process.env, MALLOC_ARENA_MAX: "1" },
       serialization: "advanced",
       // Its stdout goes to stderr, because ours is for the ready line alone.
       stdio: ["ignore", 2, 2, "ipc"],

@@ -22,10 +22,12 @@ async function openDriver({ config, rosArguments }: Configure): Promise<Driver> 
 
 async function start(configure: Configure): Promise<Motion> {
   const { config } = configure;
+  const { mapFile } = config.base;
+  const map = mapFile ? (await import("./map-file.js")).readMapFile(mapFile) : undefined;
   const driver = await openDriver(configure);
   const pilot = new Pilot(config.base, { places: config.places, paths: new PathWorker() });
   raisePriority();
-  return new Motion({ config, clock, driver, pilot, tell });
+  return new Motion({ config, clock, driver, pilot, map, tell });
 }
 
 // A terminal or systemd signals the whole group. The hub decides when this process goes.

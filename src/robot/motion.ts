@@ -3,8 +3,8 @@ import type { Config } from "../config/schema.js";
 import type { Clock } from "../protocol/clock.js";
 import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
 import type { Check, RobotState } from "../protocol/robot.js";
+import type { GridMap } from "../protocol/sensors.js";
 import type { Driver, Senses } from "./driver.js";
-import { readMapFile } from "./map-file.js";
 import type { Call, FromMotion, ToMotion } from "./messages.js";
 import type { Pilot } from "./pilot.js";
 import { Steps } from "./steps.js";
@@ -18,6 +18,8 @@ export interface MotionOptions {
   clock: Clock;
   driver: Driver;
   pilot: Pilot;
+  /** From `base.mapFile`. */
+  map?: GridMap;
   tell(message: FromMotion): void;
 }
 
@@ -44,9 +46,9 @@ export class Motion {
   }
 
   start(): void {
-    const { config, driver } = this.options;
+    const { map, driver } = this.options;
     const senses = this.senses();
-    if (config.base.mapFile) senses.map(readMapFile(config.base.mapFile), true);
+    if (map) senses.map(map, true);
     driver.start(senses);
     this.tick();
   }

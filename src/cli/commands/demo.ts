@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
-import { connectAsync, type MqttClient } from "mqtt";
+import type { MqttClient } from "mqtt";
 import { loadConfig } from "../../config/load.js";
 import type { Hub } from "../../hub.js";
 import { addLoginLink } from "../../identity/logins.js";
@@ -38,6 +38,7 @@ async function runSampleAgent({ services, urls }: Hub, sample: (typeof SAMPLE_AG
   if (!sessions.admits(SESSION, id)) sessions.join(SESSION, id, OPERATOR);
   await store.committed();
   const topics = agentTopics(services.config.robot.id, id);
+  const { connectAsync } = await import("mqtt");
   const client = await connectAsync(urls.mqtt, { username: id, password, reconnectPeriod: 0 });
   const goal = {
     id: randomUUID(),

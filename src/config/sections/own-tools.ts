@@ -80,7 +80,3 @@ export const ownToolSchema = declarationSchema.superRefine((tool, context) => {
 export type OwnTool = z.output<typeof declarationSchema>;
 export type Endpoint = z.output<typeof endpointSchema> & Partial<z.output<typeof httpSchema>>;
 export type RosBinding = z.output<typeof rosSchema>;
-
-export function timeoutOf({ timeout, ros }: OwnTool): number {
-  return timeout ?? (ros?.action ? 120 : 10);
-}

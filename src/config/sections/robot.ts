@@ -64,8 +64,6 @@ export type RosConfig = z.output<typeof rosSchema>;
 export type HazardConfig = z.output<typeof hazardSchema>;
 export type Nav2Config = z.output<typeof nav2Schema>;
 
-export const scanTopicOf = (ros: RosConfig, lidar: string) => ros.scans[lidar] ?? "scan";
-
 export const robotSections = {
   robot: z.strictObject({
     id: nameSchema.describe("Its name in MQTT topics"),

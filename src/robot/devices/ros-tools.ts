@@ -1,5 +1,6 @@
+import { timeoutOf } from "../../config/lookups.js";
 import type { Config } from "../../config/schema.js";
-import { type OwnTool, type RosBinding, timeoutOf } from "../../config/sections/own-tools.js";
+import type { OwnTool, RosBinding } from "../../config/sections/own-tools.js";
 import type { Clock } from "../../protocol/clock.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { fieldAt, fillTemplate } from "../../protocol/template.js";

@@ -34,6 +34,8 @@ export class BrakeLink implements Brake {
     this.child = new Child({
       script: "dist/robot/ros2/brake-main.js",
       detached: true,
+      // It runs too little code to gain from the optimising compiler, which takes 15 MB.
+      nodeFlags: ["--optimize-for-size", "--no-opt"],
       started: () => this.child.send(setup),
       heard: (message) => this.hear(message),
       silent: lost,

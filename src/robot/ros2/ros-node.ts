@@ -22,7 +22,7 @@ const QOS = {
 export type Qos = keyof typeof QOS;
 
 /** The longest wait for a message. It adds no latency, but a new subscription waits this long. */
-const SPIN_MS = 10;
+const SPIN_MS = 25;
 
 export interface Stamp {
   sec: number;

@@ -1,5 +1,6 @@
+import { scanTopicOf } from "../../config/lookups.js";
 import type { Config } from "../../config/schema.js";
-import { type HazardConfig, scanTopicOf } from "../../config/sections/robot.js";
+import type { HazardConfig } from "../../config/sections/robot.js";
 import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Mount } from "../../protocol/sensors.js";

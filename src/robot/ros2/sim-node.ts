@@ -1,5 +1,5 @@
+import { scanTopicOf } from "../../config/lookups.js";
 import type { Config } from "../../config/schema.js";
-import { scanTopicOf } from "../../config/sections/robot.js";
 import type { Clock } from "../../protocol/clock.js";
 import type { Pose } from "../../protocol/geometry.js";
 import {

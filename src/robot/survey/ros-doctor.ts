@@ -1,5 +1,5 @@
+import { scanTopicOf } from "../../config/lookups.js";
 import type { Config } from "../../config/schema.js";
-import { scanTopicOf } from "../../config/sections/robot.js";
 import { systemClock } from "../../protocol/clock.js";
 import { type Finding, failed, passed } from "../../protocol/finding.js";
 import { problemOf } from "../../protocol/problem.js";

@@ -1,0 +1,9 @@
+// Apart from the schemas, so that the motion process can use these without loading zod.
+import type { OwnTool } from "./sections/own-tools.js";
+import type { RosConfig } from "./sections/robot.js";
+
+export const scanTopicOf = (ros: RosConfig, lidar: string) => ros.scans[lidar] ?? "scan";
+
+export function timeoutOf({ timeout, ros }: OwnTool): number {
+  return timeout ?? (ros?.action ? 120 : 10);
+}
