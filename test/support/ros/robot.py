@@ -133,10 +133,12 @@ class Robot(Node):
         grid.info.origin.position.x = grid.info.origin.position.y = -10.0
         self.map.publish(grid)
 
-    def on_command(self, message):
+    def on_command(self, message, info):
+        # Timed by when DDS received it, which on a busy machine is well before Python gets to it.
+        at = (info["received_timestamp"] - time.time_ns() + time.monotonic_ns()) / 1e6
         twist = message.twist if self.options["stamped"] else message
         stamp = message.header.stamp.sec if self.options["stamped"] else None
-        emit("command", linear=twist.linear.x, angular=twist.angular.z, stamp=stamp)
+        emit("command", at=at, linear=twist.linear.x, angular=twist.angular.z, stamp=stamp)
         self.move()
         self.linear, self.angular = twist.linear.x, twist.angular.z
 
