@@ -34,7 +34,7 @@ export function settingsFromRos(rosArguments: string[]): string[] {
 
 const segments = (name: string) => name.split("/").filter(Boolean);
 
-const settingOf = (key: string) => (key === "use_sim_time" ? "ros.useSimTime" : key);
+const settingOf = (key: string) => (key.trim() === "use_sim_time" ? "ros.useSimTime" : key);
 
 function fromFile(tree: Record<string, unknown>, pattern: string[], path: string[]): string[] {
   return Object.entries(tree).flatMap(([key, value]) => {

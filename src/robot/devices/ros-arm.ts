@@ -3,10 +3,11 @@ import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import { RosAction } from "../ros2/action.js";
 import { type Header, millisecondsOf, type RosNode, stampOf } from "../ros2/ros-node.js";
+import { JOINT_POSITIONS } from "../ros2/wire-types.js";
 import type { ArmHardware, Trajectory } from "./arm.js";
 
 export const TRAJECTORY_ACTION = "control_msgs/action/FollowJointTrajectory";
-export const JOINT_STATE = "sensor_msgs/msg/JointState";
+export const JOINT_STATE = JOINT_POSITIONS.name;
 /** Arm keeps the deadline of a move. */
 const NO_DEADLINE_MS = 2 ** 31 - 1;
 
@@ -28,9 +29,7 @@ export class RosArm implements ArmHardware {
   ) {
     this.action = new RosAction(ros, TRAJECTORY_ACTION, config.action);
     // Not just the latest: wheels, arm and gripper often have a publisher each.
-    ros.subscribe<JointState>(JOINT_STATE, config.jointStates, "stream", (state) =>
-      this.take(state),
-    );
+    ros.subscribe(JOINT_POSITIONS, config.jointStates, "stream", (state) => this.take(state));
   }
 
   read(joint: string) {

@@ -1,6 +1,8 @@
 import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
+import { CdrReader } from "./cdr.js";
 import { loadRcl, type Node, type Publisher, type Rcl, type Subscription } from "./rcl.js";
+import { CLOCK, type WireType } from "./wire-types.js";
 
 export const NODE_NAME = "interlock";
 
@@ -95,14 +97,9 @@ export class RosNode {
 
   spin(): void {
     if (this.options.useSimTime) {
-      this.subscribe<{ clock: Stamp }>(
-        "rosgraph_msgs/msg/Clock",
-        "/clock",
-        "latest",
-        ({ clock }) => {
-          this.simTime = millisecondsOf(clock);
-        },
-      );
+      this.subscribe(CLOCK, "/clock", "latest", (stamp) => {
+        this.simTime = millisecondsOf(stamp);
+      });
     }
     this.node.spin(SPIN_MS);
   }
@@ -117,18 +114,24 @@ export class RosNode {
   }
 
   /** A message on which `heard` throws is dropped: in rclnodejs, the throw would abort the process. */
-  subscribe<T>(type: string, topic: string, qos: Qos, heard: (message: T) => void): Subscription {
+  subscribe<T>(
+    type: string | WireType<T>,
+    topic: string,
+    qos: Qos,
+    heard: (message: T) => void,
+  ): Subscription {
     let logged = false;
-    const guarded = (message: T) => {
+    const isRaw = typeof type !== "string";
+    const guarded = (message: T & Buffer) => {
       try {
-        heard(message);
+        heard(isRaw ? type.read(new CdrReader(message)) : message);
       } catch (error) {
         if (!logged) console.error(`interlock: a message on ${topic} was dropped:`, error);
         logged = true;
       }
     };
-    const options = { qos: this.qos(qos) };
-    return this.node.createSubscription(this.requireType(type), topic, options, guarded);
+    const name = this.requireType(isRaw ? type.name : type);
+    return this.node.createSubscription(name, topic, { qos: this.qos(qos), isRaw }, guarded);
   }
 
   /** Returns `type`. rclnodejs knows only the types that were there when it was installed. */

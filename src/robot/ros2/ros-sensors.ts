@@ -7,19 +7,12 @@ import type { Mount } from "../../protocol/sensors.js";
 import type { Senses } from "../driver.js";
 import type { RobotDescription } from "../urdf/description.js";
 import type { Subscription } from "./rcl.js";
-import {
-  batteryGauge,
-  gridOf,
-  isActive,
-  type LaserScan,
-  type OccupancyGrid,
-  type OdometryMessage,
-  planarPoseOf,
-} from "./readings.js";
+import { batteryGauge, gridOf, isActive, type OccupancyGrid, planarPoseOf } from "./readings.js";
 import type { Header, RosNode } from "./ros-node.js";
 import { Stamps } from "./stamps.js";
 import { frameOf, levelMountOf, poseOf, Transforms } from "./transforms.js";
 import { twistOf } from "./twist-topic.js";
+import { BATTERY_PERCENTAGE, LASER_SCAN, ODOMETRY, type WireType } from "./wire-types.js";
 
 /** A mount that TF sends again and again, as on a joint, is not trusted for longer. */
 const MOUNT_LIFE_MS = 2000;
@@ -69,11 +62,8 @@ export class RosSensors {
       this.listenToHazard(name, hazard, senses);
 
     const gauge = batteryGauge(config.ros.batteryFull);
-    ros.subscribe<{ percentage: number }>(
-      "sensor_msgs/msg/BatteryState",
-      config.ros.battery,
-      "latest",
-      ({ percentage }) => senses.battery(gauge(percentage)),
+    ros.subscribe(BATTERY_PERCENTAGE, config.ros.battery, "latest", (percentage) =>
+      senses.battery(gauge(percentage)),
     );
     if (config.base.frame !== "map") return;
     ros.subscribe<OccupancyGrid>("nav_msgs/msg/OccupancyGrid", config.ros.map, "latched", (grid) =>
@@ -83,7 +73,7 @@ export class RosSensors {
 
   private listenToLidar(lidar: string, senses: Senses): void {
     const topic = scanTopicOf(this.options.config.ros, lidar);
-    this.listen<LaserScan>("sensor_msgs/msg/LaserScan", topic, (scan, at) => {
+    this.listen(LASER_SCAN, topic, (scan, at) => {
       const mount = this.mountOf(frameOf(scan.header.frame_id));
       if (typeof mount === "string") return mount;
       senses.scan({
@@ -118,7 +108,7 @@ export class RosSensors {
 
   private listenToOdometry(senses: Senses): void {
     const { config } = this.options;
-    this.listen<OdometryMessage>("nav_msgs/msg/Odometry", config.ros.odometry, (message, at) => {
+    this.listen(ODOMETRY, config.ros.odometry, (message, at) => {
       const pose = planarPoseOf(message.pose.pose);
       const twist = twistOf(message.twist.twist);
       if (!pose || !Number.isFinite(twist.linear + twist.angular)) return "its values are invalid";
@@ -134,7 +124,7 @@ export class RosSensors {
 
   /** `take` gets the time of measurement, and returns why it dropped the message, if it did. */
   private listen<T extends { header: Header }>(
-    type: string,
+    type: WireType<T>,
     topic: string,
     take: (message: T, at: number) => string | undefined,
   ): void {
@@ -142,7 +132,7 @@ export class RosSensors {
     const name = ros.node.resolveTopicName(topic);
     const stamps = new Stamps();
     this.troubles.set(name, `${name}: nothing has arrived`);
-    ros.subscribe<T>(type, topic, "latest", (message) => {
+    ros.subscribe(type, topic, "latest", (message) => {
       const age = stamps.ageOf(message.header.stamp, ros.now());
       const dropped = age === undefined ? undefined : take(message, clock.monotonic() - age);
       const trouble = dropped ?? stamps.trouble;

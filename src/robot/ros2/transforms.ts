@@ -1,6 +1,7 @@
 import type { Pose } from "../../protocol/geometry.js";
 import type { Mount } from "../../protocol/sensors.js";
 import { type Header, millisecondsOf, type RosNode } from "./ros-node.js";
+import { TRANSFORMS } from "./wire-types.js";
 
 export interface Vector {
   x: number;
@@ -49,12 +50,10 @@ export class Transforms {
 
   /** Feeds it from /tf and /tf_static. `now` is the monotonic clock. */
   listen(ros: RosNode, now: () => number): void {
-    type Message = { transforms: TransformStamped[] };
-    const type = "tf2_msgs/msg/TFMessage";
-    ros.subscribe<Message>(type, "/tf_static", "latched", ({ transforms }) => {
+    ros.subscribe(TRANSFORMS, "/tf_static", "latched", (transforms) => {
       for (const link of transforms) this.set(link, Number.POSITIVE_INFINITY);
     });
-    ros.subscribe<Message>(type, "/tf", "stream", ({ transforms }) => {
+    ros.subscribe(TRANSFORMS, "/tf", "stream", (transforms) => {
       // A localiser dates its transform ahead on purpose, so the future counts as now.
       for (const link of transforms)
         this.set(link, now() - Math.max(0, ros.now() - millisecondsOf(link.header.stamp)));
