@@ -409,7 +409,7 @@ class Client:
                 self._route.access,
                 self._route.username,
                 on_connect=on_own_thread(lambda _flags, reason, _: self._logged_in(reason)),
-                on_subscribe=on_own_thread(lambda *_: self._route.subscribed()),
+                on_subscribe=on_own_thread(lambda _mid, reasons, _: self._subscribed(reasons)),
                 on_message=on_own_thread(self._route.receive),
                 on_publish=on_own_thread(lambda mid, *_: self._route.published(mid)),
                 on_disconnect=on_own_thread(lambda *_: self._lost()),
@@ -424,6 +424,12 @@ class Client:
         self._cause = f"{self._route.access['url']}: {reason}"
         if isinstance(self._route, Direct):
             raise Refusal("not_permitted", self._cause)
+
+    def _subscribed(self, reasons):
+        if not any(reason.is_failure for reason in reasons):
+            return self._route.subscribed()
+        self._cause = f"it refuses {self._route.topics[0][0]}; is that the robot's id?"
+        self._mqtt.disconnect()
 
     def _lost(self):
         self._mqtt, self.connected = None, False

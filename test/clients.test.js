@@ -149,6 +149,7 @@ function files({ open }) {
   test("a robot that does not answer is named", async () => {
     const elsewhere = text.replace('"robot": "sim"', '"robot": "gone"');
     await expect(opened(elsewhere, { timeout: 0.5 })).rejects.toThrow("cannot reach gone");
+    await expect(opened(elsewhere, { timeout: 2, via: "direct" })).rejects.toThrow("robot's id");
   });
 }
 

@@ -89,6 +89,23 @@ describe("with the authority that init makes", () => {
     await connected(second.path);
   });
 
+  test("an operator's token rotates and is revoked, and their grants are on the record", async () => {
+    const first = await gateway.addOperator("pia");
+    const terms = ["--tools", "observe", "--until", "1h"];
+    const { id } = await gateway.json(["grant", "add", "ada", ...terms], first);
+    const { token } = await gateway.json(["operator", "rotate", "pia"]);
+    const revokeGrant = (as) => gateway.cli(["grant", "revoke", id], as);
+    expect((await revokeGrant(first)).stderr).toContain("not an operator's");
+    expect((await revokeGrant(token)).code).toBe(0);
+    await gateway.json(["operator", "revoke", "pia"]);
+    expect((await revokeGrant(token)).stderr).toContain("not an operator's");
+    const rows = await gateway.json(["audit", "show"]);
+    expect(rows.map(({ kind }) => kind).filter((kind) => /^(grant|operator)/.test(kind))).toEqual([
+      ...["operator.added", "operator.added", "grant.added"],
+      ...["operator.rotated", "grant.revoked", "operator.revoked"],
+    ]);
+  });
+
   test("failed logins are slowed and audited, and a good one still gets in", async () => {
     const { url, ca } = ada.direct;
     const login = { ca, username: "ada", password: "a wrong guess", reconnectPeriod: 0 };

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { connect, type IClientOptions, type MqttClient } from "mqtt";
+import { connect, ErrorWithSubackPacket, type IClientOptions, type MqttClient } from "mqtt";
 import { systemClock } from "../protocol/clock.js";
 import { connectionFault } from "../protocol/connection-fault.js";
 
@@ -64,7 +64,9 @@ export class Dialer {
     client.on("connect", () => {
       (client.stream as Socket).setNoDelay(true);
       client.subscribe(topics, { qos }, (error) => {
-        if (error) client.emit("error", error);
+        if (error instanceof ErrorWithSubackPacket && error.packet) {
+          client.emit("error", new Error(`it refuses ${topics[0]}; is that the robot's id?`));
+        } else if (error) client.emit("error", error);
         else {
           this.retryMs = FIRST_RETRY_MS;
           subscribed();
