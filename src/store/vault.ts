@@ -1,5 +1,6 @@
 import { randomBytes, randomFillSync } from "node:crypto";
 import nacl from "tweetnacl";
+import { openTwoLayers, sealInTwoLayers } from "../protocol/two-layer-seal.js";
 import type { Store } from "./store.js";
 
 const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
@@ -18,6 +19,9 @@ const { lowlevel } = nacl as unknown as {
 const ZERO_BYTES = 32;
 const KEY_ID_BYTES = 4;
 const HEADER_BYTES = KEY_ID_BYTES + nonceLength;
+/** From this size on, the native cipher repays the cost of setting it up. */
+const LARGE_BYTES = 2048;
+const TWO_LAYERS = 2 ** 31;
 
 export interface SessionKey {
   id: number;
@@ -33,7 +37,8 @@ interface Keys {
  * Seals data at rest with its session's key. Session keys are stored wrapped by the master key,
  * which is a file of its own and also seals what belongs to no session.
  *
- * A sealed value is the key's id (4 bytes, big-endian), a nonce, and a NaCl secretbox.
+ * A sealed value is the key's id (4 bytes, big-endian), a nonce, and a NaCl secretbox. A large
+ * one is sealed in two layers instead, and has the top bit of its id set.
  */
 export class Vault {
   private readonly master: SessionKey;
@@ -52,14 +57,19 @@ export class Vault {
   }
 
   seal(session: string, plain: Uint8Array): Buffer {
-    return this.sealWith(this.currentKey(session) ?? this.master, plain);
+    const key = this.currentKey(session) ?? this.master;
+    if (plain.length < LARGE_BYTES) return this.sealWith(key, plain);
+    return sealInTwoLayers(TWO_LAYERS + key.id, key.key, plain);
   }
 
   open(sealed: Buffer): Buffer {
-    const id = sealed.readUInt32BE();
+    const id = sealed.readUInt32BE() % TWO_LAYERS;
     const key = id === 0 ? this.master.key : this.keys.byId.get(id);
     const nonce = sealed.subarray(KEY_ID_BYTES, HEADER_BYTES);
-    const plain = key && nacl.secretbox.open(sealed.subarray(HEADER_BYTES), nonce, key);
+    const plain =
+      sealed.readUInt32BE() >= TWO_LAYERS
+        ? openTwoLayers(sealed, () => key)
+        : key && nacl.secretbox.open(sealed.subarray(HEADER_BYTES), nonce, key);
     if (!plain)
       throw new Error("stored data does not open: it is damaged, or master.key is another");
     return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
