@@ -8,7 +8,7 @@
 // an envelope that is parsed, sealed, audited and on disk before the next stage begins. The last
 // rows are the same tasks on a whole gateway, with the agents in another process, over MQTT.
 import { execFileSync, fork } from "node:child_process";
-import { once } from "node:events";
+import { on } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
@@ -19,8 +19,8 @@ import { gatewayWithAgents, ON_DISK } from "../team.mjs";
 
 const ROUNDS = 5;
 const LOADS = [
-  { atOnce: 1, tasks: 300, atLeast: 2 },
-  { atOnce: 32, tasks: 960, atLeast: 5 },
+  { atOnce: 1, tasks: 200, atLeast: 2 },
+  { atOnce: 32, tasks: 640, atLeast: 5 },
 ];
 const stages = { one: { ask: "a1" }, two: { ask: "a1" }, three: { ask: "a1" } };
 
@@ -60,10 +60,10 @@ function taskRunner(starter, worker) {
 }
 
 async function peerRate(peer, load) {
+  const rates = on(peer, "message", { close: ["disconnect"] });
   peer.send(load);
-  const [rate] = await Promise.race([once(peer, "message"), once(peer, "disconnect")]);
-  if (rate === undefined) throw new Error("LangGraph.js ended");
-  return rate;
+  for await (const [rate] of rates) return rate;
+  throw new Error("LangGraph.js ended");
 }
 
 export default async function () {
