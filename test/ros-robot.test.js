@@ -260,8 +260,9 @@ describeWith(ROS, "other ways to run", () => {
     await (await rig.start()).sees(({ fault }) => fault?.reason.includes("set ros.cmdVelType"));
     await rig.gateway.kill();
     rig.args = ["--set", "ros.cmdVelType=Twist"];
+    const at = monotonic();
     await (await rig.start()).ready();
-    expect(other.events.filter(({ event }) => event === "command")).toEqual([]);
+    expect(other.since(at).filter(({ event }) => event === "command")).toEqual([]);
   });
 
   test("the simulator runs as a node of its own, and the gateway says what it waits for", async () => {

@@ -22,18 +22,18 @@ export class VelocityOut {
     return (this.publisher?.subscriptionCount ?? 0) > 0;
   }
 
-  /** Why a velocity would reach nothing. */
+  /** Why a velocity might not reach the base. */
   get trouble(): string | undefined {
-    if (this.isMatched) return undefined;
+    if (this.isMatched && !this.ambiguous) return undefined;
     const topic = this.ros.node.resolveTopicName(this.config.cmdVel);
     return this.ambiguous
       ? `${topic} has both Twist and TwistStamped subscribers: set ros.cmdVelType`
       : `nothing subscribes to ${topic}${this.type ? ` as ${this.type}` : ""}`;
   }
 
-  /** Looks for the base, unless it has it. Call it a few times a second. */
+  /** Call it a few times a second, even when matched: the first to be found may not be the base. */
   discover(): void {
-    if (this.config.cmdVelType !== "auto" || this.isMatched) return;
+    if (this.config.cmdVelType !== "auto") return;
     const types = twistTypesOf(this.ros.node.getSubscriptionsInfoByTopic(this.config.cmdVel));
     this.ambiguous = types.length > 1;
     if (types.length === 1 && types[0] !== this.type) this.open(types[0] as string);
