@@ -1,4 +1,7 @@
 // From a scan with an obstacle to a zero on the wire, over DDS, interleaved with a bare echo node.
+// One probe process plays the robot and times both, in alternating order, on the same 360-beam scan.
+// The base is moving before every sample. The second half runs while an agent floods the broker and
+// the model of INTERLOCK_TEST_MODEL plans; the last rows show that both really did.
 import { setTimeout as sleep } from "node:timers/promises";
 import { percentile } from "../measure.mjs";
 import { withRosBench } from "../ros-bench.mjs";
@@ -66,12 +69,19 @@ export default function scanToZero() {
     await sample(bench, WARM_UP);
     const idle = await sample(bench, SAMPLES);
 
-    await bench.flood();
+    const countFlood = await bench.flood();
     const planning = new AbortController();
     const model = ggufFile && keepPlanning(gateway, planning.signal);
     const sampling = sample(bench, SAMPLES).finally(() => planning.abort());
     const loaded = await Promise.race([sampling, ...(model ? [model.then(() => sampling)] : [])]);
     const load = ggufFile ? "MQTT flooded and the model at work" : "MQTT flooded, no model";
-    return [...rows("idle", idle), ...rows(load, loaded)];
+    const { usageToday } = (await gateway.api("/model")).body;
+    const tokens = usageToday.reduce((sum, { outputTokens }) => sum + outputTokens, 0);
+    return [
+      ...rows("idle", idle),
+      ...rows(load, loaded),
+      { name: "flooded meanwhile", value: await countFlood(), unit: "messages" },
+      { name: "decoded meanwhile", value: tokens, unit: "tokens" },
+    ];
   });
 }
