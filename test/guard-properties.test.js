@@ -7,6 +7,8 @@ import { configWith, drive, goTo, TestRobot, turn, UNBOUNDED } from "./support/v
 import { Floor, generateTrip, ROBOTS, randomSource, worldKinds } from "./support/worlds.js";
 
 const seeds = (count) => Array.from({ length: count + Number(process.env.MORE_SEEDS ?? 0) }).keys();
+/** The fast robot hits a post here unless the guard allows for braking off the arc. */
+const HARD_SEEDS = [10];
 const YARD = 2.2;
 const robots = test.for(Object.keys(ROBOTS));
 
@@ -70,7 +72,7 @@ describe("Promise 4: the guard has the last word", () => {
     const { base } = config;
     let metres = 0;
     let refusals = 0;
-    for (const seed of seeds(4)) {
+    for (const seed of new Set([...seeds(3), ...HARD_SEEDS])) {
       const random = randomSource(seed);
       const { world, zones, forbidden } = site(random);
       const robot = new TestRobot({ ...config, zones }, world);

@@ -150,6 +150,21 @@ describe("Promise 4: stopping distance", () => {
     expect(1.5 - robot.pose.x - FRONT).toBeLessThan(0.06);
   });
 
+  test("noise in the ranges neither wears the margin away nor keeps it trying", () => {
+    const robot = TestRobot.in(room().disc(1.3, 0, 0.1), { "sim.lidar.noise": 0.02 });
+    expect(robot.run(drive(3))).toEqual(OBSTACLE);
+    expect(robot.commands.length * robot.tickMs).toBeLessThan(6000);
+    expect(1.2 - robot.pose.x - FRONT).toBeGreaterThan(0.03);
+  });
+
+  test("it drives on when something leaves its way in time", () => {
+    const robot = TestRobot.in(room().box(0.26, -3, 0.4, 3));
+    robot.start(drive(1), 1.2);
+    expect(robot.state.held).toEqual(OBSTACLE);
+    robot.simulator.world = TestRobot.in(room()).simulator.world;
+    expect(robot.finish()).toBe("succeeded");
+  });
+
   test("the scan that shows a sudden obstacle brings zero", () => {
     const robot = TestRobot.in(room());
     robot.start(drive(4), 2);

@@ -1,4 +1,4 @@
-// Generated clutter, pockets, dead ends, narrow doors and mazes, for four different robots. The
+// Generated clutter, pockets, dead ends, narrow doors and mazes, for five different robots. The
 // seeds are ones that no test uses; FIRST_SEED picks others.
 import { loadConfig } from "../../dist/config/load.js";
 import { simulate } from "../../dist/robot/sim/simulate.js";

@@ -1,5 +1,5 @@
 // How an outline moves. The guard and the path search share it, so they agree on what fits.
-import type { Polygon, Twist } from "./geometry.js";
+import { distanceBetween, type Polygon, type Pose, type Twist, wrapAngle } from "./geometry.js";
 
 /** Metres. A sweep advances by at least this, so it can miss a dip of half as much. */
 const FINEST_STEP = 0.005;
@@ -13,6 +13,11 @@ export function reachOf(footprint: Polygon): number {
 /** No point within `reach` of the centre moves faster than this, in m/s. */
 export function edgeSpeed({ linear, angular }: Twist, reach: number): number {
   return Math.abs(linear) + Math.abs(angular) * reach;
+}
+
+/** Likewise, no such point is further from where it was. */
+export function edgeDistance(from: Pose, to: Pose, reach: number): number {
+  return distanceBetween(from, to) + Math.abs(wrapAngle(to.yaw - from.yaw)) * reach;
 }
 
 export function scaled({ linear, angular }: Twist, factor: number): Twist {

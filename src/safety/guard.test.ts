@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { box, testBase, twist } from "../../test/support/base.js";
+import { advance, ORIGIN, toWorld } from "../protocol/geometry.js";
 import { Guard } from "./guard.js";
 
 const STILL = twist(0);
@@ -138,6 +139,37 @@ describe("Promise 4: the guard has the last word", () => {
     const onTheLeft = { points: [[0.4, 0.33]] };
     expect(check(twist(0.5, 1), onTheLeft).twist.linear).toBeLessThan(0.4);
     expect(check(twist(0.5, -1), onTheLeft)).toEqual(passed(twist(0.5, -1)));
+  });
+
+  describe("a base may leave its arc while it brakes", () => {
+    const FAST = { maxSpeed: 2, maxTurnSpeed: 4 };
+    const arc = twist(1, 2);
+    /** A point as it lies from where a base on `motion` is after `seconds`. */
+    const later = (motion, seconds, point) => toWorld(advance(ORIGIN, motion, seconds), point);
+    const rolling = (measured, changes) => check(twist(0.01), { measured, ...changes }, FAST).held;
+
+    test("so its braking distance must be clear straight ahead, by half the margin", () => {
+      const ahead = (gap) => ({ points: [later(arc, 0.4, [0.2 + 0.5 + gap, -0.1])] });
+      expect(rolling(arc, ahead(0.02))).toEqual(OBSTACLE);
+      expect(rolling(arc, ahead(0.035))).toBeNull();
+    });
+
+    test("and so must the turn that is left if it stops first", () => {
+      const spin = twist(1, 3);
+      expect(rolling(spin, { points: [later(spin, 0.4, [-0.02, -0.265])] })).toEqual(OBSTACLE);
+      expect(rolling(spin, { points: [later(spin, 0.4, [-0.02, -0.3])] })).toBeNull();
+    });
+
+    test("the same holds for a fence", () => {
+      const polygon = box(0.65, -0.12, 0.7, -0.1).map((corner) => later(arc, 0.4, corner));
+      const fences = [{ name: "the stairs", keepIn: false, polygon }];
+      expect(rolling(arc, { fences })).toEqual(AT_FENCE);
+    });
+
+    test("a commanded arc is slowed until it could", () => {
+      const points = [later(arc, 0.6, [0.7, -0.1])];
+      expect(check(arc, { points }, FAST)).toEqual(passed(twist(0.8, 1.6)));
+    });
   });
 
   test("noise in the odometry of a base at rest does not hold it", () => {

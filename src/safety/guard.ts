@@ -1,4 +1,12 @@
-import { type Point, type Pose, STILL, type Twist } from "../protocol/geometry.js";
+import {
+  advance,
+  compose,
+  ORIGIN,
+  type Point,
+  type Pose,
+  STILL,
+  type Twist,
+} from "../protocol/geometry.js";
 import { edgeSpeed, isStill, reachOf, scaled } from "../protocol/motion.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
@@ -12,6 +20,9 @@ import { UnseenSpace } from "./unseen-space.js";
 const EASING = 0.2;
 /** m/s. Motors do not turn at less, so a motion that is slowed to this is held instead. */
 const CRAWL = 0.015;
+
+/** The steps by which an arc is slowed until the base could also brake off it. */
+const BACK_OFF = 0.8;
 
 export const OBSTACLE: Problem = { code: "blocked", reason: "an obstacle is in the way" };
 export const UNSEEN: Problem = { code: "blocked", reason: "the way is not known to be free" };
@@ -110,6 +121,8 @@ export class Guard {
     const horizon = stoppingTime(base, measured, reaction);
     const barrier = this.firstBarrier(measured, horizon, situation, obstacles, base.margin);
     if (barrier.time < Infinity) return barrier.problem;
+    const veer = this.offTheArc(measured, situation, obstacles, reaction);
+    if (veer) return veer;
     if (creepLeft > 0) return null;
     // No base holds a perfect line, so its tail may stray by the margin.
     const blindAt = unseen.timeToEnter(isKnownFree, measured, horizon, base.margin);
@@ -129,7 +142,9 @@ export class Guard {
     const isTooSlow = (share: number) => share < Math.min(1, CRAWL / speed);
 
     const barrier = this.firstBarrier(twist, horizon, situation, obstacles, base.margin);
-    const clear = shareFor(barrier.time);
+    let clear = shareFor(barrier.time);
+    const veers = () => this.offTheArc(scaled(twist, clear), situation, obstacles, reaction);
+    while (!isTooSlow(clear) && veers()) clear *= BACK_OFF;
     if (isTooSlow(clear)) return hold(barrier.problem);
 
     const seen = shareFor(this.unseen.timeToEnter(situation.isKnownFree, twist, horizon));
@@ -139,11 +154,37 @@ export class Guard {
     return { twist: scaled(twist, share), held: null, creeping: share > seen };
   }
 
+  /**
+   * What a base meets if it does not keep to its arc while it brakes. Most bases ramp the two parts
+   * down separately, so it may end in a straight line, or in a turn on the spot.
+   */
+  private offTheArc(
+    twist: Twist,
+    { fences, pose }: Situation,
+    obstacles: Obstacles,
+    reaction: number,
+  ): Problem | undefined {
+    const { base } = this;
+    const { linear, angular } = twist;
+    const brakesAt = advance(ORIGIN, twist, reaction);
+    const there = { fences, pose: compose(pose, brakesAt) };
+    const around = obstacles.seenFrom(brakesAt);
+    // These are the extremes, so half of the margin is enough.
+    return [
+      { ...STILL, linear },
+      { ...STILL, angular },
+    ]
+      .map((part) =>
+        this.firstBarrier(part, stoppingTime(base, part, 0), there, around, base.margin / 2),
+      )
+      .find(({ time }) => time !== Infinity)?.problem;
+  }
+
   /** The obstacle or fence that `twist` meets first, and after how many seconds. */
   private firstBarrier(
     twist: Twist,
     horizon: number,
-    { fences, pose }: Situation,
+    { fences, pose }: Pick<Situation, "fences" | "pose">,
     obstacles: Obstacles,
     margin: number,
   ): { time: number; problem: Problem } {

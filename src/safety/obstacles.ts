@@ -4,6 +4,7 @@ import {
   ORIGIN,
   type Point,
   type Polygon,
+  type Pose,
   signedDistance,
   type Twist,
   toLocal,
@@ -22,6 +23,12 @@ export class Obstacles {
   ) {
     this.gaps = points.map((point) => ({ point, gap: signedDistance(footprint, ...point) }));
     this.clearance = this.gaps.reduce((least, { gap }) => Math.min(least, gap), Infinity);
+  }
+
+  /** The same points, for a base that has moved to `pose`. */
+  seenFrom(pose: Pose): Obstacles {
+    const points = this.gaps.map(({ point }) => toLocal(pose, point));
+    return new Obstacles(this.footprint, points);
   }
 
   /** Seconds of `twist` until one comes within `margin`, or nearer than it already is. */

@@ -197,6 +197,15 @@ export const ROBOTS = Object.fromEntries(
       "base.turnAcceleration": 1.5,
       "sim.lidar": { beams: 540, rate: 10 },
     },
+    // It stops turning long before it stops rolling.
+    heavy: {
+      "base.maxSpeed": 1,
+      "base.acceleration": 0.4,
+      "base.turnAcceleration": 6,
+      "base.brakeLatency": 0.2,
+      "sim.latency": 0.2,
+      "sim.lidar": { beams: 360, rate: 10 },
+    },
     fast: {
       "base.maxSpeed": 1.5,
       "base.maxTurnSpeed": 2.5,

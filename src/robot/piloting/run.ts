@@ -1,7 +1,7 @@
 import { type Controller, drive, type Moment, Relay, turn } from "../../navigation/controllers.js";
 import { Navigator } from "../../navigation/navigator.js";
 import { STILL, type Twist } from "../../protocol/geometry.js";
-import { edgeSpeed, reachOf } from "../../protocol/motion.js";
+import { edgeDistance, edgeSpeed, reachOf } from "../../protocol/motion.js";
 import type { Problem } from "../../protocol/problem.js";
 import type { BaseStep, Bounds } from "../../protocol/robot.js";
 import { type Situation, UNSEEN, type Verdict } from "../../safety/guard.js";
@@ -14,6 +14,8 @@ import { wayBack } from "./way-back.js";
 const HELD_MS = 1500;
 const HELD_NAVIGATING_MS = 5000;
 const HELD_RELAYING_MS = 20_000;
+/** Metres that end a hold. At the margin, noise lets the guard allow a crawl now and then. */
+const PROGRESS = 0.02;
 const START_OVER_MS = 150;
 const SETTLE_MS = 3000;
 /** Metres beyond the margin that an arc off the searched path has to leave. */
@@ -34,10 +36,11 @@ export class Run {
   private readonly stall: StallWatch;
   private creepLeft: number;
   private last: { at: number; verdict: Verdict };
-  /** When the guard last let it move, and when it last set a navigator off again. */
+  /** When it was last commanded towards its target, and when it last set a navigator off again. */
   private movedAt: number;
   private startedOverAt = -Infinity;
-  private lastHold: { at: number; problem: Problem } | undefined;
+  /** When and where the guard first held it, until it has got on from there. */
+  private heldSince: Moment | undefined;
   private hasArrived = false;
   private situation!: Situation;
 
@@ -81,9 +84,12 @@ export class Run {
     this.last = { at: now, verdict };
     if (wanted === "arrived") return this.settle(moment);
     if (verdict.held) return this.wait(moment, verdict.held);
-    const isMoving = edgeSpeed(verdict.twist, this.reach) > 0;
-    if (isMoving) this.held = null;
-    if (isMoving || !this.held) this.movedAt = now;
+    this.movedAt = now;
+    const { heldSince, reach } = this;
+    if (heldSince && edgeDistance(heldSince.odometry, moment.odometry, reach) > PROGRESS) {
+      this.heldSince = undefined;
+      this.held = null;
+    }
     return { twist: verdict.twist };
   }
 
@@ -128,9 +134,7 @@ export class Run {
     const speed = edgeSpeed(this.last.verdict.twist, this.reach);
     if (this.last.verdict.creeping) this.creepLeft -= speed * seconds;
     if (!this.stall.isStalled(position.latest.pose, speed, seconds)) return undefined;
-    // At its margin the guard may allow a crawl on each fresh scan, and hold it again as that ages.
-    if (this.lastHold && now - this.lastHold.at < HELD_MS) return this.lastHold.problem;
-    return { code: "stalled", reason: "the base was commanded to move, and did not" };
+    return this.held ?? { code: "stalled", reason: "the base was commanded to move, and did not" };
   }
 
   private judge(wanted: Twist): Verdict {
@@ -148,17 +152,18 @@ export class Run {
     const { controller } = this;
     const { now } = moment;
     this.held = held;
-    this.lastHold = { at: now, problem: held };
+    this.heldSince ??= moment;
+    const since = this.heldSince.now;
     let patience = controller instanceof Relay ? HELD_RELAYING_MS : HELD_MS;
     if (controller instanceof Navigator) {
       patience = HELD_NAVIGATING_MS;
-      const waited = now - Math.max(this.movedAt, this.startedOverAt);
+      const waited = now - Math.max(since, this.startedOverAt);
       if (waited >= START_OVER_MS && this.cockpit.surroundings.isAtRest(now)) {
         controller.startOver(moment, held === UNSEEN);
         this.startedOverAt = now;
       }
     }
-    return { twist: STILL, ended: now - this.movedAt >= patience ? held : undefined };
+    return { twist: STILL, ended: now - since >= patience ? held : undefined };
   }
 
   /** Success is what odometry shows once the last command has had its effect. */

@@ -1,4 +1,5 @@
-import { distanceBetween, type Pose, wrapAngle } from "../../protocol/geometry.js";
+import type { Pose } from "../../protocol/geometry.js";
+import { edgeDistance } from "../../protocol/motion.js";
 
 /** The share of the commanded motion that counts as moving. */
 const ENOUGH = 0.15;
@@ -19,8 +20,7 @@ export class StallWatch {
     if (speed === 0) return false;
     this.seconds += seconds;
     this.commanded += speed * seconds;
-    const turned = Math.abs(wrapAngle(pose.yaw - this.mark.yaw));
-    const moved = distanceBetween(pose, this.mark) + turned * this.reach;
+    const moved = edgeDistance(this.mark, pose, this.reach);
     if (moved > Math.max(ENOUGH * this.commanded, 0.001)) {
       this.mark = pose;
       this.seconds = 0;
