@@ -31,20 +31,19 @@ export interface Controller {
   missed?(moment: Moment): string | undefined;
 }
 
+/** Seconds. Counted only once, the latency lets commands that are under way carry it past its aim. */
+const lagOf = (base: BaseProfile) => 2 * base.brakeLatency + PERIOD;
+
 /** The speed, with the sign of `left`, at which the base can still stop in those metres. */
 export function approach(base: BaseProfile, left: number, top: number): number {
-  const speed = speedToStopIn(
-    Math.abs(left),
-    base.brakeLatency + PERIOD,
-    GENTLE * base.acceleration,
-  );
+  const speed = speedToStopIn(Math.abs(left), lagOf(base), GENTLE * base.acceleration);
   return Math.sign(left) * Math.min(top, Math.max(LAST_SPEED, speed));
 }
 
 /** Likewise for a turn on the spot. */
 export function turnBy(base: BaseProfile, left: number, top = base.maxTurnSpeed): Twist {
   const braking = GENTLE * base.turnAcceleration;
-  const speed = speedToStopIn(Math.abs(left), base.brakeLatency + PERIOD, braking);
+  const speed = speedToStopIn(Math.abs(left), lagOf(base), braking);
   return { linear: 0, angular: Math.sign(left) * Math.min(top, Math.max(LAST_TURN_SPEED, speed)) };
 }
 

@@ -141,12 +141,30 @@ describe("Promise 4: the guard has the last word", () => {
     expect(check(twist(0.5, -1), onTheLeft)).toEqual(passed(twist(0.5, -1)));
   });
 
+  test.each([1, -1])(
+    "a turn is judged at the speed that the base still has (direction %i)",
+    (sign) => {
+      const aside = { points: [[sign * 0.45, 0.26]] };
+      const turning = (speed, wanted) =>
+        check(twist(sign * wanted, sign), { ...aside, measured: twist(sign * speed) }).held;
+      expect(turning(0.5, 0)).toEqual(OBSTACLE);
+      expect(turning(0.5, 0.1)).toEqual(OBSTACLE);
+      expect(turning(0.5, -0.1)).toEqual(OBSTACLE);
+      expect(turning(0.1, 0)).toBeNull();
+    },
+  );
+
+  test("a base that is still gathering speed is not held for the tighter turn", () => {
+    const atTheTail = { points: [[-0.1, -0.24]], measured: twist(0.01) };
+    expect(check(twist(0.5, 1), atTheTail).held).toBeNull();
+  });
+
   describe("a base may leave its arc while it brakes", () => {
     const FAST = { maxSpeed: 2, maxTurnSpeed: 4 };
     const arc = twist(1, 2);
     /** A point as it lies from where a base on `motion` is after `seconds`. */
     const later = (motion, seconds, point) => toWorld(advance(ORIGIN, motion, seconds), point);
-    const rolling = (measured, changes) => check(twist(0.01), { measured, ...changes }, FAST).held;
+    const rolling = (measured, changes) => check(twist(0, 4), { measured, ...changes }, FAST).held;
 
     test("so its braking distance must be clear straight ahead, by half the margin", () => {
       const ahead = (gap) => ({ points: [later(arc, 0.4, [0.2 + 0.5 + gap, -0.1])] });

@@ -80,7 +80,9 @@ export class Guard {
 
     const reaction = reactionTime(base, situation.sensorAge);
     const obstacles = this.obstaclesThatMatter(wanted, situation, reaction + EASING);
-    const overrun = isStill(measured) ? null : this.overrun(situation, obstacles, reaction);
+    const overrun = isStill(measured)
+      ? null
+      : this.overrun(measured, situation, obstacles, reaction);
     if (overrun) return hold(overrun);
 
     const clearance = Math.min(
@@ -88,7 +90,15 @@ export class Guard {
       ...fences.map((fence) => fenceClearance(fence, base.footprint, pose)),
     );
     const twist = limited(base, wanted, situation.topSpeed, clearance);
-    return this.slowedToStop(twist, situation, obstacles, reaction + EASING);
+    const verdict = this.slowedToStop(twist, situation, obstacles, reaction + EASING);
+
+    // A base that has yet to slow down takes the new turn at its old speed.
+    const { linear, angular } = verdict.twist;
+    // Stryker disable next-line EqualityOperator: at the same speed, it is the motion just passed.
+    const isTooFast = !isStill(measured) && measured.linear * (measured.linear - linear) > 0;
+    const swerving = { linear: measured.linear, angular };
+    const swerve = isTooFast && this.overrun(swerving, situation, obstacles, reaction);
+    return swerve ? hold(swerve) : verdict;
   }
 
   /** Whether `twist` can be held for `seconds` and leave `spare` metres beyond the margin. */
@@ -114,18 +124,23 @@ export class Guard {
     return new Obstacles(base.footprint, situation.obstaclesWithin(reach + Math.max(...distances)));
   }
 
-  /** What lies within the stopping distance of the motion that the base really has. */
-  private overrun(situation: Situation, obstacles: Obstacles, reaction: number): Problem | null {
+  /** What lies within the stopping distance of a motion that the base has, or is about to. */
+  private overrun(
+    motion: Twist,
+    situation: Situation,
+    obstacles: Obstacles,
+    reaction: number,
+  ): Problem | null {
     const { base, unseen } = this;
-    const { measured, isKnownFree, creepLeft } = situation;
-    const horizon = stoppingTime(base, measured, reaction);
-    const barrier = this.firstBarrier(measured, horizon, situation, obstacles, base.margin);
+    const { isKnownFree, creepLeft } = situation;
+    const horizon = stoppingTime(base, motion, reaction);
+    const barrier = this.firstBarrier(motion, horizon, situation, obstacles, base.margin);
     if (barrier.time < Infinity) return barrier.problem;
-    const veer = this.offTheArc(measured, situation, obstacles, reaction);
+    const veer = this.offTheArc(motion, situation, obstacles, reaction);
     if (veer) return veer;
     if (creepLeft > 0) return null;
     // No base holds a perfect line, so its tail may stray by the margin.
-    const blindAt = unseen.timeToEnter(isKnownFree, measured, horizon, base.margin);
+    const blindAt = unseen.timeToEnter(isKnownFree, motion, horizon, base.margin);
     return blindAt < Infinity ? UNSEEN : null;
   }
 
