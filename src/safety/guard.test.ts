@@ -155,7 +155,7 @@ describe("Promise 4: the guard has the last word", () => {
   );
 
   test("a base that is still gathering speed is not held for the tighter turn", () => {
-    const atTheTail = { points: [[-0.1, -0.24]], measured: twist(0.01) };
+    const atTheTail = { points: [[-0.17, -0.215]], measured: twist(0.01) };
     expect(check(twist(0.5, 1), atTheTail).held).toBeNull();
   });
 

@@ -95,7 +95,7 @@ export class Guard {
     // A base that has yet to slow down takes the new turn at its old speed.
     const { linear, angular } = verdict.twist;
     // Stryker disable next-line EqualityOperator: at the same speed, it is the motion just passed.
-    const isTooFast = !isStill(measured) && measured.linear * (measured.linear - linear) > 0;
+    const isTooFast = !isStill(measured) && linear / measured.linear < 1;
     const swerving = { linear: measured.linear, angular };
     const swerve = isTooFast && this.overrun(swerving, situation, obstacles, reaction);
     return swerve ? hold(swerve) : verdict;
