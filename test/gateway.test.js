@@ -77,6 +77,17 @@ describe("Promise 1: one door", () => {
     expect(tools.find(({ name }) => name === "drive").schema.properties.speed.maximum).toBe(0.2);
   });
 
+  test("a request does not outlive the outline of its role's zone", async () => {
+    const { ada, gateway } = await startInProcess({ ada: { scope: { zone: "aisle" } } });
+    await gateway.site.save("zones", "aisle", AISLE, OLGA);
+    const id = await ada.request("drive", { distance: 1 });
+    const approval = await ada.approvalOf(id);
+    const polygon = AISLE.polygon.map(([x, y]) => [Math.min(x, 0.5), y]);
+    await gateway.site.save("zones", "aisle", { ...AISLE, polygon }, OLGA);
+    await expect(gateway.approvals.approve(approval, OLGA)).rejects.toThrow();
+    expect(await ada.final(id)).toMatchObject({ outcome: "refused", code: "not_permitted" });
+  });
+
   test("a stale request is refused, also through the planner", async () => {
     const { ada } = await startInProcess();
     expect(await ada.call("drive", SHORT, now(-31_000))).toMatchObject({ code: "expired" });

@@ -7,6 +7,7 @@ import type { Gateway } from "./gateway.js";
 import type { Grant } from "./grants.js";
 import { checkPlan, type Plan, type PreviewedPlan, previewPlan, startsFrom } from "./plan.js";
 import { rolesOf } from "./rights.js";
+import type { Site } from "./site.js";
 
 type Authority = { signers: string[]; grants: Grant[] };
 
@@ -16,7 +17,9 @@ type State =
   | { name: "running"; authority: Authority }
   | { name: "ended" };
 
-const scopesOf = (chain: Role[]) => JSON.stringify(chain.map(({ scope }) => scope));
+/** With the outline of each zone, since an admin can redraw one under the same name. */
+const scopesOf = (chain: Role[], { zones }: Site) =>
+  JSON.stringify(chain.map(({ scope }) => [scope, scope.zone && zones[scope.zone]?.polygon]));
 
 /**
  * One request, from its checks to its final answer:
@@ -40,7 +43,7 @@ export class Job {
   ) {
     const { records, config, devices } = gateway;
     this.plan = this.check();
-    this.scopes = scopesOf(rolesOf(request, records));
+    this.scopes = scopesOf(rolesOf(request, records), gateway.site);
     const age = ageOf(request.sentAt, records.clock);
     const oldest = config.limits.requestAge * 1000;
     if (this.plan.risk !== "none" && age !== undefined && age > oldest) {
@@ -95,10 +98,10 @@ export class Job {
   }
 
   private requireAllowed(): void {
-    const { records, grants, toolbox } = this.gateway;
+    const { records, grants, toolbox, site } = this.gateway;
     const chain = rolesOf(this.request, records);
     for (const { tool } of this.steps) toolbox.permitted(tool, chain);
-    if (scopesOf(chain) !== this.scopes) {
+    if (scopesOf(chain, site) !== this.scopes) {
       throw new Refusal("not_permitted", "the requester's limits changed after it asked");
     }
     if (this.state.name !== "running") {
