@@ -157,6 +157,20 @@ describe("Promise 4: stopping distance", () => {
     expect(1.2 - robot.pose.x - FRONT).toBeGreaterThan(0.03);
   });
 
+  test.each([
+    [10, 0.1],
+    [5, 0.1],
+    [10, 0.2],
+  ])("with %i scans a second and %f s of latency, it slows without jerks", (rate, latency) => {
+    const slow = { "sim.lidar.rate": rate, "sim.latency": latency, "base.brakeLatency": latency };
+    const patient = { "base.lidars.front.timeout": 0.3 };
+    const robot = TestRobot.in(room().box(1.5, -3, 1.6, 3), { ...slow, ...patient });
+    expect(robot.run(drive(3))).toEqual(OBSTACLE);
+    const speeds = robot.commands.map(({ linear }) => linear);
+    // In the last centimetres, the steps of the sweep can still cost it a command.
+    expect(Math.max(...speeds.slice(speeds.indexOf(0)))).toBeLessThan(0.06);
+  });
+
   test("it drives on when something leaves its way in time", () => {
     const robot = TestRobot.in(room().box(0.26, -3, 0.4, 3));
     robot.start(drive(1), 1.2);
@@ -233,6 +247,17 @@ describe("Promise 4: localisation", () => {
     expect(robot.run(drive(0.5))).toBe("succeeded");
     robot.pilot.setZones({ yard: { kind: "keep_in", polygon: box(-9, -9, 9, 9) } });
     expect(robot.run(drive(0.5))).toMatchObject({ code: "not_localized" });
+  });
+
+  // The gateway compares the two before it starts a plan.
+  test("once the transform is stale, a preview still starts from the reported pose", async () => {
+    const robot = TestRobot.in(room(), ON_A_MAP);
+    robot.tamper("takeLocalization", shifted(10));
+    robot.wait(0.1);
+    robot.tamper("takeLocalization", () => {});
+    robot.wait(3.1);
+    expect(robot.state.localized).toBe(false);
+    expect((await robot.preview([drive(0.5)])).from).toEqual(robot.state.pose);
   });
 
   test.each([
@@ -360,6 +385,16 @@ describe("Promise 4: hazards", () => {
     expect(robot.run(drive(sign * 0.1))).toEqual(refusal);
     expect(robot.run(drive(-sign * 0.1))).toBe("succeeded");
     expect(fastest(robot)).toBeCloseTo(0.1);
+  });
+
+  test("a cliff that a turn finds is ahead, even if the last drive was backwards", () => {
+    const robot = TestRobot.in(room());
+    robot.run(drive(-0.3));
+    robot.start(turn(3), 1);
+    robot.pilot.takeHazard("edge", "cliff", true);
+    robot.finish();
+    expect(robot.run(drive(0.1))).toMatchObject({ code: "blocked" });
+    expect(robot.run(drive(-0.1))).toBe("succeeded");
   });
 
   test("a cliff sensor that flickers while the base backs away does not change sides", () => {

@@ -16,8 +16,11 @@ import { Obstacles } from "./obstacles.js";
 import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
 import { UnseenSpace } from "./unseen-space.js";
 
-/** Seconds by which slowing starts ahead of the stopping distance, so that it seldom has to brake. */
-const EASING = 0.2;
+/**
+ * Seconds, beyond the base's latency, by which slowing starts ahead of the stopping distance. With
+ * less, a base that follows its commands late would overrun them, and be braked in jerks.
+ */
+const EASING = 0.1;
 /** m/s. Motors do not turn at less, so a motion that is slowed to this is held instead. */
 const CRAWL = 0.015;
 
@@ -79,7 +82,8 @@ export class Guard {
     if (pressed) return hold(pressed.problem);
 
     const reaction = reactionTime(base, situation.sensorAge);
-    const obstacles = this.obstaclesThatMatter(wanted, situation, reaction + EASING);
+    const eased = reaction + base.brakeLatency + EASING;
+    const obstacles = this.obstaclesThatMatter(wanted, situation, eased);
     const overrun = isStill(measured)
       ? null
       : this.overrun(measured, situation, obstacles, reaction);
@@ -90,7 +94,7 @@ export class Guard {
       ...fences.map((fence) => fenceClearance(fence, base.footprint, pose)),
     );
     const twist = limited(base, wanted, situation.topSpeed, clearance);
-    const verdict = this.slowedToStop(twist, situation, obstacles, reaction + EASING);
+    const verdict = this.slowedToStop(twist, situation, obstacles, eased);
 
     // A base that has yet to slow down takes the new turn at its old speed.
     const { linear, angular } = verdict.twist;

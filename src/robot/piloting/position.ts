@@ -89,6 +89,11 @@ export class Position {
     return frame === "odom" || now - this.localization.at <= localizationTimeout * 1000;
   }
 
+  /** The frame of reported and previewed poses: odometry itself, while the transform is stale. */
+  frameAt(now: number): Pose {
+    return this.isLocalized(now) ? this.frame : ORIGIN;
+  }
+
   /** What is wrong with odometry, as the end of a sentence. */
   trouble(now: number): string | undefined {
     const { odometryTimeout } = this.base;

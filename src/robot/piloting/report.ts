@@ -1,4 +1,4 @@
-import { compose, ORIGIN, type Point, toWorld } from "../../protocol/geometry.js";
+import { compose, type Point, toWorld } from "../../protocol/geometry.js";
 import { type RobotState, type Sectors, sectorNames } from "../../protocol/robot.js";
 import type { Cockpit } from "./rules.js";
 
@@ -17,7 +17,7 @@ export function report(
   const { position, lidars, hazards, battery } = surroundings;
   const { pose: odometry, twist } = position.latest;
   const localized = position.isLocalized(now);
-  const frame = localized ? position.frame : ORIGIN;
+  const frame = position.frameAt(now);
   const working = lidars.filter((lidar) => !lidar.trouble(now));
   const returns = ([] as Point[]).concat(...working.map(({ memory }) => memory.returns));
   const stride = Math.ceil(returns.length / MOST_POINTS);

@@ -20,6 +20,8 @@ const START_OVER_MS = 150;
 const SETTLE_MS = 3000;
 /** Metres beyond the margin that an arc off the searched path has to leave. */
 const ARC_SPARE = 0.02;
+/** Seconds of the sensors' greatest age that are forgotten each second. */
+const AGE_FADING = 0.1;
 
 export interface Command {
   twist: Twist;
@@ -43,6 +45,8 @@ export class Run {
   private heldSince: Moment | undefined;
   private hasArrived = false;
   private situation!: Situation;
+  /** The greatest of late. The true age rises and falls with each scan, and the speed would too. */
+  private sensorAge = 0;
 
   constructor(
     private readonly cockpit: Cockpit,
@@ -76,6 +80,9 @@ export class Run {
       topSpeed: step.kind === "drive" || step.kind === "go_to" ? step.speed : Infinity,
       creepLeft: mayCreep ? Math.max(0, this.creepLeft) : 0,
     });
+    const faded = this.sensorAge - (AGE_FADING * (now - this.last.at)) / 1000;
+    this.sensorAge = Math.max(faded, this.situation.sensorAge);
+    this.situation.sensorAge = this.sensorAge;
     const moment = { now, odometry: surroundings.position.at(now), pose: this.situation.pose };
     const back = controller instanceof Navigator && wayBack(base, fences, moment.pose);
     const wanted = this.hasArrived ? "arrived" : back || controller.steer(moment);

@@ -8,6 +8,7 @@ import {
   type Pose,
   placer,
   toWorld,
+  wrapAngle,
 } from "../../protocol/geometry.js";
 import { isStill, reachOf } from "../../protocol/motion.js";
 import type { Problem } from "../../protocol/problem.js";
@@ -28,6 +29,8 @@ const HAZARD_WORDS = {
 
 /** Metres. A sensor that trips again this soon after it cleared has met the same thing. */
 const FLICKER = 0.1;
+/** Radians on the spot, after which the last drive no longer says which end has met something. */
+const TURNED_AWAY = 0.2;
 
 export interface Hazard {
   kind: HazardKind;
@@ -43,8 +46,8 @@ export class Surroundings {
   readonly hazards = new Map<string, Hazard>();
   battery: number | null = null;
   private zones: Fence[] = [];
-  /** The sign of the last speed, so of the end that would have hit something. */
-  private direction = 1;
+  /** The sign of the last speed, and the heading that it had then. */
+  private lastDrive = { direction: 1, yaw: 0 };
   private readonly cleared = new Map<string, { away: number; travelled: number }>();
 
   constructor(private readonly base: BaseProfile) {
@@ -61,7 +64,9 @@ export class Surroundings {
 
   takeOdometry(odometry: Odometry): void {
     if (this.position.takeOdometry(odometry)) for (const lidar of this.lidars) lidar.forget();
-    if (Math.abs(odometry.twist.linear) > 0.01) this.direction = Math.sign(odometry.twist.linear);
+    const { pose, twist } = odometry;
+    if (Math.abs(twist.linear) > 0.01)
+      this.lastDrive = { direction: Math.sign(twist.linear), yaw: pose.yaw };
   }
 
   takeHazard(name: string, kind: HazardKind, active: boolean): void {
@@ -72,7 +77,7 @@ export class Surroundings {
       this.hazards.delete(name);
     } else if (active && !hazard) {
       const last = this.cleared.get(name);
-      const away = last && travelled - last.travelled < FLICKER ? last.away : -this.direction;
+      const away = last && travelled - last.travelled < FLICKER ? last.away : -this.leadingEnd;
       const code = kind === "stop" ? "stopped" : "blocked";
       const problem: Problem = { code, reason: HAZARD_WORDS[kind](name) };
       this.hazards.set(name, { kind, problem, away });
@@ -125,7 +130,7 @@ export class Surroundings {
       creepLeft: step.creepLeft,
       obstaclesWithin: (radius) => this.obstaclesWithin(odometry, radius),
       isKnownFree: (point) => this.isKnownFree(inOdometry(point)),
-      pose: compose(position.frame, odometry),
+      pose: compose(position.frameAt(now), odometry),
       fences: step.fences,
     };
   }
@@ -174,6 +179,12 @@ export class Surroundings {
       for (const { point } of memory.hidden.values()) consider(point);
     }
     return found;
+  }
+
+  /** The end that would have hit something. After a turn it is the front, where most sensors are. */
+  private get leadingEnd(): number {
+    const { direction, yaw } = this.lastDrive;
+    return Math.abs(wrapAngle(this.position.latest.pose.yaw - yaw)) > TURNED_AWAY ? 1 : direction;
   }
 
   private isKnownFree(point: Point): boolean {
