@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 
 /** A file that ships with the package, wherever that is installed. */
 export function packagePath(relative: string): string {
-  return fileURLToPath(new URL(`../../${relative}`, import.meta.url));
+  return join(fileURLToPath(new URL("../..", import.meta.url)), relative);
 }
 
 /** Where one gateway keeps its things: the folder that `--dir` names. */
