@@ -68,6 +68,17 @@ test("--set overrides a setting, and is checked like one", () => {
   expect(() => load(CLEAN, ["base.maxSpeed.x=1"])).toThrow(/--set base.maxSpeed.x=1/);
 });
 
+test("a mistake in --set is not blamed on the file, nor the file's on --set", () => {
+  expect(() => load(CLEAN, ["base.maxSpeed=fast"])).toThrow(/^base.maxSpeed: .*in --set/);
+  expect(() => load(CLEAN, ["mqt.port=1"])).toThrow(/^mqt: unknown key .*in --set/);
+  const wrong = withSpeed("  maxSpeed: fast");
+  expect(() => load(wrong, ["base.margin=0.1"])).toThrow(`${file}:${SPEED_LINE}: `);
+});
+
+test("a folder in place of the file is named", () => {
+  expect(() => loadConfig(dir)).toThrow(`${dir}: a folder`);
+});
+
 test("a damaged config loads or is refused with the file's name", () => {
   const pieces = fc.constantFrom(
     ..."[]{}:,&*!|>'\"#%@`-?\n\t",

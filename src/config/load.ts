@@ -41,7 +41,7 @@ export function openConfig(file: string, overrides: string[]): YamlFile {
     try {
       const [, key, value] = /^([^=]+)=(.*)$/s.exec(override) ?? [];
       if (key === undefined || value === undefined) throw new Error("expected key=value");
-      yaml.document.setIn(key.split("."), yaml.document.createNode(parse(value)));
+      yaml.override(key.split("."), parse(value));
     } catch (error) {
       throw new Refusal("invalid_args", `--set ${override}: ${(error as Error).message}`);
     }

@@ -11,6 +11,7 @@ import {
   visit,
 } from "yaml";
 import type { z } from "zod";
+import { plainly } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 
 const MAX_YAML_BYTES = 256 * 1024;
@@ -27,15 +28,20 @@ const LOOKALIKES: [RegExp, string][] = [
 
 export type KeyPath = readonly PropertyKey[];
 
+const startsWith = (path: KeyPath, start: KeyPath) =>
+  start.every((key, index) => String(key) === String(path[index]));
+
 /** A YAML file whose errors name the file, the line, the key and what was expected. */
 export class YamlFile {
   readonly document: Document;
   private readonly lines = new LineCounter();
   private readonly text: string;
+  private readonly overridden: string[][] = [];
 
   constructor(readonly file: string) {
-    if (statSync(file).size > MAX_YAML_BYTES)
-      throw this.refusal(`larger than ${MAX_YAML_BYTES} bytes`);
+    const stats = statSync(file);
+    if (stats.isDirectory()) throw this.refusal("a folder, not a YAML file");
+    if (stats.size > MAX_YAML_BYTES) throw this.refusal(`larger than ${MAX_YAML_BYTES} bytes`);
     const bytes = readFileSync(file);
     if (!isUtf8(bytes) || bytes.includes(0)) throw this.refusal("not UTF-8 text; save it as UTF-8");
     this.text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
@@ -49,6 +55,11 @@ export class YamlFile {
       throw this.refusal(cause, error.pos[0]);
     }
     this.checkStructure();
+  }
+
+  override(path: string[], value: unknown): void {
+    this.document.setIn(path, this.document.createNode(value));
+    this.overridden.push(path);
   }
 
   read<T>(schema: z.ZodType<T>): T {
@@ -71,7 +82,14 @@ export class YamlFile {
   }
 
   describe(path: KeyPath, cause: string): string {
-    return this.locate(`${path.join(".") || "the file"}: ${cause}`, this.lineOf(path));
+    const text = `${path.join(".") || "the file"}: ${cause}`;
+    const line = this.lineOf(path);
+    // An override is at fault for what is under it, and for a section that only it brought in.
+    const isOverridden = this.overridden.some(
+      (keys) =>
+        startsWith(path, keys) || (line === undefined && path.length > 0 && startsWith(keys, path)),
+    );
+    return isOverridden ? `${text} (in --set or a ROS parameter)` : this.locate(text, line);
   }
 
   private locate(cause: string, line: number | undefined): string {
@@ -126,11 +144,4 @@ export class YamlFile {
     const offset = isNode(node) ? node.range?.[0] : undefined;
     return offset === undefined ? this.lineOf(path.slice(0, -1)) : this.lines.linePos(offset).line;
   }
-}
-
-function plainly(message: string): string {
-  return message
-    .replace("Invalid input: ", "")
-    .replace("received undefined", "but it is missing")
-    .replace("received null", "but it is empty");
 }

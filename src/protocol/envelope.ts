@@ -32,7 +32,12 @@ export const envelopeSchema = z.strictObject({
   version: z.int().min(1).optional(),
   replyTo: reference.optional(),
   task: z.string().min(1).max(256).optional(),
-  sentAt: z.iso.datetime({ offset: true }).optional(),
+  sentAt: z.iso
+    .datetime({
+      offset: true,
+      error: "expected a time with its zone, such as 2027-01-31T08:00:00Z",
+    })
+    .optional(),
 });
 
 export type Envelope = z.infer<typeof envelopeSchema>;
