@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import type { Command } from "commander";
+import { statSync } from "node:fs";
+import { type Command, InvalidArgumentError } from "commander";
 import { type GatewayFolder, gatewayFolder } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { Refusal } from "../protocol/problem.js";
@@ -39,7 +39,8 @@ export function contextOf(command: Command): Context {
 }
 
 export function requireInitialized(folder: GatewayFolder): void {
-  if (existsSync(folder.config)) return;
+  // Not existsSync, which would call another user's folder missing.
+  if (statSync(folder.config, { throwIfNoEntry: false })) return;
   throw new Refusal(
     "not_found",
     `${folder.config} does not exist: run "interlock init", or name the folder with --dir`,
@@ -51,9 +52,13 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\uFFFD");
 }
 
-export function commaList(text: string): string[] {
-  return text
-    .split(",")
-    .map((item) => item.trim())
-    .filter(Boolean);
+/** An option that is given twice adds to its list. */
+export function commaList(text: string, earlier: string[] = []): string[] {
+  const items = text.split(",").map((item) => item.trim());
+  return [...new Set([...earlier, ...items.filter(Boolean)])];
+}
+
+export function decimal(text: string): number {
+  if (text.trim() !== "" && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError("Expected a number with no unit, and a point for decimals.");
 }

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { readdirSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { Command, Option } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { packagePath } from "../config/paths.js";
-import { problemOf } from "../protocol/problem.js";
+import { type Problem, problemOf } from "../protocol/problem.js";
 import { printable, type Register } from "./command.js";
 import { splitRosArguments } from "./ros-arguments.js";
 
@@ -24,7 +24,8 @@ const program = new Command("interlock")
     ...all,
     value,
   ])
-  .configureHelp({ showGlobalOptions: true });
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
 
 const { own } = splitRosArguments(process.argv.slice(2));
 const files = readdirSync(packagePath("dist/cli/commands"))
@@ -45,8 +46,19 @@ process.stdout.on("error", () => process.exit());
 try {
   await program.parseAsync(own, { from: "user" });
 } catch (error) {
-  const problem = problemOf(error);
-  if (program.opts().json) console.log(JSON.stringify(problem));
-  console.error(`interlock: ${printable(problem.reason)}`);
+  if (!(error instanceof CommanderError)) {
+    const problem = problemOf(error);
+    console.error(`interlock: ${printable(problem.reason)}`);
+    fail(problem);
+  } else if (error.exitCode !== 0) {
+    // Commander has written its own message, or the help.
+    const isHelp = error.code === "commander.help";
+    const reason = isHelp ? "name a command" : error.message.replace(/^error: /, "");
+    fail({ code: "invalid_args", reason });
+  }
+}
+
+function fail(problem: Problem): void {
+  if (own.includes("--json")) console.log(JSON.stringify(problem));
   process.exitCode = 1;
 }

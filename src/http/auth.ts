@@ -81,7 +81,15 @@ function identify(
 /** On the control socket a token is optional: without one, the caller is the local user. */
 export function authenticateCommands(services: Services): RequestHandler {
   const local = { operator: LOCAL_USER, id: LOCAL_USER.name, isCurrent: () => true };
-  return identify(services, failureCounter(services), () => local);
+  const named = identify(services, failureCounter(services), () => local);
+  return (request, response, next) => {
+    // A stop needs no token here, so a stale one in the shell must not stand in its way.
+    const isStop = request.originalUrl === "/api/stop";
+    if (isStop && !services.records.operators.withToken(bearerToken(request) ?? "")) {
+      delete request.headers.authorization;
+    }
+    return named(request, response, next);
+  };
 }
 
 /** For programs alone, such as a metrics scraper. */

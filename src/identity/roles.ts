@@ -6,8 +6,8 @@ import type { Audit } from "../store/audit.js";
 import type { Store } from "../store/store.js";
 import { hashSecret, newSecret } from "./secrets.js";
 
-/** Ids that the hub's own agents use or may come to use. */
-const RESERVED = [
+/** The hub's own agents. They are known here because they get their roles only when it runs. */
+export const SERVICE_IDS = [
   "gateway",
   "perception",
   "planning",
@@ -17,8 +17,8 @@ const RESERVED = [
   "negotiation",
   "bookings",
   "context",
-  "local",
 ];
+const RESERVED = [...SERVICE_IDS, "local"];
 
 export const roleSchema = z.strictObject({
   id: z.string(),
@@ -91,7 +91,7 @@ export class Roles {
 
   /** Adds a remote agent, and returns its password, which is not kept. */
   addRemote(input: Omit<RoleInput, "type">, by: string): string {
-    const id = parseOrRefuse(nameSchema, input.id, "invalid_args");
+    const { id } = parseOrRefuse(z.object({ id: nameSchema }), input, "invalid_args");
     const role = parseOrRefuse(roleSchema, { ...input, type: "remote" }, "invalid_args");
     return this.store.write(() => {
       if (RESERVED.includes(id)) throw new Refusal("conflict", `"${id}" is the hub's own name`);

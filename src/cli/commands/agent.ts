@@ -1,7 +1,7 @@
 import type { Command, OptionValues } from "commander";
 import { revokeAgent } from "../../identity/records.js";
 import { agentTopics } from "../../protocol/topics.js";
-import { type Context, commaList, contextOf, type Register } from "../command.js";
+import { type Context, commaList, contextOf, decimal, type Register } from "../command.js";
 import { changeRecords, readRecords } from "../records.js";
 
 function printCredentials({ print }: Context, robot: string, id: string, password: string): void {
@@ -17,10 +17,10 @@ function withRoleOptions(command: Command): Command {
     .option("--tools <a,b>", "the tools that it may request", commaList)
     .option("--capabilities <a,b>", "tags that route messages to it", commaList)
     .option("--team <name>")
-    .option("--priority <n>", "the higher wins a conflict over a document", Number)
-    .option("--context-tokens <n>", "the most context that it is given", Number)
+    .option("--priority <n>", "the higher wins a conflict over a document", decimal)
+    .option("--context-tokens <n>", "the most context that it is given", decimal)
     .option("--zone <name>", "keep its motions inside this zone")
-    .option("--max-speed <m/s>", "keep its motions under this speed", Number)
+    .option("--max-speed <m/s>", "keep its motions under this speed", decimal)
     .option("--own-resources-only", "let it touch only its owner's things");
 }
 

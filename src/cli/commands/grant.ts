@@ -1,5 +1,5 @@
 import type { Grant } from "../../gateway/grants.js";
-import { commaList, contextOf, type Register } from "../command.js";
+import { commaList, contextOf, decimal, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -26,7 +26,7 @@ export const register: Register = (program) => {
     .requiredOption("--tools <a,b>", "the tools that it covers", commaList)
     .requiredOption("--until <time>", "such as 8h, or 2027-01-31T18:00:00Z", timeOf)
     .option("--zone <name>", "only inside this zone")
-    .option("--max-speed <m/s>", "only under this speed", Number)
+    .option("--max-speed <m/s>", "only under this speed", decimal)
     .action(async (agent: string, terms, command) => {
       const { folder, print } = contextOf(command);
       requireToken();

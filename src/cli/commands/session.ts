@@ -1,4 +1,5 @@
 import type { Records } from "../../identity/records.js";
+import { SERVICE_IDS } from "../../identity/roles.js";
 import { nameSchema } from "../../protocol/envelope.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { Refusal } from "../../protocol/problem.js";
@@ -21,11 +22,13 @@ export const register: Register = (program) => {
     .action(async (id: string, options, command) => {
       const { folder, print } = contextOf(command);
       parseOrRefuse(nameSchema, id, "invalid_args");
+      // The hub's own agents are reachable from every session, and members of none.
+      const members = options.members.filter((member: string) => !SERVICE_IDS.includes(member));
       await changeRecords(folder, (records, by) => {
-        for (const member of options.members) requireAgent(records, member);
-        records.sessions.add({ id, ...options }, by);
+        for (const member of members) requireAgent(records, member);
+        records.sessions.add({ id, ...options, members }, by);
       });
-      print({ id, members: options.members }, `Added the session ${id}.`);
+      print({ id, members }, `Added the session ${id}.`);
     });
   session
     .command("list")
@@ -41,6 +44,9 @@ export const register: Register = (program) => {
     .description("add a member")
     .action(async (id: string, agent: string, _, command) => {
       const { folder, print } = contextOf(command);
+      if (SERVICE_IDS.includes(agent)) {
+        throw new Refusal("invalid_args", `${agent} is reachable from every session already`);
+      }
       await changeRecords(folder, (records, by) => {
         requireAgent(records, agent);
         records.sessions.join(id, agent, by);
