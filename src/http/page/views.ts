@@ -7,7 +7,7 @@ import { verdictOf } from "./verdict.js";
 const rounded = (value: number) => Math.round(value * 100) / 100;
 
 /** Centimetres are enough to draw with, and halve what a phone must fetch. */
-export const forDrawing = (points: readonly Point[]) => points.map((point) => point.map(rounded));
+const forDrawing = (points: readonly Point[]) => points.map((point) => point.map(rounded));
 
 /** The parts of the page's state, by how often they can change. Each is sent when it does. */
 export function viewsOf(services: Services, activity: Activity) {
