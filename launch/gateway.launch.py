@@ -1,4 +1,4 @@
-"""The gateway alone: ros2 launch interlock_gateway gateway.launch.py dir:=/var/lib/interlock"""
+"""The gateway alone: ros2 launch interlock_gateway gateway.launch.py dir:=$HOME/rover"""
 
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction

@@ -52,7 +52,7 @@ const rosSchema = z.strictObject({
   map: rosName.default("map").describe("The OccupancyGrid topic, read if base.frame is `map`"),
   mapFrame: z.string().min(1).default("map").describe("The map's frame in TF"),
   hazards: z.record(nameSchema, hazardSchema).default({}).describe("Inputs that stop the base"),
-  nav2: nav2Schema.optional().describe("If present, even empty, `go_to` goes through Nav2"),
+  nav2: nav2Schema.optional().describe("If present, even as `{}`, `go_to` goes through Nav2"),
   allowRelease: z
     .boolean()
     .default(false)
