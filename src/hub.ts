@@ -116,7 +116,11 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
     options,
     (socket) => broker.handle(socket),
     webApp(services),
-  );
+  ).catch(async (error) => {
+    // Its heartbeat would keep the process alive.
+    await broker.stop();
+    throw error;
+  });
   onStop(() => network.close());
   Object.assign(services.urls, network.urls);
   onStop(() => broker.stop());

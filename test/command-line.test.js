@@ -1,5 +1,7 @@
 // The command line as people type it.
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { TestGateway } from "./support/gateway.js";
 
 let gateway;
@@ -34,6 +36,14 @@ test.for([
 test("--help is no failure", async () => {
   const stdout = expect.stringContaining("Usage: interlock stop");
   expect(await gateway.cli(["stop", "--help"])).toMatchObject({ code: 0, stdout });
+});
+
+test.for(["mqtt.port", "web.port"])("run exits, and says why, if its %s is taken", async (key) => {
+  const other = createServer().listen(0, "127.0.0.1");
+  onTestFinished(() => other.close());
+  await once(other, "listening");
+  await expect(gateway.start({ settings: { [key]: other.address().port } })).rejects.toThrow(key);
+  expect(await gateway.exited).toEqual([1, null]);
 });
 
 test("Promise 6: a stale token in the shell stops the robot, and does nothing else", async () => {
