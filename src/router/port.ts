@@ -38,7 +38,7 @@ export class Port {
     };
     const role = this.router.records.roles.get(this.id);
     if (!role) throw new Refusal("not_permitted", `${this.id} is revoked`);
-    return this.router.write(() => this.router.route(role, envelope, cause));
+    return this.router.write(() => this.router.route(role, envelope, cause), "writeAfterChecks");
   }
 
   /** Answers the sender of `cause`, unless that has since left the session. */
