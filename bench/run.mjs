@@ -30,19 +30,18 @@ function cells(suite, { name, value, unit, peer, target }) {
   ];
 }
 
-const rows = [];
+const print = (row) => console.log(`| ${row.join(" | ")} |`);
+const header = ["Suite", "Measure", "Interlock", "Peer", "Ratio", "Target"];
+console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
+print(header);
+print(header.map(() => "---"));
 for (const suite of asked.length > 0 ? asked : all) {
-  console.error(`Running ${suite}`);
   try {
     const { default: run } = await import(`./suites/${suite}.mjs`);
-    rows.push(...(await run()).map((row) => cells(suite, row)));
+    for (const row of await run()) print(cells(suite, row));
   } catch (error) {
     const missing = error instanceof Missing;
-    rows.push([suite, `${missing ? "not run" : "FAILED"}: ${error.message}`, "", "", "", ""]);
+    print([suite, `${missing ? "not run" : "FAILED"}: ${error.message}`, "", "", "", ""]);
     if (!missing) process.exitCode = 1;
   }
 }
-
-const header = ["Suite", "Measure", "Interlock", "Peer", "Ratio", "Target"];
-console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
-for (const row of [header, header.map(() => "---"), ...rows]) console.log(`| ${row.join(" | ")} |`);
