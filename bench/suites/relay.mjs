@@ -1,10 +1,7 @@
 // Authenticated, stored, sealed and audited delivery, beside Mosquitto's plain relay.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { closeSync, fsyncSync, openSync, writeFileSync, writeSync } from "node:fs";
-import { createServer } from "node:net";
+import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
+import { Mosquitto } from "../../test/support/mosquitto.js";
 import { Missing, percentile, time } from "../measure.mjs";
 import { gatewayWithAgents } from "../team.mjs";
 import { connectTraffic } from "../traffic.mjs";
@@ -12,27 +9,15 @@ import { connectTraffic } from "../traffic.mjs";
 const ROUNDS = 5;
 const MESSAGES = 30_000;
 
-async function startMosquitto(dir) {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
-  const config = join(dir, "mosquitto.conf");
-  const settings = ["allow_anonymous true", "set_tcp_nodelay true", "max_inflight_messages 0"];
-  writeFileSync(config, [`listener ${port} 127.0.0.1`, ...settings, ""].join("\n"));
-  const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-  const child = spawn("mosquitto", ["-c", config], { env });
-  await once(child, "spawn").catch(() => Promise.reject(new Missing("it needs Mosquitto")));
-  for await (const line of createInterface(child.stderr)) if (line.endsWith("running")) break;
-  child.stderr.resume();
-  return { url: `mqtt://127.0.0.1:${port}`, child };
-}
-
 export default async function () {
   const gateway = await gatewayWithAgents(17);
   let mosquitto;
   try {
-    mosquitto = await startMosquitto(gateway.dir);
+    mosquitto = await Mosquitto.start(["allow_anonymous true", "max_inflight_messages 0"]).catch(
+      () => {
+        throw new Missing("it needs Mosquitto");
+      },
+    );
     await gateway.start();
     const credentials = Object.values(gateway.credentials);
     const ours = await connectTraffic(gateway.mqtt, credentials);
@@ -69,7 +54,7 @@ export default async function () {
       },
     ];
   } finally {
-    mosquitto?.child.kill();
+    await mosquitto?.dispose();
     await gateway.dispose();
   }
 }

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
+import { freePort } from "./free-port.js";
 
 const found = (path) => (path && existsSync(path) ? path : undefined);
 export const MODEL = found(process.env.INTERLOCK_TEST_MODEL);
@@ -57,10 +58,7 @@ export async function scriptedServer(script) {
 
 /** A real llama-server with the test model. Call `stop` when done. */
 export async function startLlamaServer() {
-  const probe = createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
+  const port = await freePort();
   const flags = `--host 127.0.0.1 --port ${port} --threads 1 --ctx-size 2048 --parallel 1 --jinja --no-webui --no-slots --cache-ram 0`;
   const server = spawn(LLAMA_SERVER, ["--model", MODEL, ...flags.split(" ")], { stdio: "ignore" });
   const address = `http://127.0.0.1:${port}`;
