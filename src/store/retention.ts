@@ -2,11 +2,11 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Clock, isPlausibleTime } from "../protocol/clock.js";
 import type { Audit, AuditHead } from "./audit.js";
 import type { CheckpointSigner } from "./audit-checkpoint.js";
+import { RetentionHorizon } from "./retention-horizon.js";
 import type { Store } from "./store.js";
 
 /** Rows removed in one turn of the event loop, so that pruning never holds up a lease. */
 const BATCH = 500;
-const DAY_MS = 86_400_000;
 
 interface Parts {
   store: Store;
@@ -17,19 +17,13 @@ interface Parts {
 
 /** Keeps the database bounded, by age and by size. Mail that is still undelivered is never removed. */
 export class Retention {
-  /** A wall time, and the monotonic time at which it was believed. */
-  private baseline: { wall: number; monotonic: number } | undefined;
+  private readonly horizon: RetentionHorizon;
 
   constructor(
     private readonly parts: Parts,
     private readonly limits: { days: number; megabytes: number },
   ) {
-    const last = parts.store
-      .sql<number>("SELECT at FROM audit ORDER BY seq DESC LIMIT 1")
-      .pluck()
-      .get();
-    if (last && isPlausibleTime(last))
-      this.baseline = { wall: last, monotonic: parts.clock.monotonic() };
+    this.horizon = new RetentionHorizon(parts, limits.days);
   }
 
   get isOverSize(): boolean {
@@ -42,7 +36,7 @@ export class Retention {
 
   async prune(): Promise<void> {
     const { store } = this.parts;
-    const cutoff = this.cutoff();
+    const cutoff = this.horizon.cutoff();
     const removed = { messages: 0, auditRows: 0 };
     let cursor = 0;
     while (store.db.open) {
@@ -67,15 +61,6 @@ export class Retention {
       store.sql("DELETE FROM conversations WHERE state = 'open' AND at < ?").run(cutoff);
       this.parts.audit.record("pruned", "gateway", removed);
     });
-  }
-
-  /** A clock that is not set, or that jumps ahead, makes nothing old. */
-  private cutoff(): number {
-    const [wall, monotonic] = [this.parts.clock.wall(), this.parts.clock.monotonic()];
-    if (!isPlausibleTime(wall)) return 0;
-    this.baseline ??= { wall, monotonic };
-    const now = Math.min(wall, this.baseline.wall + monotonic - this.baseline.monotonic);
-    return now - this.limits.days * DAY_MS;
   }
 
   /** Rows go oldest first, and the newest always stays, so that numbers are never used again. */

@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
 import type { Gateway } from "../gateway/gateway.js";
 import type { Inference } from "../inference/inference.js";
-import { isPlausibleTime } from "../protocol/clock.js";
 import type { CoreServices } from "../services.js";
+import { RetentionHorizon } from "../store/retention-horizon.js";
 import { ModelAgents } from "./agents/model-agents.js";
 import { Bookings } from "./bookings/bookings.js";
 import { hostContext } from "./context/context.js";
@@ -13,7 +13,6 @@ import { loadWorkflows } from "./workflows/load.js";
 import { Trigger } from "./workflows/triggers.js";
 import { Workflows } from "./workflows/workflows.js";
 
-const DAY_MS = 86_400_000;
 const PRUNE_EVERY_MS = 3_600_000;
 /** Rows in one go, so that pruning never holds the hub up. */
 const PRUNE_BATCH = 500;
@@ -32,12 +31,14 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
   private readonly documents: Documents;
   private readonly negotiations: Negotiations;
   private readonly triggers: Trigger[];
+  private readonly horizon: RetentionHorizon;
   private pruning: NodeJS.Timeout | undefined;
 
   constructor(private readonly services: TeamworkServices) {
     super();
     const { config, router, gateway, models } = services;
     const changed = () => void this.emit("changed");
+    this.horizon = new RetentionHorizon(router.records, config.retention.days);
     hostContext(router);
     this.documents = new Documents(router);
     this.negotiations = new Negotiations(router, config.negotiation);
@@ -80,9 +81,8 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
 
   /** Deletes what ended longer ago than messages are kept. */
   private prune(): void {
-    const { config, router } = this.services;
-    const { store, clock } = router.records;
-    const before = clock.wall() - config.retention.days * DAY_MS;
+    const { store } = this.services.router.records;
+    const before = this.horizon.cutoff();
     const { workflows, negotiations, agents, documents, bookings } = this;
     const tables = [
       workflows.tasks,
@@ -92,11 +92,9 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
       bookings.calendar,
     ];
     let more = false;
-    if (isPlausibleTime(clock.wall())) {
-      store.writeEventually(() => {
-        more = tables.some((table) => table.prune(before, PRUNE_BATCH) === PRUNE_BATCH);
-      });
-    }
+    store.writeEventually(() => {
+      more = tables.some((table) => table.prune(before, PRUNE_BATCH) === PRUNE_BATCH);
+    });
     this.pruning = setTimeout(() => this.prune(), more ? 50 : PRUNE_EVERY_MS).unref();
   }
 }

@@ -255,16 +255,19 @@ describe("stages", () => {
     expect((await boss.final(id)).code).toBe("interrupted");
   });
 
-  test("what ended long ago is pruned, unless the clock is not set", async () => {
+  test("what ended long ago is pruned, unless the clock is not set or has jumped", async () => {
     const { team, boss, a } = await teamOf(two, flow({ work: { ask: "a" } }));
     for (let i = 0; i < 3; i++) await startWorkflow(boss, "flow");
     await answerNext(a, 1);
-    const left = (wall) => {
+    const { monotonic } = team.clock;
+    const left = (wall, passed = Math.max(0, wall - Date.now())) => {
       team.clock.wall = () => wall;
+      team.clock.monotonic = () => monotonic() + passed;
       team.teamwork.prune();
       return team.teamwork.workflows.list().map(({ id }) => id);
     };
     expect(left(0)).toEqual([2, 3, 1]);
+    expect(left(Date.now() + 3650 * 86_400_000, 0)).toEqual([2, 3, 1]);
     expect(left(Date.now() + 29 * 86_400_000)).toEqual([2, 3, 1]);
     expect(left(Date.now() + 31 * 86_400_000)).toEqual([2, 3]);
   });
