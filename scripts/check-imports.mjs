@@ -16,20 +16,24 @@ const HUB_LAYERS = [
   ["store"],
   ["config"],
   ["protocol"],
+  ["geometry"],
 ].map((layer, depth, all) => layer.map((folder) => [folder, all.slice(depth + 1).flat()]));
 
 const allowed = {
   ...Object.fromEntries(HUB_LAYERS.flat()),
-  robot: ["navigation", "safety", "config", "protocol"],
-  navigation: ["protocol"],
-  safety: ["protocol"],
+  setup: ["drivers", "safety", "config", "protocol", "geometry"],
+  motion: ["drivers", "navigation", "safety", "config", "protocol", "geometry"],
+  drivers: ["safety", "config", "protocol", "geometry"],
+  navigation: ["safety", "protocol", "geometry"],
+  safety: ["protocol", "geometry"],
   client: ["protocol"],
 };
-allowed.cli.push("robot", "client");
-allowed.hub.push("robot");
+allowed.cli.push("setup", "motion", "drivers", "client");
+allowed.hub.push("motion");
+allowed.gateway.push("safety");
 
 /** These do no I/O, so they need none of Node's modules but the one for hashes and signatures. */
-const PURE = ["protocol", "safety", "navigation"];
+const PURE = ["protocol", "geometry", "safety", "navigation"];
 
 const partOf = (file) => file.split("/")[0].replace(/\.[jt]s$/, "");
 const faults = [];

@@ -16,8 +16,8 @@ import { controlApp, webApp } from "./http/app.js";
 import { listenForCommands } from "./http/control-socket.js";
 import { openRecords } from "./identity/records.js";
 import { Models } from "./inference/models.js";
+import { MotionLink } from "./motion/motion-link.js";
 import type { Clock } from "./protocol/clock.js";
-import { RobotProcess } from "./robot/robot-process.js";
 import { Entrance } from "./router/entrance.js";
 import { Housekeeping } from "./router/housekeeping.js";
 import { OperatorPorts } from "./router/operator-ports.js";
@@ -61,7 +61,7 @@ export async function startHub(options: HubOptions): Promise<Hub> {
 async function wire(options: HubOptions, onStop: (step: () => unknown) => void) {
   const { folder, config, clock, log } = options;
   onStop(lockFolder(folder.lock));
-  const robot = new RobotProcess(options);
+  const robot = new MotionLink(options);
   onStop(() => robot.stop());
   const records = openRecords(folder, clock);
   onStop(() => records.store.close());

@@ -1,7 +1,7 @@
 // MORE_SEEDS=200 runs that many more of each, for a longer search than `npm test` has time for.
 import { describe, expect, test } from "vitest";
-import { simulate } from "../dist/robot/sim/simulate.js";
-import { World } from "../dist/robot/sim/world.js";
+import { World } from "../dist/drivers/sim/world.js";
+import { simulate } from "../dist/motion/simulate.js";
 import { box } from "./support/base.js";
 import { configWith, drive, goTo, TestRobot, turn, UNBOUNDED } from "./support/virtual.js";
 import { Floor, generateTrip, ROBOTS, randomSource, worldKinds } from "./support/worlds.js";

@@ -492,7 +492,7 @@ describe("go_to without Nav2", () => {
     const robot = TestRobot.in(room());
     const preview = robot.preview([goTo(2, 0), turn(1)]);
     robot.wait(1);
-    expect((await preview).longestPaths).toEqual([10, null]);
+    expect((await preview).terms).toEqual([{ longestPath: 10 }, {}]);
   });
 
   test("a 270° lidar that may not creep drives ahead until it has room to turn", () => {

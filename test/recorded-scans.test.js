@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Pilot } from "../dist/robot/pilot.js";
+import { Pilot } from "../dist/motion/pilot.js";
 import { findProgram } from "./support/needs.js";
 import { configWith, UNBOUNDED } from "./support/virtual.js";
 

@@ -14,7 +14,7 @@ const [ROBOT, EMPTY, WITH_NAV2] = [82, 83, 84].map(rosEnvironment);
 
 /** In a process of its own, since DDS reads its environment once. */
 async function survey(env, file, name, ...args) {
-  const module = new URL(`../dist/robot/survey/${file}.js`, import.meta.url);
+  const module = new URL(`../dist/setup/${file}.js`, import.meta.url);
   const script = `const [url, name, args] = process.argv.slice(1);
     const result = await (await import(url))[name](...JSON.parse(args));
     console.log(JSON.stringify(result));`;

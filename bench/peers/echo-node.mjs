@@ -1,6 +1,6 @@
 // The least that rclnodejs can do: a zero for every scan. It runs at the motion process's priority.
 import rcl from "rclnodejs";
-import { raisePriority } from "../../dist/robot/priority.js";
+import { raisePriority } from "../../dist/motion/priority.js";
 
 raisePriority();
 await rcl.init();

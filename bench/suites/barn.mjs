@@ -1,8 +1,8 @@
 // The 50 test worlds of the BARN challenge, with the start, goal and time limit of its rules.
 import { existsSync, readdirSync } from "node:fs";
 import { loadConfig } from "../../dist/config/load.js";
-import { readMapFile } from "../../dist/robot/map-file.js";
-import { simulate } from "../../dist/robot/sim/simulate.js";
+import { readMapFile } from "../../dist/drivers/maps/map-file.js";
+import { simulate } from "../../dist/motion/simulate.js";
 import { Missing, percentile } from "../measure.mjs";
 
 const WORLDS = "../shared/data/barn";

@@ -1,6 +1,6 @@
 // What the motion process spends from a scan to a velocity, and on one report of its state.
 import { loadConfig } from "../../dist/config/load.js";
-import { VirtualRobot } from "../../dist/robot/sim/virtual-robot.js";
+import { VirtualRobot } from "../../dist/motion/virtual-robot.js";
 import { generateTrip } from "../../test/support/worlds.js";
 import { percentile } from "../measure.mjs";
 

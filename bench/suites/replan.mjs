@@ -1,11 +1,11 @@
 // Nav2's warehouse and depot maps: searches between random places, and trips across each.
 import { existsSync } from "node:fs";
 import { loadConfig } from "../../dist/config/load.js";
+import { readMapFile } from "../../dist/drivers/maps/map-file.js";
+import { World } from "../../dist/drivers/sim/world.js";
+import { simulate } from "../../dist/motion/simulate.js";
 import { PathPlanner } from "../../dist/navigation/path-planner.js";
 import { FREE } from "../../dist/protocol/sensors.js";
-import { readMapFile } from "../../dist/robot/map-file.js";
-import { simulate } from "../../dist/robot/sim/simulate.js";
-import { World } from "../../dist/robot/sim/world.js";
 import { randomSource } from "../../test/support/worlds.js";
 import { Missing, percentile } from "../measure.mjs";
 

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as pause } from "node:timers/promises";
-import { parseUrdf } from "../../dist/robot/urdf/urdf.js";
+import { parseUrdf } from "../../dist/drivers/urdf/urdf.js";
 import { TestGateway } from "../../test/support/gateway.js";
 import { DeviceRobot, ON_LOOPBACK, SIM_URDF } from "../../test/support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "../../test/support/ros/environment.js";

@@ -1,7 +1,7 @@
 // Generated clutter, pockets, dead ends, narrow doors and mazes, for five different robots. The
 // seeds are ones that no test uses; FIRST_SEED picks others.
 import { loadConfig } from "../../dist/config/load.js";
-import { simulate } from "../../dist/robot/sim/simulate.js";
+import { simulate } from "../../dist/motion/simulate.js";
 import { generateTrip, ROBOTS, worldKinds } from "../../test/support/worlds.js";
 
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1000);

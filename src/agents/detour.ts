@@ -1,4 +1,4 @@
-import { wrapAngle } from "../protocol/geometry.js";
+import { wrapAngle } from "../geometry/pose.js";
 import type { Step } from "../protocol/plan.js";
 import type { Observation } from "../protocol/robot.js";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { configSchema } from "../config/schema.js";
 import { YamlFile } from "../config/yaml-file.js";
+import { NODE_NAME } from "../drivers/ros2/ros-node.js";
 import { Refusal } from "../protocol/problem.js";
-import { NODE_NAME } from "../robot/ros2/ros-node.js";
 
 const mapping = z.record(z.string(), z.unknown());
 

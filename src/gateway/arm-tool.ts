@@ -1,7 +1,7 @@
 import type { ArmConfig } from "../config/sections/devices.js";
-import { type ArmLimits, checkArmMove, unitOf } from "../protocol/arm.js";
 import { Refusal } from "../protocol/problem.js";
 import type { ArmMove, JointLimits, Robot } from "../protocol/robot.js";
+import { type ArmLimits, checkArmMove, unitOf } from "../safety/arm-limits.js";
 import { objectSchema, type Tool } from "./tool.js";
 
 /** Any slower, and an approval would hold the arm for a quarter of an hour. */

@@ -218,7 +218,7 @@ export class Job {
   private async run({ actions, bounds, preview, risk }: PreviewedPlan): Promise<Result> {
     const { records, robot, port, config } = this.gateway;
     const { signal } = this.controller;
-    const longestPaths = [...(preview?.longestPaths ?? [])];
+    const terms = [...(preview?.terms ?? [])];
     const results: unknown[] = [];
     try {
       // Nothing is acted on that a power cut could take off the record, or it would run again.
@@ -229,10 +229,13 @@ export class Job {
         this.requireAllowed();
         const progress = { outcome: "running", step: results.length + 1, steps: actions.length };
         if (risk !== "none") port.report(this.request, progress);
-        const longestPath = (action.step && longestPaths.shift()) ?? undefined;
         results.push(
           await (action.step
-            ? robot.run(action.step, { ...bounds, longestPath }, signal)
+            ? robot.run(
+                action.step,
+                { ...bounds, ...terms.shift() },
+                { signal, checkAgain: () => this.requireAllowed() },
+              )
             : action.run(signal)),
         );
       }

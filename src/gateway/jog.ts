@@ -1,6 +1,6 @@
+import type { Twist } from "../geometry/velocity.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
-import type { Twist } from "../protocol/geometry.js";
 import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { Robot } from "../protocol/robot.js";
@@ -69,7 +69,11 @@ export class Jog {
       await store.committed();
       controller.signal.throwIfAborted();
       const step = { kind: "jog", twist: this.twist(direction) } as const;
-      await this.robot.run(step, { within: [] }, controller.signal);
+      await this.robot.run(
+        step,
+        { within: [] },
+        { signal: controller.signal, checkAgain: () => controller.signal.throwIfAborted() },
+      );
     } catch (error) {
       why = error;
     }

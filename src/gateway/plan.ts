@@ -1,5 +1,5 @@
+import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
 import type { Role } from "../identity/roles.js";
-import { distanceBetween, type Pose, wrapAngle } from "../protocol/geometry.js";
 import { type Risk, risks, type Step } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Bounds, Preview, Robot } from "../protocol/robot.js";
@@ -77,7 +77,7 @@ export async function previewPlan(
   }
   const robotSteps = plan.actions.flatMap(({ step }) => step ?? []);
   const usesBase = plan.devices.includes("base");
-  const preview = usesBase ? await robot.preview(robotSteps, plan.bounds) : undefined;
+  const preview = usesBase ? await robot.preview(robotSteps, plan.bounds, signal) : undefined;
   signal.throwIfAborted();
   return { ...plan, preview, owners: [...new Set(owners.flatMap((owner) => owner ?? []))] };
 }

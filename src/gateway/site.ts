@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
+import type { Polygon } from "../geometry/polygon.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
-import type { Polygon } from "../protocol/geometry.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import {

@@ -1,5 +1,5 @@
-import { clamp, type Pose, STILL, type Twist, toLocal, wrapAngle } from "../protocol/geometry.js";
-import { speedToStopIn } from "../protocol/motion.js";
+import { clamp, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
+import { STILL, speedToStopIn, type Twist } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 

@@ -1,6 +1,6 @@
-import { clamp, distanceBetween, type Point, signedDistance } from "../protocol/geometry.js";
-import { reachOf } from "../protocol/motion.js";
-import type { Box } from "./box.js";
+import type { Box } from "../geometry/box.js";
+import { reachOf, signedDistance } from "../geometry/polygon.js";
+import { clamp, distanceBetween, type Point } from "../geometry/pose.js";
 import type { Shape, Waypoint } from "./path.js";
 
 /** Metres of clearance beyond a free turn that a path keeps where it can. */

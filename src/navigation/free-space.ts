@@ -1,15 +1,10 @@
-import {
-  advance,
-  distanceBetween,
-  type Point,
-  type Pose,
-  signedDistance,
-  wrapAngle,
-} from "../protocol/geometry.js";
-import { reachOf, timeUntilContact } from "../protocol/motion.js";
-import { type Box, boxAround, distanceOutside } from "./box.js";
+import { type Box, boxAround, distanceOutside } from "../geometry/box.js";
+import type { PointIndex } from "../geometry/point-index.js";
+import { reachOf, signedDistance } from "../geometry/polygon.js";
+import { distanceBetween, type Point, type Pose, wrapAngle } from "../geometry/pose.js";
+import { timeUntilContact } from "../geometry/swept-contact.js";
+import { advance } from "../geometry/velocity.js";
 import { headingOf, legsOf, type Path, type PathRequest, type Waypoint } from "./path.js";
-import type { PointIndex } from "./point-index.js";
 
 /** Metres. Slack beyond this is not measured. */
 export const FAR = 0.2;

@@ -1,4 +1,5 @@
-import { distanceBetween, type Pose, STILL, type Twist, wrapAngle } from "../protocol/geometry.js";
+import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
+import { STILL, type Twist } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { type Controller, type Moment, TURN_TOLERANCE, turnBy } from "./controllers.js";

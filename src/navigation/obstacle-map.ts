@@ -1,6 +1,7 @@
-import { type Point, toWorld } from "../protocol/geometry.js";
+import { cellKey } from "../geometry/point-index.js";
+import { type Point, toWorld } from "../geometry/pose.js";
 import { type GridMap, OCCUPIED } from "../protocol/sensors.js";
-import { cellKey, returnsOf, type Sweep, seesThrough } from "./sweep.js";
+import { returnsOf, type Sweep, seesThrough } from "../safety/lidar/scan.js";
 
 /** Metres. The grid keeps the latest return in each cell, at its exact place. */
 const CELL = 0.03;

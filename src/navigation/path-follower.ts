@@ -1,11 +1,5 @@
-import {
-  clamp,
-  distanceBetween,
-  type Point,
-  type Pose,
-  type Twist,
-  toLocal,
-} from "../protocol/geometry.js";
+import { clamp, distanceBetween, type Point, type Pose, toLocal } from "../geometry/pose.js";
+import type { Twist } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { approach, courseError, holdCourse, turnBy } from "./controllers.js";
 import { headingOf, legsOf, type Path, type Waypoint } from "./path.js";

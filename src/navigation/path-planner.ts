@@ -1,7 +1,8 @@
-import { distanceBetween, type Point, type Polygon } from "../protocol/geometry.js";
-import { reachOf } from "../protocol/motion.js";
+import { type Box, boxAround, distanceOutside } from "../geometry/box.js";
+import { PointIndex } from "../geometry/point-index.js";
+import { type Polygon, reachOf } from "../geometry/polygon.js";
+import { distanceBetween, type Point } from "../geometry/pose.js";
 import type { GridMap } from "../protocol/sensors.js";
-import { type Box, boxAround, distanceOutside } from "./box.js";
 import { CostGrid } from "./cost-grid.js";
 import { FAR, FreeSpace } from "./free-space.js";
 import { ObstacleMap } from "./obstacle-map.js";
@@ -14,7 +15,6 @@ import {
   type PathRequest,
 } from "./path.js";
 import { searchPath } from "./path-search.js";
-import { PointIndex } from "./point-index.js";
 import { straighten } from "./straighten.js";
 
 /** Metres beyond the margin: for a new path, for one where that finds none, and to keep one. */

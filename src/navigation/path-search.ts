@@ -1,11 +1,11 @@
 import TinyQueue from "tinyqueue";
-import { clamp, distanceBetween, type Pose, wrapAngle } from "../protocol/geometry.js";
-import { reachOf } from "../protocol/motion.js";
+import { cellKey } from "../geometry/point-index.js";
+import { reachOf } from "../geometry/polygon.js";
+import { clamp, distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
 import type { CostGrid } from "./cost-grid.js";
 import { CostToGo } from "./cost-to-go.js";
 import type { FreeSpace } from "./free-space.js";
 import { headingOf, type Path, type PathRequest, type Waypoint } from "./path.js";
-import { cellKey } from "./sweep.js";
 
 const HEADINGS = 32;
 const SHORTEST_STEP = 0.06;

@@ -1,7 +1,8 @@
-import { distanceBetween, type Point, type Polygon, type Pose } from "../protocol/geometry.js";
+import type { Polygon } from "../geometry/polygon.js";
+import { distanceBetween, type Point, type Pose } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
 import type { GridMap } from "../protocol/sensors.js";
-import type { Sweep } from "./sweep.js";
+import type { Sweep } from "../safety/lidar/scan.js";
 
 /** The base turns on the spot at each one, the shorter way, and then drives straight to the next. */
 export interface Waypoint {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Point, Pose } from "./geometry.js";
+import type { Point, Pose } from "../geometry/pose.js";
 import type { Risk, Step } from "./plan.js";
 
 /** Something other than an approval that waits for a person. */

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { contains } from "./geometry.js";
-import { reachOf } from "./motion.js";
+import { contains, reachOf } from "../geometry/polygon.js";
 import { polygonSchema } from "./site.js";
 
 const positive = z.number().positive();

@@ -1,13 +1,30 @@
-import type { Point, Polygon, Pose, Twist } from "./geometry.js";
+import type { Polygon } from "../geometry/polygon.js";
+import type { Point, Pose } from "../geometry/pose.js";
+import type { Twist } from "../geometry/velocity.js";
 import type { Problem } from "./problem.js";
 import type { GridMap } from "./sensors.js";
 import type { Zone } from "./site.js";
+
+/** Seconds that a `go_to` waits for a way to clear, unless it says otherwise. */
+export const DEFAULT_PATIENCE = 60;
+
+export interface GoTo {
+  kind: "go_to";
+  x: number;
+  y: number;
+  yaw?: number;
+  speed: number;
+  /** Seconds that it waits for a way to clear. */
+  patience?: number;
+  /** Outlines to keep out of, each named as a reason would: `the zone "stairs"`. */
+  avoid?: { name: string; polygon: Polygon }[];
+}
 
 /** A step for the base, with every default filled in. Speeds are positive. */
 export type BaseStep =
   | { kind: "drive"; distance: number; speed: number }
   | { kind: "turn"; angle: number; speed: number }
-  | { kind: "go_to"; x: number; y: number; yaw?: number; speed: number }
+  | GoTo
   /** Holds one slow velocity for as long as its lease lasts. */
   | { kind: "jog"; twist: Twist };
 
@@ -25,21 +42,42 @@ export type DeviceStep =
 
 export type RobotStep = BaseStep | DeviceStep;
 
-/** What a role's scope, a grant and an approval add to the profile's own limits. */
+/** What a role's scope and a grant add to the profile's own limits. */
 export interface Bounds {
   /** The footprint stays inside every one of these. */
   within: Polygon[];
+  /** m/s of any point of the footprint, in a turn too. */
+  maxSpeed?: number;
+}
+
+/** What its preview holds one step to. */
+export interface StepTerms {
   /** Metres that a `go_to` may travel, replanning included. */
   longestPath?: number;
+  /** The heading at which a `go_to` that names none must end, because a later step relies on it. */
+  endYaw?: number;
+  /** Where a drive or a turn starts, and by how many metres and radians the base may be off that. */
+  start?: { pose: Pose; metres: number; radians: number };
 }
 
 export interface Preview {
   from: Pose;
   path: Point[];
-  /** One for each step: the longest path to approve for a `go_to`, and null for any other. */
-  longestPaths: (number | null)[];
-  /** What the approver must know, such as a blind reverse. */
+  /** One for each step. */
+  terms: StepTerms[];
+  /** What the approver should know, such as somebody in the way just now. */
   warnings: string[];
+  /** The one of the warnings that the guard cannot take care of. No grant covers such a plan. */
+  needsPerson?: string;
+}
+
+/** The hub's side of a running step. */
+export interface StepSupervisor {
+  signal: AbortSignal;
+  /** Called before the step goes on after a pause. It throws a Refusal if the step may not. */
+  checkAgain(): void;
+  /** Called with what the step has begun to wait for, and with null when it goes on. */
+  waiting?(problem: Problem | null): void;
 }
 
 export const sectorNames = [
@@ -117,12 +155,12 @@ export interface Robot {
   readonly armLimits: Record<string, JointLimits> | undefined;
   on(event: keyof RobotEvents, listener: () => void): void;
   /** Rejects with a Refusal if the steps cannot work, or would leave the bounds. */
-  preview(steps: RobotStep[], bounds: Bounds): Promise<Preview>;
+  preview(steps: RobotStep[], bounds: Bounds, signal: AbortSignal): Promise<Preview>;
   /**
-   * Runs one step under a lease, which is renewed until `signal` aborts. It settles once the robot
+   * Runs one step under a lease, which is renewed until the signal aborts. It settles once the robot
    * is at rest, and rejects with a Refusal if the step did not succeed.
    */
-  run(step: RobotStep, bounds: Bounds, signal: AbortSignal): Promise<unknown>;
+  run(step: RobotStep, bounds: Bounds & StepTerms, supervisor: StepSupervisor): Promise<unknown>;
   /** Takes effect before it returns, as far as the hub can make it. */
   setStopped(stopped: boolean): void;
   setZones(zones: Record<string, Zone>): void;

@@ -1,4 +1,5 @@
-import type { Pose, Twist } from "./geometry.js";
+import type { Pose } from "../geometry/pose.js";
+import type { Twist } from "../geometry/velocity.js";
 
 /** Where a sensor sits on the base. One mounted upside down sweeps clockwise. */
 export interface Mount extends Pose {

@@ -1,4 +1,4 @@
-import type { Pose } from "./geometry.js";
+import type { Pose } from "../geometry/pose.js";
 
 /** The retained message on the `state` topic. */
 export interface PublicState {

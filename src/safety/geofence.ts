@@ -1,13 +1,7 @@
-import {
-  advance,
-  type Polygon,
-  type Pose,
-  signedDistance,
-  type Twist,
-  toLocal,
-  toWorld,
-} from "../protocol/geometry.js";
-import { edgeSpeed, reachOf, timeUntilContact } from "../protocol/motion.js";
+import { type Polygon, reachOf, signedDistance } from "../geometry/polygon.js";
+import { type Pose, toLocal, toWorld } from "../geometry/pose.js";
+import { timeUntilContact } from "../geometry/swept-contact.js";
+import { advance, edgeSpeed, type Twist } from "../geometry/velocity.js";
 
 export interface Fence {
   /** As a reason names it: `the keep-out zone "stairs"`. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { box, testBase, twist } from "../../test/support/base.js";
-import { advance, ORIGIN, toWorld } from "../protocol/geometry.js";
+import { ORIGIN, toWorld } from "../geometry/pose.js";
+import { advance } from "../geometry/velocity.js";
 import { Guard } from "./guard.js";
 
 const STILL = twist(0);

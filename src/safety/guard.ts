@@ -1,13 +1,6 @@
-import {
-  advance,
-  compose,
-  ORIGIN,
-  type Point,
-  type Pose,
-  STILL,
-  type Twist,
-} from "../protocol/geometry.js";
-import { edgeSpeed, isStill, reachOf, scaled } from "../protocol/motion.js";
+import { reachOf } from "../geometry/polygon.js";
+import { compose, ORIGIN, type Point, type Pose } from "../geometry/pose.js";
+import { advance, edgeSpeed, isStill, STILL, scaled, type Twist } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { type Fence, fenceClearance, timeToFence } from "./geofence.js";

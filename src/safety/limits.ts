@@ -1,5 +1,6 @@
-import type { Twist } from "../protocol/geometry.js";
-import { edgeSpeed, reachOf, scaled } from "../protocol/motion.js";
+import { reachOf } from "../geometry/polygon.js";
+import type { Twist } from "../geometry/velocity.js";
+import { edgeSpeed, scaled } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
 /** m/s of any part of a base that is within its margin of something, or backs off a bumper. */

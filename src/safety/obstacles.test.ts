@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { testBase, twist } from "../../test/support/base.js";
-import { advance, ORIGIN, signedDistance, toLocal } from "../protocol/geometry.js";
+import { signedDistance } from "../geometry/polygon.js";
+import { ORIGIN, toLocal } from "../geometry/pose.js";
+import { advance } from "../geometry/velocity.js";
 import { Obstacles } from "./obstacles.js";
 
 const { footprint } = testBase();

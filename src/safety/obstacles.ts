@@ -1,15 +1,7 @@
-import {
-  advance,
-  clamp,
-  ORIGIN,
-  type Point,
-  type Polygon,
-  type Pose,
-  signedDistance,
-  type Twist,
-  toLocal,
-} from "../protocol/geometry.js";
-import { timeUntilContact } from "../protocol/motion.js";
+import { type Polygon, signedDistance } from "../geometry/polygon.js";
+import { clamp, ORIGIN, type Point, type Pose, toLocal } from "../geometry/pose.js";
+import { timeUntilContact } from "../geometry/swept-contact.js";
+import { advance, type Twist } from "../geometry/velocity.js";
 
 /** Obstacle points in the base's frame, measured against the footprint. */
 export class Obstacles {

@@ -1,5 +1,5 @@
-import type { Twist } from "../protocol/geometry.js";
-import { speedToStopIn } from "../protocol/motion.js";
+import type { Twist } from "../geometry/velocity.js";
+import { speedToStopIn } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
 /** Seconds for which the base may go on at full speed after the world last showed itself. */

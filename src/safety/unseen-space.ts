@@ -1,14 +1,6 @@
-import {
-  advance,
-  ORIGIN,
-  outlineOf,
-  type Point,
-  type Polygon,
-  placer,
-  signedDistance,
-  type Twist,
-} from "../protocol/geometry.js";
-import { edgeSpeed, reachOf } from "../protocol/motion.js";
+import { outlineOf, type Polygon, reachOf, signedDistance } from "../geometry/polygon.js";
+import { ORIGIN, type Point, placer } from "../geometry/pose.js";
+import { advance, edgeSpeed, type Twist } from "../geometry/velocity.js";
 
 /** Metres between the points that are looked up, along the outline and along the motion. */
 const SPACING = 0.03;

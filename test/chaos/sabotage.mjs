@@ -23,12 +23,12 @@ export const SABOTAGE = {
     ["none", "none", "none"],
   ],
   4: [
-    "robot/motion.js",
+    "motion/motion.js",
     "pilot.takeScan(scan);",
     "pilot.takeScan({ ...scan, ranges: scan.ranges.map(() => 6 + Math.random() / 100) });",
     ["obstacle"],
   ],
-  5: ["robot/robot-process.js", "monotonic() + LEASE_MS", "monotonic() + 60_000", ["freeze hub"]],
+  5: ["motion/motion-link.js", "monotonic() + LEASE_MS", "monotonic() + 60_000", ["freeze hub"]],
   6: [
     "gateway/stop-switch.js",
     "this.record = file.read();",

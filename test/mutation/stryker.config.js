@@ -6,6 +6,7 @@ export default {
   ignorePatterns: [
     "**",
     "!src/safety/*",
+    "!src/geometry/*",
     "!src/protocol/*.ts",
     "src/protocol/*.test.ts",
     "!test/support/base.js",

@@ -1,6 +1,6 @@
 // The real pilot on the simulator and a virtual clock, as tests drive it.
 import { loadConfig } from "../../dist/config/load.js";
-import { VirtualRobot } from "../../dist/robot/sim/virtual-robot.js";
+import { VirtualRobot } from "../../dist/motion/virtual-robot.js";
 
 const PROFILE = new URL("../../bench/barn.yaml", import.meta.url).pathname;
 export const UNBOUNDED = { within: [] };

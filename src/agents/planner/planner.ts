@@ -1,6 +1,6 @@
 import { Toolbox } from "../../gateway/toolbox.js";
+import type { Pose } from "../../geometry/pose.js";
 import type { CompletionRequest, Inference } from "../../inference/inference.js";
-import type { Pose } from "../../protocol/geometry.js";
 import type { Description, Step, ToolDescription } from "../../protocol/plan.js";
 import { type Code, Refusal } from "../../protocol/problem.js";
 import type { Observation } from "../../protocol/robot.js";

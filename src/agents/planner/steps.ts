@@ -1,4 +1,4 @@
-import type { Pose } from "../../protocol/geometry.js";
+import type { Pose } from "../../geometry/pose.js";
 import { MAX_STEPS, type Step } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import { SLOWLY, TURNING } from "./cues.js";

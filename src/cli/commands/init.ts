@@ -17,7 +17,7 @@ async function initFromProfile({ folder, overrides }: Context, profile: string):
 
 /** Resolves with what the engineer must check. */
 async function initFromGraph(context: Context, id: string, urdfFile?: string): Promise<string[]> {
-  const { proposeProfile } = await import("../../robot/survey/propose-profile.js");
+  const { proposeProfile } = await import("../../setup/propose-profile.js");
   const rosArguments = splitRosArguments(process.argv).ros;
   const { yaml, notes } = await proposeProfile({ id, urdfFile, rosArguments });
   const dir = mkdtempSync(join(tmpdir(), "interlock-init-"));

@@ -9,7 +9,7 @@ export const register: Register = (program) => {
     .description("run the simulated base as a ROS 2 node of its own")
     .action(async (_, command) => {
       const context = contextOf(command);
-      const { startSimNode } = await import("../../robot/ros2/sim-node.js");
+      const { startSimNode } = await import("../../drivers/ros2/sim-node.js");
       const { ros } = splitRosArguments(process.argv);
       const stop = await startSimNode(await context.config(), ros, systemClock);
       context.print({ event: "ready" }, "The simulated base is running.");

@@ -36,8 +36,8 @@ export const register: Register = (program) => {
       const { overrides, print } = contextOf(command);
       const [{ loadConfig, profileFile }, { readMapFile }, { simulate }] = await Promise.all([
         import("../../config/load.js"),
-        import("../../robot/map-file.js"),
-        import("../../robot/sim/simulate.js"),
+        import("../../drivers/maps/map-file.js"),
+        import("../../motion/simulate.js"),
       ]);
       const config = loadConfig(profileFile(profile), overrides);
       const worldFile = map ?? config.sim.worldFile;

@@ -15,8 +15,8 @@ export const register: Register = (program) => {
       if (config.robot.driver === "sim" || config.robot.watchOnly) {
         return context.print({ sent: false }, "This gateway sends nothing to a real robot.");
       }
-      const { RosNode } = await import("../../robot/ros2/ros-node.js");
-      const { Stopper, stopTargetsOf } = await import("../../robot/ros2/stopper.js");
+      const { RosNode } = await import("../../drivers/ros2/ros-node.js");
+      const { Stopper, stopTargetsOf } = await import("../../drivers/ros2/stopper.js");
       const rosArguments = splitRosArguments(process.argv).ros;
       const ros = await RosNode.open({ clock, rosArguments, useSimTime: config.ros.useSimTime });
       try {

@@ -101,7 +101,7 @@ function checkOverlays(): Finding[] {
 
 async function checkRobot(folder: GatewayFolder, config: Config): Promise<Finding[]> {
   if (config.robot.driver !== "ros2") return [];
-  const { checkRos } = await import("../../robot/survey/ros-doctor.js");
+  const { checkRos } = await import("../../setup/ros-doctor.js");
   const rosArguments = splitRosArguments(process.argv).ros;
   return [...checkRosRecord(folder), ...checkOverlays(), ...(await checkRos(config, rosArguments))];
 }

@@ -1,4 +1,4 @@
-import type { Point } from "../../protocol/geometry.js";
+import type { Point } from "../../geometry/pose.js";
 import type { GridMap } from "../../protocol/sensors.js";
 import type { Services } from "../../services.js";
 import type { Activity } from "./activity.js";

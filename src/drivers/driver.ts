@@ -1,0 +1,59 @@
+import type { Point, Pose } from "../geometry/pose.js";
+import type { Twist } from "../geometry/velocity.js";
+import type { Problem } from "../protocol/problem.js";
+import type { Check, DeviceStep, JointLimits, RobotState } from "../protocol/robot.js";
+import type { GridMap, Localization, Odometry, Scan } from "../protocol/sensors.js";
+
+/** What a driver tells the motion process. */
+export interface Senses {
+  scan(scan: Scan): void;
+  odometry(odometry: Odometry): void;
+  localization(localization: Localization): void;
+  /** Only a `known` map guides path search. The simulator's world is for display alone. */
+  map(map: GridMap, known: boolean): void;
+  battery(charge: number | null): void;
+  hazard(name: string, kind: "stop" | "bumper" | "cliff", active: boolean): void;
+  /** The robot stops at once. Resolves with whether the hub has latched the stop. */
+  stopRequested(): Promise<boolean>;
+  /** Resolves with whether the hub released the stop. */
+  releaseRequested(): Promise<boolean>;
+}
+
+/** The arm, and the integrator's tools that are bound to ROS. */
+export interface Peripherals {
+  readonly joints: Record<string, number> | null;
+  readonly armLimits: Record<string, JointLimits> | undefined;
+  /**
+   * Why the base may not move with the arm as it is, or as it would be with `joints` at these
+   * positions: some of it is outside the footprint that the guard keeps clear.
+   */
+  overhang?(joints?: Record<string, number>): Problem | undefined;
+  /** Settles once the device is at rest, and rejects with a Refusal if the step did not succeed. */
+  run(step: DeviceStep, signal: AbortSignal): Promise<unknown>;
+}
+
+/** Another program, such as Nav2, that finds the way and suggests velocities. */
+export interface Navigator {
+  /** Metres from the goal that count as there. */
+  readonly tolerance: number;
+  /** Radians, likewise. */
+  readonly yawTolerance: number;
+  go(goal: Pose, suggest: (twist: Twist) => void, signal: AbortSignal): Promise<void>;
+}
+
+/** A robot as the motion process sees it. */
+export interface Driver {
+  readonly navigator?: Navigator;
+  readonly peripherals?: Peripherals;
+  /** Something listens to the velocities. */
+  readonly reachesBase?: boolean;
+  /** Why velocities could not reach the base or be taken back, or a hazard could not be heard. */
+  readonly fault?: Problem;
+  /** Why a sensor may seem silent, such as a missing transform. */
+  readonly hints?: string[];
+  start(senses: Senses): void;
+  stop(): void;
+  publish(twist: Twist): void;
+  diagnose?(state: RobotState, stopped: boolean, health: Check[]): void;
+  dropObstacle?(centre: Point, radius: number): void;
+}

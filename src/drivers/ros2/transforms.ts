@@ -1,0 +1,150 @@
+import type { Pose } from "../../geometry/pose.js";
+import type { Mount } from "../../protocol/sensors.js";
+import { type Header, millisecondsOf, type RosNode } from "./ros-node.js";
+import { TRANSFORMS } from "./wire-types.js";
+
+export interface Vector {
+  x: number;
+  y: number;
+  z: number;
+}
+
+export interface Quaternion extends Vector {
+  w: number;
+}
+
+export interface Transform {
+  translation: Vector;
+  rotation: Quaternion;
+}
+
+export interface TransformStamped {
+  header: Header;
+  child_frame_id: string;
+  transform: Transform;
+}
+
+/** `at` is the monotonic time of its oldest link, and infinite if every link is static. */
+export interface Located extends Transform {
+  at: number;
+}
+
+/** Past these, the tree is broken or hostile. */
+const MAX_FRAMES = 4096;
+const MAX_DEPTH = 64;
+/** A lidar tilted by more than 5° sees the floor, or over an obstacle. */
+const LEVEL = Math.cos((5 * Math.PI) / 180);
+
+const IDENTITY: Located = {
+  translation: { x: 0, y: 0, z: 0 },
+  rotation: { x: 0, y: 0, z: 0, w: 1 },
+  at: Number.POSITIVE_INFINITY,
+};
+
+/** Drivers that were ported from ROS 1 put a slash in front. */
+export const frameOf = (id: string) => (id.startsWith("/") ? id.slice(1) : id);
+
+/** The latest link of each frame in TF. */
+export class Transforms {
+  private readonly links = new Map<string, Located & { parent: string }>();
+
+  /** Feeds it from /tf and /tf_static. `now` is the monotonic clock. */
+  listen(ros: RosNode, now: () => number): void {
+    ros.subscribe(TRANSFORMS, "/tf_static", "latched", (transforms) => {
+      for (const link of transforms) this.set(link, Number.POSITIVE_INFINITY);
+    });
+    ros.subscribe(TRANSFORMS, "/tf", "stream", (transforms) => {
+      // A localiser dates its transform ahead on purpose, so the future counts as now.
+      for (const link of transforms)
+        this.set(link, now() - Math.max(0, ros.now() - millisecondsOf(link.header.stamp)));
+    });
+  }
+
+  set({ header, child_frame_id, transform }: TransformStamped, at: number): void {
+    const child = frameOf(child_frame_id);
+    const { translation } = transform;
+    const rotation = normalized(transform.rotation);
+    if (!rotation || !Number.isFinite(translation.x + translation.y + translation.z)) return;
+    if (this.links.size >= MAX_FRAMES && !this.links.has(child)) return;
+    this.links.set(child, { parent: frameOf(header.frame_id), translation, rotation, at });
+  }
+
+  /** Where `frame` is within `reference`; undefined if nothing joins them. */
+  lookup(reference: string, frame: string): Located | undefined {
+    const above = new Map(this.ancestors(frameOf(reference)));
+    for (const [ancestor, located] of this.ancestors(frameOf(frame))) {
+      const other = above.get(ancestor);
+      if (other) return compose(inverse(other), located);
+    }
+    return undefined;
+  }
+
+  /** Each frame from `frame` up to the root, with where `frame` is within it. */
+  private *ancestors(frame: string): Generator<[string, Located]> {
+    let [name, located] = [frame, IDENTITY];
+    for (let depth = 0; depth < MAX_DEPTH; depth++) {
+      yield [name, located];
+      const link = this.links.get(name);
+      if (!link) return;
+      [name, located] = [link.parent, compose(link, located)];
+    }
+  }
+}
+
+/** Undefined for what is no rotation at all, such as four zeros. */
+export function normalized({ x, y, z, w }: Quaternion): Quaternion | undefined {
+  const norm = Math.hypot(x, y, z, w);
+  if (!(Math.abs(norm - 1) < 0.1)) return undefined;
+  return { x: x / norm, y: y / norm, z: z / norm, w: w / norm };
+}
+
+export function poseOf({ translation, rotation }: Transform): Pose {
+  const ahead = rotate(rotation, { x: 1, y: 0, z: 0 });
+  return { x: translation.x, y: translation.y, yaw: Math.atan2(ahead.y, ahead.x) };
+}
+
+export function transformOf({ x, y, yaw }: Pose): Transform {
+  return {
+    translation: { x, y, z: 0 },
+    rotation: { x: 0, y: 0, z: Math.sin(yaw / 2), w: Math.cos(yaw / 2) },
+  };
+}
+
+/** Undefined unless the sensor is level, either way up. */
+export function levelMountOf(transform: Transform): Mount | undefined {
+  const up = rotate(transform.rotation, { x: 0, y: 0, z: 1 }).z;
+  return Math.abs(up) < LEVEL ? undefined : { ...poseOf(transform), upsideDown: up < 0 };
+}
+
+function rotate(q: Quaternion, v: Vector): Vector {
+  return multiply(multiply(q, { x: v.x, y: v.y, z: v.z, w: 0 }), conjugate(q));
+}
+
+function conjugate({ x, y, z, w }: Quaternion): Quaternion {
+  return { x: -x, y: -y, z: -z, w };
+}
+
+function multiply(a: Quaternion, b: Quaternion): Quaternion {
+  return {
+    x: a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y,
+    y: a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
+    z: a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w,
+    w: a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
+  };
+}
+
+function compose(outer: Located, inner: Located): Located {
+  const { x, y, z } = rotate(outer.rotation, inner.translation);
+  const from = outer.translation;
+  return {
+    translation: { x: from.x + x, y: from.y + y, z: from.z + z },
+    rotation: multiply(outer.rotation, inner.rotation),
+    at: Math.min(outer.at, inner.at),
+  };
+}
+
+function inverse({ translation, rotation, at }: Located): Located {
+  const back = conjugate(rotation);
+  const { x, y, z } = rotate(back, translation);
+  return { translation: { x: -x, y: -y, z: -z }, rotation: back, at };
+}

@@ -1,0 +1,33 @@
+import type { Config } from "../config/schema.js";
+import type { Point } from "../geometry/pose.js";
+import type { Problem } from "../protocol/problem.js";
+import type { Bounds, Check, Robot, RobotState, RobotStep } from "../protocol/robot.js";
+import type { GridMap } from "../protocol/sensors.js";
+import type { Zone } from "../protocol/site.js";
+
+/** A call gets one `done` with the same `id`. A deadline is on the system's monotonic clock. */
+export type Call =
+  | { type: "run"; step: RobotStep; bounds: Bounds; deadline: number }
+  | { type: "preview"; steps: RobotStep[]; bounds: Bounds }
+  | { type: "dropObstacle"; centre: Point; radius: number };
+
+/** The first message, and the only one of its kind. */
+export interface Configure {
+  config: Config;
+  rosArguments: string[];
+}
+
+export type ToMotion =
+  | (Call & { id: number })
+  | { type: "renew"; id: number; deadline: number }
+  | { type: "abort"; id: number }
+  | { type: "stopped"; stopped: boolean }
+  | { type: "zones"; zones: Record<string, Zone> }
+  | { type: "health"; checks: Check[] };
+
+export type FromMotion =
+  | { type: "state"; state: RobotState; armLimits: Robot["armLimits"] }
+  | { type: "map"; map: GridMap }
+  | { type: "stop" | "release" }
+  | { type: "failed"; problem: Problem }
+  | { type: "done"; id: number; value?: unknown; problem?: Problem };

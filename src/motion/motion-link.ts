@@ -1,0 +1,189 @@
+import { EventEmitter } from "node:events";
+import type { Logger } from "pino";
+import type { Config } from "../config/schema.js";
+import type { Point, Pose } from "../geometry/pose.js";
+import type { Clock } from "../protocol/clock.js";
+import { Refusal } from "../protocol/problem.js";
+import type {
+  Bounds,
+  Check,
+  Preview,
+  Robot,
+  RobotEvents,
+  RobotState,
+  RobotStep,
+  StepSupervisor,
+} from "../protocol/robot.js";
+import type { GridMap } from "../protocol/sensors.js";
+import type { Zone } from "../protocol/site.js";
+import { LEASE_MS, RENEW_MS } from "../safety/timing.js";
+import { Child } from "./child.js";
+import type { Call, Configure, FromMotion, ToMotion } from "./messages.js";
+
+const PREVIEW_MS = 30_000;
+/** A cold process's first readings are stale by the time it reports them. */
+const WARM_UP_MS = 500;
+
+export interface MotionLinkOptions {
+  config: Config;
+  clock: Clock;
+  log: Logger;
+  /** From `--ros-args` on, as a launch file appends them. */
+  rosArguments: string[];
+}
+
+interface Waiting {
+  resolve(value?: unknown): void;
+  reject(why: Refusal): void;
+}
+
+/** The hub's handle on the motion process. It starts it again if it dies or hangs. */
+export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
+  state: RobotState | undefined;
+  map: GridMap | undefined;
+  armLimits: Robot["armLimits"];
+  private readonly child = new Child<FromMotion, ToMotion | Configure>({
+    script: "dist/motion/motion-main.js",
+    started: () => this.configure(),
+    heard: (message) => this.hear(message),
+    silent: () => this.lose(),
+    exited: (cause) => this.exited(cause),
+  });
+  private readonly calls = new Map<number, Waiting>();
+  private starting: Waiting | undefined;
+  private lastCall = 0;
+  private lastPose: Pose | undefined;
+  private stopped = true;
+  private zones: Record<string, Zone> = {};
+  private health: Check[] = [];
+
+  constructor(private readonly options: MotionLinkOptions) {
+    super();
+  }
+
+  /** Resolves once the motion process reports no fault, or has reported one for a moment. */
+  async start(): Promise<void> {
+    await new Promise((resolve, reject) => {
+      this.starting = { resolve, reject };
+      this.child.start();
+    }).finally(() => {
+      this.starting = undefined;
+    });
+  }
+
+  stop(): Promise<void> {
+    return this.child.stop();
+  }
+
+  async preview(steps: RobotStep[], bounds: Bounds): Promise<Preview> {
+    const id = ++this.lastCall;
+    const overdue = setTimeout(() => {
+      this.settle(id)?.reject(new Refusal("timeout", "the preview took too long"));
+    }, PREVIEW_MS);
+    try {
+      return (await this.call(id, { type: "preview", steps, bounds })) as Preview;
+    } finally {
+      clearTimeout(overdue);
+    }
+  }
+
+  async run(step: RobotStep, bounds: Bounds, { signal }: StepSupervisor): Promise<unknown> {
+    signal.throwIfAborted();
+    const id = ++this.lastCall;
+    const deadline = () => this.options.clock.monotonic() + LEASE_MS;
+    const renew = () => this.child.send({ type: "renew", id, deadline: deadline() });
+    const renewal = setInterval(renew, RENEW_MS);
+    const abort = () => {
+      clearInterval(renewal);
+      this.child.send({ type: "abort", id });
+    };
+    signal.addEventListener("abort", abort);
+    try {
+      return await this.call(id, { type: "run", step, bounds, deadline: deadline() });
+    } finally {
+      clearInterval(renewal);
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  setStopped(stopped: boolean): void {
+    this.stopped = stopped;
+    this.child.send({ type: "stopped", stopped });
+  }
+
+  setZones(zones: Record<string, Zone>): void {
+    this.zones = zones;
+    this.child.send({ type: "zones", zones });
+  }
+
+  reportHealth(checks: Check[]): void {
+    this.health = checks;
+    this.child.send({ type: "health", checks });
+  }
+
+  async dropObstacle(centre: Point, radius: number): Promise<void> {
+    await this.call(++this.lastCall, { type: "dropObstacle", centre, radius });
+  }
+
+  private configure(): void {
+    const { config, rosArguments } = this.options;
+    // A simulated robot stays where it was when its process is replaced.
+    const sim = { ...config.sim, start: this.lastPose ?? config.sim.start };
+    this.child.send({ config: { ...config, sim }, rosArguments });
+    this.setZones(this.zones);
+    this.setStopped(this.stopped);
+    this.reportHealth(this.health);
+  }
+
+  private hear(message: FromMotion): void {
+    if (message.type === "state") {
+      this.state = message.state;
+      this.lastPose = message.state.pose;
+      this.armLimits = message.armLimits;
+      const { starting } = this;
+      if (starting) setTimeout(starting.resolve, message.state.fault ? WARM_UP_MS : 0);
+      this.emit("state");
+    } else if (message.type === "done") {
+      const call = this.settle(message.id);
+      if (message.problem) call?.reject(Refusal.of(message.problem));
+      else call?.resolve(message.value);
+    } else if (message.type === "map") {
+      this.map = message.map;
+    } else if (message.type === "failed") {
+      if (this.starting) this.starting.reject(Refusal.of(message.problem));
+      else this.options.log.error(message.problem, "the motion process could not start");
+    } else {
+      this.emit(message.type);
+      // The service waits for this, and a latch that was set already would not repeat itself.
+      if (message.type === "stop") this.setStopped(this.stopped);
+    }
+  }
+
+  private lose(): void {
+    if (!this.state) return;
+    this.state = undefined;
+    this.emit("state");
+  }
+
+  private exited(cause: string): void {
+    const why = new Refusal("interrupted", `the motion process ended (${cause})`);
+    if (cause !== "exit code 0") this.options.log.warn({ cause }, "the motion process ended");
+    this.lose();
+    this.starting?.reject(why);
+    for (const id of this.calls.keys()) this.settle(id)?.reject(why);
+  }
+
+  private call(id: number, call: Call): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (!this.state) throw new Refusal("sensor_fault", "the motion process is not running");
+      this.calls.set(id, { resolve, reject });
+      this.child.send({ ...call, id });
+    });
+  }
+
+  private settle(id: number): Waiting | undefined {
+    const call = this.calls.get(id);
+    this.calls.delete(id);
+    return call;
+  }
+}

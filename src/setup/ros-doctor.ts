@@ -1,0 +1,166 @@
+import { scanTopicOf } from "../config/lookups.js";
+import type { Config } from "../config/schema.js";
+import { JOINT_STATE, TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
+import type { Header } from "../drivers/ros2/ros-node.js";
+import { systemClock } from "../protocol/clock.js";
+import { type Finding, failed, passed } from "../protocol/finding.js";
+import { problemOf } from "../protocol/problem.js";
+import { checkTools, watchArm } from "./device-checks.js";
+import { asWarning, tried } from "./finding.js";
+import {
+  attempt,
+  BATTERY,
+  isOurs,
+  MAP,
+  mountInWords,
+  NAVIGATE,
+  nodeNames,
+  ODOMETRY,
+  type Odometry,
+  SCAN,
+  Survey,
+  VELOCITIES,
+} from "./survey.js";
+import {
+  checkAction,
+  checkBypass,
+  checkPublished,
+  checkStream,
+  checkVelocity,
+} from "./topic-checks.js";
+
+const ENVIRONMENT = "ROS environment";
+const BINDINGS = "ROS message bindings";
+const REGENERATE = `source ROS 2 and your overlay, then run "npx generate-ros-messages" in Interlock's folder, or build the .deb again`;
+
+/** Whether the ROS graph has what the config expects. It publishes nothing, and never throws. */
+export async function checkRos(config: Config, rosArguments: string[]): Promise<Finding[]> {
+  const { urdfFile, ros } = config;
+  let survey: Survey;
+  try {
+    survey = await Survey.open({ rosArguments, useSimTime: ros.useSimTime, urdfFile });
+  } catch (error) {
+    const fix = "source /opt/ros/DISTRO/setup.bash, and install Interlock from a shell that has it";
+    return [failed(ENVIRONMENT, problemOf(error).reason, fix)];
+  }
+  try {
+    const bindings = checkBindings(survey, config);
+    if (!bindings.ok) return [bindings];
+    const judges = [watchBase(survey, config), watchArm(survey, config)];
+    await survey.listen();
+    return [
+      ...[checkEnvironment(survey), bindings],
+      ...[checkVelocity(survey, ros), checkBypass(survey, ros)],
+      ...judges.flatMap((judge) => judge()),
+      ...checkNav2(survey, config),
+      ...checkTools(survey, config),
+    ];
+  } catch (error) {
+    return [failed("ROS graph", problemOf(error).reason, "correct it, and run this again")];
+  } finally {
+    survey.ros.close();
+  }
+}
+
+function checkEnvironment({ ros }: Survey): Finding {
+  const { ROS_DISTRO, ROS_DOMAIN_ID, RMW_IMPLEMENTATION } = process.env;
+  const where = `${ROS_DISTRO}, domain ${ROS_DOMAIN_ID || 0}, ${RMW_IMPLEMENTATION || "the default middleware"}`;
+  const others = ros.node.getNodeNamesAndNamespaces().filter(({ name }) => !isOurs(name));
+  if (others.length > 0) return passed(ENVIRONMENT, `${where}: ${others.length} other nodes`);
+  const fix = "start the robot, and give this shell its ROS_DOMAIN_ID and RMW_IMPLEMENTATION";
+  return failed(ENVIRONMENT, `${where}: no other node is there`, fix);
+}
+
+function checkBindings(survey: Survey, { ros, arm }: Config): Finding {
+  const types = [
+    ...[SCAN, ODOMETRY, BATTERY, MAP, ...VELOCITIES],
+    ...[
+      "diagnostic_msgs/msg/DiagnosticArray",
+      "std_srvs/srv/Trigger",
+      "action_msgs/srv/CancelGoal",
+    ],
+    ...Object.values(ros.hazards).map(({ type }) => type),
+    ...(ros.nav2 ? [NAVIGATE] : []),
+    ...(arm ? [JOINT_STATE, TRAJECTORY_ACTION] : []),
+  ];
+  const missing = [...new Set(types)].filter((t) => attempt(() => survey.ros.requireType(t)).cause);
+  if (missing.length === 0) return passed(BINDINGS, "all that the config needs are there");
+  return failed(
+    BINDINGS,
+    `missing: ${missing.join(", ")}`,
+    `install their packages, ${REGENERATE}`,
+  );
+}
+
+/** Subscribes now. The function that it returns judges, once the survey has listened. */
+function watchBase(survey: Survey, config: Config): () => Finding[] {
+  const { base, ros } = config;
+  const odometry = survey.sample<Odometry>(ODOMETRY, ros.odometry);
+  const lidars = Object.entries(base.lidars).map(([id, { timeout }]) => ({
+    name: `lidar ${id}`,
+    setting: `ros.scans.${id}`,
+    sample: survey.sample<{ header: Header }>(SCAN, scanTopicOf(ros, id)),
+    timeout: [timeout, `base.lidars.${id}.timeout`] as [number, string],
+    stamped: true,
+  }));
+  return () => {
+    const [frames] = odometry.messages;
+    const checkFrame = ({ name, sample }: (typeof lidars)[number]) => {
+      const frame = sample.messages[0]?.header.frame_id;
+      if (frame === undefined || !frames) return [];
+      const fix = "start robot_state_publisher with a level lidar, or name the URDF with urdfFile";
+      return tried(`${name}'s frame`, fix, () => {
+        const mount = survey.mount(frame, frames.child_frame_id);
+        return `${frame} on ${frames.child_frame_id}: ${mountInWords(mount)}`;
+      });
+    };
+    const battery = { name: "battery", setting: "ros.battery", topic: ros.battery, type: BATTERY };
+    return [
+      checkStream(survey, {
+        ...{ name: "odometry", setting: "ros.odometry", sample: odometry, stamped: true },
+        timeout: [base.odometryTimeout, "base.odometryTimeout"],
+      }),
+      ...lidars.flatMap((lidar) => [checkStream(survey, lidar), checkFrame(lidar)].flat()),
+      asWarning(checkPublished(survey, battery)),
+      ...Object.entries(ros.hazards).map(([id, hazard]) =>
+        checkPublished(survey, { ...hazard, name: `hazard ${id}`, setting: `ros.hazards.${id}` }),
+      ),
+      ...(base.frame === "map" && frames ? checkMap(survey, config, frames.header.frame_id) : []),
+    ];
+  };
+}
+
+function checkMap(survey: Survey, { base, ros }: Config, odomFrame: string): Finding[] {
+  const name = "localisation";
+  const link = `TF from ${ros.mapFrame} to ${odomFrame}`;
+  const fix = "start AMCL or SLAM and give it the robot's pose, or set base.frame to odom";
+  const at = survey.transforms.lookup(ros.mapFrame, odomFrame)?.at;
+  const isFresh =
+    at !== undefined && systemClock.monotonic() - at < base.localizationTimeout * 1000;
+  const map = { name: "map", setting: "ros.map", topic: ros.map, type: MAP, latched: true };
+  return [
+    isFresh
+      ? passed(name, link)
+      : failed(name, `${link} is ${at === undefined ? "missing" : "stale"}`, fix),
+    ...(base.mapFile ? [] : [asWarning(checkPublished(survey, map))]),
+  ];
+}
+
+function checkNav2(survey: Survey, { ros: { nav2 } }: Config): Finding[] {
+  if (!nav2) return [];
+  const name = "Nav2's velocities";
+  const topic = survey.ros.node.resolveTopicName(nav2.cmdVel);
+  const publishers = survey.publishers(topic);
+  const fix = `start Nav2 with nav2.launch.py, or remap each of its final cmd_vel to ${topic}`;
+  return [
+    checkAction(survey, {
+      name: "Nav2",
+      setting: "ros.nav2.action",
+      topic: nav2.action,
+      type: NAVIGATE,
+    }),
+    publishers.length > 0
+      ? passed(name, `${topic} from ${nodeNames(publishers)}`)
+      : failed(name, `nothing publishes ${topic}, so the guard would get none`, fix),
+  ];
+}
