@@ -39,14 +39,12 @@ const partOf = (file) => file.split("/")[0].replace(/\.[jt]s$/, "");
 const faults = [];
 for (const file of readdirSync("src", { recursive: true })) {
   const from = partOf(file);
-  // services.ts is types alone: the list of what hub.ts wires together.
-  if (!file.endsWith(".ts") || file.endsWith(".test.ts") || from === "services") continue;
+  if (!file.endsWith(".ts") || file.endsWith(".test.ts")) continue;
   const text = readFileSync(join("src", file), "utf8");
   for (const [, specifier] of text.matchAll(/(?:from |import ?\(?)"([^"]+)"/g)) {
     const to = specifier.startsWith(".") ? partOf(join(dirname(file), specifier)) : undefined;
     const doesIo = PURE.includes(from) && /^node:(?!crypto$)/.test(specifier);
-    const listsParts = to === "services" && !PURE.includes(from);
-    if (doesIo || (to && to !== from && !listsParts && !allowed[from]?.includes(to))) {
+    if (doesIo || (to && to !== from && !allowed[from]?.includes(to))) {
       faults.push(`src/${file} may not import ${specifier}`);
     }
   }

@@ -14,6 +14,7 @@ import { StopSwitch } from "./gateway/stop-switch.js";
 import { HostHealth } from "./health/host-health.js";
 import { controlApp, webApp } from "./http/app.js";
 import { listenForCommands } from "./http/control-socket.js";
+import type { Services } from "./http/services.js";
 import { openRecords } from "./identity/records.js";
 import { Models } from "./inference/models.js";
 import { MotionLink } from "./motion/motion-link.js";
@@ -22,7 +23,6 @@ import { Entrance } from "./router/entrance.js";
 import { Housekeeping } from "./router/housekeeping.js";
 import { OperatorPorts } from "./router/operator-ports.js";
 import { Router } from "./router/router.js";
-import type { CoreServices, Services } from "./services.js";
 import { lockFolder } from "./store/lock.js";
 import { StopLatch } from "./store/stop-latch.js";
 import { Teamwork } from "./teamwork/teamwork.js";
@@ -91,7 +91,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   hostExecution(router);
   const stateFeed = new StateFeed(gateway);
   const operatorPorts = new OperatorPorts(router);
-  const core: CoreServices = {
+  const core = {
     ...{ folder, config, log, records, router, entrance, gateway },
     ...{ models, perception, planning, stateFeed, operatorPorts },
   };

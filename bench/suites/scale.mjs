@@ -26,9 +26,9 @@ async function fill(gateway, count) {
   const message = { from: "a0", to: "*", session: "past", status: "final", type: "message" };
   const [sender, body] = [records.roles.get("a0"), "x".repeat(400)];
   for (let stored = 0; stored < count; stored += 10_000) {
-    router.write(() => {
+    router.write((tx) => {
       for (let i = 0; i < 10_000; i++)
-        router.route(sender, { id: crypto.randomUUID(), ...message, body });
+        router.route(tx, sender, { id: crypto.randomUUID(), ...message, body });
     });
     await records.store.committed();
   }

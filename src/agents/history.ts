@@ -12,26 +12,11 @@ const MOST_MESSAGES_BACK = 20_000;
 
 /** The goal that the same requesters last gave the planner in this session, and what came of it. */
 export function earlierThan(goal: Message, { log, records }: Router): Earlier | undefined {
-  const select = (where: string, ...values: unknown[]) => {
-    const query = records.store.sql<number>(`SELECT seq FROM messages WHERE final AND ${where}`);
-    const seq = query.pluck().get(...values);
-    return seq === undefined ? undefined : log.get(seq);
-  };
-  const last = select(
-    `session = ? AND sender = ? AND recipient = ? AND seq BETWEEN ? AND ? AND at > ?
-     ORDER BY seq DESC LIMIT 1`,
-    ...[goal.session, goal.from, goal.recipient, goal.seq - MOST_MESSAGES_BACK, goal.seq - 1],
-    records.clock.wall() - REMEMBERED_MS,
-  );
+  const since = records.clock.wall() - REMEMBERED_MS;
+  const last = log.lastBefore(goal, { messages: MOST_MESSAGES_BACK, since });
   if (last?.type !== "goal" || !isDeepStrictEqual(last.chain, goal.chain)) return undefined;
 
-  const passedTo = (agent: string) =>
-    select(
-      "parent = ? AND sender = ? AND recipient = ? ORDER BY seq",
-      last.seq,
-      goal.recipient,
-      agent,
-    );
+  const passedTo = (agent: string) => log.passedOn(last, agent);
   const resultOf = (request?: Message) =>
     (request && log.finalAnswerTo(request))?.body as Result | undefined;
   const [result, seen] = [resultOf(last), resultOf(passedTo("perception"))];

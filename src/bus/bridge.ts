@@ -1,11 +1,6 @@
 import type { HealthCheck } from "../protocol/status.js";
-import type { CoreServices } from "../services.js";
+import type { BridgeServices } from "./upstream/services.js";
 import type { Uplink } from "./upstream/uplink.js";
-
-export type BridgeServices = Pick<
-  CoreServices,
-  "folder" | "config" | "log" | "records" | "router" | "entrance" | "stateFeed"
->;
 
 /** Makes the robot reachable through the site's broker, if the config names one. */
 export class Bridge {

@@ -1,7 +1,7 @@
 import { freemem } from "node:os";
 import { type CatalogModel, recommend, sizeOf } from "../inference/files/catalog.js";
+import type { Models } from "../inference/models.js";
 import { problemOf } from "../protocol/problem.js";
-import type { Services } from "../services.js";
 
 const BAR_WIDTH = 25;
 
@@ -29,7 +29,7 @@ export async function withProgressBar<T>(
 }
 
 /** Gets a small model for a demo that has none, while the rest already works. It never throws. */
-export async function downloadForDemo({ models }: Pick<Services, "models">): Promise<void> {
+export async function downloadForDemo({ models }: { models: Models }): Promise<void> {
   try {
     if (models.backendName("planning") !== "local" || models.files.current()) return;
     const model = recommend({ ram: freemem(), vram: 0 });

@@ -5,6 +5,7 @@ import type { Records } from "../identity/records.js";
 import { isPlausibleTime } from "../protocol/clock.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
+import type { Transaction } from "../store/store.js";
 import type { Site } from "./site.js";
 import type { Toolbox } from "./toolbox.js";
 
@@ -78,8 +79,8 @@ export class Grants {
       throw new Refusal("out_of_range", "until: is past");
     const since = new Date(clock.wall()).toISOString();
     const grant = { id: randomUUID().slice(0, 8), ...terms, by: operator.name, since };
-    store.write(() => {
-      store.sql("INSERT INTO grants VALUES (?, ?, 0)").run(grant.id, JSON.stringify(grant));
+    store.write((tx) => {
+      tx.sql("INSERT INTO grants VALUES (?, ?, 0)").run(grant.id, JSON.stringify(grant));
       audit.record("grant.added", operator.name, grant);
     });
     this.inForce(grant);
@@ -89,15 +90,15 @@ export class Grants {
 
   async revoke(id: string, operator: Operator): Promise<void> {
     requireRole(operator, "operator", "revoking a grant");
-    if (!this.records.store.write(() => this.end(id, "grant.revoked", operator.name))) {
+    if (!this.records.store.write((tx) => this.end(tx, id, "grant.revoked", operator.name))) {
       throw new Refusal("not_found", `there is no grant "${id}"`);
     }
     await this.records.store.committed();
   }
 
-  private end(id: string, kind: string, by: string): boolean {
-    const { store, audit } = this.records;
-    const { changes } = store
+  private end(tx: Transaction, id: string, kind: string, by: string): boolean {
+    const { audit } = this.records;
+    const { changes } = tx
       .sql("UPDATE grants SET revoked = 1 WHERE id = ? AND NOT revoked")
       .run(id);
     if (changes > 0) audit.record(kind, by, { id });
@@ -114,7 +115,7 @@ export class Grants {
     const deadline = this.deadlines.get(id);
     if (deadline === undefined) return false;
     if (clock.monotonic() >= deadline)
-      store.writeEventually(() => this.end(id, "grant.expired", "gateway"));
+      store.writeEventually((tx) => this.end(tx, id, "grant.expired", "gateway"));
     return clock.monotonic() < deadline && left > 0 && !!roles.get(agent) && !!operators.get(by);
   }
 }

@@ -254,7 +254,9 @@ export class Job {
     if (state.name === "waiting") gateway.approvals.close(state.approval);
     gateway.finish(this, result);
     if (result.outcome === "succeeded" && this.plan.risk !== "none") {
-      gateway.records.store.writeEventually(() => gateway.router.loopGuard.noteProgress(request));
+      gateway.records.store.writeEventually((tx) =>
+        gateway.router.loopGuard.noteProgress(tx, request),
+      );
     }
   }
 }

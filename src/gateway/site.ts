@@ -51,10 +51,10 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     }
     const schema = kind === "places" ? placeSchema : zoneSchema;
     const checked = parseOrRefuse<Place | Zone | null>(schema.nullable(), value, "invalid_args");
-    store.write(() => {
-      store.sql("DELETE FROM site WHERE kind = ? AND name = ?").run(kind, name);
+    store.write((tx) => {
+      tx.sql("DELETE FROM site WHERE kind = ? AND name = ?").run(kind, name);
       if (checked)
-        store.sql("INSERT INTO site VALUES (?, ?, ?)").run(kind, name, JSON.stringify(checked));
+        tx.sql("INSERT INTO site VALUES (?, ?, ?)").run(kind, name, JSON.stringify(checked));
       audit.record("site.changed", operator.name, { kind, name, value: checked });
     });
     await store.committed();

@@ -1,12 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import type { GatewayFolder } from "../config/paths.js";
+import type { Config } from "../config/schema.js";
+import type { Gateway } from "../gateway/gateway.js";
+import type { Records } from "../identity/records.js";
 import { Refusal } from "../protocol/problem.js";
-import type { CoreServices } from "../services.js";
+import type { HealthCheck } from "../protocol/status.js";
 import { type HostCheck, HostMonitor } from "./host-monitor.js";
 import { systemSensors } from "./readings.js";
 import { SystemdNotifier } from "./systemd-notifier.js";
 
 /** The start waits this long for the first readings, so that a hot box does not begin as healthy. */
 const FIRST_READING_MS = 500;
+
+interface Parts {
+  config: Pick<Config, "health">;
+  folder: Pick<GatewayFolder, "root">;
+  records: Pick<Records, "store" | "audit" | "clock">;
+  gateway: Pick<Gateway, "devices" | "robot">;
+  stateFeed: { health: HealthCheck[] };
+  log: Logger;
+}
 
 /** Reports the box's health, and refuses new motion on a box that is too hot or cannot record it. */
 export class HostHealth {
@@ -16,7 +30,7 @@ export class HostHealth {
   private readonly sources: (() => HostCheck | undefined)[] = [];
   private readonly failing = new Set<string>();
 
-  constructor(private readonly services: CoreServices) {
+  constructor(private readonly services: Parts) {
     const { config, folder, records, gateway, log } = services;
     this.monitor = new HostMonitor({
       limits: config.health,

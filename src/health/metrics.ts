@@ -1,12 +1,24 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import type { CoreServices } from "../services.js";
+import type { GatewayFolder } from "../config/paths.js";
+import type { Gateway } from "../gateway/gateway.js";
+import type { Records } from "../identity/records.js";
+import type { Models } from "../inference/models.js";
 import type { HostHealth } from "./host-health.js";
 import { freeBytes } from "./readings.js";
 
 type Reading = number | boolean | null | undefined;
 
+interface Parts {
+  health: HostHealth;
+  folder: Pick<GatewayFolder, "root">;
+  records: Pick<Records, "audit">;
+  gateway: Pick<Gateway, "stopSwitch" | "robot" | "approvals">;
+  models: Pick<Models, "status">;
+  stateFeed: { current: { moving: boolean; presence: unknown[] } };
+}
+
 /** Numbers only, read at each scrape. No label names an agent, a person or a place. */
-export function createMetrics(services: CoreServices & { health: HostHealth }): Registry {
+export function createMetrics(services: Parts): Registry {
   const { health, gateway, stateFeed, models, records, folder } = services;
   const { cpu, memory, temperature, gpu } = health.monitor.samplers;
   const registry = new Registry();

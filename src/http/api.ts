@@ -2,10 +2,10 @@ import { Router } from "express";
 import { z } from "zod";
 import { requireRole } from "../identity/operators.js";
 import { parseOrRefuse } from "../protocol/parse.js";
-import type { Services } from "../services.js";
 import { operatorOf } from "./auth.js";
 import { goalFrom } from "./goal.js";
 import { pageAddress } from "./page/address.js";
+import type { Services } from "./services.js";
 
 const denialSchema = z.strictObject({ reason: z.string().trim().max(1000).optional() });
 const obstacleSchema = z.strictObject({

@@ -2,7 +2,6 @@ import express, { type ErrorRequestHandler, type Express, Router } from "express
 import { packagePath } from "../config/paths.js";
 import { MAX_ENVELOPE_BYTES } from "../protocol/envelope.js";
 import { type Code, problemOf, Refusal } from "../protocol/problem.js";
-import type { Services } from "../services.js";
 import { api, stopRoute } from "./api.js";
 import { authenticateCommands, authenticateWeb, NotLoggedIn } from "./auth.js";
 import { healthRoutes } from "./health-routes.js";
@@ -10,6 +9,7 @@ import { mcpRoutes } from "./mcp.js";
 import { modelApi } from "./model-api.js";
 import { pageApi } from "./page/page-api.js";
 import { notifyWebhooks } from "./page/webhooks.js";
+import type { Services } from "./services.js";
 import { teamworkApi } from "./teamwork-api.js";
 
 const STATUS: Partial<Record<Code, number>> = {

@@ -7,7 +7,7 @@ import { LOCAL_USER, type Operator } from "../identity/operators.js";
 import { hashSecret } from "../identity/secrets.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
-import type { Services } from "../services.js";
+import type { Services } from "./services.js";
 
 const secretSchema = z.string().trim().max(256);
 const loginSchema = z.union(

@@ -1,7 +1,7 @@
 import { Router } from "express";
 import type { Registry } from "prom-client";
-import type { Services } from "../services.js";
 import { authenticateToken } from "./auth.js";
+import type { Services } from "./services.js";
 
 /** /healthz is open, so it says yes or no and nothing else. /metrics needs an operator's token. */
 export function healthRoutes(services: Services): Router {

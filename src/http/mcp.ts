@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Response, Router } from "express";
 import { LoginLimiter } from "../bus/login-limiter.js";
 import { hashSecret } from "../identity/secrets.js";
-import type { Services } from "../services.js";
 import { bearerToken } from "./auth.js";
 import type { McpEndpoint } from "./mcp/endpoint.js";
+import type { Services } from "./services.js";
 
 /** `/mcp`, where an agent's password is its bearer token. */
 export function mcpRoutes(services: Services): Router {

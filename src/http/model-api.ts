@@ -4,8 +4,8 @@ import { parseOrRefuse } from "../protocol/parse.js";
 import { textBodySchema } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import { OPERATORS_SESSION } from "../router/operator-ports.js";
-import type { Services } from "../services.js";
 import { operatorOf } from "./auth.js";
+import type { Services } from "./services.js";
 
 /** Whoever has a shell on the box could run the model without the gateway too. */
 function requireModelRights(operator: Operator): void {

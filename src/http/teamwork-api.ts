@@ -3,17 +3,18 @@ import { z } from "zod";
 import { LOCAL_USER, requireRole } from "../identity/operators.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { type Problem, Refusal } from "../protocol/problem.js";
-import type { Services } from "../services.js";
+import type { Transaction } from "../store/store.js";
 import { statusOf } from "../teamwork/workflows/task.js";
 import { startSchema } from "../teamwork/workflows/workflows.js";
 import { operatorOf } from "./auth.js";
+import type { Services } from "./services.js";
 
 const startInSession = startSchema.extend({ session: z.string().max(128) });
 
 /** Workflow tasks and bookings, for the page and the commands. */
 export function teamworkApi({ teamwork, router, records, operatorPorts }: Services): Router {
   const { workflows, bookings } = teamwork;
-  const stored = async <T>(change: () => T): Promise<T> => {
+  const stored = async <T>(change: (tx: Transaction) => T): Promise<T> => {
     const result = router.write(change);
     await records.store.committed();
     return result;
@@ -44,7 +45,7 @@ export function teamworkApi({ teamwork, router, records, operatorPorts }: Servic
     .post("/tasks/:id/cancel", async ({ params: { id } }, response) => {
       const operator = operatorOf(response);
       requireRole(operator, "operator", "cancelling a task");
-      response.json(await stored(() => workflows.cancel(Number(id), operator.name)));
+      response.json(await stored((tx) => workflows.cancel(tx, Number(id), operator.name)));
     })
     .get("/bookings", (_, response) => {
       response.json(bookings.list());
@@ -52,6 +53,6 @@ export function teamworkApi({ teamwork, router, records, operatorPorts }: Servic
     .delete("/bookings/:id", async ({ params: { id } }, response) => {
       const operator = operatorOf(response);
       requireRole(operator, "operator", "cancelling a booking");
-      response.json(await stored(() => bookings.cancel(id, operator.name)));
+      response.json(await stored((tx) => bookings.cancel(tx, id, operator.name)));
     });
 }

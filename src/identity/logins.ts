@@ -1,5 +1,6 @@
 import { isPlausibleTime } from "../protocol/clock.js";
 import { Refusal } from "../protocol/problem.js";
+import type { Transaction } from "../store/store.js";
 import type { Operator } from "./operators.js";
 import type { Records } from "./records.js";
 import { hashSecret, newSecret } from "./secrets.js";
@@ -24,10 +25,20 @@ function loginFor({ operators, clock }: Records, name: string, minutes: number):
   return { tokenHash, deadline: clock.monotonic() + minutes * 60_000 };
 }
 
-function insert(records: Records, kind: "link" | "browser", secret: string, login: Login): void {
-  records.store
-    .sql("INSERT INTO logins VALUES (?, ?, ?, ?, ?)")
-    .run(hashSecret(secret), kind, login.tokenHash, login.deadline, bootTime(records));
+function insert(
+  tx: Transaction,
+  records: Records,
+  kind: "link" | "browser",
+  secret: string,
+  login: Login,
+): void {
+  tx.sql("INSERT INTO logins VALUES (?, ?, ?, ?, ?)").run(
+    hashSecret(secret),
+    kind,
+    login.tokenHash,
+    login.deadline,
+    bootTime(records),
+  );
 }
 
 /**
@@ -36,8 +47,8 @@ function insert(records: Records, kind: "link" | "browser", secret: string, logi
  */
 export function addLoginLink(records: Records, name: string, by: string, minutes = LINK_MINUTES) {
   const code = newSecret();
-  records.store.write(() => {
-    insert(records, "link", code, loginFor(records, name, minutes));
+  records.store.write((tx) => {
+    insert(tx, records, "link", code, loginFor(records, name, minutes));
     records.audit.record("login.link", by, { name });
   });
   return `/#login=${code}`;
@@ -61,8 +72,8 @@ export class Logins {
       `SELECT secret_hash AS id, ${COLUMNS} FROM logins WHERE kind = 'browser' AND ${sameBoot}`,
     );
     for (const { id, ...login } of rows.all(boot, tolerance)) this.open.set(id, login);
-    store.writeEventually(() =>
-      store.sql(`DELETE FROM logins WHERE NOT ${sameBoot}`).run(boot, tolerance),
+    store.writeEventually((tx) =>
+      tx.sql(`DELETE FROM logins WHERE NOT ${sameBoot}`).run(boot, tolerance),
     );
   }
 
@@ -74,9 +85,9 @@ export class Logins {
     const now = clock.monotonic();
     for (const [id, { deadline }] of this.open) if (deadline <= now) this.open.delete(id);
     this.open.set(hashSecret(secret), login);
-    store.writeEventually(() => {
-      store.sql("DELETE FROM logins WHERE deadline <= ?").run(now);
-      if (this.open.has(hashSecret(secret))) insert(this.records, "browser", secret, login);
+    store.writeEventually((tx) => {
+      tx.sql("DELETE FROM logins WHERE deadline <= ?").run(now);
+      if (this.open.has(hashSecret(secret))) insert(tx, this.records, "browser", secret, login);
       audit.record("login", name, how);
     });
     return secret;
@@ -89,8 +100,8 @@ export class Logins {
   end(secret: string, { name }: Operator): void {
     const { store, audit } = this.records;
     this.open.delete(hashSecret(secret));
-    store.writeEventually(() => {
-      store.sql("DELETE FROM logins WHERE secret_hash = ?").run(hashSecret(secret));
+    store.writeEventually((tx) => {
+      tx.sql("DELETE FROM logins WHERE secret_hash = ?").run(hashSecret(secret));
       audit.record("logout", name);
     });
   }
@@ -101,7 +112,7 @@ export class Logins {
     const thisLink = "FROM logins WHERE kind = 'link' AND secret_hash = ?";
     const link = store.sql<Login>(`SELECT ${COLUMNS} ${thisLink}`).get(hashSecret(code));
     if (!link) return undefined;
-    store.write(() => store.sql(`DELETE ${thisLink}`).run(hashSecret(code)));
+    store.write((tx) => tx.sql(`DELETE ${thisLink}`).run(hashSecret(code)));
     await store.committed();
     return this.holderOf(link);
   }

@@ -46,6 +46,11 @@ export class Operators {
       .get(name);
   }
 
+  /** Revoked operators count too. */
+  everExisted(name: string): boolean {
+    return this.store.sql("SELECT 1 FROM operators WHERE name = ?").get(name) !== undefined;
+  }
+
   list(): Operator[] {
     return this.store.sql<Operator>("SELECT name, role FROM operators WHERE NOT revoked").all();
   }
@@ -72,14 +77,11 @@ export class Operators {
   add(operator: Operator, by: string): string {
     const { name, role } = parseOrRefuse(operatorSchema, operator, "invalid_args");
     const token = newSecret();
-    this.store.write(() => {
-      const taken = this.store.sql("SELECT 1 FROM operators WHERE name = ?").get(name);
-      if (taken || name === LOCAL_USER.name) {
+    this.store.write((tx) => {
+      if (this.everExisted(name) || name === LOCAL_USER.name) {
         throw new Refusal("conflict", `the operator name "${name}" is taken`);
       }
-      this.store
-        .sql("INSERT INTO operators VALUES (?, ?, ?, 0)")
-        .run(name, role, hashSecret(token));
+      tx.sql("INSERT INTO operators VALUES (?, ?, ?, 0)").run(name, role, hashSecret(token));
       this.audit.record("operator.added", by, { name, role });
     });
     return token;
@@ -96,9 +98,9 @@ export class Operators {
   }
 
   private change(name: string, kind: string, by: string, assignment: string, value: unknown): void {
-    this.store.write(() => {
+    this.store.write((tx) => {
       if (!this.get(name)) throw new Refusal("not_found", `there is no operator "${name}"`);
-      this.store.sql(`UPDATE operators SET ${assignment} WHERE name = ?`).run(value, name);
+      tx.sql(`UPDATE operators SET ${assignment} WHERE name = ?`).run(value, name);
       this.audit.record(kind, by, { name });
     });
   }

@@ -3,7 +3,7 @@ import { nameSchema } from "../protocol/envelope.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
-import type { Store } from "../store/store.js";
+import type { Store, Transaction } from "../store/store.js";
 import { hashSecret, newSecret } from "./secrets.js";
 
 /** The hub's own agents. They are known here because they get their roles only when it runs. */
@@ -67,6 +67,12 @@ export class Roles {
     return this.entries.get(id)?.role;
   }
 
+  /** The type of an agent, even if it has been revoked. */
+  typeEverHeld(id: string): Role["type"] | undefined {
+    const type = this.store.sql<Role["type"]>("SELECT role ->> 'type' FROM roles WHERE id = ?");
+    return type.pluck().get(id);
+  }
+
   list(): Role[] {
     return [...this.entries.values()].map((entry) => entry.role);
   }
@@ -93,27 +99,27 @@ export class Roles {
   addRemote(input: Omit<RoleInput, "type">, by: string): string {
     const { id } = parseOrRefuse(z.object({ id: nameSchema }), input, "invalid_args");
     const role = parseOrRefuse(roleSchema, { ...input, type: "remote" }, "invalid_args");
-    return this.store.write(() => {
+    return this.store.write((tx) => {
       if (RESERVED.includes(id)) throw new Refusal("conflict", `"${id}" is the hub's own name`);
       // A newcomer under a revoked id would inherit its sessions, mail and history.
-      if (this.store.sql("SELECT 1 FROM roles WHERE id = ?").get(id)) {
+      if (this.typeEverHeld(id)) {
         throw new Refusal("conflict", `the agent id "${id}" is taken`);
       }
-      this.save(role);
+      this.save(tx, role);
       this.audit.record("agent.added", by, role);
-      return this.setSecret(id);
+      return this.setSecret(tx, id);
     });
   }
 
   /** Changes the fields that are given, and keeps the password. */
   update(id: string, change: Partial<Omit<RoleInput, "id" | "type">>, by: string): Role {
-    return this.store.write(() => {
+    return this.store.write((tx) => {
       const role = parseOrRefuse(
         roleSchema,
         { ...this.requireRemote(id), ...change },
         "invalid_args",
       );
-      this.save(role, this.entries.get(id)?.secretHash);
+      this.save(tx, role, this.entries.get(id)?.secretHash);
       this.audit.record("agent.updated", by, role);
       return role;
     });
@@ -122,30 +128,30 @@ export class Roles {
   /** Registers an agent that runs in the hub, as it starts. */
   register(input: RoleInput): void {
     const role = roleSchema.parse(input);
-    this.store.write(() => {
+    this.store.write((tx) => {
       const existing = this.get(role.id);
       if (existing && existing.type !== role.type) {
         throw new Refusal("conflict", `the agent id "${role.id}" is taken`);
       }
       if (JSON.stringify(existing) === JSON.stringify(role)) return;
-      this.save(role);
+      this.save(tx, role);
       this.audit.record("agent.registered", role.id, role);
     });
   }
 
   rotate(id: string, by: string): string {
-    return this.store.write(() => {
+    return this.store.write((tx) => {
       this.requireRemote(id);
       this.audit.record("agent.rotated", by, { id });
-      return this.setSecret(id);
+      return this.setSecret(tx, id);
     });
   }
 
   revoke(id: string, by: string): void {
-    this.store.write(() => {
-      this.store.sql("UPDATE roles SET revoked = 1, secret_hash = NULL WHERE id = ?").run(id);
-      this.store.sql("DELETE FROM routes WHERE agent = ?").run(id);
-      this.store.sql("DELETE FROM deliveries WHERE agent = ?").run(id);
+    this.store.write((tx) => {
+      tx.sql("UPDATE roles SET revoked = 1, secret_hash = NULL WHERE id = ?").run(id);
+      tx.sql("DELETE FROM routes WHERE agent = ?").run(id);
+      tx.sql("DELETE FROM deliveries WHERE agent = ?").run(id);
       this.audit.record("agent.revoked", by, { id });
       this.cached = undefined;
     });
@@ -157,20 +163,22 @@ export class Roles {
     return role;
   }
 
-  private save(role: Role, secretHash: string | null = null): void {
-    this.store
-      .sql("INSERT OR REPLACE INTO roles (id, role, secret_hash) VALUES (?, ?, ?)")
-      .run(role.id, JSON.stringify(role), secretHash);
-    this.store.sql("DELETE FROM routes WHERE agent = ?").run(role.id);
+  private save(tx: Transaction, role: Role, secretHash: string | null = null): void {
+    tx.sql("INSERT OR REPLACE INTO roles (id, role, secret_hash) VALUES (?, ?, ?)").run(
+      role.id,
+      JSON.stringify(role),
+      secretHash,
+    );
+    tx.sql("DELETE FROM routes WHERE agent = ?").run(role.id);
     for (const capability of new Set(role.capabilities)) {
-      this.store.sql("INSERT INTO routes VALUES (?, ?)").run(capability, role.id);
+      tx.sql("INSERT INTO routes VALUES (?, ?)").run(capability, role.id);
     }
     this.cached?.set(role.id, { role, secretHash });
   }
 
-  private setSecret(id: string): string {
+  private setSecret(tx: Transaction, id: string): string {
     const secret = newSecret();
-    this.store.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hashSecret(secret), id);
+    tx.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hashSecret(secret), id);
     this.cached = undefined;
     return secret;
   }

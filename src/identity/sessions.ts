@@ -1,6 +1,6 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
-import type { Store } from "../store/store.js";
+import type { Store, Transaction } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Roles } from "./roles.js";
 
@@ -53,36 +53,34 @@ export class Sessions {
   }
 
   add({ id, members, goal = "", conventions = "" }: SessionInput, by: string): void {
-    this.store.write(() => {
+    this.store.write((tx) => {
       if (this.get(id)) throw new Refusal("conflict", `the session "${id}" exists already`);
-      this.save({ id, goal, conventions, members: new Set(members) });
-      this.vault.rotate(id);
+      this.save(tx, { id, goal, conventions, members: new Set(members) });
+      this.vault.rotate(tx, id);
       this.audit.record("session.added", by, { id, members });
     });
   }
 
   join(id: string, agent: string, by: string): void {
-    this.store.write(() => {
+    this.store.write((tx) => {
       const session = this.require(id);
-      this.save({ ...session, members: new Set(session.members).add(agent) });
+      this.save(tx, { ...session, members: new Set(session.members).add(agent) });
       this.audit.record("session.joined", by, { id, agent });
     });
   }
 
   /** Also rotates the key, and drops what was still waiting for the agent from this session. */
   leave(id: string, agent: string, by: string): void {
-    this.store.write(() => {
+    this.store.write((tx) => {
       const session = this.require(id);
       const members = new Set(session.members);
       if (!members.delete(agent)) throw new Refusal("not_a_member", `${agent} is not in "${id}"`);
-      this.save({ ...session, members });
-      this.vault.rotate(id);
-      this.store
-        .sql(
-          `DELETE FROM deliveries WHERE agent = ?
+      this.save(tx, { ...session, members });
+      this.vault.rotate(tx, id);
+      tx.sql(
+        `DELETE FROM deliveries WHERE agent = ?
            AND (SELECT session FROM messages WHERE seq = message) = ?`,
-        )
-        .run(agent, id);
+      ).run(agent, id);
       this.audit.record("session.left", by, { id, agent });
     });
   }
@@ -93,11 +91,14 @@ export class Sessions {
     return session;
   }
 
-  private save(session: Session): void {
+  private save(tx: Transaction, session: Session): void {
     const { id, goal, conventions, members } = session;
-    this.store
-      .sql("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)")
-      .run(id, goal, conventions, JSON.stringify([...members]));
+    tx.sql("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)").run(
+      id,
+      goal,
+      conventions,
+      JSON.stringify([...members]),
+    );
     this.cached?.set(id, session);
   }
 

@@ -26,8 +26,8 @@ export function robotSigningKey(folder: GatewayFolder): KeyObject {
 export function enrol({ store, vault }: Records, agent: string, password: string) {
   const [seed, sealingKey] = [randomBytes(KEY_BYTES), randomBytes(KEY_BYTES)];
   const publicKey = publicKeyText(signingKeyOf(seed));
-  store.write(() =>
-    store
+  store.write((tx) =>
+    tx
       .sql("INSERT OR REPLACE INTO upstream_keys VALUES (?, ?, ?, ?)")
       .run(agent, hashSecret(password), publicKey, vault.seal("", sealingKey)),
   );

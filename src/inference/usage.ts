@@ -35,8 +35,8 @@ export class Usage {
   }
 
   add(agent: string, { promptTokens, outputTokens }: Completion): void {
-    this.store.writeEventually(() =>
-      this.store
+    this.store.writeEventually((tx) =>
+      tx
         .sql(
           `INSERT INTO model_usage VALUES (?, ?, 1, ?, ?) ON CONFLICT DO UPDATE SET
            requests = requests + 1,

@@ -3,7 +3,7 @@ import type { Role } from "../identity/roles.js";
 import { decodeJson, type Envelope, isRequest, parseEnvelope } from "../protocol/envelope.js";
 import { refused } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
-import { isStoreError } from "../store/store.js";
+import { isStoreError, type Transaction } from "../store/store.js";
 import type { Message } from "./message.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { gatewayFinal, type Router } from "./router.js";
@@ -62,16 +62,16 @@ export class Entrance {
     try {
       try {
         if (outcome instanceof Error) throw outcome;
-        router.write(() => this.accept(outcome), "writeAfterChecks");
+        router.write((tx) => this.accept(tx, outcome), "writeAfterChecks");
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
         const about = aboutOf(value);
-        router.write(() => {
+        router.write((tx) => {
           router.records.audit.record("message.refused", agent, {
             id: about.replyTo,
             code: error.code,
           });
-          router.sendError(agent, error, about);
+          router.sendError(tx, agent, error, about);
         });
       }
     } catch (error) {
@@ -82,7 +82,7 @@ export class Entrance {
     router.records.store.afterCommit(settled, settled);
   }
 
-  private accept(envelope: Envelope): void {
+  private accept(tx: Transaction, envelope: Envelope): void {
     const { log, records } = this.router;
     const sender = records.roles.get(envelope.from);
     if (!sender) throw new Refusal("not_permitted", `${envelope.from} is revoked`);
@@ -91,10 +91,11 @@ export class Entrance {
       const answer = isRequest(earlier)
         ? log.finalAnswerTo(earlier)
         : this.serviceAnswerTo(earlier);
-      if (answer && records.sessions.admits(answer.session, sender.id)) this.router.deliver(answer);
+      if (answer && records.sessions.admits(answer.session, sender.id))
+        this.router.deliver(tx, answer);
       return;
     }
-    this.router.route(sender, envelope, this.causeOf(sender, envelope));
+    this.router.route(tx, sender, envelope, this.causeOf(sender, envelope));
   }
 
   private serviceAnswerTo(message: Message): Message | undefined {
@@ -140,7 +141,7 @@ export class Entrance {
     };
     try {
       if (!this.rate.allows(from)) throw new Refusal("rate_limited", "over the rate");
-      this.router.write(() => this.accept(envelope));
+      this.router.write((tx) => this.accept(tx, envelope));
       this.router.records.store.afterCommit(settled, answerUnstored);
     } catch {
       answerUnstored();

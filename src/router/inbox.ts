@@ -4,8 +4,9 @@ import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
 import type { InboxAnswer, InboxItem } from "../protocol/inbox.js";
 import { Refusal } from "../protocol/problem.js";
+import type { Transaction } from "../store/store.js";
 
-type Handler = (item: InboxItem, answer: InboxAnswer, operator: Operator) => void;
+type Handler = (item: InboxItem, answer: InboxAnswer, operator: Operator, tx: Transaction) => void;
 
 /** What waits for a person, across restarts. Approvals are apart, because a restart voids them. */
 export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [] }> {
@@ -13,7 +14,7 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [] }> {
 
   constructor(
     private readonly records: Pick<Records, "store" | "vault" | "audit" | "clock">,
-    private readonly write: (change: () => void) => void,
+    private readonly write: (change: (tx: Transaction) => void) => void,
   ) {
     super();
   }
@@ -30,35 +31,32 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [] }> {
     return rows.map((sealed) => vault.openJson(sealed));
   }
 
-  /** Call it inside a write. */
-  add(content: Omit<InboxItem, "id" | "at">): InboxItem {
-    const { store, vault, audit, clock } = this.records;
+  add(tx: Transaction, content: Omit<InboxItem, "id" | "at">): InboxItem {
+    const { vault, audit, clock } = this.records;
     const item = { ...content, id: randomUUID(), at: new Date(clock.wall()).toISOString() };
-    store.sql("INSERT INTO inbox VALUES (?, ?)").run(item.id, vault.sealJson(item.session, item));
+    tx.sql("INSERT INTO inbox VALUES (?, ?)").run(item.id, vault.sealJson(item.session, item));
     audit.record("inbox.added", item.from, { id: item.id, kind: item.kind }, item.task);
-    store.afterCommit(() => this.emit("added", item));
-    store.afterCommit(() => this.emit("changed"));
+    tx.afterCommit(() => this.emit("added", item));
+    tx.afterCommit(() => this.emit("changed"));
     return item;
   }
 
-  /** Call it inside a write. */
-  remove(id: string): void {
-    const { store } = this.records;
-    store.sql("DELETE FROM inbox WHERE id = ?").run(id);
-    store.afterCommit(() => this.emit("changed"));
+  remove(tx: Transaction, id: string): void {
+    tx.sql("DELETE FROM inbox WHERE id = ?").run(id);
+    tx.afterCommit(() => this.emit("changed"));
   }
 
   async answer(id: string, answer: InboxAnswer, operator: Operator): Promise<void> {
     const { store, vault, audit } = this.records;
     requireRole(operator, "operator", "answering");
-    this.write(() => {
+    this.write((tx) => {
       const sealed = store.sql<Buffer>("SELECT sealed FROM inbox WHERE id = ?").pluck().get(id);
       if (!sealed) throw new Refusal("not_found", "that item is no longer waiting");
       const item = vault.openJson<InboxItem>(sealed);
       checkAnswer(item, answer, operator);
-      this.remove(id);
+      this.remove(tx, id);
       audit.record("inbox.answered", operator.name, { id, choice: answer.choice }, item.task);
-      this.handlers.get(item.kind)?.(item, answer, operator);
+      this.handlers.get(item.kind)?.(item, answer, operator, tx);
     });
     await store.committed();
   }

@@ -1,6 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Records } from "../identity/records.js";
 import { type Priority, priorities } from "../protocol/envelope.js";
+import type { Transaction } from "../store/store.js";
 
 /** Unacknowledged messages on one connection. The rest wait in the store, not in memory. */
 const WINDOW = 512;
@@ -78,14 +79,12 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     return () => this.connect(agent, this.outlets.get(agent)?.filter((o) => o !== outlet) ?? []);
   }
 
-  /** Call it inside `store.write`. */
-  post(agent: string, mail: Mail): void {
-    const { store } = this.records;
+  post(tx: Transaction, agent: string, mail: Mail): void {
     const rank = priorities.indexOf(mail.priority ?? "normal");
     const position = ++this.lastPosition;
-    store.sql("INSERT INTO deliveries VALUES (?, ?, ?, ?)").run(agent, rank, position, mail.seq);
+    tx.sql("INSERT INTO deliveries VALUES (?, ?, ?, ?)").run(agent, rank, position, mail.seq);
     this.count(agent, 1);
-    store.afterCommit(
+    tx.afterCommit(
       () => {
         this.committedPosition = position;
         const line = this.lines.get(agent);
@@ -113,8 +112,8 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     const acknowledged = this.acknowledged;
     if (acknowledged.size === 0) return;
     this.acknowledged = new Map();
-    store.writeEventually(() => {
-      const clear = store.sql(
+    store.writeEventually((tx) => {
+      const clear = tx.sql(
         `DELETE FROM deliveries WHERE agent = ? AND rank = ?
          AND position IN (SELECT value FROM json_each(?))`,
       );
@@ -123,7 +122,7 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
           this.count(agent, -clear.run(agent, rank, JSON.stringify(positions)).changes);
         });
       }
-      store.afterCommit(undefined, () => this.counts.clear());
+      tx.afterCommit(undefined, () => this.counts.clear());
     });
   }
 

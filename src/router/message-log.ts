@@ -1,11 +1,22 @@
 import type { Records } from "../identity/records.js";
 import type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
+import type { Transaction } from "../store/store.js";
 import { type Message, ownTask } from "./message.js";
 
 interface Row {
   seq: number;
   recipient: string;
   sealed: Buffer;
+}
+
+/** What is stored beside a message, and can be read without opening it. */
+export interface Header {
+  seq: number;
+  sender: string;
+  recipient: string;
+  final: number;
+  at: number;
+  bytes: number;
 }
 
 /** The bodies of these are their sender's alone: notes, and preferences for a negotiation. */
@@ -15,6 +26,7 @@ export const withoutSecrets = (message: Message): Message =>
   PRIVATE.test(message.type) ? { ...message, body: "(private)" } : message;
 
 const SELECT = "SELECT seq, recipient, sealed FROM messages";
+const HEADERS = "SELECT seq, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
 /** Every accepted message, sealed. */
 export class MessageLog {
@@ -22,12 +34,13 @@ export class MessageLog {
 
   /** `session` is "" for a message that the session named in it must not see. */
   append(
+    tx: Transaction,
     envelope: DeliveredEnvelope,
     payload: Buffer,
     { recipient, session, parent }: { recipient: string; session: string; parent?: number },
   ): number {
-    const { store, vault, clock } = this.records;
-    return store
+    const { vault, clock } = this.records;
+    return tx
       .sql("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
       .run(
         envelope.id,
@@ -102,6 +115,65 @@ export class MessageLog {
     const bounds = { before: before ?? Number.MAX_SAFE_INTEGER, limit };
     if (session === undefined) return this.all(rest, bounds);
     return this.all(`session = @session AND ${rest}`, { ...bounds, session });
+  }
+
+  /** The last final before `message` that went the same way, within both bounds. */
+  lastBefore(message: Message, within: { messages: number; since: number }): Message | undefined {
+    const { session, from, recipient, seq } = message;
+    return this.first(
+      `final AND session = ? AND sender = ? AND recipient = ? AND seq BETWEEN ? AND ? AND at > ?
+       ORDER BY seq DESC`,
+      ...[session, from, recipient, seq - within.messages, seq - 1, within.since],
+    );
+  }
+
+  /** The first final that the recipient of `cause` sent to `agent` because of it. */
+  passedOn(cause: Message, agent: string): Message | undefined {
+    const where = "final AND parent = ? AND sender = ? AND recipient = ? ORDER BY seq";
+    return this.first(where, cause.seq, cause.recipient, agent);
+  }
+
+  /** Whether a final has gone to `recipient` in the task, later than the message `after`. */
+  hasReached(recipient: string, task: string, after: number): boolean {
+    const found = this.records.store.sql(
+      "SELECT 1 FROM messages WHERE task = ? AND seq > ? AND recipient = ? AND final",
+    );
+    return found.get(task, after, recipient) !== undefined;
+  }
+
+  /** Newest first. The rows are read as they are asked for. */
+  headersOfSession(session: string, before: number): Iterable<Header> {
+    return this.records.store
+      .sql<Header>(`${HEADERS} WHERE session = ? AND seq < ? ORDER BY seq DESC`)
+      .iterate(session, before);
+  }
+
+  /** Newest first. */
+  headersOfTask(task: string, limit: number): Header[] {
+    const slash = task.indexOf("/");
+    return this.records.store
+      .sql<Header>(
+        `${HEADERS} WHERE task = ? OR (task IS NULL AND id = ? AND sender = ?)
+         ORDER BY seq DESC LIMIT ?`,
+      )
+      .all(task, task.slice(slash + 1), task.slice(0, slash), limit);
+  }
+
+  /** The tasks of the last `messages` messages, newest first. It opens none of them. */
+  recentTasks(messages: number, limit: number) {
+    return this.records.store
+      .sql<{ name: string; session: string; at: number; messages: number; senders: string }>(
+        `SELECT coalesce(task, sender || '/' || id) AS name, session, max(at) AS at,
+           count(*) AS messages, json_group_array(DISTINCT sender) AS senders
+         FROM messages WHERE seq > (SELECT max(seq) FROM messages) - ?
+         GROUP BY name ORDER BY max(seq) DESC LIMIT ?`,
+      )
+      .all(messages, limit)
+      .map(({ name, senders, ...rest }) => ({
+        task: name,
+        senders: JSON.parse(senders) as string[],
+        ...rest,
+      }));
   }
 
   private rootOf(task: string): Message | undefined {

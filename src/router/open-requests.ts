@@ -1,5 +1,5 @@
 import { Refusal } from "../protocol/problem.js";
-import type { Store } from "../store/store.js";
+import type { Store, Transaction } from "../store/store.js";
 
 interface Open {
   agent: string;
@@ -14,8 +14,8 @@ export class OpenRequests {
   constructor(private readonly store: Store) {}
 
   /** Cancelling `parent`, the request that this one serves, cancels this one too. */
-  open(seq: number, agent: string, parent: number | undefined): AbortSignal {
-    this.store.sql("INSERT INTO open_requests VALUES (?)").run(seq);
+  open(tx: Transaction, seq: number, agent: string, parent: number | undefined): AbortSignal {
+    tx.sql("INSERT INTO open_requests VALUES (?)").run(seq);
     const controller = new AbortController();
     const above = this.live.get(parent ?? 0)?.controller.signal;
     const follow = () => controller.abort(above?.reason);
@@ -23,7 +23,7 @@ export class OpenRequests {
     above?.addEventListener("abort", follow);
     const unlink = () => above?.removeEventListener("abort", follow);
     this.live.set(seq, { agent, controller, unlink });
-    this.store.afterCommit(undefined, () => {
+    tx.afterCommit(undefined, () => {
       this.forget(seq);
       controller.abort(new Refusal("unavailable", "the request could not be stored"));
     });
@@ -34,9 +34,9 @@ export class OpenRequests {
     return this.store.sql("SELECT 1 FROM open_requests WHERE message = ?").get(seq) !== undefined;
   }
 
-  close(seq: number): void {
-    this.store.sql("DELETE FROM open_requests WHERE message = ?").run(seq);
-    this.store.afterCommit(() => this.forget(seq));
+  close(tx: Transaction, seq: number): void {
+    tx.sql("DELETE FROM open_requests WHERE message = ?").run(seq);
+    tx.afterCommit(() => this.forget(seq));
   }
 
   cancel(seq: number, why: Refusal): void {

@@ -1,15 +1,29 @@
 import { randomUUID } from "node:crypto";
+import type { Records } from "../identity/records.js";
+import type { Role } from "../identity/roles.js";
 import { type Envelope, isRequest } from "../protocol/envelope.js";
 import { failed, type Progress, type Result, refused } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
+import type { Transaction } from "../store/store.js";
 import type { Message, Outgoing, Received } from "./message.js";
-import type { Router } from "./router.js";
+import type { MessageLog } from "./message-log.js";
+import type { OpenRequests } from "./open-requests.js";
 
 /**
  * Runs inside the transaction that stores the message. If it throws, or its promise rejects, the
  * sender is told why. Before any effect outside the store, it must await `store.committed()`.
  */
-export type Handler = (message: Received) => void | Promise<void>;
+export type Handler = (message: Received, tx: Transaction) => void | Promise<void>;
+
+/** What a port needs of the router. */
+export interface PortHost {
+  records: Pick<Records, "store" | "roles" | "sessions">;
+  requests: Pick<OpenRequests, "isOpen" | "close">;
+  log: Pick<MessageLog, "is">;
+  write<T>(change: (tx: Transaction) => T, how?: "write" | "writeAfterChecks"): T;
+  route(tx: Transaction, sender: Role, envelope: Envelope, cause: Message | undefined): Message;
+  emit(event: "fault", agent: string, error: unknown): void;
+}
 
 interface Waiter {
   /** Set once the request is stored. A hosted agent may answer before that. */
@@ -23,7 +37,7 @@ export class Port {
 
   constructor(
     readonly id: string,
-    private readonly router: Router,
+    private readonly router: PortHost,
     private readonly handler: Handler,
   ) {}
 
@@ -38,7 +52,10 @@ export class Port {
     };
     const role = this.router.records.roles.get(this.id);
     if (!role) throw new Refusal("not_permitted", `${this.id} is revoked`);
-    return this.router.write(() => this.router.route(role, envelope, cause), "writeAfterChecks");
+    return this.router.write(
+      (tx) => this.router.route(tx, role, envelope, cause),
+      "writeAfterChecks",
+    );
   }
 
   /** Answers the sender of `cause`, unless that has since left the session. */
@@ -56,8 +73,8 @@ export class Port {
 
   /** The one final of a request. A second one is dropped. `alongside` is stored with it. */
   answer(request: Message, result: Result, alongside?: () => void): void {
-    this.whileOpen(request, () => {
-      this.router.requests.close(request.seq);
+    this.whileOpen(request, (tx) => {
+      this.router.requests.close(tx, request.seq);
       alongside?.();
       this.reply(request, { type: "tool.result", body: result });
     });
@@ -87,10 +104,10 @@ export class Port {
   }
 
   /** For the router. */
-  receive(message: Received): void {
+  receive(tx: Transaction, message: Received): void {
     const waiter = this.waiters.get(message.replyTo ?? "");
     if (waiter?.recipient === message.from) waiter.hear(message);
-    else this.handler(message)?.catch((error) => this.reject(message, error));
+    else this.handler(message, tx)?.catch((error) => this.reject(message, error));
   }
 
   /** Tells the sender that its message could not be handled. */
@@ -104,15 +121,15 @@ export class Port {
     }
   }
 
-  private whileOpen(request: Message, change: () => void): void {
-    this.eventually(() => {
+  private whileOpen(request: Message, change: (tx: Transaction) => void): void {
+    this.eventually((tx) => {
       // After a rollback, the request's number may be another message's.
       const stored = this.router.requests.isOpen(request.seq) && this.router.log.is(request);
-      if (stored) change();
+      if (stored) change(tx);
     });
   }
 
-  private eventually(change: () => void): void {
+  private eventually(change: (tx: Transaction) => void): void {
     this.router.records.store.writeEventually(() => {
       try {
         this.router.write(change);

@@ -6,7 +6,7 @@ import type { Role, RoleInput } from "../identity/roles.js";
 import { type DeliveredEnvelope, type Envelope, isRequest } from "../protocol/envelope.js";
 import { failed, refused } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
-import { isStoreError } from "../store/store.js";
+import { isStoreError, type Transaction } from "../store/store.js";
 import { chainOf } from "./chain.js";
 import { Diversions } from "./diversions.js";
 import { Inbox } from "./inbox.js";
@@ -55,7 +55,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     this.inbox = new Inbox(records, (change) => this.write(change));
     this.requests = new OpenRequests(records.store);
     this.loopGuard = new LoopGuard(records, limits.exchanges);
-    this.suspensions = new Suspensions(this, records, this.loopGuard, (held) => this.deliver(held));
+    this.suspensions = new Suspensions(this, records, this.loopGuard);
   }
 
   /** Registers an agent that runs in the hub. */
@@ -89,13 +89,13 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
    * As `store.write`. Hosted agents get what `change` sent them after it returns and in the same
    * transaction, so a message and the changes of state that it causes are stored together.
    */
-  write<T>(change: () => T, how: "write" | "writeAfterChecks" = "write"): T {
+  write<T>(change: (tx: Transaction) => T, how: "write" | "writeAfterChecks" = "write"): T {
     const outermost = !this.writing;
     const mark = this.due.length;
     this.writing = true;
     try {
-      return this.records.store[how](() => {
-        const result = change();
+      return this.records.store[how]((tx) => {
+        const result = change(tx);
         if (outermost) for (const [port, message] of this.due) this.handOver(port, message);
         return result;
       });
@@ -110,11 +110,8 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     }
   }
 
-  /**
-   * Stores and delivers an envelope whose sender is known. Call it inside `write`. If it
-   * refuses, it has written nothing.
-   */
-  route(sender: Role, envelope: Envelope, cause: Message | undefined): Message {
+  /** Stores and delivers an envelope whose sender is known. If it refuses, it has written nothing. */
+  route(tx: Transaction, sender: Role, envelope: Envelope, cause: Message | undefined): Message {
     const recipient = recipientOf(envelope, this.records, this);
     if (recipient === "*" && isRequest(envelope)) {
       throw new Refusal("invalid_envelope", "to: a request goes to one agent, not to *");
@@ -124,63 +121,76 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     const delivered = withChain(envelope, task, chainOf(sender, cause));
     const opensTask = !cause && envelope.task === undefined;
     if (!opensTask) this.suspensions.requireOpen(sender, delivered, recipient);
-    const [message, payload] = this.store(delivered, recipient, envelope.session, cause);
+    const [message, payload] = this.store(tx, delivered, recipient, envelope.session, cause);
     if (cause && isRequest(cause) && cause.recipient === sender.id && envelope.status === "final") {
       this.changeLoad(sender.id, -1);
     }
     this.emit("message", message);
-    if (opensTask || !this.suspensions.holds(sender, message, cause)) {
-      this.deliver(message, payload, cause);
+    if (opensTask || !this.suspensions.holds(tx, sender, message, cause)) {
+      this.deliver(tx, message, payload, cause);
     }
     return message;
   }
 
   /** Tells an agent what went wrong, even if it is not in the session that it named. */
   sendError(
+    tx: Transaction,
     to: string,
     why: Refusal,
     about: Partial<Pick<Envelope, "session" | "replyTo" | "task">>,
   ) {
     const envelope = gatewayFinal(to, "error", refused(problemOf(why)), about);
     const admitted = this.records.sessions.admits(envelope.session, to);
-    const [message, payload] = this.store(envelope, to, admitted ? envelope.session : "");
-    this.deliverTo(to, message, payload);
+    const [message, payload] = this.store(tx, envelope, to, admitted ? envelope.session : "");
+    this.deliverTo(tx, to, message, payload);
   }
 
   /** Delivers a stored message to its recipient once more. */
-  deliver(message: Message, payload = payloadOf(message), cause?: Message): void {
+  deliver(tx: Transaction, message: Message, payload = payloadOf(message), cause?: Message): void {
     const { recipient, session, from } = message;
     const everyone = () => [...(this.records.sessions.get(session)?.members ?? [])];
     const agents = recipient === "*" ? everyone().filter((agent) => agent !== from) : [recipient];
-    for (const agent of agents) this.deliverTo(agent, message, payload, cause);
+    for (const agent of agents) this.deliverTo(tx, agent, message, payload, cause);
   }
 
-  private store(envelope: DeliveredEnvelope, recipient: string, session: string, cause?: Message) {
+  private store(
+    tx: Transaction,
+    envelope: DeliveredEnvelope,
+    recipient: string,
+    session: string,
+    cause?: Message,
+  ) {
     const payload = Buffer.from(JSON.stringify(envelope));
-    const seq = this.log.append(envelope, payload, { recipient, session, parent: cause?.seq });
+    const seq = this.log.append(tx, envelope, payload, { recipient, session, parent: cause?.seq });
     const { id, type, status, from, task } = envelope;
     this.records.audit.record("message", from, { id, to: recipient, session, type, status }, task);
     return [Object.assign(envelope, { seq, recipient }) satisfies Message, payload] as const;
   }
 
-  private deliverTo(agent: string, message: Message, payload: Buffer, cause?: Message): void {
+  private deliverTo(
+    tx: Transaction,
+    agent: string,
+    message: Message,
+    payload: Buffer,
+    cause?: Message,
+  ): void {
     const { seq, session, priority } = message;
     const port = this.ports.get(agent);
     if (port) {
-      const signal = isRequest(message) ? this.requests.open(seq, agent, cause?.seq) : NEVER;
+      const signal = isRequest(message) ? this.requests.open(tx, seq, agent, cause?.seq) : NEVER;
       this.due.push([port, { ...message, signal }]);
     } else if (this.records.roles.get(agent)?.type === "remote") {
       const diverted = this.diversions.of(agent, message);
       const isRefusal = message.type === "error" && message.from === "gateway";
       if (isRequest(message)) this.changeLoad(agent, 1);
-      if (diverted) this.records.store.afterCommit(() => diverted(message));
-      else this.mailboxes.post(agent, { seq, payload, session, priority, isRefusal });
+      if (diverted) tx.afterCommit(() => diverted(message));
+      else this.mailboxes.post(tx, agent, { seq, payload, session, priority, isRefusal });
     }
   }
 
   private handOver(port: Port, message: Received): void {
     try {
-      this.write(() => port.receive(message));
+      this.write((tx) => port.receive(tx, message));
     } catch (error) {
       if (isStoreError(error)) throw error;
       port.reject(message, error);

@@ -2,20 +2,34 @@ import type { Records } from "../identity/records.js";
 import type { Role } from "../identity/roles.js";
 import type { DeliveredEnvelope } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
+import type { Transaction } from "../store/store.js";
+import type { Inbox } from "./inbox.js";
 import type { LoopGuard } from "./loop-guard.js";
 import type { Message } from "./message.js";
-import type { Router } from "./router.js";
+import type { MessageLog } from "./message-log.js";
+
+/** What suspensions need of the router. */
+interface Parts {
+  inbox: Pick<Inbox, "add" | "handle">;
+  log: Pick<MessageLog, "get" | "ofTask">;
+  deliver(tx: Transaction, message: Message): void;
+  sendError(
+    tx: Transaction,
+    to: string,
+    why: Refusal,
+    about: Pick<Message, "session" | "task">,
+  ): void;
+}
 
 /** Applies the loop guard to messages, and hands a task that trips it to an operator. */
 export class Suspensions {
   constructor(
-    private readonly router: Router,
+    private readonly router: Parts,
     private readonly records: Pick<Records, "roles" | "audit">,
     private readonly guard: LoopGuard,
-    private readonly release: (message: Message) => void,
   ) {
-    router.inbox.handle("suspended", (item, { choice }, { name }) =>
-      this.settle(item.state as number, choice === "resume", name),
+    router.inbox.handle("suspended", (item, { choice }, { name }, tx) =>
+      this.settle(tx, item.state as number, choice === "resume", name),
     );
   }
 
@@ -26,20 +40,20 @@ export class Suspensions {
   }
 
   /** Counts a stored message, and says whether it is held back for an operator. */
-  holds(sender: Role, message: Message, cause: Message | undefined): boolean {
-    if (sender.type === "operator") this.guard.noteProgress(message);
+  holds(tx: Transaction, sender: Role, message: Message, cause: Message | undefined): boolean {
+    if (sender.type === "operator") this.guard.noteProgress(tx, message);
     if (!this.isBetweenAgents(message)) return false;
     const { from, recipient, session, task } = message;
     // Progress reports are not turns in a conversation, unless they answer each other.
     if (message.status === "draft" && cause?.status !== "draft") return false;
     const between = recipient === "*" ? [from] : [from, recipient];
-    const agents = this.guard.count(message, between, () => {
+    const agents = this.guard.count(tx, message, between, () => {
       const [root] = this.router.log.ofTask(task, 3);
       return !!root && root.seq !== message.seq && this.isBetweenAgents(root);
     });
     if (!agents) return false;
     this.records.audit.record("task.suspended", "gateway", { agents }, task);
-    this.router.inbox.add({
+    this.router.inbox.add(tx, {
       kind: "suspended",
       from: "gateway",
       session,
@@ -53,26 +67,26 @@ export class Suspensions {
       state: message.seq,
     });
     const reason = "too many messages without outside input; an operator will resume or cancel it";
-    this.tell(agents, message, new Refusal("task_suspended", reason));
+    this.tell(tx, agents, message, new Refusal("task_suspended", reason));
     return true;
   }
 
-  private settle(held: number, resume: boolean, operator: string): void {
+  private settle(tx: Transaction, held: number, resume: boolean, operator: string): void {
     const message = this.router.log.get(held);
     if (!message) return;
-    const agents = this.guard.settle(message, resume ? "open" : "cancelled");
+    const agents = this.guard.settle(tx, message, resume ? "open" : "cancelled");
     this.records.audit.record(
       resume ? "task.resumed" : "task.cancelled",
       operator,
       {},
       message.task,
     );
-    if (resume) this.release(message);
-    else this.tell(agents, message, new Refusal("cancelled", `${operator} cancelled the task`));
+    if (resume) this.router.deliver(tx, message);
+    else this.tell(tx, agents, message, new Refusal("cancelled", `${operator} cancelled the task`));
   }
 
-  private tell(agents: string[], { session, task }: Message, why: Refusal): void {
-    for (const agent of agents) this.router.sendError(agent, why, { session, task });
+  private tell(tx: Transaction, agents: string[], { session, task }: Message, why: Refusal): void {
+    for (const agent of agents) this.router.sendError(tx, agent, why, { session, task });
   }
 
   private isBetweenAgents({ from, recipient }: Pick<Message, "from" | "recipient">): boolean {

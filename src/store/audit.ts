@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Clock } from "../protocol/clock.js";
-import type { Store } from "./store.js";
+import type { Store, Transaction } from "./store.js";
 
 export interface AuditRow {
   seq: number;
@@ -42,12 +42,23 @@ export class Audit {
     return this.last;
   }
 
-  /** Inside `store.write`, the row is stored or undone together with the change that it records. */
+  /**
+   * Inside a change, the row is stored or undone together with it. Anywhere else it records what has
+   * already happened, and waits for the disk if it must.
+   */
   record(kind: string, actor: string, detail: object = {}, task: string | null = null): void {
-    if (!this.store.db.inTransaction) {
-      this.store.writeEventually(() => this.record(kind, actor, detail, task));
-      return;
-    }
+    const append = (tx: Transaction) => this.append(tx, kind, actor, detail, task);
+    if (this.store.isWriting) this.store.writeAfterChecks(append);
+    else this.store.writeEventually(append);
+  }
+
+  private append(
+    tx: Transaction,
+    kind: string,
+    actor: string,
+    detail: object,
+    task: string | null,
+  ): void {
     const previous = this.head;
     const row = {
       seq: previous.seq + 1,
@@ -58,9 +69,15 @@ export class Audit {
       detail: JSON.stringify(detail),
     };
     const rowHash = chainHash(previous.hash, row);
-    this.store
-      .sql("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)")
-      .run(row.seq, row.at, kind, row.actor, row.task, row.detail, rowHash);
+    tx.sql("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)").run(
+      row.seq,
+      row.at,
+      kind,
+      row.actor,
+      row.task,
+      row.detail,
+      rowHash,
+    );
     this.last = { seq: row.seq, hash: rowHash };
   }
 }

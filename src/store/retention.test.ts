@@ -14,13 +14,13 @@ function setUp(limits = { days: 30, megabytes: 100 }) {
   const { store, audit } = records;
   let id = 0;
   function add(count, { bytes = 10, delivered = true } = {}) {
-    store.write(() => {
+    store.write((tx) => {
       for (let i = 0; i < count; i++) {
-        const insert = store.sql(
+        const insert = tx.sql(
           "INSERT INTO messages VALUES (?, ?, 'a', 1, 'b', 's', NULL, NULL, 1, ?, zeroblob(?))",
         );
         insert.run(++id, `m${id}`, time.wall, bytes);
-        if (!delivered) store.sql("INSERT INTO deliveries VALUES ('b', 1, ?, ?)").run(id, id);
+        if (!delivered) tx.sql("INSERT INTO deliveries VALUES ('b', 1, ?, ?)").run(id, id);
         audit.record("message", "a");
       }
     });

@@ -3,7 +3,7 @@ import { type Clock, isPlausibleTime } from "../protocol/clock.js";
 import type { Audit, AuditHead } from "./audit.js";
 import type { CheckpointSigner } from "./audit-checkpoint.js";
 import { RetentionHorizon } from "./retention-horizon.js";
-import type { Store } from "./store.js";
+import type { Store, Transaction } from "./store.js";
 
 /** Rows removed in one turn of the event loop, so that pruning never holds up a lease. */
 const BATCH = 500;
@@ -46,19 +46,20 @@ export class Retention {
       const auditTooLarge = overSize && (lastMessage !== undefined || this.auditOutweighsMail());
       const lastRow = this.lastToGo("audit", 0, cutoff, auditTooLarge);
       if (lastMessage === undefined && lastRow === undefined) break;
-      store.write(() => {
-        const messages = lastMessage === undefined ? 0 : this.removeMessages(cursor, lastMessage);
+      store.write((tx) => {
+        const messages =
+          lastMessage === undefined ? 0 : this.removeMessages(tx, cursor, lastMessage);
         removed.messages += messages;
         const allKept = overSize && lastMessage !== undefined && messages === 0;
-        if (lastRow !== undefined && !allKept) removed.auditRows += this.removeAudit(lastRow);
+        if (lastRow !== undefined && !allKept) removed.auditRows += this.removeAudit(tx, lastRow);
       });
       cursor = lastMessage ?? cursor;
       await store.committed();
       await nextTurn();
     }
     if (!store.db.open || removed.messages + removed.auditRows === 0) return;
-    store.write(() => {
-      store.sql("DELETE FROM conversations WHERE state = 'open' AND at < ?").run(cutoff);
+    store.write((tx) => {
+      tx.sql("DELETE FROM conversations WHERE state = 'open' AND at < ?").run(cutoff);
       this.parts.audit.record("pruned", "gateway", removed);
     });
   }
@@ -93,8 +94,8 @@ export class Retention {
     return (rows.pluck().get() ?? 0) * ROW_BYTES > (this.limits.megabytes * 1024 * 1024) / 2;
   }
 
-  private removeMessages(after: number, through: number): number {
-    const remove = this.parts.store.sql(
+  private removeMessages(tx: Transaction, after: number, through: number): number {
+    const remove = tx.sql(
       `DELETE FROM messages WHERE seq > @after AND seq <= @through
        AND seq NOT IN (SELECT message FROM deliveries WHERE message > @after AND message <= @through)
        AND seq NOT IN open_requests`,
@@ -103,12 +104,12 @@ export class Retention {
   }
 
   /** Leaves a signed anchor, from which the rest of the chain still verifies. */
-  private removeAudit(through: number): number {
+  private removeAudit(tx: Transaction, through: number): number {
     const { store, signer } = this.parts;
     const last = store.sql<AuditHead>("SELECT seq, hash FROM audit WHERE seq = ?").get(through);
     const { seq, hash, signature } = signer.sign("pruned", last as AuditHead);
-    store.sql("DELETE FROM audit_anchor").run();
-    store.sql("INSERT INTO audit_anchor VALUES (?, ?, ?)").run(seq, hash, signature);
-    return store.sql("DELETE FROM audit WHERE seq <= ?").run(through).changes;
+    tx.sql("DELETE FROM audit_anchor").run();
+    tx.sql("INSERT INTO audit_anchor VALUES (?, ?, ?)").run(seq, hash, signature);
+    return tx.sql("DELETE FROM audit WHERE seq <= ?").run(through).changes;
   }
 }

@@ -9,6 +9,12 @@ interface Hook {
   rolledBack?: (error: unknown) => void;
 }
 
+/** What `Store.write` hands to a change. Only through it can a statement change the database. */
+export interface Transaction {
+  sql<Row = unknown>(text: string): Database.Statement<unknown[], Row>;
+  afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void;
+}
+
 export const isStoreError = (error: unknown): boolean => error instanceof Database.SqliteError;
 
 /**
@@ -26,6 +32,16 @@ export class Store {
   /** Counts the statements that may have changed something. */
   private writes = 0;
   private writesAtBegin = 0;
+  /** How many changes are running, one inside the other. */
+  private depth = 0;
+  private readonly transaction: Transaction = {
+    sql: <Row>(text: string) => {
+      if (this.depth === 0) throw new Error("the transaction has ended");
+      this.writes++;
+      return this.prepare<Row>(text);
+    },
+    afterCommit: (committed, rolledBack) => this.afterCommit(committed, rolledBack),
+  };
   private dataVersion: unknown;
   private scheduled: NodeJS.Immediate | undefined;
 
@@ -47,25 +63,26 @@ export class Store {
     this.dataVersion = this.readDataVersion();
   }
 
-  /** A prepared statement, kept for the next call with the same text. */
+  /** Whether the caller runs inside a change. */
+  get isWriting(): boolean {
+    return this.depth > 0;
+  }
+
+  /** A prepared statement that only reads. It is kept for the next call with the same text. */
   sql<Row = unknown>(text: string): Database.Statement<unknown[], Row> {
-    let statement = this.statements.get(text);
-    if (!statement) {
-      statement = this.db.prepare(text);
-      this.statements.set(text, statement);
-    }
-    if (!statement.readonly) this.writes++;
-    return statement as Database.Statement<unknown[], Row>;
+    const statement = this.prepare<Row>(text);
+    if (!statement.readonly) throw new Error(`this statement needs a transaction: ${text}`);
+    return statement;
   }
 
   /** Runs `change` inside the current batch. If it throws, its own writes alone are undone. */
-  write<T>(change: () => T): T {
+  write<T>(change: (tx: Transaction) => T): T {
     if (!this.db.inTransaction) this.begin();
     const [hooks, writes] = [this.hooks.length, this.writes];
-    this.sql("SAVEPOINT change").run();
+    this.prepare("SAVEPOINT change").run();
     try {
-      const result = change();
-      this.sql("RELEASE change").run();
+      const result = this.run(change);
+      this.prepare("RELEASE change").run();
       return result;
     } catch (error) {
       if (isStoreError(error)) this.failure = error;
@@ -84,11 +101,11 @@ export class Store {
    * As `write`, for a change that makes all its checks before its first write. That spares the
    * savepoint, which copies every page touched. If it throws after a write, the whole batch fails.
    */
-  writeAfterChecks<T>(change: () => T): T {
+  writeAfterChecks<T>(change: (tx: Transaction) => T): T {
     if (!this.db.inTransaction) this.begin();
     const writes = this.writes;
     try {
-      return change();
+      return this.run(change);
     } catch (error) {
       if (this.writes > writes || !this.db.inTransaction) this.abandon(error);
       throw error;
@@ -96,7 +113,7 @@ export class Store {
   }
 
   /** For the record of something that has already happened: tries again until the disk takes it. */
-  writeEventually(change: () => void): void {
+  writeEventually(change: (tx: Transaction) => void): void {
     const retry = () => setTimeout(() => this.writeEventually(change), RETRY_MS).unref();
     if (!this.db.open) return;
     try {
@@ -141,7 +158,7 @@ export class Store {
     clearImmediate(this.scheduled);
     if (!this.db.inTransaction) return;
     try {
-      this.sql("COMMIT").run();
+      this.prepare("COMMIT").run();
     } catch (error) {
       this.abandon(error);
       return;
@@ -155,8 +172,26 @@ export class Store {
     this.db.close();
   }
 
+  private prepare<Row>(text: string): Database.Statement<unknown[], Row> {
+    let statement = this.statements.get(text);
+    if (!statement) {
+      statement = this.db.prepare(text);
+      this.statements.set(text, statement);
+    }
+    return statement as Database.Statement<unknown[], Row>;
+  }
+
+  private run<T>(change: (tx: Transaction) => T): T {
+    this.depth++;
+    try {
+      return change(this.transaction);
+    } finally {
+      this.depth--;
+    }
+  }
+
   private begin(): void {
-    this.sql("BEGIN IMMEDIATE").run();
+    this.prepare("BEGIN IMMEDIATE").run();
     this.writesAtBegin = this.writes;
     this.scheduled = setImmediate(() => this.db.open && this.flush());
     this.noticeOutsideChanges();
@@ -164,7 +199,7 @@ export class Store {
 
   private abandon(error: unknown): void {
     if (isStoreError(error)) this.failure = error;
-    if (this.db.inTransaction) this.sql("ROLLBACK").run();
+    if (this.db.inTransaction) this.prepare("ROLLBACK").run();
     this.dropCaches();
     this.undo(0, error);
   }
@@ -178,6 +213,6 @@ export class Store {
   }
 
   private readDataVersion(): unknown {
-    return this.sql("PRAGMA data_version").pluck().get();
+    return this.prepare("PRAGMA data_version").pluck().get();
   }
 }

@@ -7,7 +7,7 @@ test.each([0, 2047, 2048, 200_000])("%i bytes open after a rotation, unless alte
   const store = new Store(":memory:");
   const vault = new Vault(store, randomBytes(32));
   const plain = Buffer.alloc(size, "secret");
-  const rotate = () => store.write(() => vault.rotate("ops"));
+  const rotate = () => store.write((tx) => vault.rotate(tx, "ops"));
   rotate();
   for (const sealed of [vault.seal("ops", plain), vault.seal("", plain)]) {
     rotate();

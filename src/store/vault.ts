@@ -1,7 +1,7 @@
 import { randomBytes, randomFillSync } from "node:crypto";
 import nacl from "tweetnacl";
 import { openTwoLayers, sealInTwoLayers } from "../protocol/two-layer-seal.js";
-import type { Store } from "./store.js";
+import type { Store, Transaction } from "./store.js";
 
 const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
 /** NaCl's own C interface, which tweetnacl exports without types. */
@@ -87,11 +87,12 @@ export class Vault {
     return this.keys.newest.get(session);
   }
 
-  /** Gives the session a new key. Call it inside `store.write`. */
-  rotate(session: string): void {
-    this.store
-      .sql("INSERT INTO session_keys (session, wrapped) VALUES (?, ?)")
-      .run(session, this.sealWith(this.master, randomBytes(keyLength)));
+  /** Gives the session a new key. */
+  rotate(tx: Transaction, session: string): void {
+    tx.sql("INSERT INTO session_keys (session, wrapped) VALUES (?, ?)").run(
+      session,
+      this.sealWith(this.master, randomBytes(keyLength)),
+    );
     this.cached = undefined;
   }
 

@@ -4,15 +4,16 @@ import { Refusal } from "../protocol/problem.js";
 import type { Message, Outgoing } from "../router/message.js";
 import type { Port } from "../router/port.js";
 import type { Router } from "../router/router.js";
+import type { Transaction } from "../store/store.js";
 
 /** Returns the `result` of the answer, or undefined if the answer comes later. */
-export type Operation = (message: Message) => unknown;
+export type Operation = (message: Message, tx: Transaction) => unknown;
 
 export function operation<Body>(
   schema: z.ZodType<Body>,
-  run: (body: Body, message: Message) => unknown,
+  run: (body: Body, message: Message, tx: Transaction) => unknown,
 ): Operation {
-  return (message) => run(parseOrRefuse(schema, message.body, "invalid_args"), message);
+  return (message, tx) => run(parseOrRefuse(schema, message.body, "invalid_args"), message, tx);
 }
 
 /**
@@ -24,21 +25,27 @@ export function hostService(
   router: Router,
   id: string,
   operations: Record<string, Operation>,
-  replies: { final?(message: Message): boolean; draft?(message: Message): void } = {},
+  replies: {
+    final?(message: Message, tx: Transaction): boolean;
+    draft?(message: Message, tx: Transaction): void;
+  } = {},
 ): Port {
-  const port = router.host({ id, type: "service", owner: "interlock", tools: ["*"] }, (message) => {
-    if (message.status === "draft") return replies.draft?.(message);
-    if (replies.final?.(message)) return;
-    if (["error", "tool.result"].includes(message.type)) return;
-    const run = operations[message.type];
-    if (!run) {
-      throw new Refusal("invalid_envelope", `${id} takes ${Object.keys(operations).join(", ")}`);
-    }
-    const result = run(message);
-    if (result === undefined) return;
-    const type = message.type.replace(/\..*/, ".result");
-    port.reply(message, { type, body: { outcome: "succeeded", result } });
-  });
+  const port = router.host(
+    { id, type: "service", owner: "interlock", tools: ["*"] },
+    (message, tx) => {
+      if (message.status === "draft") return replies.draft?.(message, tx);
+      if (replies.final?.(message, tx)) return;
+      if (["error", "tool.result"].includes(message.type)) return;
+      const run = operations[message.type];
+      if (!run) {
+        throw new Refusal("invalid_envelope", `${id} takes ${Object.keys(operations).join(", ")}`);
+      }
+      const result = run(message, tx);
+      if (result === undefined) return;
+      const type = message.type.replace(/\..*/, ".result");
+      port.reply(message, { type, body: { outcome: "succeeded", result } });
+    },
+  );
   return port;
 }
 

@@ -1,7 +1,9 @@
 import { EventEmitter } from "node:events";
+import type { Perception } from "../agents/perception.js";
+import type { Config } from "../config/schema.js";
 import type { Gateway } from "../gateway/gateway.js";
 import type { Inference } from "../inference/inference.js";
-import type { CoreServices } from "../services.js";
+import type { Router } from "../router/router.js";
 import { RetentionHorizon } from "../store/retention-horizon.js";
 import { ModelAgents } from "./agents/model-agents.js";
 import { Bookings } from "./bookings/bookings.js";
@@ -17,9 +19,11 @@ const PRUNE_EVERY_MS = 3_600_000;
 /** Rows in one go, so that pruning never holds the hub up. */
 const PRUNE_BATCH = 500;
 
-export interface TeamworkServices extends Pick<CoreServices, "config" | "router"> {
+export interface TeamworkServices {
+  config: Config;
+  router: Router;
   gateway: Pick<Gateway, "devices" | "toolbox">;
-  perception: Pick<CoreServices["perception"], "on">;
+  perception: Pick<Perception, "on">;
   models: Inference;
 }
 
@@ -92,8 +96,8 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
       bookings.calendar,
     ];
     let more = false;
-    store.writeEventually(() => {
-      more = tables.some((table) => table.prune(before, PRUNE_BATCH) === PRUNE_BATCH);
+    store.writeEventually((tx) => {
+      more = tables.some((table) => table.prune(tx, before, PRUNE_BATCH) === PRUNE_BATCH);
     });
     this.pruning = setTimeout(() => this.prune(), more ? 50 : PRUNE_EVERY_MS).unref();
   }

@@ -1,6 +1,7 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Message } from "../router/message.js";
 import type { Router } from "../router/router.js";
+import type { Transaction } from "../store/store.js";
 import { type Deadline, timeLeft } from "./deadline.js";
 
 const MAX_OPEN_PER_AGENT = 1000;
@@ -13,7 +14,7 @@ export interface Work {
   deadline?: Deadline;
 }
 
-/** Stored work with its timeouts. Change a row and `put` it within one `router.write`. */
+/** Stored work with its timeouts. */
 export class WorkTable<Row extends Work> {
   /** Open rows, so that a step need not unseal what the last one sealed. */
   private readonly cache = new Map<number, Row>();
@@ -23,7 +24,7 @@ export class WorkTable<Row extends Work> {
   constructor(
     private readonly router: Router,
     private readonly table: "workflow_tasks" | "negotiations" | "turns",
-    private readonly onOverdue: (row: Row) => void = () => {},
+    private readonly onOverdue: (row: Row, tx: Transaction) => void = () => {},
   ) {
     router.records.store.onStale(() => this.cache.clear());
   }
@@ -53,20 +54,18 @@ export class WorkTable<Row extends Work> {
     return row;
   }
 
-  put(row: Row): void {
-    const { store, vault, clock } = this.router.records;
+  put(tx: Transaction, row: Row): void {
+    const { vault, clock } = this.router.records;
     const { id, origin, open } = row;
     const sealed = vault.sealJson(origin.session, row);
-    store
-      .sql(
-        `INSERT INTO ${this.table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+    tx.sql(
+      `INSERT INTO ${this.table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
          SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
-      )
-      .run(id, origin.from, origin.task, open ? 1 : 0, clock.wall(), sealed);
+    ).run(id, origin.from, origin.task, open ? 1 : 0, clock.wall(), sealed);
     if (open) this.cache.set(id, row);
     else this.cache.delete(id);
     const deadline = open ? row.deadline : undefined;
-    store.afterCommit(() => this.arm(id, deadline));
+    tx.afterCommit(() => this.arm(id, deadline));
   }
 
   /** The open rows, of one router task or of all. */
@@ -95,29 +94,29 @@ export class WorkTable<Row extends Work> {
   }
 
   /** Starts the timeouts of what the last run left open, with the time that they have left. */
-  resume(change?: (row: Row) => void): void {
+  resume(change?: (row: Row, tx: Transaction) => void): void {
     const { clock } = this.router.records;
     for (const { id } of this.listOpen()) {
-      this.change(id, (row) => {
+      this.change(id, (row, tx) => {
         row.deadline &&= {
           length: timeLeft(row.deadline, clock),
           wall: clock.wall(),
           monotonic: clock.monotonic(),
         };
-        change?.(row);
-        this.put(row);
+        change?.(row, tx);
+        this.put(tx, row);
       });
     }
   }
 
   /** For a change that no message caused. It waits for the disk, and skips a row that has closed. */
-  change(id: number, change: (row: Row) => void): void {
+  change(id: number, change: (row: Row, tx: Transaction) => void): void {
     if (this.stopped) return;
     try {
       this.router.records.store.writeEventually(() =>
-        this.router.write(() => {
+        this.router.write((tx) => {
           const row = this.get(id);
-          if (row?.open) change(row);
+          if (row?.open) change(row, tx);
         }),
       );
     } catch (error) {
@@ -126,8 +125,8 @@ export class WorkTable<Row extends Work> {
   }
 
   /** The newest row stays, so that no id is used twice. Returns how many went. */
-  prune(before: number, limit: number): number {
-    return this.router.records.store
+  prune(tx: Transaction, before: number, limit: number): number {
+    return tx
       .sql(
         `DELETE FROM ${this.table} WHERE id IN (SELECT id FROM ${this.table}
          WHERE NOT open AND at < ? AND id < (SELECT max(id) FROM ${this.table}) LIMIT ?)`,
@@ -146,10 +145,10 @@ export class WorkTable<Row extends Work> {
     if (!deadline || this.stopped) return;
     const { length, monotonic } = deadline;
     const fire = () =>
-      this.change(id, (row) => {
+      this.change(id, (row, tx) => {
         // The row may have moved on in a batch that is not committed yet.
         const same = row.deadline?.monotonic === monotonic && row.deadline.length === length;
-        if (same) this.onOverdue(row);
+        if (same) this.onOverdue(row, tx);
       });
     const left = monotonic + length - this.router.records.clock.monotonic();
     this.timers.set(id, setTimeout(fire, Math.max(0, left)).unref());

@@ -37,8 +37,8 @@ export const SABOTAGE = {
   ],
   7: [
     "router/mailboxes.js",
-    "post(agent, mail) {",
-    "post(agent, mail) { if (!this.isOnline(agent)) return;",
+    "post(tx, agent, mail) {",
+    "post(tx, agent, mail) { if (!this.isOnline(agent)) return;",
     ["cut links", "kill hub"],
   ],
   8: [

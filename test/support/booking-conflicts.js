@@ -93,7 +93,9 @@ export async function playConflicts(count, seed) {
         tally.rounds += body.result.negotiation.rounds;
         if (sides.every((slot) => slot.start !== one[slot.agent].start)) tally.bothMoved++;
       } else await team.answer("deadlock", { choice: "0" });
-      team.router.write(() => held.map(({ id }) => team.teamwork.bookings.cancel(id, "test")));
+      team.router.write((tx) =>
+        held.map(({ id }) => team.teamwork.bookings.cancel(tx, id, "test")),
+      );
       await team.store.committed();
       for (const agent of [holder, newcomer, third]) agent.heard = [];
     }

@@ -162,7 +162,7 @@ describe("a model agent", () => {
       type: "message",
       body: "Confirm?",
     };
-    router.write(() => router.route(records.roles.get("one"), opening));
+    router.write((tx) => router.route(tx, records.roles.get("one"), opening));
     await team.inbox("suspended");
     expect(requests).toHaveLength(10);
     await team.answer("suspended", { choice: "resume" });

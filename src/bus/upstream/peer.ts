@@ -7,7 +7,7 @@ import type { DataHeader } from "../../protocol/upstream/frame.js";
 import { Keyring, type KeyTable } from "../../protocol/upstream/keyring.js";
 import { Link, type LinkOptions } from "../../protocol/upstream/link.js";
 import type { Outlet } from "../../router/mailboxes.js";
-import type { BridgeServices } from "../bridge.js";
+import type { BridgeServices } from "./services.js";
 
 /** With the parts before it in a frame, this stays under the broker's limit. */
 const MAX_PART_BYTES = 832 * 1024;

@@ -11,8 +11,8 @@ import {
 import { BEAT_MS } from "../../protocol/upstream/link.js";
 import { agentOf, upstreamTopics } from "../../protocol/upstream/topics.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
-import type { BridgeServices } from "../bridge.js";
 import { Peer } from "./peer.js";
+import type { BridgeServices } from "./services.js";
 
 /** For one agent, of each kind: those in use, and those that were only asked for. */
 const MAX_LINKS = 8;

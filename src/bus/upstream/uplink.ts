@@ -7,8 +7,8 @@ import { connectionFault } from "../../protocol/connection-fault.js";
 import type { HealthCheck } from "../../protocol/status.js";
 import { MAX_FRAME_BYTES } from "../../protocol/upstream/frame.js";
 import { PRESENCE, presenceTopic, upstreamTopics } from "../../protocol/upstream/topics.js";
-import type { BridgeServices } from "../bridge.js";
 import { PacketMeter } from "../packet-meter.js";
+import type { BridgeServices } from "./services.js";
 import { Switchboard } from "./switchboard.js";
 
 type Upstream = NonNullable<Config["upstream"]>;

@@ -20,6 +20,7 @@ import { problemOf, Refusal } from "../../protocol/problem.js";
 import { verifyAudit } from "../../store/audit-verify.js";
 import { lockFolder } from "../../store/lock.js";
 import { StopLatch } from "../../store/stop-latch.js";
+import type { Transaction } from "../../store/store.js";
 import { copyAllButDatabase, stateEntries, tar } from "./backup.js";
 import { moveIn, stamp } from "./staging.js";
 
@@ -82,12 +83,12 @@ function makeSafe(staged: GatewayFolder, folder: GatewayFolder, clock: Clock): b
   const { store, audit } = records;
   try {
     requireWhole(records);
-    const kept = store.write(() => {
-      const { changes } = store.sql("UPDATE grants SET revoked = 1 WHERE NOT revoked").run();
+    const kept = store.write((tx) => {
+      const { changes } = tx.sql("UPDATE grants SET revoked = 1 WHERE NOT revoked").run();
       // A browser may have logged out since.
-      store.sql("DELETE FROM logins").run();
+      tx.sql("DELETE FROM logins").run();
       audit.record("restored", BY, { grantsRevoked: changes });
-      return keepRevocations(records, staged, folder);
+      return keepRevocations(tx, records, staged, folder);
     });
     store.flush();
     if (store.failure) throw store.failure;
@@ -135,19 +136,24 @@ function currentCredentials(staged: GatewayFolder, folder: GatewayFolder) {
 }
 
 /** A password or token that was ended after the backup must not come back with it. */
-function keepRevocations(records: Records, staged: GatewayFolder, folder: GatewayFolder): boolean {
-  const { store, roles, operators } = records;
+function keepRevocations(
+  tx: Transaction,
+  records: Records,
+  staged: GatewayFolder,
+  folder: GatewayFolder,
+): boolean {
+  const { roles, operators } = records;
   const current = currentCredentials(staged, folder);
   if (!current) return false;
   for (const { id, hash, revoked } of current.agents) {
     if (roles.get(id)?.type !== "remote") continue;
     if (revoked) revokeAgent(records, id, BY);
-    else store.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hash, id);
+    else tx.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hash, id);
   }
   for (const { id, hash, revoked } of current.operators) {
     if (!operators.get(id)) continue;
     if (revoked) operators.revoke(id, BY);
-    else store.sql("UPDATE operators SET secret_hash = ? WHERE name = ?").run(hash, id);
+    else tx.sql("UPDATE operators SET secret_hash = ? WHERE name = ?").run(hash, id);
   }
   return true;
 }

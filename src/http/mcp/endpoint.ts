@@ -25,7 +25,7 @@ import {
 } from "../../protocol/plan.js";
 import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
-import type { Services } from "../../services.js";
+import type { Services } from "../services.js";
 import { type Caller, ToolCall } from "./tool-call.js";
 
 const { version } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Role } from "../../identity/roles.js";
 import { failed, type Progress, type Result, type Step } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
-import type { Services } from "../../services.js";
+import type { Services } from "../services.js";
 
 /** Clients give up on a call that is silent for long, and a person may take minutes. */
 const REMINDER_MS = 2000;

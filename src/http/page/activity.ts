@@ -4,9 +4,9 @@ import type { Progress, Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
 import { OPERATORS_SESSION } from "../../router/operator-ports.js";
-import type { Services } from "../../services.js";
 import { auditPage } from "../../store/audit-query.js";
 import { goalFrom } from "../goal.js";
+import type { Services } from "../services.js";
 
 const ENDED_KEPT = 50;
 

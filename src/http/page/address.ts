@@ -1,4 +1,4 @@
-import type { Services } from "../../services.js";
+import type { Services } from "../services.js";
 
 /** Where people reach the page, without a slash at the end. */
 export function pageAddress({ config, urls }: Pick<Services, "config" | "urls">): string {

@@ -1,6 +1,6 @@
 import type { Response } from "express";
-import type { Services } from "../../services.js";
 import { type Caller, callerOf } from "../auth.js";
+import type { Services } from "../services.js";
 import type { Activity } from "./activity.js";
 import { viewsOf, waitingOf } from "./views.js";
 

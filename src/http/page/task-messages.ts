@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { withoutSecrets } from "../../router/message-log.js";
-import type { Services } from "../../services.js";
+import type { Services } from "../services.js";
 
 const RECENT_MESSAGES = 2000;
 const MOST_TASKS = 50;
@@ -8,30 +8,13 @@ const MOST_MESSAGES = 200;
 const BODY_CHARACTERS = 2000;
 
 /** The tasks that were last spoken in, newest first. It opens no message. */
-export function recentTasks({ records }: Services) {
-  return records.store
-    .sql(
-      `SELECT coalesce(task, sender || '/' || id) AS name, session, max(at) AS at,
-         count(*) AS messages, json_group_array(DISTINCT sender) AS senders
-       FROM messages WHERE seq > (SELECT max(seq) FROM messages) - ?
-       GROUP BY name ORDER BY max(seq) DESC LIMIT ?`,
-    )
-    .all(RECENT_MESSAGES, MOST_TASKS)
-    .map((row) => {
-      const { name, senders, ...rest } = row as { name: string; senders: string };
-      return { task: name, senders: JSON.parse(senders), ...rest };
-    });
+export function recentTasks({ router }: Services) {
+  return router.log.recentTasks(RECENT_MESSAGES, MOST_TASKS);
 }
 
 /** The last messages of a task, oldest first, with their bodies as shortened text. */
-export async function taskMessages({ records, router }: Services, task: string) {
-  const slash = task.indexOf("/");
-  const rows = records.store
-    .sql<{ seq: number; at: number }>(
-      `SELECT seq, at FROM messages WHERE task = ? OR (task IS NULL AND id = ? AND sender = ?)
-       ORDER BY seq DESC LIMIT ?`,
-    )
-    .all(task, task.slice(slash + 1), task.slice(0, slash), MOST_MESSAGES);
+export async function taskMessages({ router }: Services, task: string) {
+  const rows = router.log.headersOfTask(task, MOST_MESSAGES);
   const shown = [];
   for (const { seq, at } of rows.reverse()) {
     // Opening many large messages in one go would hold up the lease of a running motion.

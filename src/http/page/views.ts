@@ -1,6 +1,6 @@
 import type { Point } from "../../geometry/pose.js";
 import type { GridMap } from "../../protocol/sensors.js";
-import type { Services } from "../../services.js";
+import type { Services } from "../services.js";
 import type { Activity } from "./activity.js";
 import { verdictOf } from "./verdict.js";
 

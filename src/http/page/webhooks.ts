@@ -1,6 +1,6 @@
 import type { WebhookConfig } from "../../config/sections/page.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
-import type { Services } from "../../services.js";
+import type { Services } from "../services.js";
 import { pageAddress } from "./address.js";
 import { webhookRequest } from "./webhook-body.js";
 

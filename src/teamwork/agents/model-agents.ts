@@ -10,6 +10,7 @@ import { fieldAt } from "../../protocol/template.js";
 import type { Received } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import { Notes } from "../context/notes.js";
 import { excerpt } from "../text.js";
 import { originOf, type Work, WorkTable } from "../work-table.js";
@@ -60,7 +61,7 @@ export class ModelAgents {
       try {
         toolbox.validator(config.outputSchema);
         const role = { id, type: "hosted", owner, tools, capabilities, contextTokens } as const;
-        const port = router.host(role, (message) => this.receive(id, message));
+        const port = router.host(role, (message, tx) => this.receive(tx, id, message));
         this.agents.set(id, { config, port });
       } catch (error) {
         throw new Refusal("invalid_args", `agents.${id}: ${problemOf(error).reason}`);
@@ -77,12 +78,12 @@ export class ModelAgents {
       );
       for (const session of missing) sessions.join(session, id, "config");
     }
-    this.turns.resume((turn) => {
+    this.turns.resume((turn, tx) => {
       const { origin, agent } = turn;
       const answered = isRequest(origin) && !this.router.requests.isOpen(origin.seq);
       turn.age = undefined;
-      if (answered || !this.agents.has(agent)) this.close(turn);
-      else this.think(turn);
+      if (answered || !this.agents.has(agent)) this.close(tx, turn);
+      else this.think(tx, turn);
     });
   }
 
@@ -91,30 +92,30 @@ export class ModelAgents {
     for (const controller of this.thinking.values()) controller.abort();
   }
 
-  private receive(agent: string, message: Received): void {
+  private receive(tx: Transaction, agent: string, message: Received): void {
     const { type, from, body, signal } = message;
     if (message.status === "draft" || message.recipient !== agent) return;
     const own = () => this.turns.listOpen(message.task).filter((turn) => turn.agent === agent);
     if (type === "tool.result" && from === "gateway") {
       const turn = own().find(({ calling }) => calling && calling.id === message.replyTo);
-      if (turn) this.hearTool(turn, body as Result);
+      if (turn) this.hearTool(tx, turn, body as Result);
     } else if (type === "workflow.withdraw" && from === "workflows") {
       const turn = own().find(
         ({ origin }) => origin.from === from && origin.id === fieldAt(body, "ask"),
       );
-      if (turn) this.close(turn);
+      if (turn) this.close(tx, turn);
     } else if (type === "tool.request") {
       throw new Refusal("invalid_envelope", `${agent} takes a goal or a message`);
     } else if (["message", "goal", "workflow.ask"].includes(type)) {
       const id = this.turns.nextId(message);
       const age = ageOf(message.sentAt, this.router.records.clock);
       const calls = this.callsBeforeQuestion(agent, message);
-      this.think({ id, origin: originOf(message), open: true, agent, body, age, calls });
+      this.think(tx, { id, origin: originOf(message), open: true, agent, body, age, calls });
       if (!isRequest(message)) return;
       signal.addEventListener("abort", () =>
-        this.turns.change(id, (turn) => {
+        this.turns.change(id, (turn, tx) => {
           // A tool call is cancelled with the goal, and its own final ends the turn.
-          if (!turn.calling) this.fail(turn, problemOf(signal.reason));
+          if (!turn.calling) this.fail(tx, turn, problemOf(signal.reason));
         }),
       );
     }
@@ -128,22 +129,22 @@ export class ModelAgents {
   }
 
   /** Stores the turn, and calls the model once it is on disk. */
-  private think(turn: Turn): void {
+  private think(tx: Transaction, turn: Turn): void {
     const { id } = turn;
-    this.turns.put(turn);
-    this.router.records.store.afterCommit(async () => {
+    this.turns.put(tx, turn);
+    tx.afterCommit(async () => {
       if (this.thinking.has(id) || !turn.open) return;
       const controller = new AbortController();
       this.thinking.set(id, controller);
       const outcome = await this.decide(turn, controller.signal).catch(problemOf);
       this.thinking.delete(id);
-      this.turns.change(id, (current) => {
+      this.turns.change(id, (current, tx) => {
         try {
           if ("code" in outcome) throw Refusal.of(outcome);
-          this.act(current, outcome);
+          this.act(tx, current, outcome);
         } catch (error) {
           if (!(error instanceof Refusal)) throw error;
-          this.fail(current, problemOf(error));
+          this.fail(tx, current, problemOf(error));
         }
       });
     });
@@ -188,11 +189,11 @@ export class ModelAgents {
     return decision;
   }
 
-  private act(turn: Turn, decision: Decision): void {
+  private act(tx: Transaction, turn: Turn, decision: Decision): void {
     const { records, loopGuard } = this.router;
     const { agent, origin, age } = turn;
     const { port } = this.agents.get(agent) as Agent;
-    new Notes(records, agent, origin.session).put(NOTES_KEY, decision.notes);
+    new Notes(records, agent, origin.session).put(tx, NOTES_KEY, decision.notes);
     if ("call" in decision) {
       loopGuard.requireOpen(origin);
       const sentAt =
@@ -205,7 +206,7 @@ export class ModelAgents {
         sentAt,
         cause: origin,
       });
-      this.turns.put(Object.assign(turn, { calling: { ...call, id, seq } }));
+      this.turns.put(tx, Object.assign(turn, { calling: { ...call, id, seq } }));
       return;
     }
     if (isRequest(origin)) {
@@ -221,25 +222,25 @@ export class ModelAgents {
       const { question, missing } = decision;
       port.reply(origin, { type: "message", body: { question, missing } });
     }
-    this.close(turn);
+    this.close(tx, turn);
   }
 
   /** The model may mend its arguments. Any other failure ends the turn, so nothing is run again. */
-  private hearTool(turn: Turn, result: Result): void {
+  private hearTool(tx: Transaction, turn: Turn, result: Result): void {
     const { tool, args } = turn.calling as Step;
     turn.calling = undefined;
     const isMendable =
       result.outcome === "refused" && ["invalid_args", "out_of_range"].includes(result.code);
     if (result.outcome === "succeeded" || isMendable) {
       turn.calls.push({ tool, args, result: excerpt(result, RESULT_LENGTH) });
-      this.think(turn);
-    } else this.fail(turn, { code: result.code, reason: `${tool}: ${result.reason}` });
+      this.think(tx, turn);
+    } else this.fail(tx, turn, { code: result.code, reason: `${tool}: ${result.reason}` });
   }
 
-  private fail(turn: Turn, problem: Problem): void {
+  private fail(tx: Transaction, turn: Turn, problem: Problem): void {
     const { origin, agent } = turn;
     const { port } = this.agents.get(agent) as Agent;
-    this.close(turn);
+    this.close(tx, turn);
     try {
       if (isRequest(origin)) port.answer(origin, failed(problem));
       else port.reply(origin, { type: "error", body: failed(problem) });
@@ -249,11 +250,11 @@ export class ModelAgents {
     }
   }
 
-  private close(turn: Turn): void {
-    const { requests, records } = this.router;
+  private close(tx: Transaction, turn: Turn): void {
+    const { requests } = this.router;
     const { id, calling } = turn;
-    this.turns.put(Object.assign(turn, { open: false, body: null, calling: undefined }));
-    records.store.afterCommit(() => {
+    this.turns.put(tx, Object.assign(turn, { open: false, body: null, calling: undefined }));
+    tx.afterCommit(() => {
       this.thinking.get(id)?.abort();
       if (calling) requests.cancel(calling.seq, new Refusal("cancelled", "its turn has ended"));
     });

@@ -10,6 +10,7 @@ import type { Booking } from "../../protocol/status.js";
 import type { Message } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import type { Negotiations } from "../negotiation/negotiations.js";
 import type { Negotiation, Outcome } from "../negotiation/topic.js";
 import { hostService, notify, operation } from "../service.js";
@@ -52,9 +53,11 @@ export class Bookings {
   ) {
     this.calendar = new Calendar(router.records, changed);
     this.port = hostService(router, "bookings", {
-      "booking.request": operation(requestSchema, (body, message) => this.request(body, message)),
-      "booking.cancel": operation(z.strictObject({ id: z.string() }), ({ id }, { from }) => {
-        if (this.calendar.get(id)?.origin.from === from) return this.cancel(id, from);
+      "booking.request": operation(requestSchema, (body, message, tx) =>
+        this.request(tx, body, message),
+      ),
+      "booking.cancel": operation(z.strictObject({ id: z.string() }), ({ id }, { from }, tx) => {
+        if (this.calendar.get(id)?.origin.from === from) return this.cancel(tx, id, from);
         throw new Refusal("not_found", `${from} has no booking "${id}"`);
       }),
       // Everyone may see when the robot is taken, but only a session's members see by whom.
@@ -78,16 +81,15 @@ export class Bookings {
     return this.calendar.upcoming().map(publicView);
   }
 
-  /** Call it inside a write. */
-  cancel(id: string, by: string): Booking {
+  cancel(tx: Transaction, id: string, by: string): Booking {
     const booking = this.calendar.get(id);
     if (!booking) throw new Refusal("not_found", `there is no booking "${id}"`);
-    this.calendar.remove(booking, by);
+    this.calendar.remove(tx, booking, by);
     if (by !== booking.origin.from) this.tellHolder(booking, "cancelled", { by });
     const contest = this.contestOver(id);
     if (contest) {
       const option: Starts = { newcomer: iso(contest.terms[0].start) };
-      this.negotiations.close(contest, "void", option, "The booking was cancelled");
+      this.negotiations.close(tx, contest, "void", option, "The booking was cancelled");
     }
     return publicView(booking);
   }
@@ -107,7 +109,7 @@ export class Bookings {
     }
   }
 
-  private request(body: z.output<typeof requestSchema>, message: Message) {
+  private request(tx: Transaction, body: z.output<typeof requestSchema>, message: Message) {
     const { calendar } = this;
     const { roles, clock } = this.router.records;
     this.requireBookable(body, message);
@@ -115,12 +117,12 @@ export class Bookings {
     const wanted: Reservation = { ...body, id: newBookingId(), owner, origin: originOf(message) };
     const inTheWay = calendar.during(wanted.resource, wanted);
     const [holder] = inTheWay;
-    if (!holder) return this.hold(wanted);
+    if (!holder) return this.hold(tx, wanted);
     if (inTheWay.some(({ origin }) => origin.from === message.from)) {
       throw new Refusal("conflict", "it overlaps a booking of your own");
     }
     if (inTheWay.length === 1 && holder.start > clock.wall() && !this.contestOver(holder.id)) {
-      this.negotiations.open({
+      this.negotiations.open(tx, {
         topic: "booking",
         subject: `the ${wanted.resource} from ${iso(wanted.start)} to ${iso(wanted.end)}`,
         terms: [wanted, holder] satisfies Contest,
@@ -132,7 +134,7 @@ export class Bookings {
       return undefined;
     }
     const [start] = alternatives(wanted, calendar.obstacles(wanted.resource));
-    if (start !== undefined) return this.hold({ ...wanted, ...movedTo(wanted, start) });
+    if (start !== undefined) return this.hold(tx, { ...wanted, ...movedTo(wanted, start) });
     throw new Refusal("device_busy", "the slot is in use, contested already, or held by several");
   }
 
@@ -161,12 +163,12 @@ export class Bookings {
     }
   }
 
-  private hold(reservation: Reservation): { booking: Booking } {
-    this.calendar.put(reservation);
+  private hold(tx: Transaction, reservation: Reservation): { booking: Booking } {
+    this.calendar.put(tx, reservation);
     return { booking: publicView(reservation) };
   }
 
-  private settle([newcomer, holder]: Contest, negotiation: Outcome): void {
+  private settle(tx: Transaction, [newcomer, holder]: Contest, negotiation: Outcome): void {
     const starts = negotiation.option as Starts | null;
     const won = starts && { ...newcomer, ...movedTo(newcomer, Date.parse(starts.newcomer)) };
     // While a person decided, a third agent may have booked the part that was free.
@@ -180,13 +182,13 @@ export class Bookings {
     }
     if (starts.holder) {
       const kept = { ...holder, ...movedTo(holder, Date.parse(starts.holder)) };
-      if (kept.start !== holder.start) this.calendar.put(kept);
+      if (kept.start !== holder.start) this.calendar.put(tx, kept);
       this.tellHolder(kept, kept.start === holder.start ? "kept" : "moved", { negotiation });
     } else if (this.calendar.get(holder.id)) {
-      this.calendar.remove(holder, "negotiation");
+      this.calendar.remove(tx, holder, "negotiation");
       this.tellHolder(holder, "cancelled", { negotiation });
     }
-    const body = { outcome: "succeeded", result: { ...this.hold(won), negotiation } };
+    const body = { outcome: "succeeded", result: { ...this.hold(tx, won), negotiation } };
     this.port.reply(newcomer.origin, { type: "booking.result", body });
   }
 

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Records } from "../../identity/records.js";
 import type { Booking } from "../../protocol/status.js";
 import type { Message } from "../../router/message.js";
+import type { Transaction } from "../../store/store.js";
 import type { Claim, Slot } from "./slots.js";
 
 /** A booking as it is asked for and stored. Only `publicView` of it may leave the hub. */
@@ -19,13 +20,10 @@ export function publicView({ id, origin, owner, resource, start, end }: Reservat
   return { id, agent: origin.from, owner, resource, start: iso(start), end: iso(end) };
 }
 
-/** A revoked agent's bookings hold nothing. */
-const IN_FORCE = "FROM bookings WHERE agent IN (SELECT id FROM roles WHERE NOT revoked)";
-
-/** The bookings table. */
+/** The bookings table. A revoked agent's bookings hold nothing. */
 export class Calendar {
   constructor(
-    private readonly records: Pick<Records, "store" | "vault" | "audit" | "clock">,
+    private readonly records: Pick<Records, "store" | "vault" | "audit" | "clock" | "roles">,
     private readonly changed: () => void,
   ) {}
 
@@ -53,28 +51,35 @@ export class Calendar {
   obstacles(resource: string, except: string[] = []): Slot[] {
     const now = this.records.clock.wall();
     const others = this.records.store
-      .sql<Slot & { id: string }>(`SELECT id, start, end ${IN_FORCE} AND end > ? AND resource = ?`)
+      .sql<Slot & { id: string; agent: string }>(
+        "SELECT id, agent, start, end FROM bookings WHERE end > ? AND resource = ?",
+      )
       .all(now, resource)
-      .filter(({ id }) => !except.includes(id));
+      .filter(({ id, agent }) => !except.includes(id) && this.records.roles.get(agent));
     return [{ start: 0, end: now }, ...others];
   }
 
-  put(reservation: Reservation): void {
-    const { store, vault } = this.records;
+  put(tx: Transaction, reservation: Reservation): void {
+    const { vault } = this.records;
     const { id, resource, origin, start, end } = reservation;
-    store
-      .sql("INSERT OR REPLACE INTO bookings VALUES (?, ?, ?, ?, ?, ?)")
-      .run(id, resource, origin.from, start, end, vault.sealJson("", reservation));
+    tx.sql("INSERT OR REPLACE INTO bookings VALUES (?, ?, ?, ?, ?, ?)").run(
+      id,
+      resource,
+      origin.from,
+      start,
+      end,
+      vault.sealJson("", reservation),
+    );
     this.record("booking.held", origin.from, reservation);
   }
 
-  remove(reservation: Reservation, by: string): void {
-    this.records.store.sql("DELETE FROM bookings WHERE id = ?").run(reservation.id);
+  remove(tx: Transaction, reservation: Reservation, by: string): void {
+    tx.sql("DELETE FROM bookings WHERE id = ?").run(reservation.id);
     this.record("booking.cancelled", by, reservation);
   }
 
-  prune(before: number, limit: number): number {
-    return this.records.store
+  prune(tx: Transaction, before: number, limit: number): number {
+    return tx
       .sql("DELETE FROM bookings WHERE id IN (SELECT id FROM bookings WHERE end < ? LIMIT ?)")
       .run(before, limit).changes;
   }
@@ -85,11 +90,13 @@ export class Calendar {
   }
 
   private select(where: string, ...values: unknown[]): Reservation[] {
-    const { store, vault } = this.records;
-    const rows = store.sql<Buffer>(`SELECT sealed ${IN_FORCE} AND ${where} ORDER BY start`);
-    return rows
-      .pluck()
+    const { store, vault, roles } = this.records;
+    return store
+      .sql<{ agent: string; sealed: Buffer }>(
+        `SELECT agent, sealed FROM bookings WHERE ${where} ORDER BY start`,
+      )
       .all(...values)
-      .map((sealed) => vault.openJson(sealed));
+      .filter(({ agent }) => roles.get(agent))
+      .map(({ sealed }) => vault.openJson(sealed));
   }
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Transaction } from "../../store/store.js";
 import type { Negotiation, Outcome, Side, Topic } from "../negotiation/topic.js";
 import { type Calendar, iso, type Reservation } from "./calendar.js";
 import { alternatives, edgeStarts, movedTo, overlap, type Slot, worthOf } from "./slots.js";
@@ -29,7 +30,7 @@ const claimsOf = ({ terms }: Negotiation<Contest>, side: Side): [Reservation, Re
 /** Negotiation over a slot that two agents want. */
 export function contestTopic(
   calendar: Calendar,
-  settle: (contest: Contest, outcome: Outcome) => void,
+  settle: (tx: Transaction, contest: Contest, outcome: Outcome) => void,
 ): Topic<Contest, Starts> {
   const obstaclesOf = ([, holder]: Contest) => calendar.obstacles(holder.resource, [holder.id]);
 
@@ -102,6 +103,6 @@ export function contestTopic(
         })
         .join(", and "),
 
-    settle: ({ terms }, outcome) => settle(terms, outcome),
+    settle: (tx, { terms }, outcome) => settle(tx, terms, outcome),
   };
 }

@@ -1,5 +1,5 @@
 import type { Records } from "../../identity/records.js";
-import type { DeliveredEnvelope } from "../../protocol/envelope.js";
+import { MessageLog } from "../../router/message-log.js";
 
 /** One look into the archive reads no more than this, so that it never holds the hub up. */
 const MAX_ROWS = 2000;
@@ -29,36 +29,26 @@ export interface Search {
  * keeping them costs a message nothing. `before` goes on where this look stopped.
  */
 export function searchArchive(
-  { store, vault, roles }: Pick<Records, "store" | "vault" | "roles">,
+  records: Pick<Records, "store" | "vault" | "roles" | "clock">,
   session: string,
   { before = Number.MAX_SAFE_INTEGER, limit, matches = () => true }: Search,
 ): { conclusions: Conclusion[]; before?: number } {
   // An agent's dealings with the gateway, its notes or its bookings are its own.
-  const isShared = (agent: string) => agent === "workflows" || roles.get(agent)?.type !== "service";
-  const rows = store.sql<{
-    seq: number;
-    sender: string;
-    recipient: string;
-    final: number;
-    at: number;
-  }>(
-    `SELECT seq, sender, recipient, final, at FROM messages
-     WHERE session = ? AND seq < ? ORDER BY seq DESC`,
-  );
+  const isShared = (agent: string) =>
+    agent === "workflows" || records.roles.get(agent)?.type !== "service";
+  const log = new MessageLog(records);
   const conclusions: Conclusion[] = [];
   let [read, bytes] = [0, 0];
-  for (const { seq, sender, recipient, final, at } of rows.iterate(session, before)) {
-    if (final && isShared(sender) && isShared(recipient)) {
-      const sealed = store
-        .sql<Buffer>("SELECT sealed FROM messages WHERE seq = ?")
-        .pluck()
-        .get(seq);
-      const { type, from, task, body } = vault.openJson<DeliveredEnvelope>(sealed as Buffer);
+  for (const header of log.headersOfSession(session, before)) {
+    const { seq, sender, recipient, final, at } = header;
+    const message = final && isShared(sender) && isShared(recipient) && log.get(seq);
+    if (message) {
+      const { type, from, task, body } = message;
       const conclusion = { seq, at: new Date(at).toISOString(), from, to: recipient, task, body };
       const isAnswer = type !== "workflow.result" || isEnding(body);
       if (CONCLUSIVE.includes(type) && isAnswer && matches(conclusion))
         conclusions.push(conclusion);
-      bytes += sealed?.length ?? 0;
+      bytes += header.bytes;
     }
     if (conclusions.length >= limit || ++read >= MAX_ROWS || bytes >= MAX_BYTES) {
       return { conclusions, before: seq };

@@ -39,10 +39,13 @@ export function hostContext(router: Router): void {
       const isCut = conclusions.length < found.conclusions.length;
       return { conclusions, before: isCut ? conclusions.at(-1)?.seq : found.before };
     }),
-    "note.put": operation(z.strictObject({ key, value: z.json() }), (body, { from, session }) => {
-      new Notes(records, from, session).put(body.key, body.value);
-      return { key: body.key };
-    }),
+    "note.put": operation(
+      z.strictObject({ key, value: z.json() }),
+      (body, { from, session }, tx) => {
+        new Notes(records, from, session).put(tx, body.key, body.value);
+        return { key: body.key };
+      },
+    ),
     "note.get": operation(z.strictObject({ key: key.optional() }), (body, { from, session }) => {
       const notes = new Notes(records, from, session);
       return body.key ? { key: body.key, value: notes.get(body.key) } : { keys: notes.keys() };

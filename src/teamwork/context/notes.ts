@@ -1,5 +1,6 @@
 import type { Records } from "../../identity/records.js";
 import { Refusal } from "../../protocol/problem.js";
+import type { Transaction } from "../../store/store.js";
 import { bytesOf } from "../text.js";
 
 const MAX_NOTES = 256;
@@ -28,18 +29,18 @@ export class Notes {
       .all(this.agent, this.session);
   }
 
-  /** A value of null deletes the note. Call it inside a write. */
-  put(key: string, value: unknown): void {
-    const { store, vault } = this.records;
+  /** A value of null deletes the note. */
+  put(tx: Transaction, key: string, value: unknown): void {
+    const { vault } = this.records;
     const at = [this.agent, this.session, key];
     if (bytesOf(value) > MAX_NOTE_BYTES) {
       throw new Refusal("out_of_range", `a note holds at most ${MAX_NOTE_BYTES} bytes`);
     }
-    store.sql("DELETE FROM notes WHERE agent = ? AND session = ? AND key = ?").run(at);
+    tx.sql("DELETE FROM notes WHERE agent = ? AND session = ? AND key = ?").run(at);
     if (value === null) return;
     if (this.keys().length >= MAX_NOTES) {
       throw new Refusal("out_of_range", `an agent keeps at most ${MAX_NOTES} notes in a session`);
     }
-    store.sql("INSERT INTO notes VALUES (?, ?, ?, ?)").run(...at, vault.sealJson("", value));
+    tx.sql("INSERT INTO notes VALUES (?, ?, ?, ?)").run(...at, vault.sealJson("", value));
   }
 }

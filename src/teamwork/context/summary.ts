@@ -25,7 +25,7 @@ export interface SessionContext {
 
 /** It takes at most `tokens`: the goal and conventions come first, and then the newest finals. */
 export function sessionContext(
-  records: Pick<Records, "store" | "vault" | "roles" | "sessions">,
+  records: Pick<Records, "store" | "vault" | "roles" | "sessions" | "clock">,
   session: string,
   { tokens, before }: { tokens: number; before?: number },
 ): SessionContext {

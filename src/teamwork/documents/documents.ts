@@ -9,6 +9,7 @@ import type { Message } from "../../router/message.js";
 import { agentIdOf } from "../../router/operator-ports.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import { hostService, notify, operation } from "../service.js";
 import { bytesOf, excerpt, firstPage } from "../text.js";
 import { originOf } from "../work-table.js";
@@ -57,11 +58,11 @@ export class Documents {
       "document.read": operation(read, ({ document }, { session }) =>
         document ? viewOf(this.get(session, document)) : { documents: this.names(session) },
       ),
-      "document.write": operation(writeSchema, ({ document, base, fields }, message) => {
+      "document.write": operation(writeSchema, ({ document, base, fields }, message, tx) => {
         // Asking an agent of higher priority to write gains nothing.
         const requesters = requestersOf(rolesOf(message, router.records));
         const priority = Math.min(...requesters.map((role) => role.priority));
-        return this.write(originOf(message), document, {
+        return this.write(tx, originOf(message), document, {
           agent: message.from,
           priority,
           base,
@@ -75,16 +76,16 @@ export class Documents {
     router.inbox.handle("conflict", (...event) => this.breakTie(...event));
   }
 
-  prune(before: number, limit: number): number {
-    return this.router.records.store
+  prune(tx: Transaction, before: number, limit: number): number {
+    return tx
       .sql(
         "DELETE FROM document_writes WHERE seq IN (SELECT seq FROM document_writes WHERE at < ? LIMIT ?)",
       )
       .run(before, limit).changes;
   }
 
-  private write(origin: Message, name: string, write: Write): View {
-    const { store, vault, audit, clock } = this.router.records;
+  private write(tx: Transaction, origin: Message, name: string, write: Write): View {
+    const { vault, audit, clock } = this.router.records;
     const { session, task } = origin;
     const stored = this.get(session, name);
     for (const [agent, count] of Object.entries(write.base)) {
@@ -100,13 +101,18 @@ export class Documents {
       throw new Refusal("out_of_range", `a document holds at most ${limits}`);
     }
     const view = viewOf(next);
-    const ties = this.updateStaging(origin, name, stored, view, write.agent);
-    store
-      .sql("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)")
-      .run(session, name, vault.sealJson(session, { ...next, ties } satisfies Stored));
-    store
-      .sql("INSERT INTO document_writes VALUES (NULL, ?, ?, ?, ?)")
-      .run(session, name, clock.wall(), vault.sealJson(session, write));
+    const ties = this.updateStaging(tx, origin, name, stored, view, write.agent);
+    tx.sql("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)").run(
+      session,
+      name,
+      vault.sealJson(session, { ...next, ties } satisfies Stored),
+    );
+    tx.sql("INSERT INTO document_writes VALUES (NULL, ?, ?, ?, ?)").run(
+      session,
+      name,
+      clock.wall(),
+      vault.sealJson(session, write),
+    );
     audit.record(
       "document.written",
       write.agent,
@@ -118,6 +124,7 @@ export class Documents {
 
   /** Tells each earlier writer whose value is now staged, and keeps one inbox item for each tie. */
   private updateStaging(
+    tx: Transaction,
     origin: Message,
     document: string,
     stored: Stored,
@@ -133,7 +140,7 @@ export class Documents {
     }
     const kept = stored.ties.filter(([field, item]) => {
       const stands = isDeepStrictEqual(tiedIn(before, field), tiedIn(view, field));
-      if (!stands) this.router.inbox.remove(item);
+      if (!stands) this.router.inbox.remove(tx, item);
       return stands;
     });
     const ties = new Map(kept);
@@ -141,7 +148,7 @@ export class Documents {
       if (state !== "tied" || ties.has(field)) continue;
       const rivals = tiedIn(view, field);
       const shown = rivals.map(({ agent, value }) => `${agent}:\n${excerpt(value, 4000, 2)}`);
-      const item = this.router.inbox.add({
+      const item = this.router.inbox.add(tx, {
         kind: "conflict",
         from: "documents",
         session: origin.session,
@@ -157,13 +164,18 @@ export class Documents {
   }
 
   /** A person's choice is a write that has seen every rival. */
-  private breakTie(item: InboxItem, { choice }: InboxAnswer, operator: Operator): void {
+  private breakTie(
+    item: InboxItem,
+    { choice }: InboxAnswer,
+    operator: Operator,
+    tx: Transaction,
+  ): void {
     const { origin, document, field } = item.state as TieState;
     const before = viewOf(this.get(origin.session, document));
     const rivals = tiedIn(before, field);
     const chosen = rivals.find(({ agent }) => agent === choice);
     if (!chosen) throw new Refusal("conflict", "that value is no longer staged");
-    const view = this.write(origin, document, {
+    const view = this.write(tx, origin, document, {
       agent: agentIdOf(operator),
       priority: Number.MAX_SAFE_INTEGER,
       base: before.version,

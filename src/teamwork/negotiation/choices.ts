@@ -45,7 +45,7 @@ export function addChoices(router: Router, negotiations: Negotiations): void {
       { label: "None of these", option: null },
     ],
     describe: (_, option) => option ?? "none of the options",
-    settle({ origin, parties }, result) {
+    settle(_tx, { origin, parties }, result) {
       const content = { type: "negotiation.result", body: { outcome: "succeeded", result } };
       negotiations.port.reply(origin, content);
       notify(router, negotiations.port, { ...content, to: parties[1].agent, cause: origin });
@@ -53,13 +53,13 @@ export function addChoices(router: Router, negotiations: Negotiations): void {
   });
 
   Object.assign(negotiations.operations, {
-    "negotiation.open": operation(openSchema, ({ with: other, subject, options }, message) => {
+    "negotiation.open": operation(openSchema, ({ with: other, subject, options }, message, tx) => {
       const { from, session } = message;
       if (other === from || !records.sessions.get(session)?.members.has(other)) {
         throw new Refusal("not_a_member", `with: expected another member of "${session}"`);
       }
       const cause = originOf(message);
-      negotiations.open({
+      negotiations.open(tx, {
         topic: "choice",
         subject,
         terms: [...new Set(options)],
@@ -69,8 +69,8 @@ export function addChoices(router: Router, negotiations: Negotiations): void {
         ],
       });
     }),
-    "negotiation.preferences": operation(preferencesSchema, (body, { from, session }) => {
-      new Notes(records, from, session).put(noteFor(body.subject), body);
+    "negotiation.preferences": operation(preferencesSchema, (body, { from, session }, tx) => {
+      new Notes(records, from, session).put(tx, noteFor(body.subject), body);
       return { subject: body.subject };
     }),
   });

@@ -7,6 +7,7 @@ import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import { deadlineIn } from "../deadline.js";
 import { hostService, notify, type Operation, operation } from "../service.js";
 import { WorkTable } from "../work-table.js";
@@ -25,18 +26,20 @@ export class Negotiations {
     private readonly router: Router,
     private readonly config: Config["negotiation"],
   ) {
-    this.table = new WorkTable(router, "negotiations", (late) => this.play(late, { reject: true }));
+    this.table = new WorkTable(router, "negotiations", (late, tx) =>
+      this.play(tx, late, { reject: true }),
+    );
     const id = z.strictObject({ id: z.int() });
     const offer = id.extend({ options: z.array(z.unknown()).min(1).max(MAX_OPTIONS) });
     this.operations = {
-      "negotiation.offer": operation(offer, (body, message) =>
-        this.hear(body.id, message, { offer: body.options }),
+      "negotiation.offer": operation(offer, (body, message, tx) =>
+        this.hear(tx, body.id, message, { offer: body.options }),
       ),
-      "negotiation.accept": operation(id.extend({ option: z.unknown() }), (body, message) =>
-        this.hear(body.id, message, { accept: body.option }),
+      "negotiation.accept": operation(id.extend({ option: z.unknown() }), (body, message, tx) =>
+        this.hear(tx, body.id, message, { accept: body.option }),
       ),
-      "negotiation.reject": operation(id, (body, message) =>
-        this.hear(body.id, message, { reject: true }),
+      "negotiation.reject": operation(id, (body, message, tx) =>
+        this.hear(tx, body.id, message, { reject: true }),
       ),
       "negotiation.status": operation(id, (body, { session }) => {
         const { outcome, deadlock, subject } = this.require(body.id, session);
@@ -44,10 +47,10 @@ export class Negotiations {
       }),
     };
     this.port = hostService(router, "negotiation", this.operations);
-    router.inbox.handle("deadlock", ({ state }, { choice }, { name }) => {
+    router.inbox.handle("deadlock", ({ state }, { choice }, { name }, tx) => {
       const { id, options } = state as { id: number; options: unknown[] };
       const how = `The sides did not agree, so ${name} decided`;
-      this.close(this.table.get(id) as Negotiation, "decided", options[Number(choice)], how);
+      this.close(tx, this.table.get(id) as Negotiation, "decided", options[Number(choice)], how);
     });
   }
 
@@ -55,25 +58,34 @@ export class Negotiations {
     this.topics.set(name, topic as Topic);
   }
 
-  /** Call it inside a write. It may be settled by the time that this returns. */
-  open(about: Pick<Negotiation, "topic" | "subject" | "terms" | "parties">): Negotiation {
+  /** It may be settled by the time that this returns. */
+  open(
+    tx: Transaction,
+    about: Pick<Negotiation, "topic" | "subject" | "terms" | "parties">,
+  ): Negotiation {
     const origin = about.parties[0].cause;
     const id = this.table.nextId(origin);
     const negotiation = { ...about, id, origin, open: true, turns: 0, offered: [] };
     this.record("negotiation.opened", negotiation, { topic: about.topic });
-    this.play(negotiation);
+    this.play(tx, negotiation);
     return negotiation;
   }
 
-  close(negotiation: Negotiation, state: Outcome["state"], option: unknown, how: string): void {
+  close(
+    tx: Transaction,
+    negotiation: Negotiation,
+    state: Outcome["state"],
+    option: unknown,
+    how: string,
+  ): void {
     const { id, subject, deadlock, turns } = negotiation;
     const topic = this.topicOf(negotiation);
-    if (deadlock) this.router.inbox.remove(deadlock);
+    if (deadlock) this.router.inbox.remove(tx, deadlock);
     const rounds = Math.min(this.config.rounds, Math.ceil(turns / 2));
     const explanation = `${how}: ${topic.describe(negotiation, option)}.`;
     const outcome = { id, subject, state, option, rounds, explanation };
-    topic.settle(negotiation, outcome);
-    this.table.put({
+    topic.settle(tx, negotiation, outcome);
+    this.table.put(tx, {
       ...Object.assign(negotiation, { open: false, outcome }),
       terms: null,
       offered: [],
@@ -87,7 +99,7 @@ export class Negotiations {
     throw new Refusal("not_found", `there is no negotiation ${id}`);
   }
 
-  private hear(id: number, { from, session }: Message, move: Move<unknown>) {
+  private hear(tx: Transaction, id: number, { from, session }: Message, move: Move<unknown>) {
     const negotiation = this.require(id, session);
     const { open, deadlock, parties, turns, offered } = negotiation;
     const topic = this.topicOf(negotiation);
@@ -101,19 +113,19 @@ export class Negotiations {
     };
     if ("offer" in move) {
       if (turns >= 2 * this.config.rounds) throw new Refusal("expired", "accept or reject now");
-      this.play(negotiation, { offer: move.offer.map(possible) });
+      this.play(tx, negotiation, { offer: move.offer.map(possible) });
     } else if ("accept" in move) {
       const accept = possible(move.accept);
       if (!offered.some((option) => isDeepStrictEqual(option, accept))) {
         throw new Refusal("invalid_args", "option: that was not offered");
       }
-      this.play(negotiation, { accept });
-    } else this.play(negotiation, move);
+      this.play(tx, negotiation, { accept });
+    } else this.play(tx, negotiation, move);
     return { id };
   }
 
   /** Takes turns until it is settled, deadlocked, or the turn of a side that speaks for itself. */
-  private play(negotiation: Negotiation, first?: Move<unknown>): void {
+  private play(tx: Transaction, negotiation: Negotiation, first?: Move<unknown>): void {
     const topic = this.topicOf(negotiation);
     const { rounds } = this.config;
     const possible = (options: unknown[]) =>
@@ -128,12 +140,13 @@ export class Negotiations {
         stance &&
         chooseMove({ ...stance, wishes: possible(stance.wishes) }, offered, { round, rounds });
       if (!move) {
-        this.giveTurn(negotiation, side, { round, rounds, offered });
+        this.giveTurn(tx, negotiation, side, { round, rounds, offered });
         return;
       }
       negotiation.turns++;
       if ("accept" in move) {
         this.close(
+          tx,
           negotiation,
           "agreed",
           move.accept,
@@ -143,20 +156,20 @@ export class Negotiations {
       }
       negotiation.offered = "offer" in move ? move.offer : [];
     }
-    this.handToPerson(negotiation);
+    this.handToPerson(tx, negotiation);
   }
 
   /** A side that lets its time pass has rejected the offer. */
-  private giveTurn(negotiation: Negotiation, side: Side, turn: object): void {
+  private giveTurn(tx: Transaction, negotiation: Negotiation, side: Side, turn: object): void {
     const { id, subject, parties } = negotiation;
     const { agent: to, cause } = parties[side];
     const body = { id, subject, ...turn, ...this.topicOf(negotiation).brief(negotiation, side) };
     negotiation.deadline = deadlineIn(this.config.turnTimeout, this.router.records.clock);
     notify(this.router, this.port, { to, type: "negotiation.turn", body, cause });
-    this.table.put(negotiation);
+    this.table.put(tx, negotiation);
   }
 
-  private handToPerson(negotiation: Negotiation): void {
+  private handToPerson(tx: Transaction, negotiation: Negotiation): void {
     const { id, subject, origin, parties } = negotiation;
     const resorts = this.topicOf(negotiation).lastResorts(negotiation);
     const item: Omit<InboxItem, "id" | "at"> = {
@@ -169,8 +182,8 @@ export class Negotiations {
       choices: resorts.map(({ label }, index) => ({ id: String(index), label })),
       state: { id, options: resorts.map(({ option }) => option) },
     };
-    negotiation.deadlock = this.router.inbox.add(item).id;
-    this.table.put(negotiation);
+    negotiation.deadlock = this.router.inbox.add(tx, item).id;
+    this.table.put(tx, negotiation);
     this.record("negotiation.deadlocked", negotiation, {});
     const body = { id, subject, state: "deadlocked" };
     this.port.reply(origin, { type: "negotiation.status", status: "draft", body });

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Message } from "../../router/message.js";
+import type { Transaction } from "../../store/store.js";
 import type { Work } from "../work-table.js";
 import type { Stance } from "./negotiator.js";
 
@@ -48,5 +49,5 @@ export interface Topic<Terms = unknown, Option = unknown> {
   /** What a person may choose from in a deadlock. */
   lastResorts(negotiation: Negotiation<Terms>): { label: string; option: Option | null }[];
   describe(negotiation: Negotiation<Terms>, option: Option | null): string;
-  settle(negotiation: Negotiation<Terms>, outcome: Outcome): void;
+  settle(tx: Transaction, negotiation: Negotiation<Terms>, outcome: Outcome): void;
 }

@@ -33,16 +33,15 @@ const ONLY_FOR: [keyof StageInput, Stage["kind"][]][] = [
 
 export function loadWorkflows(
   { workflows, agents }: Pick<Config, "workflows" | "agents">,
-  { store }: Pick<Records, "store">,
+  { roles, operators }: Pick<Records, "roles" | "operators">,
 ): Map<string, Workflow> {
-  const has = (query: string, value: string) => store.sql(query).get(value) !== undefined;
   // Those since revoked count: their tasks fail and say why, and the gateway still starts.
   const directory: Directory = {
     hasAgent: (id) =>
       id.startsWith("capability:") ||
       Object.hasOwn(agents, id) ||
-      has("SELECT 1 FROM roles WHERE id = ? AND role ->> 'type' IN ('remote', 'hosted')", id),
-    hasOperator: (name) => has("SELECT 1 FROM operators WHERE name = ?", name),
+      ["remote", "hosted"].includes(roles.typeEverHeld(id) ?? ""),
+    hasOperator: (name) => operators.everExisted(name),
   };
   return new Map(
     Object.entries(workflows).map(([name, entry]) => [name, loadWorkflow(name, entry, directory)]),

@@ -4,6 +4,7 @@ import { parseOrRefuse } from "../../protocol/parse.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import { originOf } from "../work-table.js";
 
 const MAX_OPEN_QUESTIONS = 100;
@@ -20,7 +21,12 @@ export interface QuestionState {
 }
 
 /** Puts an agent's `human.ask` before its owner, and returns the inbox item's id. */
-export function askOwner({ inbox, records }: Router, message: Message, task?: number): string {
+export function askOwner(
+  tx: Transaction,
+  { inbox, records }: Router,
+  message: Message,
+  task?: number,
+): string {
   const { question, choices } = parseOrRefuse(questionSchema, message.body, "invalid_args");
   const { from, session } = message;
   if (inbox.list().filter((item) => item.from === from).length >= MAX_OPEN_QUESTIONS) {
@@ -29,7 +35,7 @@ export function askOwner({ inbox, records }: Router, message: Message, task?: nu
       `${MAX_OPEN_QUESTIONS} of your questions are waiting already`,
     );
   }
-  return inbox.add({
+  return inbox.add(tx, {
     kind: "question",
     from,
     for: records.roles.get(from)?.owner,

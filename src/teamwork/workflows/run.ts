@@ -17,7 +17,7 @@ import { abandon, moveTo, record, type Scene, withdraw } from "./transitions.js"
 const MAX_STATE_BYTES = MAX_ENVELOPE_BYTES - 32 * 1024;
 const MAX_QUESTIONS = 5;
 
-/** What one event does to one task. The caller stores the task in the same transaction. */
+/** What one event does to one task. The caller then stores the task. */
 export class Run {
   private readonly task: Task;
 
@@ -162,7 +162,7 @@ export class Run {
     const shown = Object.entries(resultsFor(stage, task)).map(
       ([name, value]) => `${name}:\n${excerpt(value, MAX_STATE_BYTES, 2)}`,
     );
-    task.visit.signOff = this.scene.router.inbox.add({
+    task.visit.signOff = this.scene.router.inbox.add(this.scene.tx, {
       kind: "review",
       from: task.origin.from,
       for: stage.cast.find((name) => name !== ANY_OPERATOR),
@@ -184,7 +184,7 @@ export class Run {
       if (visit.answers.filter(({ to }) => to === ask.to).length >= MAX_QUESTIONS) {
         throw new Refusal("needs_clarification", `still unclear after ${MAX_QUESTIONS} questions`);
       }
-      ask.question = askOwner(this.scene.router, message, id);
+      ask.question = askOwner(this.scene.tx, this.scene.router, message, id);
       this.setTimeoutAfterQuestion();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -277,10 +277,8 @@ export class Run {
   /** Asking again would have the agent call them again. */
   private hasCalledTools(): boolean {
     const { origin, visit } = this.task;
-    const called = this.scene.router.records.store.sql(
-      "SELECT 1 FROM messages WHERE task = ? AND seq > ? AND recipient = 'gateway' AND final",
-    );
-    return visit.since !== undefined && called.get(origin.task, visit.since) !== undefined;
+    const { log } = this.scene.router;
+    return visit.since !== undefined && log.hasReached("gateway", origin.task, visit.since);
   }
 
   private requireRoom(): void {

@@ -2,6 +2,7 @@ import { failed } from "../../protocol/plan.js";
 import { type Problem, Refusal } from "../../protocol/problem.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import { notify } from "../service.js";
 import { sourcesOf } from "./briefing.js";
 import type { Stage, Workflow } from "./definition.js";
@@ -9,18 +10,19 @@ import { fill } from "./references.js";
 import { newVisit, type Task } from "./task.js";
 
 export interface Scene {
+  tx: Transaction;
   router: Router;
   port: Port;
   task: Task;
 }
 
 /** Takes back whatever the stage still waits for. */
-export function withdraw({ router, port, task }: Scene): void {
+export function withdraw({ tx, router, port, task }: Scene): void {
   const { visit, origin } = task;
-  if (visit.signOff) router.inbox.remove(visit.signOff);
+  if (visit.signOff) router.inbox.remove(tx, visit.signOff);
   visit.signOff = undefined;
   for (const { id, seq, agent, question } of visit.pending.splice(0)) {
-    if (question) router.inbox.remove(question);
+    if (question) router.inbox.remove(tx, question);
     else if (agent !== "gateway") {
       notify(router, port, {
         to: agent,
@@ -30,7 +32,7 @@ export function withdraw({ router, port, task }: Scene): void {
       });
     } else {
       const why = new Refusal("cancelled", "its workflow no longer waits for it");
-      router.records.store.afterCommit(() => router.requests.cancel(seq, why));
+      tx.afterCommit(() => router.requests.cancel(seq, why));
     }
   }
 }
@@ -77,7 +79,7 @@ export function moveTo(
   why: string,
   problem?: Problem,
 ): Stage | undefined {
-  const { task, router } = scene;
+  const { tx, task, router } = scene;
   const stage = workflow.stages.get(to);
   if (to === "done") end(scene, { outcome: "succeeded", result: resultOf(workflow, task) });
   else if (!stage)
@@ -89,7 +91,7 @@ export function moveTo(
   } else {
     withdraw(scene);
     record(scene, "workflow.transition", { from: task.path.at(-1), to, why });
-    router.loopGuard.noteProgress(task.origin);
+    router.loopGuard.noteProgress(tx, task.origin);
     task.path.push(to);
     task.visit = { ...newVisit(), kind: stage.kind };
     return stage;

@@ -9,6 +9,7 @@ import { fieldAt } from "../../protocol/template.js";
 import type { Message } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
 import { hostService, operation } from "../service.js";
 import { originOf, WorkTable } from "../work-table.js";
 import type { Workflow } from "./definition.js";
@@ -35,40 +36,42 @@ export class Workflows {
     private readonly limits: Pick<Config["limits"], "requestAge">,
     private readonly changed: () => void,
   ) {
-    this.tasks = new WorkTable(router, "workflow_tasks", (task) =>
-      this.advance(task, (run) => run.overdue()),
+    this.tasks = new WorkTable(router, "workflow_tasks", (task, tx) =>
+      this.advance(tx, task, (run) => run.overdue()),
     );
     const byId = z.strictObject({ id: z.int() });
     const operations = {
-      "workflow.start": operation(startSchema, (body, message) => this.begin(body, message)),
+      "workflow.start": operation(startSchema, (body, message, tx) =>
+        this.begin(tx, body, message),
+      ),
       "workflow.status": operation(byId.partial(), ({ id }, { session }) =>
         id === undefined
           ? this.list().filter((task) => task.session === session)
           : statusOf(this.require(id, session)),
       ),
-      "workflow.cancel": operation(byId, ({ id }, { session, from }) => {
+      "workflow.cancel": operation(byId, ({ id }, { session, from }, tx) => {
         const { origin } = this.require(id, session);
         if (origin.from !== from) throw new Refusal("not_permitted", `${origin.from} started it`);
-        return this.cancel(id, from);
+        return this.cancel(tx, id, from);
       }),
-      "human.ask": (message: Message) => void askOwner(router, message),
+      "human.ask": (message: Message, tx: Transaction) => void askOwner(tx, router, message),
     };
     this.port = hostService(router, "workflows", operations, {
-      final: (message) => this.hear(message),
-      draft: (message) => this.hearProgress(message),
+      final: (message, tx) => this.hear(tx, message),
+      draft: (message, tx) => this.hearProgress(tx, message),
     });
     router.inbox.handle("question", (...event) => this.hearOwner(...event));
-    router.inbox.handle("review", ({ state }, { choice, text }, { name }) =>
-      this.advance(this.require(state as number), (run) =>
+    router.inbox.handle("review", ({ state }, { choice, text }, { name }, tx) =>
+      this.advance(tx, this.require(state as number), (run) =>
         run.hearSignOff(choice === "approve", name, text ? [text] : []),
       ),
     );
   }
 
   start(): void {
-    this.tasks.resume((task) => {
+    this.tasks.resume((task, tx) => {
       task.unattended = false;
-      this.advance(task, () => {});
+      this.advance(tx, task, () => {});
     });
   }
 
@@ -83,11 +86,10 @@ export class Workflows {
     throw new Refusal("not_found", `there is no task ${id}`);
   }
 
-  /** Call it inside a write. */
-  cancel(id: number, by: string): TaskStatus {
+  cancel(tx: Transaction, id: number, by: string): TaskStatus {
     const task = this.require(id);
     if (task.open) {
-      this.advance(task, () => {
+      this.advance(tx, task, () => {
         throw new Refusal("cancelled", `${by} cancelled it`);
       });
     }
@@ -109,7 +111,11 @@ export class Workflows {
     return workflow;
   }
 
-  private begin({ workflow: name, input }: z.output<typeof startSchema>, message: Message): void {
+  private begin(
+    tx: Transaction,
+    { workflow: name, input }: z.output<typeof startSchema>,
+    message: Message,
+  ): void {
     const { clock } = this.router.records;
     const workflow = this.requireRunnable(name, message.session);
     // A stage that started its own workflow again would be a cycle with no bound.
@@ -132,7 +138,7 @@ export class Workflows {
       visit: newVisit(),
     };
     const [first] = workflow.stages.keys();
-    this.advance(task, (run) => run.go(first as string, "started"));
+    this.advance(tx, task, (run) => run.go(first as string, "started"));
   }
 
   /** The ask that a message answers. Its id begins with its task's. */
@@ -144,10 +150,10 @@ export class Workflows {
     return task?.origin.session === session && ask && !ask.question ? { task, ask } : undefined;
   }
 
-  private hear(message: Message): boolean {
+  private hear(tx: Transaction, message: Message): boolean {
     if (message.type.startsWith("workflow.")) return false;
     const asked = this.askedOf(message);
-    if (asked) this.advance(asked.task, (run) => run.hear(asked.ask, message));
+    if (asked) this.advance(tx, asked.task, (run) => run.hear(asked.ask, message));
     else if (message.type === "message" && message.replyTo !== undefined) {
       throw new Refusal("expired", `no task waits for your answer to "${message.replyTo}"`);
     }
@@ -155,32 +161,37 @@ export class Workflows {
   }
 
   /** A draft moves no task. The gateway's only show whether its steps wait for approval. */
-  private hearProgress(message: Message): void {
+  private hearProgress(tx: Transaction, message: Message): void {
     const asked = message.from === "gateway" && this.askedOf(message);
     const held = fieldAt(message.body, "outcome") === "awaiting_approval";
     if (!asked || held === (asked.ask.held ?? false)) return;
-    this.advance(asked.task, () => {
+    this.advance(tx, asked.task, () => {
       asked.ask.held = held;
     });
   }
 
-  private hearOwner(item: InboxItem, reply: InboxAnswer, { name }: Operator): void {
+  private hearOwner(
+    item: InboxItem,
+    reply: InboxAnswer,
+    { name }: Operator,
+    tx: Transaction,
+  ): void {
     const { origin, task: id } = item.state as QuestionState;
     const [question, answer] = [item.text ?? "", answerText(item, reply)];
-    this.router.loopGuard.noteProgress(origin);
+    this.router.loopGuard.noteProgress(tx, origin);
     if (id === undefined) {
       this.port.reply(origin, { type: "human.answer", body: { question, answer, by: name } });
       return;
     }
     const task = this.require(id);
     const ask = task.visit.pending.find((pending) => pending.question === item.id);
-    if (ask) this.advance(task, (run) => run.hearOwner(ask, question, answer));
+    if (ask) this.advance(tx, task, (run) => run.hearOwner(ask, question, answer));
   }
 
   /** Applies an event, and stores the task. Whatever is refused on the way ends it with the cause. */
-  private advance(task: Task, event: (run: Run) => void): void {
+  private advance(tx: Transaction, task: Task, event: (run: Run) => void): void {
     const { router, port } = this;
-    const scene: Scene = { router, port, task };
+    const scene: Scene = { tx, router, port, task };
     const wasBlocked = isBlocked(task);
     try {
       const workflow = this.definitions.get(task.workflow);
@@ -193,10 +204,10 @@ export class Workflows {
       if (!(error instanceof Refusal)) throw error;
       abandon(scene, problemOf(error));
     }
-    this.tasks.put(task);
+    this.tasks.put(tx, task);
     if (isBlocked(task) && !wasBlocked) {
       port.reply(task.origin, { type: "workflow.status", status: "draft", body: statusOf(task) });
     }
-    router.records.store.afterCommit(this.changed);
+    tx.afterCommit(this.changed);
   }
 }
