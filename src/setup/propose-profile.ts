@@ -177,7 +177,7 @@ class Proposal {
       urdf &&
       attempt(() => armLimitsOf(urdf, { joints: [joint], velocities: {}, poses: {} })).value;
     const joints = [...(urdf?.joints.values() ?? [])]
-      .filter(({ name, range }) => range && hasLimits(name))
+      .filter((joint) => hasLimits(joint.name) && joint.type() !== "continuous")
       .map(({ name }) => name);
     if (joints.length > 0) this.set("arm", { action, joints });
     this.notes.push(

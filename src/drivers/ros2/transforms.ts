@@ -35,10 +35,9 @@ const MAX_DEPTH = 64;
 /** A lidar tilted by more than 5° sees the floor, or over an obstacle. */
 const LEVEL = Math.cos((5 * Math.PI) / 180);
 
-const IDENTITY: Located = {
+export const IDENTITY: Transform = {
   translation: { x: 0, y: 0, z: 0 },
   rotation: { x: 0, y: 0, z: 0, w: 1 },
-  at: Number.POSITIVE_INFINITY,
 };
 
 /** Drivers that were ported from ROS 1 put a slash in front. */
@@ -74,19 +73,21 @@ export class Transforms {
     const above = new Map(this.ancestors(frameOf(reference)));
     for (const [ancestor, located] of this.ancestors(frameOf(frame))) {
       const other = above.get(ancestor);
-      if (other) return compose(inverse(other), located);
+      if (other) return { ...compose(inverse(other), located), at: Math.min(other.at, located.at) };
     }
     return undefined;
   }
 
   /** Each frame from `frame` up to the root, with where `frame` is within it. */
   private *ancestors(frame: string): Generator<[string, Located]> {
-    let [name, located] = [frame, IDENTITY];
+    let name = frame;
+    let located = { ...IDENTITY, at: Number.POSITIVE_INFINITY };
     for (let depth = 0; depth < MAX_DEPTH; depth++) {
       yield [name, located];
       const link = this.links.get(name);
       if (!link) return;
-      [name, located] = [link.parent, compose(link, located)];
+      name = link.parent;
+      located = { ...compose(link, located), at: Math.min(link.at, located.at) };
     }
   }
 }
@@ -133,18 +134,21 @@ function multiply(a: Quaternion, b: Quaternion): Quaternion {
   };
 }
 
-function compose(outer: Located, inner: Located): Located {
-  const { x, y, z } = rotate(outer.rotation, inner.translation);
-  const from = outer.translation;
+/** A point of the transform's child frame, in its parent frame. */
+export function apply({ translation, rotation }: Transform, point: Vector): Vector {
+  const { x, y, z } = rotate(rotation, point);
+  return { x: translation.x + x, y: translation.y + y, z: translation.z + z };
+}
+
+export function compose(outer: Transform, inner: Transform): Transform {
   return {
-    translation: { x: from.x + x, y: from.y + y, z: from.z + z },
+    translation: apply(outer, inner.translation),
     rotation: multiply(outer.rotation, inner.rotation),
-    at: Math.min(outer.at, inner.at),
   };
 }
 
-function inverse({ translation, rotation, at }: Located): Located {
+export function inverse({ translation, rotation }: Transform): Transform {
   const back = conjugate(rotation);
   const { x, y, z } = rotate(back, translation);
-  return { translation: { x: -x, y: -y, z: -z }, rotation: back, at };
+  return { translation: { x: -x, y: -y, z: -z }, rotation: back };
 }

@@ -13,17 +13,17 @@ export function armLimitsOf(
   arm: Pick<ArmConfig, "joints" | "velocities" | "poses">,
 ): ArmLimits {
   const limitsOf = (name: string): JointLimits => {
-    const refusal = (cause: string) =>
-      new Refusal("invalid_args", `${urdf.source}: the arm's joint "${name}" ${cause}`);
+    const refusal = (cause: string) => urdf.refusal(`the arm's joint "${name}" ${cause}`);
     const joint = urdf.joints.get(name);
     if (!joint) throw refusal("is not there");
-    const { type, mimics, range = ONE_TURN } = joint;
+    const type = joint.type();
     if (type !== "revolute" && type !== "continuous" && type !== "prismatic") {
       throw refusal(`is ${type}`);
     }
-    if (mimics) throw refusal(`follows "${mimics}", so leave it out of arm.joints`);
+    if (joint.leader) throw refusal(`follows "${joint.leader}", so leave it out of arm.joints`);
+    const range = type === "continuous" ? ONE_TURN : joint.range();
     if (range.lower === range.upper) throw refusal("has no range: its limits are equal");
-    const velocity = Math.min(...[joint.velocity, arm.velocities[name]].flatMap((v) => v ?? []));
+    const velocity = Math.min(...[joint.velocity(), arm.velocities[name]].flatMap((v) => v ?? []));
     if (!Number.isFinite(velocity)) throw refusal("has no velocity limit: set arm.velocities");
     return { type, ...range, velocity };
   };

@@ -33,8 +33,8 @@ describe.skipIf(files.length === 0 || !findProgram("python3"))("real robots' URD
       expect(mount.upsideDown).toBe(up < 0);
     }
     const ours = [...urdf.joints.values()]
-      .filter(({ range }) => range)
-      .map(({ name, range, velocity = 0 }) => [name, { ...range, velocity }]);
+      .filter((joint) => ["revolute", "prismatic"].includes(joint.type()))
+      .map((joint) => [joint.name, { ...joint.range(), velocity: joint.velocity() ?? 0 }]);
     expect(Object.fromEntries(ours)).toEqual(limits);
   });
 

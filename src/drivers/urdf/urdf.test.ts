@@ -7,6 +7,7 @@ import { describeWith, findProgram } from "../../../test/support/needs.js";
 import { Refusal } from "../../protocol/problem.js";
 import { armLimitsOf } from "./arm-limits.js";
 import { mountOf } from "./mounts.js";
+import { outlineOf } from "./outline.js";
 import { parseUrdf } from "./urdf.js";
 import { readUrdfFile } from "./urdf-file.js";
 
@@ -100,10 +101,70 @@ describe("an arm's limits", () => {
     ['<limit velocity="1"/>', "no range"],
     [`${limit}<mimic joint="b"/>`, 'follows "b"'],
     ["", "needs a <limit>"],
-    [limit + limit, "a second <limit>"],
+    [limit + limit.replace("2", "3"), "a second <limit>"],
+    ['<limit lower="-1" upper="1" velocity="-1"/>', "set arm.velocities"],
+    [`${limit}<safety soft_upper_limit="1"/>`, "expected <safety_controller>"],
     ['<limit lower="1" upper="-1" velocity="1"/>', "lower limit is above"],
   ])("are never guessed (%#)", (inner, cause) => {
     expect(() => limitsOf(inner)).toThrow(cause);
+  });
+});
+
+/** All that the gateway takes from the simulated robot's URDF. */
+function used(urdf) {
+  return {
+    mount: mountOf(urdf, "laser", "base_link"),
+    limits: armLimitsOf(urdf, { joints: ["waist", "shoulder"], velocities: {}, poses: {} }),
+    outline: outlineOf(urdf, "base_link"),
+  };
+}
+
+describe("a flaw that ROS accepts", () => {
+  const added = (...parts) => SIM.replace("</robot>", `${parts.join("")}</robot>`);
+  const head = (inner) => added(joint("base_link", "head", inner, "revolute"));
+  const camera = (inner) => added(joint("base_link", "camera", inner));
+  const limit = '<limit lower="0" upper="1" velocity="1" effort="1"/>';
+  const hinge = (name, parent, child) =>
+    `<joint name="${name}" type="revolute"><parent link="${parent}"/><child link="${child}"/>${limit}</joint>`;
+
+  test.each([
+    ["swapped limits", head('<limit lower="1" upper="-1" velocity="1" effort="1"/>')],
+    ["a negative velocity", head('<limit upper="1" velocity="-1" effort="1"/>')],
+    ["a misspelt limit", head('<limit lowr="-1" upper="1" velocity="1" effort="1"/>')],
+    ["soft limits past the hard ones", head(`${limit}<safety_controller soft_lower_limit="2"/>`)],
+    ["two origins", camera(origin([0, 0, 1]) + origin([0, 0, 2]))],
+    ["a misspelt origin", camera('<orgin xyz="0 0 1"/>')],
+    ["a misspelt rpy", camera('<origin xyz="0 0 1" ryp="0 0 1"/>')],
+    ["a closed linkage", added(hinge("rod", "turret", "finger"))],
+    [
+      "a loop",
+      added('<link name="a"/><link name="b"/>', hinge("c", "a", "b"), hinge("d", "b", "a")),
+    ],
+    ["a broken shape", SIM.replace('size="0.02 0.01 0.06"', 'size="0,02"')],
+    ["xacro for a plugin", added('<gazebo><plugin name="$(arg name)"/><xacro:if/></gazebo>')],
+    ["a bare ampersand", added("<gazebo><uri>http://camera/?a=1&b=2</uri></gazebo>")],
+    ["an entity in a comment", added("<!-- <!ENTITY a 'b'> -->")],
+    ["a licence above the declaration", `<!-- Apache-2.0 -->\n${SIM}`],
+    ["a limit on a fixed joint", SIM.replace('"0 0 0.2"/>', '"0 0 0.2"/><limit efort="1"/>')],
+    ["an attribute too many", SIM.replace('effort="20"', 'effort="20" current="2"')],
+    ["a line said twice", SIM.replace(/<limit.*/, "$&$&")],
+  ])("does no harm where no value of ours depends on it: %s", (_, text) => {
+    vi.stubEnv("PATH", folder);
+    expect(text).not.toBe(SIM);
+    expect(used(readUrdfFile(saved(text)))).toEqual(used(parseUrdf(SIM)));
+  });
+
+  test("on the topic includes xacro's tags, which ROS has ignored too", () => {
+    const text = added('<xacro:include filename="materials.xacro"/>');
+    expect(used(parseUrdf(text))).toEqual(used(parseUrdf(SIM)));
+  });
+
+  test("spoils only what depends on it", () => {
+    const urdf = parseUrdf(SIM.replace("lower=", "lowr="));
+    expect(mountOf(urdf, "laser", "base_link")).toEqual(near(0, 0, 0, false));
+    expect(() => used(urdf)).toThrow("lowr");
+    const forked = parseUrdf(added(hinge("rod", "turret", "laser")));
+    expect(() => mountOf(forked, "laser", "base_link")).toThrow('"laser" has a second parent');
   });
 });
 
@@ -114,7 +175,7 @@ describe("a file as people save it", () => {
     ["a blank first line", `\n${SIM}`],
     ["xacro in a comment", SIM.replace("<link", "<!-- <xacro:x/> $(find a) --><link")],
   ])("with %s reads the same", (_, text) => {
-    expect(readUrdfFile(saved(text)).joints).toEqual(parseUrdf(SIM).joints);
+    expect(used(readUrdfFile(saved(text)))).toEqual(used(parseUrdf(SIM)));
   });
 
   const line = SIM.split("\n").findIndex((text) => text.includes('"-2.9"')) + 1;
@@ -127,6 +188,7 @@ describe("a file as people save it", () => {
     [SIM.replace('parent link="base_link"', 'parent link="bas_link"'), 'no link "bas_link"'],
     [SIM.replace("lower=", "lowr="), '"lowr": expected one of'],
     [SIM.replace('<origin xyz="0 0 0.2"', '<orgin xyz="0 0 0.2"'), "<orgin>: expected <origin>"],
+    [SIM.replace(/(<collision>.*?)size=/s, "$1sise="), "<box> needs size"],
     [SIM.slice(0, 900), "not XML"],
     [Buffer.from(`\uFEFF${SIM}`, "utf16le"), "save it as UTF-8"],
     ["<sdf><model/></sdf>", "expected <robot>"],
@@ -134,7 +196,7 @@ describe("a file as people save it", () => {
     [robot("<a>".repeat(5000), "</a>".repeat(5000)), "at most 64 levels"],
     [robot(" ".repeat(5e6)), "larger than"],
   ])("with a fault gets its cause (%#)", (text, cause) => {
-    expect(() => readUrdfFile(saved(text))).toThrow(cause);
+    expect(() => used(readUrdfFile(saved(text)))).toThrow(cause);
   });
 
   test("with any damage is read or refused, and never throws anything else", () => {
@@ -147,10 +209,9 @@ describe("a file as people save it", () => {
       const text = edits.reduce((t, [at, n, put]) => t.slice(0, at) + put + t.slice(at + n), SIM);
       let numbers: number[];
       try {
-        const urdf = parseUrdf(text);
-        const { x, y, yaw } = mountOf(urdf, "laser", "base_link");
-        const { waist } = armLimitsOf(urdf, { joints: ["waist"], velocities: {}, poses: {} });
-        numbers = [x, y, yaw, waist.lower, waist.upper, waist.velocity];
+        const { mount, limits, outline } = used(parseUrdf(text));
+        const { lower, upper, velocity } = limits.waist;
+        numbers = [mount.x, mount.y, mount.yaw, lower, upper, velocity, ...outline.flat()];
       } catch (error) {
         return error instanceof Refusal;
       }

@@ -39,9 +39,10 @@ export class Element {
       .map((child) => new Element(child, this.document));
   }
 
-  /** The one child with this tag, if there is one. */
+  /** The child with this tag, if there is one. It refuses a second that says something else. */
   child(tag: string): Element | undefined {
-    const [first, second] = this.children(tag);
+    const [first, ...others] = this.children(tag);
+    const second = others.find(({ raw }) => JSON.stringify(raw) !== JSON.stringify(first?.raw));
     if (second) throw second.fault(`a second <${tag}> in one <${this.tag}>`);
     return first;
   }
@@ -65,9 +66,10 @@ export function parseXml(input: string, source: string): Element {
   const refusal = (cause: string) => new Refusal("invalid_args", source + cause.slice(0, 400));
   if (input.length > MAX_URDF_BYTES) throw refusal(`: larger than ${MAX_URDF_BYTES} bytes`);
   if (input.includes("\0")) throw refusal(": not UTF-8 text; save it as UTF-8");
-  if (input.includes("<!ENTITY")) throw refusal(": XML entities are not read; write them out");
-  // Blank lines before the declaration become part of it, which keeps the line numbers true.
-  const text = input.replace(/\r\n?/g, "\n").replace(/^(\s+)<\?xml/, "<?xml$1");
+  const text = withoutRemarks(input.replace(/\r\n?/g, "\n"))
+    // ROS's parser takes a bare ampersand, as in a plugin's address, for itself.
+    .replace(/&(?!#?\w+;)/g, "&amp;");
+  if (text.includes("<!ENTITY")) throw refusal(": XML entities are not read; write them out");
   const verdict = XMLValidator.validate(text);
   if (verdict !== true) throw refusal(`:${verdict.err.line}: not XML: ${verdict.err.msg}`);
   try {
@@ -77,4 +79,12 @@ export function parseXml(input: string, source: string): Element {
     throw refusal(`: cannot be read as XML of at most ${MAX_DEPTH} levels: ${error}`);
   }
   throw refusal(": holds no XML element");
+}
+
+/** Drops comments and the declaration, wherever it stands, but keeps the line numbers true. */
+function withoutRemarks(text: string): string {
+  // One that is never closed is matched to the end and left as it is, so no text is scanned twice.
+  return text.replace(/<!--.*?(-->|$)|<\?xml\s.*?(\?>|$)/gs, (remark, comment, declaration) =>
+    comment || declaration ? remark.replace(/[^\n]+/g, "") : remark,
+  );
 }
