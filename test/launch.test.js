@@ -10,11 +10,11 @@ import { describeWith, findProgram } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
 
-test.each(["turtlebot3", "turtlebot4", "diff-drive", "base-with-arm"])(
-  "the profile %s loads, and is watch-only if its numbers are guesses",
-  (name) => {
-    const { robot } = loadConfig(profileFile(name));
-    expect(robot).toMatchObject({ driver: "ros2", watchOnly: !name.startsWith("turtlebot") });
+test.each(readdirSync("firmware-config/profiles"))(
+  "the profile %s loads, and begins watch-only unless it is simulated",
+  (file) => {
+    const { robot } = loadConfig(profileFile(file.replace(".yaml", "")));
+    expect(robot.watchOnly).toBe(robot.driver !== "sim");
   },
 );
 
@@ -57,7 +57,9 @@ describeWith({ ...ROS, cmake: findProgram("cmake") }, "the ament package", () =>
     JSON.parse((await interlock(["status", "--json", "--dir", dir])).stdout);
 
   async function turtlebot(domain) {
-    const gateway = await TestGateway.create({ profile: "turtlebot3", settings: ON_LOOPBACK });
+    // The launch arguments must be what turns it on.
+    const settings = { ...ON_LOOPBACK, "robot.watchOnly": false };
+    const gateway = await TestGateway.create({ profile: "turtlebot3", settings });
     const robot = new DeviceRobot();
     onTestFinished(() => Promise.all([robot.stop(), gateway.dispose()]));
     await robot.start(rosEnvironment(domain));

@@ -47,6 +47,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
   beforeAll(async () => {
     const settings = {
       ...ON_LOOPBACK,
+      "robot.watchOnly": false,
       arm: SIM_ARM,
       "ros.hazards.button": { kind: "stop", topic: "button" },
       ...Object.fromEntries(asSettings(tools)),

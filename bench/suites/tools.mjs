@@ -64,7 +64,12 @@ export default async function run() {
     ]),
   );
   const names = ["observe", ...Object.keys(tools)];
-  const settings = { ...ON_LOOPBACK, tools, "limits.messagesPerSecond": 10_000 };
+  const settings = {
+    ...ON_LOOPBACK,
+    "robot.watchOnly": false,
+    tools,
+    "limits.messagesPerSecond": 10_000,
+  };
   const gateway = await TestGateway.create({ profile: "turtlebot3", settings });
   const [robot, env] = [new DeviceRobot(), rosEnvironment(89)];
   try {

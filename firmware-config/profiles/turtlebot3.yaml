@@ -3,6 +3,7 @@
 robot:
   id: turtlebot3
   driver: ros2
+  watchOnly: true # Remove this once "interlock doctor" passes, and the page shows what is around it.
 
 base:
   # A Waffle: [[0.08, 0.155], [-0.205, 0.155], [-0.205, -0.155], [0.08, -0.155]]

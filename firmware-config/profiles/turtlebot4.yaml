@@ -3,6 +3,7 @@
 robot:
   id: turtlebot4
   driver: ros2
+  watchOnly: true # Remove this once "interlock doctor" passes, and the page shows what is around it.
 
 base:
   footprint:
