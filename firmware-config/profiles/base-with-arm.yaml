@@ -1,5 +1,6 @@
 # A differential drive that carries a six-joint arm, here with a Universal Robots arm's names.
-# The arm's limits come from /robot_description. Drive with the arm inside the footprint.
+# The arm's limits come from /robot_description. The base moves only while the arm is inside the
+# footprint, as it is at `upright`.
 robot:
   id: robot
   driver: ros2
@@ -27,6 +28,8 @@ arm:
     - wrist_1_joint
     - wrist_2_joint
     - wrist_3_joint
+  # If the URDF is the arm's alone, say where it stands on the base.
+  # mount: { x: 0.2, y: 0, yaw: 0 }
   speedShare: 0.15
   poses:
     upright:

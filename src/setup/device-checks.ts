@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { OwnTool, RosBinding } from "../config/sections/own-tools.js";
-import { JOINT_STATE, type JointState, TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
+import { JOINT_STATE } from "../drivers/devices/joint-states.js";
+import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
 import { checkBinding } from "../drivers/devices/ros-tools.js";
 import { armLimitsOf } from "../drivers/urdf/arm-limits.js";
 import { type Finding, failed, passed } from "../protocol/finding.js";
@@ -11,7 +12,7 @@ import { checkAction, checkPublished, checkStream } from "./topic-checks.js";
 /** Subscribes now. The function that it returns judges, once the survey has listened. */
 export function watchArm(survey: Survey, { arm }: Config): () => Finding[] {
   if (!arm) return () => [];
-  const sample = survey.sample<JointState>(JOINT_STATE, arm.jointStates);
+  const sample = survey.sample<{ name: string[] }>(JOINT_STATE, arm.jointStates);
   return () => {
     const name = "arm's joint states";
     const stream = checkStream(survey, {

@@ -1,6 +1,7 @@
 import { scanTopicOf } from "../config/lookups.js";
 import type { Config } from "../config/schema.js";
-import { JOINT_STATE, TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
+import { JOINT_STATE } from "../drivers/devices/joint-states.js";
+import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
 import type { Header } from "../drivers/ros2/ros-node.js";
 import { systemClock } from "../protocol/clock.js";
 import { type Finding, failed, passed } from "../protocol/finding.js";

@@ -29,6 +29,14 @@ const armSchema = z
     tolerance: positive.default(0.02).describe("Radians from a target that count as there"),
     slideTolerance: positive.default(0.005).describe("Metres, likewise, for a prismatic joint"),
     timeout: positive.max(2).default(0.5).describe("Seconds after which joint states are stale"),
+    linkRadius: positive
+      .max(1)
+      .default(0.1)
+      .describe("Metres around a link whose size the URDF does not state, such as a mesh"),
+    mount: z
+      .strictObject({ x: z.number(), y: z.number(), yaw: z.number() })
+      .optional()
+      .describe("Where the URDF's root link is on the base, for a URDF of the arm alone"),
     whileDriving: z.boolean().default(false).describe("Let the arm and the base move at once"),
   })
   .superRefine(({ joints, poses, velocities }, context) => {

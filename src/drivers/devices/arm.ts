@@ -14,10 +14,24 @@ export interface Trajectory {
   seconds: number;
 }
 
-/** An arm as the motion process sees it: a real controller, or the simulator. */
-export interface ArmHardware {
+export interface JointSource {
   /** A joint's latest position, and when it was measured on the monotonic clock. */
   read(joint: string): { position: number; at: number } | undefined;
+}
+
+/** Undefined unless it is a number that was measured at `oldest` or later. */
+export function freshPosition(source: JointSource, joint: string, oldest: number) {
+  const state = source.read(joint);
+  return state && state.at >= oldest && Number.isFinite(state.position)
+    ? state.position
+    : undefined;
+}
+
+export const noFreshPosition = (joint: string) =>
+  new Refusal("sensor_fault", `the joint "${joint}" has no fresh position`);
+
+/** An arm as the motion process sees it: a real controller, or the simulator. */
+export interface ArmHardware extends JointSource {
   /** Resolves when the controller is done. When `signal` aborts, it cancels and then rejects. */
   follow(trajectory: Trajectory, signal: AbortSignal): Promise<unknown>;
 }
@@ -68,11 +82,9 @@ export class Arm {
     const oldest = this.clock.monotonic() - this.config.timeout * 1000;
     return Object.fromEntries(
       this.config.joints.map((joint) => {
-        const state = this.hardware.read(joint);
-        if (state && state.at >= oldest && Number.isFinite(state.position)) {
-          return [joint, state.position];
-        }
-        throw new Refusal("sensor_fault", `the joint "${joint}" has no fresh position`);
+        const position = freshPosition(this.hardware, joint, oldest);
+        if (position === undefined) throw noFreshPosition(joint);
+        return [joint, position];
       }),
     );
   }

@@ -2,38 +2,30 @@ import type { ArmConfig } from "../../config/sections/devices.js";
 import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import { RosAction } from "../ros2/action.js";
-import { type Header, millisecondsOf, type RosNode, stampOf } from "../ros2/ros-node.js";
-import { JOINT_POSITIONS } from "../ros2/wire-types.js";
+import { type RosNode, stampOf } from "../ros2/ros-node.js";
 import type { ArmHardware, Trajectory } from "./arm.js";
+import { JointStates } from "./joint-states.js";
 
 export const TRAJECTORY_ACTION = "control_msgs/action/FollowJointTrajectory";
-export const JOINT_STATE = JOINT_POSITIONS.name;
 /** Arm keeps the deadline of a move. */
 const NO_DEADLINE_MS = 2 ** 31 - 1;
-
-export interface JointState {
-  header: Header;
-  name: string[];
-  position: ArrayLike<number>;
-}
 
 /** An arm behind a FollowJointTrajectory controller. */
 export class RosArm implements ArmHardware {
   private readonly action: RosAction<{ error_code: number; error_string: string }>;
-  private readonly states = new Map<string, { position: number; at: number; stamp: number }>();
+  private readonly states: JointStates;
 
   constructor(
     ros: RosNode,
     private readonly config: ArmConfig,
-    private readonly clock: Clock,
+    clock: Clock,
   ) {
     this.action = new RosAction(ros, TRAJECTORY_ACTION, config.action);
-    // Not just the latest: wheels, arm and gripper often have a publisher each.
-    ros.subscribe(JOINT_POSITIONS, config.jointStates, "stream", (state) => this.take(state));
+    this.states = new JointStates(ros, config, clock);
   }
 
   read(joint: string) {
-    return this.states.get(joint);
+    return this.states.read(joint);
   }
 
   async follow({ goal, seconds }: Trajectory, signal: AbortSignal): Promise<void> {
@@ -50,16 +42,5 @@ export class RosArm implements ArmHardware {
     if (status === "succeeded" && result.error_code === 0) return;
     const cause = `${status}, code ${result.error_code} ${result.error_string.slice(0, 200)}`;
     throw new Refusal("tool_failed", `the arm's controller gave up (${cause.trim()})`);
-  }
-
-  private take({ header, name, position }: JointState): void {
-    const stamp = millisecondsOf(header.stamp);
-    for (const joint of this.config.joints) {
-      const value = position[name.indexOf(joint)];
-      // A driver that hangs may repeat its last message.
-      const isRepeat = stamp !== 0 && stamp === this.states.get(joint)?.stamp;
-      if (value === undefined || isRepeat) continue;
-      this.states.set(joint, { position: value, at: this.clock.monotonic(), stamp });
-    }
   }
 }

@@ -3,23 +3,36 @@ import type { Clock } from "../../protocol/clock.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { Peripherals } from "../driver.js";
 import type { RosNode } from "../ros2/ros-node.js";
+import type { RosSensors } from "../ros2/ros-sensors.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
 import type { RobotDescription } from "../urdf/description.js";
 import { Arm } from "./arm.js";
 import { RosArm } from "./ros-arm.js";
 import { bindRosTools } from "./ros-tools.js";
+import { StowCheck } from "./stow-check.js";
 
 export function rosPeripherals(
   ros: RosNode,
   config: Config,
   description: RobotDescription,
   clock: Clock,
+  sensors: Pick<RosSensors, "frames" | "fixedOnBase">,
 ): Peripherals {
   const tools = bindRosTools(ros, config.tools, clock);
   let arm: Arm | undefined;
+  let stowCheck: StowCheck | undefined;
   if (config.arm) {
     const settings = config.arm;
     const hardware = new RosArm(ros, settings, clock);
+    stowCheck = new StowCheck({
+      arm: settings,
+      footprint: config.base.footprint,
+      clock,
+      joints: hardware,
+      urdf: () => description.urdf(),
+      baseFrame: () => sensors.frames?.base,
+      locate: (link) => sensors.fixedOnBase(link),
+    });
     const describe = () => {
       arm = new Arm(settings, armLimitsOf(description.urdf(), settings), hardware, clock);
     };
@@ -40,6 +53,7 @@ export function rosPeripherals(
     get joints() {
       return arm?.positions ?? null;
     },
+    overhang: (joints) => stowCheck?.overhang(joints),
     async run(step, signal) {
       signal.throwIfAborted();
       const running =

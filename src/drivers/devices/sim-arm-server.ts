@@ -3,7 +3,8 @@ import type { Clock } from "../../protocol/clock.js";
 import { millisecondsOf, type RosNode, type Stamp, stampOf } from "../ros2/ros-node.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
 import { readUrdfFile } from "../urdf/urdf-file.js";
-import { JOINT_STATE, TRAJECTORY_ACTION } from "./ros-arm.js";
+import { JOINT_STATE } from "./joint-states.js";
+import { TRAJECTORY_ACTION } from "./ros-arm.js";
 import { SimArm } from "./sim-arm.js";
 import { SIM_URDF } from "./sim-peripherals.js";
 

@@ -24,20 +24,24 @@ export class SimArm implements ArmHardware {
   }
 
   get positions(): Positions {
-    const { from, goal, since, seconds } = this.motion;
-    const time = Math.min(1, (this.clock.monotonic() - since) / (seconds * 1000));
-    const share = time * time * (3 - 2 * time);
+    const now = this.clock.monotonic();
     return Object.fromEntries(
-      Object.entries(from).map(([name, start]) => {
-        const end = goal[name] ?? start;
-        return [name, end + (start - end) * (1 - share)];
-      }),
+      Object.keys(this.motion.from).map((joint) => [joint, this.positionAt(joint, now)]),
     );
   }
 
   read(joint: string) {
-    const position = this.positions[joint];
-    return position === undefined ? undefined : { position, at: this.clock.monotonic() };
+    const at = this.clock.monotonic();
+    return joint in this.motion.from ? { position: this.positionAt(joint, at), at } : undefined;
+  }
+
+  private positionAt(joint: string, now: number): number {
+    const { from, goal, since, seconds } = this.motion;
+    const time = Math.min(1, (now - since) / (seconds * 1000));
+    const share = time * time * (3 - 2 * time);
+    const start = from[joint] as number;
+    const end = goal[joint] ?? start;
+    return end + (start - end) * (1 - share);
   }
 
   async follow(trajectory: Trajectory, signal: AbortSignal): Promise<void> {

@@ -46,7 +46,7 @@ export class RosDriver implements Driver {
     const { ros, config, clock, description } = options;
     const { nav2, mapFrame, useSimTime } = config.ros;
     this.sensors = new RosSensors(options);
-    this.peripherals = rosPeripherals(ros, config, description, clock);
+    this.peripherals = rosPeripherals(ros, config, description, clock, this.sensors);
     const goalFrame = () =>
       config.base.frame === "map" ? mapFrame : (this.sensors.frames?.odometry ?? "odom");
     this.navigator = nav2 && new Nav2(ros, nav2, config.ros.cmdVel, goalFrame);

@@ -10,7 +10,7 @@ import type { Subscription } from "./rcl.js";
 import { batteryGauge, gridOf, isActive, type OccupancyGrid, planarPoseOf } from "./readings.js";
 import type { Header, RosNode } from "./ros-node.js";
 import { Stamps } from "./stamps.js";
-import { frameOf, levelMountOf, poseOf, Transforms } from "./transforms.js";
+import { frameOf, levelMountOf, poseOf, type Transform, Transforms } from "./transforms.js";
 import { twistOf } from "./twist-topic.js";
 import { BATTERY_PERCENTAGE, LASER_SCAN, ODOMETRY, type WireType } from "./wire-types.js";
 
@@ -50,6 +50,12 @@ export class RosSensors {
   /** A misspelt topic or a dead driver would otherwise look like a hazard that is clear. */
   get unheardHazard(): string | undefined {
     return [...this.hazards].find(([, { publisherCount }]) => publisherCount === 0)?.[0];
+  }
+
+  /** Where a frame is on the base, if only static transforms lie between them. */
+  fixedOnBase(frame: string): Transform | undefined {
+    const located = this.frames && this.transforms.lookup(this.frames.base, frame);
+    return located?.at === Number.POSITIVE_INFINITY ? located : undefined;
   }
 
   start(senses: Senses): void {
