@@ -29,8 +29,9 @@ export const withLocalTimes = (text) =>
   );
 
 /** A `tool.result` body, as a text and a tone. */
-export function outcomeOf({ outcome, step, steps, reason, result }) {
+export function outcomeOf({ outcome, step, steps, waiting, reason, result }) {
   if (outcome === "awaiting_approval") return { text: "Waits for approval", tone: "warn" };
+  if (waiting) return { text: `Step ${step} of ${steps} waits: ${waiting.reason}`, tone: "warn" };
   if (outcome === "running") return { text: `Running step ${step} of ${steps}`, tone: "busy" };
   if (outcome === "succeeded") return { text: result?.answer ?? "Done", tone: "good" };
   const what = outcome === "refused" ? "Not run" : "Ended";

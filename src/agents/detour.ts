@@ -2,19 +2,25 @@ import { wrapAngle } from "../geometry/pose.js";
 import type { Step } from "../protocol/plan.js";
 import type { Observation } from "../protocol/robot.js";
 
+/** How a step ended `blocked`. */
+interface Blockage {
+  /** From when the step began. */
+  before: Observation | undefined;
+  now: Observation;
+  /** Its last draft said that it waited for the way to clear. */
+  wasWaiting: boolean;
+}
+
 /**
- * Other steps to the same end, for a plan whose first `rest` step was blocked. `before` is from when
- * that step began. Undefined if there are none, or if the fresh observation says not to try.
+ * Other steps to the same end, for a plan whose first `rest` step was blocked. Undefined if there are
+ * none, or if the fresh observation says not to try.
  */
-export function detour(
-  rest: Step[],
-  before: Observation | undefined,
-  now: Observation,
-): Step[] | undefined {
+export function detour(rest: Step[], { before, now, wasWaiting }: Blockage): Step[] | undefined {
   const [blocked, ...later] = rest;
   if (!blocked || now.stopped || now.faults.length > 0 || !now.localized) return undefined;
-  // It gave up within the length that was approved. A new preview may find a longer way.
-  if (blocked.tool === "go_to") return rest;
+  // One that waited has used up its patience, and a second try would only wait as long again. Any
+  // other ran out of the length that was approved, and a new preview may find a longer way.
+  if (blocked.tool === "go_to") return wasWaiting ? undefined : rest;
   // `go_to` would not keep to a speed that was asked for.
   if (blocked.tool !== "drive" || !before?.localized || "speed" in blocked.args) return undefined;
   const start = before.pose;

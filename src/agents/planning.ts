@@ -28,7 +28,12 @@ const MOST_WORDS = 2000;
 
 /** What a request belongs to: the goal that it serves, or just a session. */
 type Origin = { cause: Message } | { session: string };
-type Execute = (steps: Step[], words?: string, onStep?: () => void) => Promise<Result>;
+type Running = Extract<Progress, { outcome: "running" }>;
+type Execute = (
+  steps: Step[],
+  words?: string,
+  onRunning?: (draft: Running) => void,
+) => Promise<Result>;
 
 /** Turns a goal into typed steps, and hands them to execution. */
 export class Planning {
@@ -62,12 +67,12 @@ export class Planning {
   private async pursue(goal: Received): Promise<void> {
     if (!isRequest(goal)) return;
     const sentAt = keepAge(goal.sentAt, this.router.records.clock);
-    const execute: Execute = (steps, words, onStep) => {
+    const execute: Execute = (steps, words, onRunning) => {
       goal.signal.throwIfAborted();
       return this.port.request(
         { to: "execution", type: "goal", body: { steps, words }, sentAt: sentAt(), cause: goal },
         (progress) => {
-          if ((progress as Progress).outcome === "running") onStep?.();
+          if ((progress as Progress).outcome === "running") onRunning?.(progress as Running);
           this.port.report(goal, progress as Progress);
         },
       );
@@ -107,8 +112,11 @@ export class Planning {
     let [steps, words, completed] = [plan, text, 0];
     for (let replans = 0; ; replans++) {
       let atStepStart: Promise<Observation | undefined> | undefined;
-      const result = await execute(steps, words, () => {
-        if (steps.some(({ tool }) => tool === "drive")) atStepStart = look();
+      let last: Running | undefined;
+      const result = await execute(steps, words, (draft) => {
+        const begins = draft.step !== last?.step;
+        if (begins && steps.some(({ tool }) => tool === "drive")) atStepStart = look();
+        last = draft;
       });
       if (result.outcome === "succeeded" || (result.outcome === "refused" && replans === 0))
         return result;
@@ -116,7 +124,8 @@ export class Planning {
       completed += steps.length - rest.length;
       const wasBlocked = result.outcome === "failed" && result.code === "blocked";
       const now = wasBlocked && replans < this.models.settings.replans && (await look());
-      const next = now && detour(rest, await atStepStart, now);
+      const next =
+        now && detour(rest, { before: await atStepStart, now, wasWaiting: !!last?.waiting });
       if (wasBlocked && goal.signal.aborted)
         return failed(problemOf(goal.signal.reason), completed);
       if (!next) return failed({ code: result.code, reason: result.reason }, completed);

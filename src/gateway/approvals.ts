@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
 import type { ApprovalCard } from "../protocol/inbox.js";
+import type { ApprovalNotes } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Message } from "../router/message.js";
 import type { PreviewedPlan } from "./plan.js";
@@ -12,6 +13,7 @@ export interface Ask {
   request: Message;
   words?: string;
   plan: PreviewedPlan;
+  notes: ApprovalNotes;
   /** On the monotonic clock. */
   deadline: number;
   /** Throws a Refusal if a signature cannot be taken now. */
@@ -131,7 +133,8 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: []
     return outcome;
   }
 
-  private card(id: string, { request, words, plan, deadline, signed }: Pending): ApprovalCard {
+  private card(id: string, pending: Pending): ApprovalCard {
+    const { request, words, plan, notes, deadline, signed } = pending;
     const warnings = plan.actions.flatMap(({ warning }) => warning ?? []);
     return {
       id,
@@ -145,6 +148,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: []
       from: plan.preview?.from,
       path: plan.preview?.path ?? [],
       warnings: [...new Set([...warnings, ...(plan.preview?.warnings ?? [])])],
+      ...notes,
       needed: needed(plan),
       owners: plan.owners,
       signed,

@@ -1,5 +1,7 @@
+import { reachOf } from "../geometry/polygon.js";
 import { Refusal } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
+import { DEFAULT_PATIENCE } from "../protocol/robot.js";
 import type { Site } from "./site.js";
 import { type Limits, objectSchema, type Tool } from "./tool.js";
 
@@ -7,6 +9,9 @@ import { type Limits, objectSchema, type Tool } from "./tool.js";
 const FARTHEST = 10_000;
 /** Any slower, and an approval would hold the robot for hours. It is also below most bases' step. */
 const SLOWEST = 0.01;
+/** Seconds. A robot that waits holds its base against every other request. */
+const MOST_PATIENCE = 600;
+const MOST_AVOIDED = 16;
 
 const rounded = (value: number, digits = 2) => Number(value.toFixed(digits));
 const degrees = (angle: number) => `${rounded((angle * 180) / Math.PI, 1)}°`;
@@ -19,6 +24,13 @@ const between = (minimum: number, maximum: number, description: string) => ({
 
 const topSpeed = (base: BaseProfile, limits?: Limits) =>
   Math.min(base.maxSpeed, limits?.maxSpeed ?? Number.POSITIVE_INFINITY);
+
+/** A speed limit holds for the point of the footprint that is farthest from the centre. */
+const topTurnSpeed = (base: BaseProfile, limits?: Limits) =>
+  Math.min(
+    base.maxTurnSpeed,
+    (limits?.maxSpeed ?? Number.POSITIVE_INFINITY) / reachOf(base.footprint),
+  );
 
 export function driveTool(base: BaseProfile): Tool<{ distance: number; speed?: number }> {
   const farthest = base.maxDriveDistance;
@@ -38,7 +50,7 @@ export function driveTool(base: BaseProfile): Tool<{ distance: number; speed?: n
     prepare({ distance, speed: asked }, { limits }) {
       const top = topSpeed(base, limits);
       const speed = asked ?? top;
-      if (speed > top) throw new Refusal("not_permitted", `the scope allows at most ${top} m/s`);
+      if (speed > top) throw new Refusal("not_permitted", `at most ${top} m/s is allowed`);
       const way = distance < 0 ? "backwards" : "forwards";
       return {
         summary: `Drive ${rounded(Math.abs(distance), 3)} m ${way} at ${rounded(speed)} m/s`,
@@ -56,24 +68,41 @@ export function turnTool(base: BaseProfile): Tool<{ angle: number; speed?: numbe
     description: "Turn on the spot. A positive angle is to the left.",
     risk: "normal",
     device: "base",
-    schema: () =>
+    schema: (limits) =>
       objectSchema(
         {
           angle: between(-fullTurn, fullTurn, "radians"),
-          speed: between(SLOWEST, base.maxTurnSpeed, "rad/s"),
+          speed: between(SLOWEST, topTurnSpeed(base, limits), "rad/s"),
         },
         ["angle"],
       ),
-    prepare: ({ angle, speed = base.maxTurnSpeed }) => ({
-      summary: `Turn ${degrees(Math.abs(angle))} ${angle < 0 ? "right" : "left"} at ${degrees(speed)}/s`,
-      step: { kind: "turn", angle, speed },
-    }),
+    prepare({ angle, speed: asked }, { limits }) {
+      const top = topTurnSpeed(base, limits);
+      const speed = asked ?? top;
+      if (speed > top) {
+        const most = `at most ${Math.floor(top * 1000) / 1000} rad/s is allowed`;
+        throw new Refusal("not_permitted", `${most}, to keep within ${limits.maxSpeed} m/s`);
+      }
+      const way = angle < 0 ? "right" : "left";
+      return {
+        summary: `Turn ${degrees(Math.abs(angle))} ${way} at ${degrees(speed)}/s`,
+        step: { kind: "turn", angle, speed },
+      };
+    },
   };
 }
 
-type Destination = { place?: string; x?: number; y?: number; yaw?: number };
+type GoToArgs = {
+  place?: string;
+  x?: number;
+  y?: number;
+  yaw?: number;
+  avoid?: string[];
+  patience?: number;
+};
 
-export function goToTool(base: BaseProfile, site: Site): Tool<Destination> {
+export function goToTool(base: BaseProfile, site: Pick<Site, "place" | "toAvoid">): Tool<GoToArgs> {
+  const name = { type: "string", maxLength: 64 };
   return {
     name: "go_to",
     description: "Go to a named place, or to x and y with an optional final heading.",
@@ -81,22 +110,40 @@ export function goToTool(base: BaseProfile, site: Site): Tool<Destination> {
     device: "base",
     schema: () =>
       objectSchema({
-        place: { type: "string", maxLength: 64 },
+        place: name,
         x: between(-FARTHEST, FARTHEST, "metres"),
         y: between(-FARTHEST, FARTHEST, "metres"),
         yaw: between(-2 * Math.PI, 2 * Math.PI, "radians"),
+        avoid: {
+          type: "array",
+          items: name,
+          maxItems: MOST_AVOIDED,
+          description: "zones to keep out of, and places to keep 1 m away from",
+        },
+        patience: between(
+          0,
+          MOST_PATIENCE,
+          `seconds to wait for a way to clear, ${DEFAULT_PATIENCE} by default`,
+        ),
       }),
-    prepare({ place, ...point }, { limits }) {
+    prepare({ place, avoid: names = [], patience = DEFAULT_PATIENCE, ...point }, { limits }) {
       const { x, y, yaw } = place === undefined ? point : site.place(place);
       if (x === undefined || y === undefined || (place && Object.keys(point).length > 0)) {
         throw new Refusal("invalid_args", "go_to: expected either place, or x and y");
       }
+      const avoid = [...new Set(names)].flatMap((name) => site.toAvoid(name));
       const speed = topSpeed(base, limits);
       const at = `(${rounded(x)} m, ${rounded(y)} m)`;
       const facing = yaw === undefined ? "" : `, facing ${degrees(yaw)},`;
+      const summary = [
+        `Go to ${place ? `${place} ${at}` : at}${facing} at up to ${rounded(speed)} m/s`,
+        ...(avoid.length > 0 ? [`avoiding ${avoid.map(({ name }) => name).join(" and ")}`] : []),
+        `waiting up to ${rounded(patience)} s for a way to clear`,
+      ].join(", ");
       return {
-        summary: `Go to ${place ? `${place} ${at}` : at}${facing} at up to ${rounded(speed)} m/s`,
-        step: { kind: "go_to", x, y, yaw, speed },
+        summary,
+        siteNames: place === undefined ? names : [place, ...names],
+        step: { kind: "go_to", x, y, yaw, speed, patience, avoid },
       };
     },
   };

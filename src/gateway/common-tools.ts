@@ -52,9 +52,11 @@ export function cancelTool({ log, requests }: Router): Tool<{ request: string }>
       if (!target) throw new Refusal("not_permitted", `${from} has no request "${id}"`);
       return {
         summary: `Cancel ${id}`,
-        run() {
+        run(signal) {
           const cancelled = requests.isOpen(target.seq);
           requests.cancel(target.seq, new Refusal("cancelled", `${from} cancelled it`));
+          // The target may be the very plan that this step is in.
+          signal.throwIfAborted();
           return { cancelled };
         },
       };

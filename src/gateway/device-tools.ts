@@ -10,7 +10,7 @@ export function addDeviceTools({ toolbox, devices, robot }: Gateway, { arm, tool
   if (!arm?.whileDriving) devices.exclude("base", "arm");
   if (!arm) return;
   toolbox.add(armTool(arm, robot));
-  devices.addCheck((use) => {
+  devices.addSensorCheck((use) => {
     if (use.devices.includes("arm") && !robot.state?.joints) {
       throw new Refusal("sensor_fault", `the arm's joints are not all fresh on ${arm.jointStates}`);
     }

@@ -18,16 +18,22 @@ export type DeviceCheck = (use: DeviceUse) => void;
 export class Devices {
   private readonly holders = new Map<string, string>();
   private readonly checks: DeviceCheck[] = [];
+  private readonly sensorChecks: DeviceCheck[] = [];
   private readonly exclusions: string[][] = [];
 
   constructor(
     private readonly robot: Pick<Robot, "state">,
-    private readonly stop: StopSwitch,
+    private readonly stop: Pick<StopSwitch, "stopped" | "refusal">,
   ) {}
 
   /** For causes that the gateway does not know itself, such as a booking or an overheated box. */
   addCheck(check: DeviceCheck): void {
     this.checks.push(check);
+  }
+
+  /** For a reading that a device needs at its start. After that, the motion process watches it. */
+  addSensorCheck(check: DeviceCheck): void {
+    this.sensorChecks.push(check);
   }
 
   /** While one of these devices is in use, the others are busy too. */
@@ -54,6 +60,13 @@ export class Devices {
     for (const device of use.devices) {
       if (this.holderOf(device)) throw new Refusal("device_busy", `the ${device} is busy`);
     }
+    for (const check of [...this.sensorChecks, ...this.checks]) check(use);
+  }
+
+  /** For the holder, before it goes on after a pause. The motion process checks the sensors. */
+  checkHeld(use: DeviceUse): void {
+    if (use.devices.length === 0) return;
+    if (this.stop.stopped) throw this.stop.refusal;
     for (const check of this.checks) check(use);
   }
 

@@ -36,7 +36,7 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
   readonly approvals: Approvals;
   readonly grants: Grants;
   readonly jog: Jog;
-  readonly port: Port;
+  private readonly port: Port;
   private readonly jobs = new Set<Job>();
   private timer: NodeJS.Timeout | undefined;
 
@@ -70,7 +70,10 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
     );
     records.store.onOutsideChange(() => this.review());
     robot.setZones(this.site.zones);
-    this.site.on("changed", () => robot.setZones(this.site.zones));
+    this.site.on("changed", () => {
+      robot.setZones(this.site.zones);
+      this.review();
+    });
   }
 
   start(): void {
@@ -93,14 +96,17 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
     for (const job of this.jobs) job.review();
   }
 
-  /** For a Job that has ended. */
-  finish(job: Job, result: Result): void {
+  private finish(job: Job, result: Result): void {
+    const { request, plan } = job;
     this.jobs.delete(job);
     this.answer(
-      job.request,
+      request,
       result,
-      job.plan.steps.map(({ tool }) => tool),
+      plan.steps.map(({ tool }) => tool),
     );
+    if (result.outcome === "succeeded" && plan.risk !== "none") {
+      this.records.store.writeEventually((tx) => this.router.loopGuard.noteProgress(tx, request));
+    }
     if (this.jobs.size === 0) this.emit("idle");
   }
 
@@ -118,7 +124,15 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
       const { steps, words } = hasField(message.body, "steps")
         ? parseOrRefuse(planBodySchema, message.body, "invalid_args")
         : { steps: [parseOrRefuse(stepSchema, message.body, "invalid_args")], words: undefined };
-      const job = new Job(this, message, steps, words);
+      const job: Job = new Job(
+        this,
+        message,
+        { steps, words },
+        {
+          report: (progress) => this.port.report(message, progress),
+          ended: (result) => this.finish(job, result),
+        },
+      );
       this.requireRoomFor(job);
       this.jobs.add(job);
       const detail = {

@@ -9,6 +9,9 @@ import type { Transaction } from "../store/store.js";
 import type { Site } from "./site.js";
 import type { Toolbox } from "./toolbox.js";
 
+/** For this long after a grant's end, a card says that it has ended. */
+const RECENT_MS = 24 * 3_600_000;
+
 export const grantTermsSchema = z.strictObject({
   agent: z.string(),
   tools: z.array(z.string()).min(1).max(64),
@@ -42,19 +45,22 @@ export class Grants {
     return grants.filter((grant) => this.inForce(grant));
   }
 
-  /** The ways to give each of the agents one grant that names all of the tools, newest first. */
-  covering(agents: string[], tools: string[]): Grant[][] {
-    const fitting = this.list()
-      .filter((grant) => tools.every((tool) => grant.tools.includes(tool)))
-      .reverse();
-    const MOST_COMBINATIONS = 8;
-    return agents.reduce<Grant[][]>(
-      (sets, agent) =>
-        sets
-          .flatMap((set) => fitting.filter((g) => g.agent === agent).map((g) => [...set, g]))
-          .slice(0, MOST_COMBINATIONS),
-      agents.length > 0 ? [[]] : [],
-    );
+  /** Why the agent's newest grant is not in force, unless it has none that is recent. */
+  whyEnded(agent: string): string | undefined {
+    const { store, clock, operators } = this.records;
+    const row = store
+      .sql<{ terms: string; revoked: number }>(
+        "SELECT terms, revoked FROM grants WHERE terms ->> 'agent' = ? ORDER BY rowid DESC LIMIT 1",
+      )
+      .get(agent);
+    if (!row) return undefined;
+    const { until, by }: Grant = JSON.parse(row.terms);
+    const overFor = clock.wall() - Date.parse(until);
+    if (overFor > RECENT_MS) return undefined;
+    if (overFor >= 0) return `${agent}'s grant expired at ${until}`;
+    if (row.revoked) return `${agent}'s grant was revoked, or has expired`;
+    if (!operators.get(by)) return `${by}, who gave ${agent}'s grant, is revoked`;
+    return `the gateway's clock is behind the start of ${agent}'s grant`;
   }
 
   async add(input: unknown, operator: Operator): Promise<Grant> {

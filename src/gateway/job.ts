@@ -1,61 +1,92 @@
+import type { Config } from "../config/schema.js";
+import type { Records } from "../identity/records.js";
 import type { Role } from "../identity/roles.js";
-import { failed, type Result, refused, type Step } from "../protocol/plan.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
+import {
+  failed,
+  type NotGranted,
+  type Progress,
+  type Result,
+  refused,
+  type Step,
+} from "../protocol/plan.js";
+import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
+import type { Robot } from "../protocol/robot.js";
 import { ageOf } from "../protocol/sent-at.js";
 import type { Received } from "../router/message.js";
-import type { Gateway } from "./gateway.js";
-import type { Grant } from "./grants.js";
-import { checkPlan, type Plan, type PreviewedPlan, previewPlan, startsFrom } from "./plan.js";
-import { rolesOf } from "./rights.js";
+import type { Approvals } from "./approvals.js";
+import type { Devices } from "./devices.js";
+import { coverByGrants } from "./grant-cover.js";
+import type { Grant, Grants } from "./grants.js";
+import {
+  checkPlan,
+  type Plan,
+  type PreviewedPlan,
+  previewPlan,
+  redrawnBound,
+  siteChangeUnder,
+  startsFrom,
+} from "./plan.js";
+import { rolesOf, type Scope } from "./rights.js";
 import type { Site } from "./site.js";
+import type { Toolbox } from "./toolbox.js";
+
+/** What every job of one gateway works with. */
+export interface JobParts {
+  config: Pick<Config, "tools" | "limits" | "approvals">;
+  records: Records;
+  robot: Pick<Robot, "state" | "preview" | "run">;
+  toolbox: Toolbox;
+  site: Site;
+  devices: Devices;
+  approvals: Pick<Approvals, "open" | "close">;
+  grants: Pick<Grants, "list" | "whyEnded">;
+}
+
+/** Where a job's drafts go, and its one final. */
+export interface JobListener {
+  report(progress: Progress): void;
+  ended(result: Result): void;
+}
 
 type Authority = { signers: string[]; grants: Grant[] };
 
 type State =
   | { name: "previewing" }
   | { name: "waiting"; approval: string; plan: PreviewedPlan; previewing: boolean }
-  | { name: "running"; authority: Authority }
+  | { name: "running"; plan: PreviewedPlan; authority: Authority }
   | { name: "ended" };
 
-/** With the outline of each zone, since an admin can redraw one under the same name. */
-const scopesOf = (chain: Role[], { zones }: Site) =>
-  JSON.stringify(chain.map(({ scope }) => [scope, scope.zone && zones[scope.zone]?.polygon]));
+const scopesOf = (chain: Role[]) => JSON.stringify(chain.map(({ scope }) => scope));
 
 /**
  * One request, from its checks to its final answer:
  * previewing → waiting (unless it is harmless or granted) → running → ended.
  */
 export class Job {
-  /** As it was checked on request. A grant may narrow it. */
+  /** As it was checked on request. A grant may narrow it, and a place in it may be moved. */
   readonly plan: Plan;
   private state: State = { name: "previewing" };
   private readonly controller = new AbortController();
   private readonly deadline: number;
   private readonly scopes: string;
-  private readonly mayRunUnattended: boolean;
+  private notGranted: NotGranted | undefined;
 
   /** Throws a Refusal unless identity, permission, schema, range and device state pass, in order. */
   constructor(
-    private readonly gateway: Gateway,
+    private readonly parts: JobParts,
     readonly request: Received,
-    private readonly steps: Step[],
-    private readonly words: string | undefined,
+    private readonly asked: { steps: Step[]; words?: string },
+    private readonly listener: JobListener,
   ) {
-    const { records, config, devices } = gateway;
+    const { records, config, devices } = parts;
     this.plan = this.check();
-    this.scopes = scopesOf(rolesOf(request, records), gateway.site);
+    this.scopes = scopesOf(rolesOf(request, records));
     const age = ageOf(request.sentAt, records.clock);
-    const oldest = config.limits.requestAge * 1000;
-    if (this.plan.risk !== "none" && age !== undefined && age > oldest) {
+    if (this.plan.risk !== "none" && age !== undefined && age > config.limits.requestAge * 1000) {
       throw new Refusal("expired", `it was sent ${Math.round(age / 1000)} s ago`);
     }
     devices.check(this.plan);
-    this.mayRunUnattended = age !== undefined && age > -oldest;
     this.deadline = records.clock.monotonic() + config.approvals.timeout * 1000;
-  }
-
-  get isRunning(): boolean {
-    return this.state.name === "running";
   }
 
   begin(): void {
@@ -65,7 +96,7 @@ export class Job {
     else this.seekAuthority().catch((error) => this.abort(error));
   }
 
-  /** A running job ends once the robot is at rest. Any other ends now. */
+  /** A running job ends once the robot is at rest. Any other ends now, and so does its preview. */
   abort(why: unknown): void {
     this.controller.abort(why);
     if (this.state.name === "running") return;
@@ -75,33 +106,34 @@ export class Job {
     );
   }
 
-  /** Ends the job if what allowed it no longer holds, and previews it again if the robot moved. */
+  /** Ends the job if what allowed it no longer holds, and previews an outdated card again. */
   review(): void {
-    const { state, gateway } = this;
+    const { state, parts } = this;
     try {
       this.requireAllowed();
       if (state.name !== "waiting" || state.previewing) return;
-      const robot = gateway.robot.state;
-      const atRest = robot?.still && !gateway.devices.holderOf("base");
-      if (atRest && !startsFrom(state.plan, robot.pose)) {
-        state.previewing = true;
-        this.askPeople().catch((error) => this.abort(error));
-      }
+      const cause = parts.robot.state?.still
+        ? this.whyOutdated(state.plan)
+        : siteChangeUnder(state.plan, parts.site);
+      if (!cause) return;
+      state.previewing = true;
+      this.askPeople(cause).catch((error) => this.abort(error));
     } catch (error) {
       this.abort(error);
     }
   }
 
-  private check(grants?: Grant[]): Plan {
-    const { request, steps, gateway } = this;
-    return checkPlan({ request, steps, chain: rolesOf(request, gateway.records) }, gateway, grants);
+  private check(scopes?: Scope[]): Plan {
+    const { request, asked, parts } = this;
+    const chain = rolesOf(request, parts.records);
+    return checkPlan({ request, steps: asked.steps, chain }, parts, scopes);
   }
 
   private requireAllowed(): void {
-    const { records, grants, toolbox, site } = this.gateway;
+    const { records, grants, toolbox, site } = this.parts;
     const chain = rolesOf(this.request, records);
-    for (const { tool } of this.steps) toolbox.permitted(tool, chain);
-    if (scopesOf(chain, site) !== this.scopes) {
+    for (const { tool } of this.asked.steps) toolbox.permitted(tool, chain);
+    if (scopesOf(chain) !== this.scopes || redrawnBound(this.plan, site)) {
       throw new Refusal("not_permitted", "the requester's limits changed after it asked");
     }
     if (this.state.name !== "running") {
@@ -115,64 +147,65 @@ export class Job {
     if (used.some(({ id }) => !inForce.includes(id))) {
       throw new Refusal("expired", "the grant that it ran under has ended");
     }
+    const zone = redrawnBound(this.state.plan, site);
+    if (zone) throw new Refusal("not_permitted", `the zone "${zone}" of its grant was changed`);
+  }
+
+  /** Why a preview no longer shows what would happen. A busy base is left for the start to refuse. */
+  private whyOutdated(plan: PreviewedPlan): string | undefined {
+    const { robot, devices, site } = this.parts;
+    const moved = !devices.holderOf("base") && robot.state && !startsFrom(plan, robot.state.pose);
+    return siteChangeUnder(plan, site) ?? (moved ? "the robot has moved" : undefined);
   }
 
   private async seekAuthority(): Promise<void> {
-    const { plan, gateway } = this;
-    const touchesAnother = plan.actions.some(({ findOwner }) => findOwner);
-    if (plan.risk === "none" && !touchesAnother) {
+    const { plan, request } = this;
+    const { grants, records, config, site } = this.parts;
+    if (plan.risk === "none" && !plan.actions.some(({ findOwner }) => findOwner)) {
       return this.start(await this.preview(plan), { signers: [], grants: [] });
     }
-    if (plan.risk === "normal" && !touchesAnother && this.mayRunUnattended) {
-      const agents = plan.requesters.map(({ id }) => id);
-      const tools = this.steps.map(({ tool }) => tool);
-      const risky = tools.filter((tool) => gateway.toolbox.get(tool)?.risk !== "none");
-      for (const grants of gateway.grants.covering(agents, risky)) {
-        const within = await this.previewWithin(grants);
-        if (within) return this.start(within, { signers: [], grants });
-      }
+    const cover = await coverByGrants(
+      {
+        plan,
+        sentAt: request.sentAt,
+        check: (scopes) => this.check(scopes),
+        preview: (within) => this.preview(within),
+      },
+      { grants, clock: records.clock, requestAge: config.limits.requestAge },
+    );
+    if (!cover || "term" in cover) {
+      this.notGranted = cover;
+      return this.askPeople();
     }
-    await this.askPeople();
-  }
-
-  /** Undefined if the plan goes beyond the grants' terms, which leaves it to a person. */
-  private async previewWithin(grants: Grant[]): Promise<PreviewedPlan | undefined> {
-    try {
-      const plan = await this.preview(this.check(grants));
-      return plan.preview?.warnings.length ? undefined : plan;
-    } catch (error) {
-      if (error instanceof Refusal && !this.controller.signal.aborted) return undefined;
-      throw error;
-    }
+    if (siteChangeUnder(cover.plan, site)) return this.seekAuthority();
+    this.start(cover.plan, { signers: [], grants: cover.grants });
   }
 
   private preview(plan: Plan): Promise<PreviewedPlan> {
-    return previewPlan(plan, this.gateway.robot, this.controller.signal);
+    return previewPlan(plan, this.parts.robot, this.controller.signal);
   }
 
-  private async askPeople(): Promise<void> {
-    const { gateway, request, words, deadline } = this;
-    const { records, robot, devices } = gateway;
-    const plan = await this.preview(this.plan);
+  /** `previewedAgain` is why an earlier card of this request is replaced. */
+  private async askPeople(previewedAgain?: string): Promise<void> {
+    const { request, asked, deadline, notGranted } = this;
+    const { records, approvals } = this.parts;
+    const plan = await this.preview(this.check());
     const absent = plan.owners.find((owner) => !records.operators.get(owner));
     if (absent)
       throw new Refusal("not_permitted", `${absent} must approve, and is not an operator`);
     if (this.state.name !== "previewing" && this.state.name !== "waiting") return;
-    const approval = gateway.approvals.open(
+    const notes = { notGranted, previewedAgain };
+    const approval = approvals.open(
       {
         request,
-        words,
+        words: asked.words,
         plan,
+        notes,
         deadline,
         requireCurrent: () => {
           this.requireAllowed();
-          // A busy base is not stale but busy, which the start will say.
-          if (!devices.holderOf("base") && robot.state && !startsFrom(plan, robot.state.pose)) {
-            throw new Refusal(
-              "conflict",
-              "the robot has moved, so the plan is being previewed again",
-            );
-          }
+          const cause = this.whyOutdated(plan);
+          if (cause) throw new Refusal("conflict", `${cause}, so it is being previewed again`);
         },
         approved: (signers) => this.start(plan, { signers, grants: [] }),
         denied: (why) => this.abort(why),
@@ -181,16 +214,16 @@ export class Job {
     );
     this.state = { name: "waiting", approval, plan, previewing: false };
     const expiresInSeconds = Math.round((deadline - records.clock.monotonic()) / 1000);
-    gateway.port.report(request, { outcome: "awaiting_approval", approval, expiresInSeconds });
+    this.listener.report({ outcome: "awaiting_approval", approval, expiresInSeconds, ...notes });
   }
 
   /** One transaction uses up the approval, checks everything again and takes the devices. */
   private start(plan: PreviewedPlan, authority: Authority): void {
-    const { records, devices, robot, approvals } = this.gateway;
+    const { records, devices, robot, approvals } = this.parts;
     const { from, id, task } = this.request;
     if (this.state.name === "ended") return;
     if (this.state.name === "waiting") approvals.close(this.state.approval);
-    this.state = { name: "running", authority };
+    this.state = { name: "running", plan, authority };
     let giveBack = () => {};
     try {
       this.controller.signal.throwIfAborted();
@@ -215,27 +248,29 @@ export class Job {
     });
   }
 
-  private async run({ actions, bounds, preview, risk }: PreviewedPlan): Promise<Result> {
-    const { records, robot, port, config } = this.gateway;
+  private async run(plan: PreviewedPlan): Promise<Result> {
+    const { actions, bounds, preview, risk } = plan;
+    const { records, robot, config } = this.parts;
     const { signal } = this.controller;
     const terms = [...(preview?.terms ?? [])];
     const results: unknown[] = [];
+    const report = (waiting: Problem | null) => {
+      const step = { step: results.length + 1, steps: actions.length };
+      if (risk === "none") return;
+      this.listener.report({ outcome: "running", ...step, ...(waiting && { waiting }) });
+    };
+    const supervisor = { signal, checkAgain: () => this.checkAfterPause(plan), waiting: report };
     try {
       // Nothing is acted on that a power cut could take off the record, or it would run again.
-      const callsOut = this.steps.some(({ tool }) => Object.hasOwn(config.tools, tool));
+      const callsOut = plan.steps.some(({ tool }) => Object.hasOwn(config.tools, tool));
       if (risk !== "none" || callsOut) await records.store.committed();
       for (const action of actions) {
         signal.throwIfAborted();
         this.requireAllowed();
-        const progress = { outcome: "running", step: results.length + 1, steps: actions.length };
-        if (risk !== "none") port.report(this.request, progress);
+        report(null);
         results.push(
           await (action.step
-            ? robot.run(
-                action.step,
-                { ...bounds, ...terms.shift() },
-                { signal, checkAgain: () => this.requireAllowed() },
-              )
+            ? robot.run(action.step, { ...bounds, ...terms.shift() }, supervisor)
             : action.run(signal)),
         );
       }
@@ -247,16 +282,20 @@ export class Job {
     }
   }
 
+  private checkAfterPause(plan: Plan): void {
+    const { records, devices } = this.parts;
+    // A command may have revoked something while the hub was not listening.
+    records.store.noticeOutsideChanges();
+    this.controller.signal.throwIfAborted();
+    this.requireAllowed();
+    devices.checkHeld(plan);
+  }
+
   private end(result: Result): void {
-    const { state, gateway, request } = this;
+    const { state } = this;
     if (state.name === "ended") return;
     this.state = { name: "ended" };
-    if (state.name === "waiting") gateway.approvals.close(state.approval);
-    gateway.finish(this, result);
-    if (result.outcome === "succeeded" && this.plan.risk !== "none") {
-      gateway.records.store.writeEventually((tx) =>
-        gateway.router.loopGuard.noteProgress(tx, request),
-      );
-    }
+    if (state.name === "waiting") this.parts.approvals.close(state.approval);
+    this.listener.ended(result);
   }
 }

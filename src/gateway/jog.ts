@@ -4,12 +4,13 @@ import type { Records } from "../identity/records.js";
 import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { Robot } from "../protocol/robot.js";
-import type { Devices } from "./devices.js";
+import type { Devices, DeviceUse } from "./devices.js";
 
 /** The robot stops unless the held button is reported again within this time. */
 const HOLD_MS = 300;
 const JOG_SPEED = 0.1;
 const JOG_TURN_SPEED = 0.4;
+const BASE: DeviceUse = { devices: ["base"], requesters: [], needsPosition: false };
 
 export const jogDirections = ["forward", "back", "left", "right"] as const;
 export type JogDirection = (typeof jogDirections)[number];
@@ -43,8 +44,7 @@ export class Jog {
       return;
     }
     if (this.last?.id === id) throw Refusal.of(this.last.problem);
-    const use = { devices: ["base"], requesters: [], needsPosition: false };
-    const giveBack = this.devices.take(use, operator.name);
+    const giveBack = this.devices.take(BASE, operator.name);
     const timer = setTimeout(() => this.letGo(operator, id), HOLD_MS);
     const press = { operator: operator.name, id, controller: new AbortController(), timer };
     this.press = press;
@@ -61,6 +61,16 @@ export class Jog {
     this.press?.controller.abort(why);
   }
 
+  private checkAfterPause(name: string, { signal }: AbortController): void {
+    const { store, operators } = this.records;
+    store.noticeOutsideChanges();
+    signal.throwIfAborted();
+    const operator = operators.get(name);
+    if (!operator) throw new Refusal("not_permitted", `${name} is revoked`);
+    requireRole(operator, "operator", "jogging");
+    this.devices.checkHeld(BASE);
+  }
+
   private async run({ operator, id, controller, timer }: Press, direction: JogDirection) {
     const { store, audit } = this.records;
     let why: unknown = new Refusal("cancelled", "the jog has ended");
@@ -72,7 +82,7 @@ export class Jog {
       await this.robot.run(
         step,
         { within: [] },
-        { signal: controller.signal, checkAgain: () => controller.signal.throwIfAborted() },
+        { signal: controller.signal, checkAgain: () => this.checkAfterPause(operator, controller) },
       );
     } catch (error) {
       why = error;

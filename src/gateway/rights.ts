@@ -29,8 +29,14 @@ export function requestersOf(chain: Role[]): Role[] {
   return chain.filter((role) => role.type !== "service");
 }
 
+/** What a role or a grant holds a motion to. */
+export interface Scope {
+  zone?: string;
+  maxSpeed?: number;
+}
+
 /** The limits that satisfy every one of the scopes. */
-export function commonLimits(scopes: { zone?: string; maxSpeed?: number }[]): Limits {
+export function commonLimits(scopes: Scope[]): Limits {
   const speeds = scopes.flatMap(({ maxSpeed }) => maxSpeed ?? []);
   return {
     maxSpeed: speeds.length > 0 ? Math.min(...speeds) : undefined,

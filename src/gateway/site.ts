@@ -12,6 +12,21 @@ import {
   zoneSchema,
 } from "../protocol/site.js";
 
+/** Metres that a `go_to` keeps from a place that it avoids. */
+const PLACE_CLEARANCE = 1;
+const CIRCLE_CORNERS = 16;
+
+/** Its edges touch the circle from outside, so no point outside it is nearer than the clearance. */
+function outlineAround({ x, y }: Place): Polygon {
+  const radius = PLACE_CLEARANCE / Math.cos(Math.PI / CIRCLE_CORNERS);
+  return Array.from({ length: CIRCLE_CORNERS }, (_, corner) => {
+    const angle = (2 * Math.PI * corner) / CIRCLE_CORNERS;
+    return [x + radius * Math.cos(angle), y + radius * Math.sin(angle)];
+  });
+}
+
+const someNames = (all: object) => Object.keys(all).slice(0, 20).join(", ") || "none";
+
 export interface Layout {
   places: Record<string, Place>;
   zones: Record<string, Zone>;
@@ -32,13 +47,28 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
 
   place(name: string): Place {
     if (Object.hasOwn(this.places, name)) return this.places[name] as Place;
-    const known = Object.keys(this.places).slice(0, 20).join(", ") || "none";
+    const known = someNames(this.places);
     throw new Refusal("invalid_args", `there is no place "${name}"; the places are: ${known}`);
   }
 
   outline(zone: string): Polygon {
     if (Object.hasOwn(this.zones, zone)) return (this.zones[zone] as Zone).polygon;
     throw new Refusal("not_permitted", `the zone "${zone}" does not exist`);
+  }
+
+  /** What a name in `avoid` stands for. A zone and a place of the same name are both avoided. */
+  toAvoid(name: string): { name: string; polygon: Polygon }[] {
+    const outlines = [];
+    if (Object.hasOwn(this.zones, name)) {
+      outlines.push({ name: `the zone "${name}"`, polygon: this.outline(name) });
+    }
+    if (Object.hasOwn(this.places, name)) {
+      const polygon = outlineAround(this.place(name));
+      outlines.push({ name: `the ${PLACE_CLEARANCE} m around "${name}"`, polygon });
+    }
+    if (outlines.length > 0) return outlines;
+    const known = `the zones are: ${someNames(this.zones)}; the places are: ${someNames(this.places)}`;
+    throw new Refusal("invalid_args", `avoid: there is no zone or place "${name}"; ${known}`);
   }
 
   /** A `value` of null removes it. What the config declares can be changed only there. */

@@ -6,7 +6,7 @@ export type JsonSchema = Record<string, unknown>;
 
 /** What the scopes of the whole chain, and a grant, leave of the robot's own limits. */
 export interface Limits {
-  /** m/s. */
+  /** m/s of any point of the footprint. */
   maxSpeed?: number;
   /** Zones that the robot must stay inside. */
   zones: string[];
@@ -31,6 +31,8 @@ export type Action = {
   /** In plain language, with units. */
   summary: string;
   warning?: string;
+  /** The places and zones that it names. If one changes, its card is previewed again. */
+  siteNames?: string[];
   /** The operator whose thing it touches, and who must approve. */
   findOwner?: (signal: AbortSignal) => string | Promise<string>;
 } & ({ step: RobotStep } | { step?: undefined; run: (signal: AbortSignal) => unknown });

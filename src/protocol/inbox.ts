@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Point, Pose } from "../geometry/pose.js";
-import type { Risk, Step } from "./plan.js";
+import type { ApprovalNotes, Risk, Step } from "./plan.js";
 
 /** Something other than an approval that waits for a person. */
 export interface InboxItem {
@@ -28,7 +28,7 @@ export const inboxAnswerSchema = z.strictObject({
 });
 export type InboxAnswer = z.infer<typeof inboxAnswerSchema>;
 
-export interface ApprovalCard {
+export interface ApprovalCard extends ApprovalNotes {
   /** Binds a signature to these steps and this pose. A new preview gets a new id. */
   id: string;
   /** The same for every preview of one request. */

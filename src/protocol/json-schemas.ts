@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { envelopeSchema } from "./envelope.js";
 import { invitationSchema } from "./invitation.js";
-import { planBodySchema, stepSchema, stepsBodySchema, textBodySchema } from "./plan.js";
+import { grantTerms, planBodySchema, stepSchema, stepsBodySchema, textBodySchema } from "./plan.js";
 import { codes } from "./problem.js";
 import { headerSchema } from "./upstream/frame.js";
 
@@ -10,8 +10,13 @@ const resultSchema = z.union([
     outcome: z.literal("awaiting_approval"),
     approval: z.string(),
     expiresInSeconds: z.number(),
+    notGranted: z.object({ term: z.enum(grantTerms), reason: z.string() }).optional(),
+    previewedAgain: z.string().optional(),
   }),
-  z.object({ outcome: z.literal("running") }),
+  z.object({
+    outcome: z.literal("running"),
+    waiting: z.object({ code: z.enum(codes), reason: z.string() }).optional(),
+  }),
   z.object({ outcome: z.literal("succeeded"), result: z.unknown().optional() }),
   z.object({
     outcome: z.enum(["failed", "cancelled", "refused"]),

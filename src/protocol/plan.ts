@@ -21,10 +21,45 @@ export function hasField(body: unknown, field: string): boolean {
   return typeof body === "object" && body !== null && field in body;
 }
 
-/** The body of a `tool.result` draft. */
+/** What can keep a request out of a standing grant. docs/agents.md says what each means. */
+export const grantTerms = [
+  "expiry",
+  "chain",
+  "risk",
+  "owner",
+  "sentAt",
+  "tool",
+  "speed",
+  "zone",
+  "unguarded",
+] as const;
+export type GrantTerm = (typeof grantTerms)[number];
+
+export interface NotGranted {
+  term: GrantTerm;
+  reason: string;
+}
+
+/** What both the requester and the approver are told about a card. */
+export interface ApprovalNotes {
+  /** Set if a requester has a grant, which does not cover this request. */
+  notGranted?: NotGranted;
+  /** Why this card replaces an earlier one of the same request. */
+  previewedAgain?: string;
+}
+
+/** The body of a `tool.result` draft. `waiting` is what a step is held up by, while it is. */
 export type Progress =
-  | { outcome: "awaiting_approval"; approval: string; expiresInSeconds: number }
-  | { outcome: "running"; step: number; steps: number };
+  | ({ outcome: "awaiting_approval"; approval: string; expiresInSeconds: number } & ApprovalNotes)
+  | { outcome: "running"; step: number; steps: number; waiting?: Problem };
+
+/** The notes as sentences for people. */
+export function notesInWords({ notGranted, previewedAgain }: ApprovalNotes): string[] {
+  return [
+    ...(notGranted ? [`No grant covers it: ${notGranted.reason}`] : []),
+    ...(previewedAgain ? [`Previewed again: ${previewedAgain}`] : []),
+  ];
+}
 
 /** The body of a `tool.result` final. A plan that ends early says how many steps it `completed`. */
 export type Result =

@@ -88,7 +88,8 @@ const lengthOf = (path) =>
   path.slice(1).reduce((sum, [x, y], i) => sum + Math.hypot(x - path[i][0], y - path[i][1]), 0);
 
 /** All of an approval that takes room. If a new preview changes it, that is a new card. */
-const wordingOf = ({ steps, warnings, owners }) => JSON.stringify([steps, warnings, owners]);
+const wordingOf = ({ steps, warnings, owners, notGranted }) =>
+  JSON.stringify([steps, warnings, owners, notGranted]);
 
 function askers(requesters) {
   return requesters.flatMap(({ id, owner }, index) => [
@@ -104,7 +105,7 @@ export class ApprovalCard extends Card {
   /** `number` marks the card's path on the map. */
   constructor(item, number) {
     super(item);
-    const { requesters, words, steps, warnings, risk, owners } = item;
+    const { requesters, words, steps, warnings, risk, owners, notGranted, previewedAgain } = item;
     this.number = number;
     const reason = element("input", {
       label: "Reason for a denial",
@@ -134,6 +135,8 @@ export class ApprovalCard extends Card {
           steps.map(({ summary }) => element("li", {}, withUnitsKept(summary))),
         ),
         ...warnings.map((warning) => element("p.warning", {}, sentence(warning))),
+        previewedAgain && element("p.warning", {}, sentence(`Previewed again: ${previewedAgain}`)),
+        notGranted && element("p.muted", {}, sentence(`No grant covers it: ${notGranted.reason}`)),
         owners.length > 0 && element("p.muted", {}, `Must be signed by ${owners.join(" and ")}.`),
       ],
       this.signed,
@@ -141,19 +144,25 @@ export class ApprovalCard extends Card {
     this.update(item);
   }
 
+  /** A preview from a new pose keeps its card. One for any other cause gets a card that says why. */
   fits(item) {
-    return wordingOf(item) === wordingOf(this.item);
+    const moved = item.previewedAgain === "the robot has moved";
+    return wordingOf(item) === wordingOf(this.item) && (item.id === this.item.id || moved);
   }
 
   update(item) {
-    if (item.id !== this.item.id) this.settle();
+    if (item.id !== this.item.id) {
+      this.settle();
+      this.updatedBecause = item.previewedAgain;
+    }
     this.item = item;
     const { signed, needed, path, secondsLeft } = item;
     // The box's clock may be wrong, so it sends the time left rather than a deadline.
     this.deadline = performance.now() + secondsLeft * 1000;
     const names = signed.length > 0 ? `: ${signed.join(", ")}` : "";
     const length = lengthOf(path) >= 0.05 ? ` · path ${metres(lengthOf(path))}` : "";
-    setText(this.signed, `Signed ${signed.length} of ${needed}${names}${length}`);
+    const again = this.updatedBecause ? ` · ${this.updatedBecause}` : "";
+    setText(this.signed, `Signed ${signed.length} of ${needed}${names}${length}${again}`);
     this.tick();
   }
 

@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import type { Progress, Result } from "../../protocol/plan.js";
+import { notesInWords, type Progress, type Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import { contextOf, type Register } from "../command.js";
 import { openCall } from "../control.js";
@@ -17,8 +17,12 @@ export const register: Register = (program) => {
           console.error(
             `Waiting for approval: on the page, or "interlock approve ${body.approval}"`,
           );
+          for (const note of notesInWords(body)) console.error(note);
         } else if (body.outcome === "running") {
-          console.error(`Running step ${body.step} of ${body.steps}`);
+          const step = `step ${body.step} of ${body.steps}`;
+          console.error(
+            body.waiting ? `Waiting in ${step}: ${body.waiting.reason}` : `Running ${step}`,
+          );
         } else if (body.outcome === "succeeded") {
           const { answer = "Done." } = (body.result ?? {}) as { answer?: string };
           return print(body, answer);

@@ -1,4 +1,5 @@
 import type { ApprovalCard } from "../../protocol/inbox.js";
+import { notesInWords } from "../../protocol/plan.js";
 import type { Problem } from "../../protocol/problem.js";
 import type { PublicState } from "../../protocol/status.js";
 import { contextOf, type Register } from "../command.js";
@@ -30,16 +31,8 @@ function describeStatus({
   ].join("\n");
 }
 
-function describeCard({
-  id,
-  requesters,
-  words,
-  steps,
-  warnings,
-  signed,
-  needed,
-  secondsLeft,
-}: ApprovalCard) {
+function describeCard(card: ApprovalCard) {
+  const { id, requesters, words, steps, warnings, signed, needed, secondsLeft } = card;
   const who = requesters.map((agent) => `${agent.id} (${agent.owner})`).join(" via ");
   // One line each, so that an agent's text cannot pose as a step.
   const lines = [
@@ -47,6 +40,7 @@ function describeCard({
     ...(words ? [`  said: ${JSON.stringify(words)}`] : []),
     ...steps.map(({ summary }, i) => `  ${i + 1}. ${summary}`),
     ...warnings.map((warning) => `  warning: ${warning}`),
+    ...notesInWords(card).map((note) => `  ${note}`),
   ];
   return lines.map((line) => line.replaceAll("\n", " ")).join("\n");
 }

@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Role } from "../../identity/roles.js";
-import { failed, type Progress, type Result, type Step } from "../../protocol/plan.js";
+import {
+  failed,
+  notesInWords,
+  type Progress,
+  type Result,
+  type Step,
+} from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { Services } from "../services.js";
 
@@ -71,11 +77,11 @@ export class ToolCall {
   private remind(): void {
     const { progress } = this;
     if (!progress) return;
-    this.request.onProgress(
+    const words =
       progress.outcome === "running"
-        ? "Running"
-        : `Waiting for an operator's approval (${progress.approval})`,
-    );
+        ? [progress.waiting ? `Waiting: ${progress.waiting.reason}` : "Running"]
+        : [`Waiting for an operator's approval (${progress.approval})`, ...notesInWords(progress)];
+    this.request.onProgress(words.join(". "));
   }
 
   /** The gateway does not answer an agent that has lost its place, so the call would never end. */

@@ -1,0 +1,91 @@
+import { randomBytes } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { loadConfig, profileFile } from "../../src/config/load.js";
+import { Gateway } from "../../src/gateway/gateway.js";
+import { StopSwitch } from "../../src/gateway/stop-switch.js";
+import type { Operator } from "../../src/identity/operators.js";
+import { recordsOn } from "../../src/identity/records.js";
+import type { Role, RoleInput } from "../../src/identity/roles.js";
+import type { Envelope } from "../../src/protocol/envelope.js";
+import type { Message } from "../../src/router/message.js";
+import { Router } from "../../src/router/router.js";
+import { Store } from "../../src/store/store.js";
+import { ScriptedRobot } from "./scripted-robot.js";
+
+export const OLGA: Operator = { name: "olga", role: "admin" };
+export const SIM = loadConfig(profileFile("sim"));
+
+export const box = (left: number, right: number) => [
+  [left, -1],
+  [right, -1],
+  [right, 1],
+  [left, 1],
+];
+
+/**
+ * The real gateway and router on a database in memory, with a scripted robot and a clock that only
+ * the test moves. `team` is `{ id: role }`, and all of them are in the session "ops".
+ */
+export function unitGateway(team: Record<string, Partial<RoleInput>> = { ada: {} }, config = SIM) {
+  const time = { elapsed: 0 };
+  const clock = { monotonic: () => time.elapsed, wall: () => Date.UTC(2027, 0, 1) + time.elapsed };
+  const records = recordsOn(new Store(":memory:"), randomBytes(32), clock);
+  records.operators.add(OLGA, "test");
+  records.sessions.add({ id: "ops", members: Object.keys(team) }, "test");
+  for (const [id, role] of Object.entries(team)) {
+    const tools = ["drive", "turn", "go_to", "observe"];
+    records.roles.addRemote({ id, owner: `${id}-owner`, tools, ...role }, "test");
+  }
+  const router = new Router(records, config.limits);
+  const robot = new ScriptedRobot();
+  const latch = { read: () => ({ stopped: false, by: "test" }), write() {} };
+  const gateway = new Gateway(config, router, robot, new StopSwitch(latch, robot, records));
+  const messages: Message[] = [];
+  router.on("message", (message) => messages.push(message));
+  const timeIn = (seconds: number) => new Date(clock.wall() + seconds * 1000).toISOString();
+
+  /** Resolves once the hub has nothing left to do. */
+  async function settle(): Promise<void> {
+    do await nextTurn();
+    while (records.store.db.inTransaction);
+  }
+
+  /** Sends a fresh final from ada to the gateway, unless `fields` say otherwise. */
+  async function send(fields: Partial<Envelope>, cause?: Message) {
+    const defaults = { id: `m${messages.length}`, from: "ada", to: "gateway", session: "ops" };
+    const envelope = { ...defaults, status: "final", sentAt: timeIn(0), ...fields } as Envelope;
+    const sender = records.roles.get(envelope.from) as Role;
+    const message = router.write((tx) => router.route(tx, sender, envelope, cause));
+    await settle();
+    const answers = () =>
+      messages
+        .filter(({ replyTo, to }) => replyTo === message.id && to === message.from)
+        .map(({ body }) => body as Record<string, unknown>);
+    return { message, answers, last: () => answers().at(-1) };
+  }
+
+  const request = (tool: string, args = {}, fields: Partial<Envelope> = {}, cause?: Message) =>
+    send({ type: "tool.request", body: { tool, args }, ...fields }, cause);
+
+  /** Signs the request's newest card. */
+  async function approve({ last }: Awaited<ReturnType<typeof send>>): Promise<void> {
+    await gateway.approvals.approve(last()?.approval as string, OLGA);
+    await settle();
+  }
+
+  const grant = (terms = {}) =>
+    gateway.grants.add(
+      { agent: "ada", tools: ["drive", "turn", "go_to"], until: timeIn(3600), ...terms },
+      OLGA,
+    );
+
+  async function save(kind: "places" | "zones", name: string, value: unknown): Promise<void> {
+    await gateway.site.save(kind, name, value, OLGA);
+    await settle();
+  }
+
+  const parts = { records, router, gateway, robot, messages, time };
+  return { ...parts, timeIn, settle, send, request, approve, grant, save };
+}
+
+export type UnitGateway = ReturnType<typeof unitGateway>;
