@@ -80,6 +80,8 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   );
   const gateway = new Gateway(config, router, robot, stopSwitch);
   addDeviceTools(gateway, config);
+  for (const reason of gateway.site.faults())
+    log.warn({ reason }, "a saved place or zone is faulty");
   const entrance = new Entrance(router, {
     messagesPerSecond: config.limits.messagesPerSecond,
     stop: (by) => stopSwitch.latch(by),

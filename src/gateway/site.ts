@@ -11,6 +11,8 @@ import {
   type Zone,
   zoneSchema,
 } from "../protocol/site.js";
+import { faultOfOutline, nameClashes } from "../protocol/site-checks.js";
+import type { Store } from "../store/store.js";
 
 /** Metres that a `go_to` keeps from a place that it avoids. */
 const PLACE_CLEARANCE = 1;
@@ -30,6 +32,18 @@ const someNames = (all: object) => Object.keys(all).slice(0, 20).join(", ") || "
 export interface Layout {
   places: Record<string, Place>;
   zones: Record<string, Zone>;
+}
+
+/** What admins have saved. It is read as it is, even where an earlier version checked less. */
+export function savedLayout(store: Pick<Store, "sql">): Layout {
+  const saved = (kind: keyof Layout) =>
+    Object.fromEntries(
+      store
+        .sql<{ name: string; value: string }>("SELECT name, value FROM site WHERE kind = ?")
+        .all(kind)
+        .map(({ name, value }) => [name, JSON.parse(value)]),
+    );
+  return { places: saved("places"), zones: saved("zones") };
 }
 
 /** Places and zones: those in the config, and those that an admin saved. */
@@ -71,6 +85,16 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     throw new Refusal("invalid_args", `avoid: there is no zone or place "${name}"; ${known}`);
   }
 
+  /** What could not be saved today, but is in force because it was saved earlier. */
+  faults(): string[] {
+    const outlines = Object.entries(this.zones).flatMap(([name, { polygon }]) => {
+      const fault = faultOfOutline(polygon);
+      return fault ? `the zone "${name}": ${fault}` : [];
+    });
+    const clashes = [...nameClashes(this.places), ...nameClashes(this.zones)];
+    return [...outlines, ...clashes.map(({ reason }) => reason)];
+  }
+
   /** A `value` of null removes it. What the config declares can be changed only there. */
   async save(kind: keyof Layout, name: string, value: unknown, operator: Operator): Promise<void> {
     const { store, audit } = this.records;
@@ -82,6 +106,7 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     const schema = kind === "places" ? placeSchema : zoneSchema;
     const checked = parseOrRefuse<Place | Zone | null>(schema.nullable(), value, "invalid_args");
     store.write((tx) => {
+      if (checked) this.requireDistinct(kind, name, checked);
       tx.sql("DELETE FROM site WHERE kind = ? AND name = ?").run(kind, name);
       if (checked)
         tx.sql("INSERT INTO site VALUES (?, ?, ?)").run(kind, name, JSON.stringify(checked));
@@ -92,15 +117,18 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     this.emit("changed");
   }
 
+  /** Against the table, which also has what was saved a moment ago and is not committed yet. */
+  private requireDistinct(kind: keyof Layout, name: string, entry: Place | Zone): void {
+    const all = { ...savedLayout(this.records.store)[kind], ...this.configured[kind] };
+    const clash = nameClashes({ ...all, [name]: entry }).find(
+      (pair) => pair.name === name || pair.other === name,
+    );
+    if (clash) throw new Refusal("conflict", clash.reason);
+  }
+
   private load(): void {
-    const saved = (kind: keyof Layout) =>
-      Object.fromEntries(
-        this.records.store
-          .sql<{ name: string; value: string }>("SELECT name, value FROM site WHERE kind = ?")
-          .all(kind)
-          .map(({ name, value }) => [name, JSON.parse(value)]),
-      );
-    this.places = { ...saved("places"), ...this.configured.places };
-    this.zones = { ...saved("zones"), ...this.configured.zones };
+    const saved = savedLayout(this.records.store);
+    this.places = { ...saved.places, ...this.configured.places };
+    this.zones = { ...saved.zones, ...this.configured.zones };
   }
 }

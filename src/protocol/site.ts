@@ -1,4 +1,10 @@
 import { z } from "zod";
+import { faultOfOutline, nameClashes } from "./site-checks.js";
+
+/** Metres from the origin. A map in UTM coordinates stays within it. */
+const FARTHEST = 10_000_000;
+const tooFar = `expected metres, within ${FARTHEST / 1000} km of the origin`;
+const coordinate = z.number().min(-FARTHEST, tooFar).max(FARTHEST, tooFar);
 
 export const polygonSchema = z
   .array(z.tuple([z.number(), z.number()]))
@@ -11,8 +17,8 @@ export const siteNameSchema = z
   .regex(/^[^\p{C}\s]([^\p{C}]{0,62}[^\p{C}\s])?$/u, "expected up to 64 printable characters");
 
 export const placeSchema = z.strictObject({
-  x: z.number(),
-  y: z.number(),
+  x: coordinate,
+  y: coordinate,
   yaw: z.number().optional(),
   aliases: z.array(siteNameSchema).max(16).optional().describe("Other names for the planner"),
 });
@@ -22,6 +28,21 @@ export const zoneSchema = z.strictObject({
   kind: z
     .enum(["keep_in", "keep_out", "area"])
     .describe("An area binds only the roles and grants that name it"),
-  polygon: polygonSchema,
+  polygon: polygonSchema
+    .superRefine((polygon, context) => {
+      const isFar = polygon.flat().some((value) => Math.abs(value) > FARTHEST);
+      const message = faultOfOutline(polygon) ?? (isFar ? tooFar : undefined);
+      if (message) context.addIssue({ code: "custom", message });
+    })
+    .describe("Its corners as [x, y], in order around an area of at most 20 km"),
 });
 export type Zone = z.infer<typeof zoneSchema>;
+
+/** Places or zones by name, no two of which can be taken for each other. */
+export function byName<Entry extends object>(entry: z.ZodType<Entry>) {
+  return z.record(siteNameSchema, entry).superRefine((entries, context) => {
+    for (const { name, reason } of nameClashes(entries)) {
+      context.addIssue({ code: "custom", path: [name], message: reason });
+    }
+  });
+}

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { baseSchema } from "../../protocol/profile.js";
-import { placeSchema, siteNameSchema, zoneSchema } from "../../protocol/site.js";
+import { byName, placeSchema, zoneSchema } from "../../protocol/site.js";
 
 const positive = z.number().positive();
 
@@ -28,6 +28,6 @@ const simSchema = z.strictObject({
 export const baseSections = {
   base: baseSchema,
   sim: simSchema.prefault({}),
-  places: z.record(siteNameSchema, placeSchema).default({}).describe("Destinations for go_to"),
-  zones: z.record(siteNameSchema, zoneSchema).default({}).describe("Geofences and named areas"),
+  places: byName(placeSchema).default({}).describe("Destinations for go_to"),
+  zones: byName(zoneSchema).default({}).describe("Geofences and named areas"),
 };
