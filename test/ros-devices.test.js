@@ -25,6 +25,12 @@ const tools = {
   unheard: tool({ topic: "unheard", type: "std_msgs/msg/Empty" }),
   door: tool({ service: "door", type: "std_srvs/srv/SetBool" }, { data: {} }, { timeout: 2 }),
   label: tool({ read: "label", type: "std_msgs/msg/String", latched: true }),
+  ...Object.fromEntries(
+    ["货架 7", "货架 8"].map((data, i) => [
+      `at_shelf_${7 + i}`,
+      tool({ read: "label", type: "std_msgs/msg/String", latched: true, succeededIf: { data } }),
+    ]),
+  ),
   ranges: tool({ read: "scan", type: "sensor_msgs/msg/LaserScan" }),
   battery: tool({
     read: "battery_state",
@@ -217,6 +223,8 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     await ada.call("stop");
     expect(await ada.call("light", { red: 1 })).toMatchObject({ code: "stopped" });
     expect((await ada.call("label")).result.message).toEqual({ data: "货架 7" });
+    expect((await ada.call("at_shelf_7")).result.message).toEqual({ data: "货架 7" });
+    expect(await ada.call("at_shelf_8")).toMatchObject({ outcome: "failed", code: "tool_failed" });
     expect((await ada.call("battery")).result.message).toEqual({ percentage: 80, current: "NaN" });
     expect((await ada.call("gauge")).result.message.fluid_pressure).toBe(101325);
     expect((await ada.call("frames")).result.message.transforms).toMatchObject([

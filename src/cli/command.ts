@@ -34,7 +34,7 @@ export function contextOf(command: Command): Context {
         ros.length > 0 ? (await import("./ros-parameters.js")).settingsFromRos(ros) : [];
       return (await import("../config/load.js")).loadConfig(folder.config, [...fromRos, ...set]);
     },
-    print: (value, text) => console.log(json ? JSON.stringify(value) : printable(text)),
+    print: (value, text) => console.log(json ? printableJson(value) : printable(text)),
   };
 }
 
@@ -50,6 +50,14 @@ export function requireInitialized(folder: GatewayFolder): void {
 /** Agents' words end up on an operator's terminal, where control characters could redraw a line. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\uFFFD");
+}
+
+/** JSON of the same value, with those characters escaped, and the ones that end a line too. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value ?? null).replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 /** An option that is given twice adds to its list. */

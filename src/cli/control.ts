@@ -10,6 +10,8 @@ export interface CallOptions {
   method?: "GET" | "POST" | "PUT" | "DELETE";
   body?: unknown;
   signal?: AbortSignal;
+  /** In place of INTERLOCK_TOKEN. An empty one calls as the local user. */
+  token?: string;
 }
 
 export class NotRunning extends Refusal {}
@@ -18,10 +20,11 @@ export class NotRunning extends Refusal {}
 export async function openCall(
   folder: GatewayFolder,
   path: string,
-  { body, signal, method = body === undefined ? "GET" : "POST" }: CallOptions = {},
+  options: CallOptions = {},
 ): Promise<IncomingMessage> {
   requireInitialized(folder);
-  const token = process.env.INTERLOCK_TOKEN?.trim();
+  const { body, signal, method = body === undefined ? "GET" : "POST" } = options;
+  const token = options.token ?? process.env.INTERLOCK_TOKEN?.trim();
   const headers = {
     "content-type": "application/json",
     ...(token && { authorization: `Bearer ${token}` }),

@@ -8,6 +8,7 @@ import { nameSchema } from "../protocol/envelope.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Context } from "./command.js";
+import { gatewaySetup, requireKnownNames } from "./gateway-setup.js";
 import { changeRecords } from "./records.js";
 
 export interface InviteOptions {
@@ -31,12 +32,19 @@ export async function writeInvitation(context: Context, options: InviteOptions):
     password:
       brokerPasswordFile && readPublicFile("--broker-password-file", brokerPasswordFile).trim(),
   };
+  const running = await gatewaySetup(context);
   await ensureCertificate(setup);
   let written = false;
   const via = await changeRecords(context.folder, (records, by) => {
+    requireKnownNames(role ?? {}, running, records);
     const password = newPassword(records, options, by);
     if (session !== undefined) seat(records, session, id, by);
-    const invitation = invite(setup, records, { agent: id, password, session, brokerLogin });
+    const invitation = invite(
+      setup,
+      records,
+      { agent: id, password, session, brokerLogin },
+      running,
+    );
     records.audit.record("agent.invited", by, { id, via: invitation.via });
     const text = `${JSON.stringify(invitation, null, 2)}\n`;
     writeFileSync(file, text, { mode: 0o600, flag: "wx", flush: true });

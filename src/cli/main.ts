@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { Command, CommanderError, Option } from "commander";
 import { packagePath } from "../config/paths.js";
 import { type Problem, problemOf } from "../protocol/problem.js";
-import { printable, type Register } from "./command.js";
+import { printable, printableJson, type Register } from "./command.js";
 import { splitRosArguments } from "./ros-arguments.js";
 
 /** A command is the file of its name in commands/, but for these, which share operate.ts. */
@@ -59,6 +59,6 @@ try {
 }
 
 function fail(problem: Problem): void {
-  if (own.includes("--json")) console.log(JSON.stringify(problem));
+  if (own.includes("--json")) console.log(printableJson(problem));
   process.exitCode = 1;
 }

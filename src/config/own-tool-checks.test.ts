@@ -27,6 +27,9 @@ test.each([
   [{ ros: action }, "say what the action moves"],
   [{ ros: action, device: "base", risk: "none" }, 'cannot be "none"'],
   [{ ros: { service: "a", type: "std_msgs/msg/Bool" } }, "package/srv/Name"],
+  [{ ros: { topic: "a", type: "a/msg/B", succeededIf: { ok: true } } }, "gets no answer"],
+  [{ ros: { topic: "a", type: "a/msg/B", fields: ["ok"] } }, "gets no answer"],
+  [{ http: { ...http, tokenHeader: "x-key" } }, "add tokenFile"],
   [{ ros: { topic: "cmd_vel", type: "geometry_msgs/msg/Twist" } }, "must pass the guard"],
 ])("a faulty declaration is refused when the config loads (%#)", (tool, cause) => {
   const { error } = ownToolSchema.safeParse({ description: "A tool", ...tool });

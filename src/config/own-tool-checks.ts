@@ -73,6 +73,9 @@ function* faultsOfEndpoint(at: string, endpoint: Endpoint, tool: OwnTool): Fault
       yield [`${at}.headers.${name}`, "this header cannot be set"];
     }
   }
+  if (endpoint.tokenHeader && !endpoint.tokenFile) {
+    yield [`${at}.tokenHeader`, "it has no secret to carry; add tokenFile, or remove it"];
+  }
   if (body && method === "GET") yield [`${at}.body`, "a GET has no body; use query"];
   for (const [key, template] of Object.entries({ query, headers, body })) {
     yield* faultsOfTemplate(`${at}.${key}`, template, tool);
@@ -92,6 +95,10 @@ function* faultsOfRos(ros: RosBinding, tool: OwnTool): Faults {
     yield ["device", "say what the action moves: base, arm or a name of your own"];
   }
   if (!ros.read && (ros.latched || ros.maxAge)) yield ["ros", "latched and maxAge are for a read"];
+  for (const key of ["succeededIf", "fields"] as const) {
+    if (ros.topic && ros[key])
+      yield [`ros.${key}`, "a published message gets no answer; remove it"];
+  }
   if (ros.read && ros.message) yield ["ros.message", "a read sends nothing"];
   yield* faultsOfTemplate("ros.message", ros.message, tool);
 }

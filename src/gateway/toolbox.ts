@@ -19,6 +19,10 @@ export class Toolbox {
     this.tools.set(tool.name, tool as Tool);
   }
 
+  names(): string[] {
+    return [...this.tools.keys()];
+  }
+
   get(name: string): Tool | undefined {
     return this.tools.get(name);
   }

@@ -2,6 +2,7 @@ import { Router } from "express";
 import { z } from "zod";
 import { requireRole } from "../identity/operators.js";
 import { parseOrRefuse } from "../protocol/parse.js";
+import type { GatewaySetup } from "../protocol/status.js";
 import { operatorOf } from "./auth.js";
 import { goalFrom } from "./goal.js";
 import { pageAddress } from "./page/address.js";
@@ -38,6 +39,11 @@ export function api(services: Services): Router {
         model: models.status,
         page,
       });
+    })
+    .get("/setup", (_, response) => {
+      const { config, urls } = services;
+      const [tools, zones] = [gateway.toolbox.names(), Object.keys(gateway.site.zones)];
+      response.json({ robot: config.robot.id, urls, tools, zones } satisfies GatewaySetup);
     })
     .get("/approvals", (_, response) => {
       response.json(approvals.list());

@@ -28,3 +28,11 @@ export interface Booking {
   start: string;
   end: string;
 }
+
+/** The settings that a gateway runs with, for commands that would otherwise go by its file. */
+export interface GatewaySetup {
+  robot: string;
+  urls: { mqtt: string; web: string };
+  tools: string[];
+  zones: string[];
+}

@@ -3,6 +3,7 @@ import type { Perception } from "../agents/perception.js";
 import type { Config } from "../config/schema.js";
 import type { Gateway } from "../gateway/gateway.js";
 import type { Inference } from "../inference/inference.js";
+import { Refusal } from "../protocol/problem.js";
 import type { Router } from "../router/router.js";
 import { RetentionHorizon } from "../store/retention-horizon.js";
 import { ModelAgents } from "./agents/model-agents.js";
@@ -27,6 +28,22 @@ export interface TeamworkServices {
   models: Inference;
 }
 
+/** A misspelt tool would otherwise show only when its request is refused. */
+function requireKnownTools({ agents, workflows }: Config, known: string[]): void {
+  const lists = [
+    ...Object.entries(agents).map(([id, { tools }]) => [`agents.${id}`, tools] as const),
+    ...Object.entries(workflows).map(
+      ([name, { trigger }]) => [`workflows.${name}.trigger`, trigger?.tools ?? []] as const,
+    ),
+  ];
+  for (const [key, tools] of lists) {
+    const unknown = tools.find((tool) => !known.includes(tool));
+    if (unknown === undefined) continue;
+    const cause = `there is no tool "${unknown}"; the tools are: ${known.join(", ")}`;
+    throw new Refusal("invalid_args", `${key}.tools: ${cause}`);
+  }
+}
+
 /** All that lets agents of different owners work together. `changed` is for tasks and bookings. */
 export class Teamwork extends EventEmitter<{ changed: [] }> {
   readonly workflows: Workflows;
@@ -43,6 +60,7 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
     const { config, router, gateway, models } = services;
     const changed = () => void this.emit("changed");
     this.horizon = new RetentionHorizon(router.records, config.retention.days);
+    requireKnownTools(config, gateway.toolbox.names());
     hostContext(router);
     this.documents = new Documents(router);
     this.negotiations = new Negotiations(router, config.negotiation);

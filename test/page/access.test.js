@@ -34,6 +34,7 @@ async function start(team) {
 
 const READS = [
   "status",
+  "setup",
   "events",
   "map",
   "approvals",

@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { Refusal } from "../../dist/protocol/problem.js";
 import { loadWorkflow } from "../../dist/teamwork/workflows/load.js";
+import { teamOf } from "../support/team-fixture.js";
 
 const folder = mkdtempSync(join(tmpdir(), "interlock-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -141,4 +142,21 @@ test("a graph is accepted exactly when all its stages are reached and no walk is
     else loading.toThrow(/no route leads|has no bound/);
   };
   fc.assert(fc.property(graph, judged), { seed: 3, numRuns: 300 });
+});
+
+test.each([
+  ["agents.clerk", { settings: { "agents.clerk": { owner: "ann", role: "x", tools: ["fly"] } } }],
+  [
+    "workflows.flow.trigger",
+    {
+      workflows: {
+        flow: {
+          stages: { work: { ask: "a" } },
+          trigger: { session: "ops", owner: "ann", events: ["obstacle"], tools: ["fly"] },
+        },
+      },
+    },
+  ],
+])("an unknown tool in %s is named at the start", async (key, options) => {
+  await expect(teamOf({ a: {} }, options)).rejects.toThrow(`${key}.tools: there is no tool "fly"`);
 });

@@ -4,6 +4,9 @@ import { agentTopics } from "../../protocol/topics.js";
 import { type Context, commaList, contextOf, decimal, type Register } from "../command.js";
 import { changeRecords, readRecords } from "../records.js";
 
+/** Loaded on demand, because the config's schema takes a while. */
+const setupChecks = () => import("../gateway-setup.js");
+
 function printCredentials({ print }: Context, robot: string, id: string, password: string): void {
   const topics = agentTopics(robot, id);
   print(
@@ -38,11 +41,13 @@ export const register: Register = (program) => {
     .requiredOption("--owner <name>", "the person that it works for")
     .action(async (id: string, options, command) => {
       const context = contextOf(command);
-      const { robot } = await context.config();
-      const password = await changeRecords(context.folder, ({ roles }, by) =>
-        roles.addRemote(roleOf(id, options), by),
-      );
-      printCredentials(context, robot.id, id, password);
+      const { gatewaySetup, requireKnownNames } = await setupChecks();
+      const [setup, role] = [await gatewaySetup(context), roleOf(id, options)];
+      const password = await changeRecords(context.folder, (records, by) => {
+        requireKnownNames(role, setup, records);
+        return records.roles.addRemote(role, by);
+      });
+      printCredentials(context, setup.robot, id, password);
     });
   withRoleOptions(agent.command("invite <id>"))
     .description("write a connection file: for a new agent, or in place of an agent's old password")
@@ -64,13 +69,17 @@ export const register: Register = (program) => {
     .option("--owner <name>", "the person that it works for")
     .option("--unlimited", "first drop its zone, speed and resource limits")
     .action(async (id: string, { unlimited, ...options }, command) => {
-      const { folder, print } = contextOf(command);
+      const context = contextOf(command);
+      const { gatewaySetup, requireKnownNames } = await setupChecks();
+      const setup = await gatewaySetup(context);
       const { scope, ...change } = roleOf(id, options);
-      const role = await changeRecords(folder, ({ roles }, by) => {
+      const role = await changeRecords(context.folder, (records, by) => {
+        const { roles } = records;
+        requireKnownNames({ ...change, scope }, setup, records);
         const kept = unlimited ? {} : roles.requireRemote(id).scope;
         return roles.update(id, { ...change, scope: { ...kept, ...scope } }, by);
       });
-      print(role, `${id} may request: ${role.tools.join(", ") || "no tools"}`);
+      context.print(role, `${id} may request: ${role.tools.join(", ") || "no tools"}`);
     });
   agent
     .command("list")
@@ -89,10 +98,10 @@ export const register: Register = (program) => {
     .description("give an agent a new password, and cut its connections")
     .action(async (id: string, _, command) => {
       const context = contextOf(command);
-      const { robot } = await context.config();
+      const { robot } = await (await setupChecks()).gatewaySetup(context);
       printCredentials(
         context,
-        robot.id,
+        robot,
         id,
         await changeRecords(context.folder, ({ roles }, by) => roles.rotate(id, by)),
       );

@@ -6,7 +6,7 @@ import { Refusal } from "../../protocol/problem.js";
 import { type AuditEntry, auditEntries } from "../../store/audit-query.js";
 import { verifyAudit } from "../../store/audit-verify.js";
 import { readCheckpoint } from "../../store/checkpoint-file.js";
-import { type Context, contextOf, printable, type Register } from "../command.js";
+import { type Context, contextOf, printable, printableJson, type Register } from "../command.js";
 import { readRecords } from "../records.js";
 
 const CHUNK_CHARACTERS = 65_536;
@@ -45,8 +45,8 @@ async function write(entries: Iterable<AuditEntry>, format: "text" | "json" | "j
   let chunk = format === "json" ? "[" : "";
   let separator = "";
   for (const entry of entries) {
-    if (format === "json") chunk += separator + JSON.stringify(entry);
-    else chunk += `${format === "text" ? describe(entry) : JSON.stringify(entry)}\n`;
+    if (format === "json") chunk += separator + printableJson(entry);
+    else chunk += `${format === "text" ? describe(entry) : printableJson(entry)}\n`;
     separator = ",";
     if (chunk.length < CHUNK_CHARACTERS) continue;
     if (!process.stdout.write(chunk)) await once(process.stdout, "drain");

@@ -4,7 +4,16 @@ import { ownToolSchema } from "./own-tools.js";
 
 const positive = z.number().positive();
 
-const BUILT_IN = ["drive", "turn", "go_to", "arm_move", "observe", "describe", "cancel", "stop"];
+export const builtInTools = [
+  "drive",
+  "turn",
+  "go_to",
+  "arm_move",
+  "observe",
+  "describe",
+  "cancel",
+  "stop",
+];
 
 const armSchema = z
   .strictObject({
@@ -66,7 +75,7 @@ export const deviceSections = {
   tools: z
     .record(nameSchema, ownToolSchema)
     .superRefine((tools, context) => {
-      for (const name of BUILT_IN.filter((builtIn) => builtIn in tools)) {
+      for (const name of builtInTools.filter((builtIn) => builtIn in tools)) {
         context.addIssue({ code: "custom", path: [name], message: "a built-in tool's name" });
       }
     })

@@ -53,7 +53,8 @@ function bind(ros: RosNode, tool: OwnTool, binding: RosBinding, clock: Clock): R
     const latest = new LatestMessage(ros, binding.read, binding, clock);
     return async (_, signal) => {
       const { message, ageSeconds } = await latest.get(seconds, signal);
-      return { message: resultOf(message, binding), ageSeconds };
+      // A `success` field of a topic is data, so only an explicit condition can fail a read.
+      return { message: (binding.succeededIf ? judged : resultOf)(message, binding), ageSeconds };
     };
   }
   const send = (binding.topic ? publisher : binding.service ? caller : goalSender)(
