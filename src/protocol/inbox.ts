@@ -9,6 +9,8 @@ export interface InboxItem {
   /** RFC 3339. */
   at: string;
   from: string;
+  /** The agent whose `limits.inboxItems` it counts against, if that is not `from`. */
+  causedBy?: string;
   /** The one operator who answers it. An admin always can. */
   for?: string;
   session: string;

@@ -18,6 +18,10 @@ export class LoopGuard {
     private readonly limit: number,
   ) {}
 
+  isSuspended(task: Task): boolean {
+    return this.get(task)?.state === "suspended";
+  }
+
   requireOpen(task: Task): void {
     const state = this.get(task)?.state ?? "open";
     if (state !== "open")

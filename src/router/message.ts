@@ -6,6 +6,9 @@ export interface Message extends DeliveredEnvelope {
   recipient: string;
 }
 
+/** Where a piece of work came from: enough of its first message to tell what it is part of. */
+export type Origin = Pick<Message, "seq" | "session" | "task" | "chain">;
+
 /** A message as an agent in the hub gets it. */
 export interface Received extends Message {
   /** For a request: aborts, with a Refusal, when it or the work that it is part of is cancelled. */

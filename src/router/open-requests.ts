@@ -1,8 +1,11 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Store, Transaction } from "../store/store.js";
+import type { Cancellation } from "./cancellations.js";
+import type { Origin } from "./message.js";
 
 interface Open {
   agent: string;
+  origin: Origin;
   controller: AbortController;
   unlink: () => void;
 }
@@ -14,7 +17,8 @@ export class OpenRequests {
   constructor(private readonly store: Store) {}
 
   /** Cancelling `parent`, the request that this one serves, cancels this one too. */
-  open(tx: Transaction, seq: number, agent: string, parent: number | undefined): AbortSignal {
+  open(tx: Transaction, request: Origin, agent: string, parent: number | undefined): AbortSignal {
+    const { seq, session, task, chain } = request;
     tx.sql("INSERT INTO open_requests VALUES (?)").run(seq);
     const controller = new AbortController();
     const above = this.live.get(parent ?? 0)?.controller.signal;
@@ -22,7 +26,7 @@ export class OpenRequests {
     if (above?.aborted) follow();
     above?.addEventListener("abort", follow);
     const unlink = () => above?.removeEventListener("abort", follow);
-    this.live.set(seq, { agent, controller, unlink });
+    this.live.set(seq, { agent, origin: { seq, session, task, chain }, controller, unlink });
     tx.afterCommit(undefined, () => {
       this.forget(seq);
       controller.abort(new Refusal("unavailable", "the request could not be stored"));
@@ -41,6 +45,11 @@ export class OpenRequests {
 
   cancel(seq: number, why: Refusal): void {
     this.live.get(seq)?.controller.abort(why);
+  }
+
+  cancelAll({ covers, why }: Cancellation): void {
+    const covered = [...this.live.values()].filter(({ origin }) => covers(origin));
+    for (const { controller } of covered) controller.abort(why);
   }
 
   countFor(agent: string): number {

@@ -7,6 +7,7 @@ import { type DeliveredEnvelope, type Envelope, isRequest } from "../protocol/en
 import { failed, refused } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import { isStoreError, type Transaction } from "../store/store.js";
+import { Cancellations } from "./cancellations.js";
 import { chainOf } from "./chain.js";
 import { Diversions } from "./diversions.js";
 import { Inbox } from "./inbox.js";
@@ -35,10 +36,11 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly inbox: Inbox;
   readonly requests: OpenRequests;
   readonly loopGuard: LoopGuard;
+  readonly cancellations = new Cancellations();
   readonly diversions = new Diversions();
   /** False while undelivered mail keeps the database over its size. */
   takesOfflineMail = true;
-  private readonly suspensions: Suspensions;
+  readonly suspensions: Suspensions;
   private readonly ports = new Map<string, Port>();
   private readonly remoteLoad = new Map<string, number>();
   /** Deliveries to hosted agents, made when the outermost `write` ends. */
@@ -52,8 +54,9 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     super();
     this.log = new MessageLog(records);
     this.mailboxes = new Mailboxes(records);
-    this.inbox = new Inbox(records, (change) => this.write(change));
+    this.inbox = new Inbox(records, (change) => this.write(change), limits.inboxItems);
     this.requests = new OpenRequests(records.store);
+    this.cancellations.listen((tx, ended) => tx.afterCommit(() => this.requests.cancelAll(ended)));
     this.loopGuard = new LoopGuard(records, limits.exchanges);
     this.suspensions = new Suspensions(this, records, this.loopGuard);
   }
@@ -177,7 +180,9 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     const { seq, session, priority } = message;
     const port = this.ports.get(agent);
     if (port) {
-      const signal = isRequest(message) ? this.requests.open(tx, seq, agent, cause?.seq) : NEVER;
+      const signal = isRequest(message)
+        ? this.requests.open(tx, message, agent, cause?.seq)
+        : NEVER;
       this.due.push([port, { ...message, signal }]);
     } else if (this.records.roles.get(agent)?.type === "remote") {
       const diverted = this.diversions.of(agent, message);

@@ -1,36 +1,38 @@
+import { EventEmitter } from "node:events";
 import type { Records } from "../identity/records.js";
 import type { Role } from "../identity/roles.js";
 import type { DeliveredEnvelope } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Transaction } from "../store/store.js";
+import type { Cancellations } from "./cancellations.js";
 import type { Inbox } from "./inbox.js";
 import type { LoopGuard } from "./loop-guard.js";
 import type { Message } from "./message.js";
 import type { MessageLog } from "./message-log.js";
 
+type Task = Pick<Message, "session" | "task">;
+
 /** What suspensions need of the router. */
 interface Parts {
-  inbox: Pick<Inbox, "add" | "handle">;
+  inbox: Pick<Inbox, "add" | "handle" | "whyFull">;
+  cancellations: Pick<Cancellations, "cancel">;
   log: Pick<MessageLog, "get" | "ofTask">;
   deliver(tx: Transaction, message: Message): void;
-  sendError(
-    tx: Transaction,
-    to: string,
-    why: Refusal,
-    about: Pick<Message, "session" | "task">,
-  ): void;
+  sendError(tx: Transaction, to: string, why: Refusal, about: Task): void;
 }
 
 /** Applies the loop guard to messages, and hands a task that trips it to an operator. */
-export class Suspensions {
+export class Suspensions extends EventEmitter<{ resumed: [Transaction, Task] }> {
   constructor(
     private readonly router: Parts,
     private readonly records: Pick<Records, "roles" | "audit">,
     private readonly guard: LoopGuard,
   ) {
-    router.inbox.handle("suspended", (item, { choice }, { name }, tx) =>
-      this.settle(tx, item.state as number, choice === "resume", name),
-    );
+    super();
+    router.inbox.handle("suspended", (item, { choice }, { name }, tx) => {
+      if (choice === "resume") this.resume(tx, item, item.state as number, name);
+      else this.cancel(tx, item, name, `${name} cancelled the task`);
+    });
   }
 
   /** In a suspended task an agent can still cancel, stop or answer a service, but start nothing. */
@@ -52,10 +54,16 @@ export class Suspensions {
       return !!root && root.seq !== message.seq && this.isBetweenAgents(root);
     });
     if (!agents) return false;
+    const full = this.router.inbox.whyFull(from);
+    if (full) {
+      this.cancel(tx, message, "gateway", `the task went in circles, and ${full.message}`);
+      return true;
+    }
     this.records.audit.record("task.suspended", "gateway", { agents }, task);
     this.router.inbox.add(tx, {
       kind: "suspended",
       from: "gateway",
+      causedBy: from,
       session,
       task,
       title: `${agents.join(" and ")} may be going in circles`,
@@ -71,21 +79,23 @@ export class Suspensions {
     return true;
   }
 
-  private settle(tx: Transaction, held: number, resume: boolean, operator: string): void {
+  private resume(tx: Transaction, task: Task, held: number, operator: string): void {
+    this.guard.settle(tx, task, "open");
+    this.records.audit.record("task.resumed", operator, {}, task.task);
     const message = this.router.log.get(held);
-    if (!message) return;
-    const agents = this.guard.settle(tx, message, resume ? "open" : "cancelled");
-    this.records.audit.record(
-      resume ? "task.resumed" : "task.cancelled",
-      operator,
-      {},
-      message.task,
-    );
-    if (resume) this.router.deliver(tx, message);
-    else this.tell(tx, agents, message, new Refusal("cancelled", `${operator} cancelled the task`));
+    if (message) this.router.deliver(tx, message);
+    this.emit("resumed", tx, task);
   }
 
-  private tell(tx: Transaction, agents: string[], { session, task }: Message, why: Refusal): void {
+  private cancel(tx: Transaction, task: Task, by: string, reason: string): void {
+    const agents = this.guard.settle(tx, task, "cancelled");
+    const why = new Refusal("cancelled", reason);
+    this.records.audit.record("task.cancelled", by, {}, task.task);
+    this.router.cancellations.cancel(tx, task, why);
+    this.tell(tx, agents, task, why);
+  }
+
+  private tell(tx: Transaction, agents: string[], { session, task }: Task, why: Refusal): void {
     for (const agent of agents) this.router.sendError(tx, agent, why, { session, task });
   }
 

@@ -84,7 +84,7 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
     }
     this.workflows.start();
     this.agents.start();
-    this.negotiations.table.resume();
+    this.negotiations.start((open) => this.bookings.noteContest(open));
     for (const trigger of this.triggers) await trigger.start(perception);
     this.pruning = setTimeout(() => this.prune(), PRUNE_EVERY_MS / 60).unref();
   }

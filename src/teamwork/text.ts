@@ -1,6 +1,12 @@
+/** Indenting deep JSON makes it many times as long, so a large value stays on one line. */
+const MOST_INDENTED = 16 * 1024;
+
 /** A value as a person or a model reads it, cut to `limit` characters. */
 export function excerpt(value: unknown, limit: number, indent?: number): string {
-  const text = typeof value === "string" ? value : JSON.stringify(value ?? null, null, indent);
+  let text = typeof value === "string" ? value : JSON.stringify(value ?? null);
+  if (indent && typeof value === "object" && text.length <= MOST_INDENTED) {
+    text = JSON.stringify(value, null, indent);
+  }
   return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
 }
 

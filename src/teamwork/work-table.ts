@@ -5,6 +5,8 @@ import type { Transaction } from "../store/store.js";
 import { type Deadline, timeLeft } from "./deadline.js";
 
 const MAX_OPEN_PER_AGENT = 1000;
+/** A larger row is unsealed each time, so that what agents store does not fill the hub's memory. */
+const MAX_CACHED_BYTES = 8 * 1024;
 
 /** Something that a message began, and that goes on across restarts until it is closed. */
 export interface Work {
@@ -50,8 +52,12 @@ export class WorkTable<Row extends Work> {
     if (cached) return cached;
     const sealed = this.sql<Buffer>(`SELECT sealed FROM ${this.table} WHERE id = ?`).get(id);
     const row = sealed && this.router.records.vault.openJson<Row>(sealed);
-    if (row?.open) this.cache.set(id, row);
+    if (sealed && row?.open && sealed.length <= MAX_CACHED_BYTES) this.cache.set(id, row);
     return row;
+  }
+
+  has(id: number): boolean {
+    return this.sql(`SELECT 1 FROM ${this.table} WHERE id = ?`).get(id) !== undefined;
   }
 
   put(tx: Transaction, row: Row): void {
@@ -62,18 +68,25 @@ export class WorkTable<Row extends Work> {
       `INSERT INTO ${this.table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
          SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
     ).run(id, origin.from, origin.task, open ? 1 : 0, clock.wall(), sealed);
-    if (open) this.cache.set(id, row);
+    if (open && sealed.length <= MAX_CACHED_BYTES) this.cache.set(id, row);
     else this.cache.delete(id);
     const deadline = open ? row.deadline : undefined;
     tx.afterCommit(() => this.arm(id, deadline));
   }
 
-  /** The open rows, of one router task or of all. */
-  listOpen(task?: string): Row[] {
-    const all = `SELECT id FROM ${this.table} INDEXED BY ${this.table}_open WHERE open`;
-    const ids =
-      task === undefined ? this.sql(all).all() : this.sql(`${all} AND task = ?`).all(task);
-    return ids.sort((a, b) => a - b).map((id) => this.get(id) as Row);
+  /** The open rows of a router task, oldest first. Each is read when it is reached. */
+  *listOpen(task: string): Generator<Row> {
+    for (const id of this.openIds("AND task = ?", task)) {
+      const row = this.get(id);
+      if (row?.open) yield row;
+    }
+  }
+
+  /** Calls `end` for each open row that a cancellation covers. */
+  onCancel(end: (tx: Transaction, row: Row, why: Refusal) => void): void {
+    this.router.cancellations.listen((tx, { task, covers, why }) => {
+      for (const row of this.listOpen(task)) if (covers(row.origin)) end(tx, row, why);
+    });
   }
 
   /** Newest first. */
@@ -96,7 +109,7 @@ export class WorkTable<Row extends Work> {
   /** Starts the timeouts of what the last run left open, with the time that they have left. */
   resume(change?: (row: Row, tx: Transaction) => void): void {
     const { clock } = this.router.records;
-    for (const { id } of this.listOpen()) {
+    for (const id of this.openIds()) {
       this.change(id, (row, tx) => {
         row.deadline &&= {
           length: timeLeft(row.deadline, clock),
@@ -152,6 +165,13 @@ export class WorkTable<Row extends Work> {
       });
     const left = monotonic + length - this.router.records.clock.monotonic();
     this.timers.set(id, setTimeout(fire, Math.max(0, left)).unref());
+  }
+
+  private openIds(condition = "", ...values: unknown[]): number[] {
+    const open = `SELECT id FROM ${this.table} INDEXED BY ${this.table}_open WHERE open`;
+    return this.sql(`${open} ${condition}`)
+      .all(...values)
+      .sort((a, b) => a - b);
   }
 
   private sql<Value = number>(text: string) {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { applyWrite, EMPTY, viewOf } from "../../dist/teamwork/documents/document.js";
 import { ask, next } from "../support/team.js";
 import { teamOf } from "../support/team-fixture.js";
@@ -57,6 +57,44 @@ test("a tie that its writers end themselves leaves the inbox", async () => {
   expect(team.router.inbox.list()).toHaveLength(1);
   expect((await write(b, { day: "Mon" })).value).toEqual({ day: "Mon" });
   expect(team.router.inbox.list()).toEqual([]);
+});
+
+describe("many ties in one document", () => {
+  const fieldsOf = (value, count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [`f${i}`, value]));
+
+  test("make one card, which names each field and settles them all", async () => {
+    const { team, a, b } = await teamOf({ a: {}, b: {} });
+    await write(a, fieldsOf("A", 250));
+    await write(b, fieldsOf("B", 250));
+    const [card, ...more] = team.router.inbox.list();
+    expect([card.text, more]).toEqual([expect.stringContaining('f249, by b: "B"'), []]);
+    await write(a, { other: 1 });
+    await team.router.inbox.answer(card.id, { choice: "b" }, { name: "ann", role: "operator" });
+    expect(await read(a)).toMatchObject({ value: fieldsOf("B", 250), staged: [] });
+    expect(team.router.inbox.list()).toEqual([]);
+  });
+
+  test("can be settled field by field", async () => {
+    const { team, a, b } = await teamOf({ a: {}, b: {} });
+    await write(a, fieldsOf("A", 3));
+    await write(b, fieldsOf("B", 3));
+    for (const choice of ["one by one", "b", "a", "b"]) await team.answer("conflict", { choice });
+    expect((await read(a)).value).toEqual({ f0: "B", f1: "A", f2: "B" });
+    expect(team.router.inbox.list()).toEqual([]);
+  });
+
+  test("get a new card when they change, and for the fields that a choice leaves", async () => {
+    const { team, a, b, c } = await teamOf({ a: {}, b: {}, c: {} });
+    await write(a, { day: "Mon", room: 1 });
+    await write(b, { day: "Tue" });
+    const [{ id }] = team.router.inbox.list();
+    await write(c, { room: 2 });
+    expect(team.router.inbox.get(id)).toBeUndefined();
+    await team.answer("conflict", { choice: "b" });
+    expect((await read(a)).value).toEqual({ day: "Tue" });
+    expect(team.router.inbox.list()).toMatchObject([{ title: 'Which "room" should plan have?' }]);
+  });
 });
 
 test("Promise 2: a write made for another has the lower priority of the two", async () => {

@@ -104,6 +104,46 @@ describe("two who want one slot", () => {
     },
   );
 
+  describe("a deadlock that outlasts its time", () => {
+    async function deadlocked(from, to) {
+      const { team, a, b } = await teamOf({ a: {}, b: {} });
+      await book(a, 10, 11, RIGID);
+      const wanted = book(b, from, to, RIGID);
+      await team.inbox("deadlock");
+      const setClock = (hour) => {
+        team.clock.wall = () => MIDNIGHT + hour * HOUR;
+      };
+      return { team, wanted, setClock };
+    }
+
+    test("leaves the page by itself", async () => {
+      const { team, wanted, setClock } = await deadlocked(9, 10.5);
+      await team.restart(() => setClock(10.5 - 10 / HOUR));
+      setClock(10.5);
+      expect(await wanted).toMatchObject({ outcome: "refused", code: "expired" });
+      expect([team.router.inbox.list(), starts(team)]).toEqual([[], { a: at(10) }]);
+    });
+
+    test("books nothing when it is decided, and tells the operator", async () => {
+      const { team, wanted, setClock } = await deadlocked(10, 11);
+      setClock(11);
+      await expect(team.answer("deadlock", { choice: "1" })).rejects.toThrow(/time is over/);
+      expect(await wanted).toMatchObject({ outcome: "refused", code: "expired" });
+      expect(team.audited("booking.held")).toHaveLength(1);
+      expect([team.audited("booking.cancelled"), team.router.inbox.list()]).toEqual([[], []]);
+    });
+
+    test.each([
+      [11.5, "succeeded"],
+      [12, "refused"],
+    ])("with the holder's slot over, at %d the newcomer has %s", async (hour, outcome) => {
+      const { team, wanted, setClock } = await deadlocked(10.5, 12);
+      await team.restart(() => setClock(hour));
+      expect((await wanted).outcome).toBe(outcome);
+      expect([team.audited("booking.cancelled"), team.router.inbox.list()]).toEqual([[], []]);
+    });
+  });
+
   test("an agent may speak for itself, in its turn, and only of what is possible", async () => {
     const { team, a, b } = await teamOf({ a: {}, b: {} });
     await book(a, 10, 11);

@@ -8,6 +8,13 @@ export const hubSections = {
       messagesPerSecond: positive.default(100).describe("For each agent; also the largest burst"),
       mailbox: z.int().min(1).default(100_000).describe("Messages that may wait for one agent"),
       pendingApprovals: z.int().min(1).default(100).describe("For each agent"),
+      inboxItems: z
+        .int()
+        .min(1)
+        .default(100)
+        .describe(
+          "Questions, reviews, conflicts, deadlocks and suspended tasks that one agent may cause to wait",
+        ),
       requestAge: positive.default(30).describe("Seconds after `sentAt` that motion is refused"),
       exchanges: z.int().min(1).default(10).describe("Messages in a task without outside input"),
     })

@@ -56,6 +56,10 @@ export class ModelAgents {
     private readonly inference: Inference,
   ) {
     this.turns = new WorkTable(router, "turns");
+    this.turns.onCancel((tx, turn, why) => {
+      // A tool call is cancelled too, and its own final ends the turn.
+      if (!turn.calling) this.fail(tx, turn, problemOf(why));
+    });
     for (const [id, config] of Object.entries(configs)) {
       const { owner, tools, capabilities, contextTokens } = config;
       try {
@@ -95,7 +99,7 @@ export class ModelAgents {
   private receive(tx: Transaction, agent: string, message: Received): void {
     const { type, from, body, signal } = message;
     if (message.status === "draft" || message.recipient !== agent) return;
-    const own = () => this.turns.listOpen(message.task).filter((turn) => turn.agent === agent);
+    const own = () => [...this.turns.listOpen(message.task)].filter((turn) => turn.agent === agent);
     if (type === "tool.result" && from === "gateway") {
       const turn = own().find(({ calling }) => calling && calling.id === message.replyTo);
       if (turn) this.hearTool(tx, turn, body as Result);

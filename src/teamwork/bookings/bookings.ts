@@ -5,6 +5,7 @@ import type { Gateway } from "../../gateway/gateway.js";
 import { rolesOf } from "../../gateway/rights.js";
 import { isPlausibleTime } from "../../protocol/clock.js";
 import { nameSchema } from "../../protocol/envelope.js";
+import { refused } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Booking } from "../../protocol/status.js";
 import type { Message } from "../../router/message.js";
@@ -14,6 +15,7 @@ import type { Transaction } from "../../store/store.js";
 import type { Negotiations } from "../negotiation/negotiations.js";
 import type { Negotiation, Outcome } from "../negotiation/topic.js";
 import { hostService, notify, operation } from "../service.js";
+import { firstPage } from "../text.js";
 import { originOf } from "../work-table.js";
 import { Calendar, iso, newBookingId, publicView, type Reservation } from "./calendar.js";
 import { type Contest, contestTopic, type Starts } from "./contest.js";
@@ -43,6 +45,8 @@ const resourceOf = (device: string) => (["base", "arm"].includes(device) ? "robo
 export class Bookings {
   readonly calendar: Calendar;
   private readonly port: Port;
+  /** The negotiation over each contested booking. After a rollback it may name one that is not. */
+  private readonly contests = new Map<string, number>();
 
   constructor(
     private readonly router: Router,
@@ -62,23 +66,33 @@ export class Bookings {
       }),
       // Everyone may see when the robot is taken, but only a session's members see by whom.
       "booking.list": operation(z.strictObject({}), (_, { session }) =>
-        this.list().map((booking) => {
-          const { resource, start, end, agent } = booking;
-          return router.records.sessions.admits(session, agent)
-            ? booking
-            : { resource, start, end };
-        }),
+        firstPage(
+          this.list().map((booking) => {
+            const { resource, start, end, agent } = booking;
+            return router.records.sessions.admits(session, agent)
+              ? booking
+              : { resource, start, end };
+          }),
+        ),
       ),
     });
     negotiations.addTopic(
       "booking",
-      contestTopic(this.calendar, (...end) => this.settle(...end)),
+      contestTopic(this.calendar, router.records.clock, (...end) => this.settle(...end)),
     );
     gateway.devices.addCheck((use) => this.requireUnbooked(use));
   }
 
   list(): Booking[] {
-    return this.calendar.upcoming().map(publicView);
+    const { roles } = this.router.records;
+    return this.calendar.upcoming().map(({ id, agent, resource, start, end }) => {
+      const owner = roles.get(agent)?.owner ?? "";
+      return { id, agent, owner, resource, start: iso(start), end: iso(end) };
+    });
+  }
+
+  noteContest({ id, open, topic, terms }: Negotiation): void {
+    if (open && topic === "booking") this.contests.set((terms as Contest)[1].id, id);
   }
 
   cancel(tx: Transaction, id: string, by: string): Booking {
@@ -97,11 +111,12 @@ export class Bookings {
   private requireUnbooked({ devices, requesters: [first] }: DeviceUse): void {
     // With no requester it is an operator's own hand on the jog.
     if (!first) return;
-    const now = this.router.records.clock.wall();
+    const { clock, roles } = this.router.records;
+    const now = clock.wall();
     for (const resource of new Set(devices.map(resourceOf))) {
       const [held] = this.calendar.during(resource, { start: now, end: now + 1 });
-      if (!held || held.origin.from === first.id) continue;
-      if (first.type === "operator" && first.owner === held.owner) continue;
+      if (!held || held.agent === first.id) continue;
+      if (first.type === "operator" && first.owner === roles.get(held.agent)?.owner) continue;
       throw new Refusal(
         "device_busy",
         `the ${resource} is booked for another until ${iso(held.end)}`,
@@ -116,13 +131,13 @@ export class Bookings {
     const owner = roles.get(message.from)?.owner ?? "";
     const wanted: Reservation = { ...body, id: newBookingId(), owner, origin: originOf(message) };
     const inTheWay = calendar.during(wanted.resource, wanted);
-    const [holder] = inTheWay;
+    const holder = inTheWay[0] && calendar.get(inTheWay[0].id);
     if (!holder) return this.hold(tx, wanted);
-    if (inTheWay.some(({ origin }) => origin.from === message.from)) {
+    if (inTheWay.some(({ agent }) => agent === message.from)) {
       throw new Refusal("conflict", "it overlaps a booking of your own");
     }
     if (inTheWay.length === 1 && holder.start > clock.wall() && !this.contestOver(holder.id)) {
-      this.negotiations.open(tx, {
+      const contest = this.negotiations.open(tx, {
         topic: "booking",
         subject: `the ${wanted.resource} from ${iso(wanted.start)} to ${iso(wanted.end)}`,
         terms: [wanted, holder] satisfies Contest,
@@ -131,6 +146,7 @@ export class Bookings {
           { agent: holder.origin.from, cause: holder.origin },
         ],
       });
+      this.noteContest(contest);
       return undefined;
     }
     const [start] = alternatives(wanted, calendar.obstacles(wanted.resource));
@@ -158,7 +174,7 @@ export class Bookings {
       const limits = `at most ${maxHours} hours, within ${FURTHEST_DAYS} days`;
       throw new Refusal("out_of_range", `a booking is for ${limits}`);
     }
-    if (this.calendar.countUpcoming(message.from) >= perAgent) {
+    if (this.calendar.upcoming().filter(({ agent }) => agent === message.from).length >= perAgent) {
       throw new Refusal("rate_limited", `${message.from} holds ${perAgent} bookings already`);
     }
   }
@@ -169,8 +185,17 @@ export class Bookings {
   }
 
   private settle(tx: Transaction, [newcomer, holder]: Contest, negotiation: Outcome): void {
+    const now = this.router.records.clock.wall();
     const starts = negotiation.option as Starts | null;
+    tx.afterCommit(() => {
+      if (this.contests.get(holder.id) === negotiation.id) this.contests.delete(holder.id);
+    });
     const won = starts && { ...newcomer, ...movedTo(newcomer, Date.parse(starts.newcomer)) };
+    if ((won ?? newcomer).end <= now) {
+      const body = refused({ code: "expired", reason: "the slot is over" });
+      this.port.reply(newcomer.origin, { type: "booking.result", body });
+      return;
+    }
     // While a person decided, a third agent may have booked the part that was free.
     const isFree =
       won && this.calendar.during(won.resource, won).every(({ id }) => id === holder.id);
@@ -184,7 +209,7 @@ export class Bookings {
       const kept = { ...holder, ...movedTo(holder, Date.parse(starts.holder)) };
       if (kept.start !== holder.start) this.calendar.put(tx, kept);
       this.tellHolder(kept, kept.start === holder.start ? "kept" : "moved", { negotiation });
-    } else if (this.calendar.get(holder.id)) {
+    } else if (holder.end > now && this.calendar.get(holder.id)) {
       this.calendar.remove(tx, holder, "negotiation");
       this.tellHolder(holder, "cancelled", { negotiation });
     }
@@ -204,7 +229,8 @@ export class Bookings {
   }
 
   private contestOver(booking: string): Negotiation<Contest> | undefined {
-    const open = this.negotiations.table.listOpen() as Negotiation<Contest>[];
-    return open.find(({ topic, terms }) => topic === "booking" && terms[1].id === booking);
+    const found = this.negotiations.table.get(this.contests.get(booking) ?? 0);
+    const contest = found?.open && found.topic === "booking" && (found as Negotiation<Contest>);
+    return contest && contest.terms[1].id === booking ? contest : undefined;
   }
 }

@@ -3,7 +3,7 @@ import type { Records } from "../../identity/records.js";
 import type { Booking } from "../../protocol/status.js";
 import type { Message } from "../../router/message.js";
 import type { Transaction } from "../../store/store.js";
-import type { Claim, Slot } from "./slots.js";
+import { type Claim, overlap, type Slot } from "./slots.js";
 
 /** A booking as it is asked for and stored. Only `publicView` of it may leave the hub. */
 export interface Reservation extends Claim {
@@ -20,43 +20,58 @@ export function publicView({ id, origin, owner, resource, start, end }: Reservat
   return { id, agent: origin.from, owner, resource, start: iso(start), end: iso(end) };
 }
 
+/** What the table tells of a booking without unsealing it. */
+export interface Entry extends Slot {
+  id: string;
+  resource: string;
+  agent: string;
+}
+
 /** The bookings table. A revoked agent's bookings hold nothing. */
 export class Calendar {
+  /** The entries that end after `since`, by start. One negotiation asks for them hundreds of times. */
+  private cached: { since: number; entries: Entry[] } | undefined;
+
   constructor(
     private readonly records: Pick<Records, "store" | "vault" | "audit" | "clock" | "roles">,
     private readonly changed: () => void,
-  ) {}
+  ) {
+    records.store.onStale(() => {
+      this.cached = undefined;
+    });
+  }
 
   get(id: string): Reservation | undefined {
-    return this.select("id = ?", id)[0];
+    const { store, vault, roles } = this.records;
+    const row = store
+      .sql<{ agent: string; sealed: Buffer }>("SELECT agent, sealed FROM bookings WHERE id = ?")
+      .get(id);
+    return row && roles.get(row.agent) ? vault.openJson(row.sealed) : undefined;
   }
 
   /** Those that have not ended, by start. */
-  upcoming(): Reservation[] {
-    return this.select("end > ?", this.records.clock.wall());
+  upcoming(): Entry[] {
+    const { store, clock, roles } = this.records;
+    const now = clock.wall();
+    if (!this.cached || now < this.cached.since) {
+      const select =
+        "SELECT id, resource, agent, start, end FROM bookings WHERE end > ? ORDER BY start";
+      this.cached = { since: now, entries: store.sql<Entry>(select).all(now) };
+    }
+    return this.cached.entries.filter(({ end, agent }) => end > now && roles.get(agent));
   }
 
-  countUpcoming(agent: string): number {
-    const count = this.records.store.sql<number>(
-      "SELECT count(*) FROM bookings WHERE end > ? AND agent = ?",
-    );
-    return count.pluck().get(this.records.clock.wall(), agent) ?? 0;
-  }
-
-  during(resource: string, { start, end }: Slot): Reservation[] {
-    return this.select("end > ? AND start < ? AND resource = ?", start, end, resource);
+  /** The upcoming ones that overlap a slot. */
+  during(resource: string, slot: Slot): Entry[] {
+    return this.upcoming().filter((entry) => entry.resource === resource && overlap(entry, slot));
   }
 
   /** What a booking cannot be moved onto: the past, and every other booking but those named. */
   obstacles(resource: string, except: string[] = []): Slot[] {
-    const now = this.records.clock.wall();
-    const others = this.records.store
-      .sql<Slot & { id: string; agent: string }>(
-        "SELECT id, agent, start, end FROM bookings WHERE end > ? AND resource = ?",
-      )
-      .all(now, resource)
-      .filter(({ id, agent }) => !except.includes(id) && this.records.roles.get(agent));
-    return [{ start: 0, end: now }, ...others];
+    const others = this.upcoming().filter(
+      (entry) => entry.resource === resource && !except.includes(entry.id),
+    );
+    return [{ start: 0, end: this.records.clock.wall() }, ...others];
   }
 
   put(tx: Transaction, reservation: Reservation): void {
@@ -70,12 +85,12 @@ export class Calendar {
       end,
       vault.sealJson("", reservation),
     );
-    this.record("booking.held", origin.from, reservation);
+    this.noteChange("booking.held", origin.from, reservation);
   }
 
   remove(tx: Transaction, reservation: Reservation, by: string): void {
     tx.sql("DELETE FROM bookings WHERE id = ?").run(reservation.id);
-    this.record("booking.cancelled", by, reservation);
+    this.noteChange("booking.cancelled", by, reservation);
   }
 
   prune(tx: Transaction, before: number, limit: number): number {
@@ -84,19 +99,9 @@ export class Calendar {
       .run(before, limit).changes;
   }
 
-  private record(kind: string, by: string, reservation: Reservation): void {
+  private noteChange(kind: string, by: string, reservation: Reservation): void {
+    this.cached = undefined;
     this.records.audit.record(kind, by, publicView(reservation), reservation.origin.task);
     this.records.store.afterCommit(this.changed);
-  }
-
-  private select(where: string, ...values: unknown[]): Reservation[] {
-    const { store, vault, roles } = this.records;
-    return store
-      .sql<{ agent: string; sealed: Buffer }>(
-        `SELECT agent, sealed FROM bookings WHERE ${where} ORDER BY start`,
-      )
-      .all(...values)
-      .filter(({ agent }) => roles.get(agent))
-      .map(({ sealed }) => vault.openJson(sealed));
   }
 }

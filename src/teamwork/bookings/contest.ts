@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Clock } from "../../protocol/clock.js";
 import type { Transaction } from "../../store/store.js";
 import type { Negotiation, Outcome, Side, Topic } from "../negotiation/topic.js";
 import { type Calendar, iso, type Reservation } from "./calendar.js";
@@ -30,6 +31,7 @@ const claimsOf = ({ terms }: Negotiation<Contest>, side: Side): [Reservation, Re
 /** Negotiation over a slot that two agents want. */
 export function contestTopic(
   calendar: Calendar,
+  clock: Clock,
   settle: (tx: Transaction, contest: Contest, outcome: Outcome) => void,
 ): Topic<Contest, Starts> {
   const obstaclesOf = ([, holder]: Contest) => calendar.obstacles(holder.resource, [holder.id]);
@@ -83,6 +85,16 @@ export function contestTopic(
         worth: (option) => worthOf(own, Date.parse(option[ROLES[side]] ?? "")),
       };
     },
+
+    // Once the holder's slot is over, what is left of the newcomer's is free.
+    lapse: ({ terms: [newcomer, holder] }) => ({
+      at: Math.min(newcomer.end, holder.end),
+      option:
+        newcomer.end > Math.max(holder.end, clock.wall())
+          ? { newcomer: iso(newcomer.start) }
+          : null,
+      why: "The contested time passed before it was decided",
+    }),
 
     lastResorts: ({ terms: [newcomer, holder] }) => [
       { label: `${holder.origin.from} keeps its booking`, option: null },

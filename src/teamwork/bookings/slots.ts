@@ -49,16 +49,27 @@ export function edgeStarts(slot: Slot, windows: Slot[], obstacles: Slot[]): numb
     ...obstacles.flatMap(({ start, end }) => [end, start - length]),
   ];
   const distance = (start: number) => Math.abs(start - slot.start);
+  // One pass over both in order of time, since a calendar can hold thousands of bookings.
+  const ahead = obstacles.toSorted((a, b) => b.start - a.start);
+  let takenUntil = Number.NEGATIVE_INFINITY;
+  const isFree = (start: number) => {
+    while ((ahead.at(-1)?.start ?? Number.POSITIVE_INFINITY) < start + length) {
+      takenUntil = Math.max(takenUntil, (ahead.pop() as Slot).end);
+    }
+    return takenUntil <= start;
+  };
   return [...new Set(starts)]
-    .filter((start) => !obstacles.some((obstacle) => overlap(movedTo(slot, start), obstacle)))
+    .sort((a, b) => a - b)
+    .filter(isFree)
     .sort((a, b) => distance(a) - distance(b) || b - a);
 }
 
 /** The free starts within a claim's hard limits, best first. */
 export function alternatives(claim: Claim, obstacles: Slot[]): number[] {
   const { within = [], prefer = [] } = claim.preferences ?? {};
-  const worth = (start: number) => worthOf(claim, start) ?? -1;
   return edgeStarts(claim, [...within, ...prefer], obstacles)
-    .filter((start) => start !== claim.start && worth(start) >= 0)
-    .sort((a, b) => worth(b) - worth(a));
+    .map((start) => ({ start, worth: worthOf(claim, start) ?? -1 }))
+    .filter(({ start, worth }) => start !== claim.start && worth >= 0)
+    .sort((a, b) => b.worth - a.worth)
+    .map(({ start }) => start);
 }

@@ -66,12 +66,18 @@ export interface View {
   staged: { field: string; value: unknown; agent: string; state: "lost" | "tied" }[];
 }
 
+export function groupByField<Value extends { field: string }>(values: Value[]) {
+  const groups = new Map<string, Value[]>();
+  for (const value of values) groups.set(value.field, [...(groups.get(value.field) ?? []), value]);
+  return groups;
+}
+
 export function viewOf({ version, candidates }: Document): View {
   const view: View = { version, value: {}, staged: [] };
-  for (const field of new Set(candidates.map((candidate) => candidate.field))) {
-    const rivals = candidates.filter((candidate) => candidate.field === field);
+  for (const [field, rivals] of groupByField(candidates)) {
     const best = rivals[0] as Candidate;
-    const differs = ({ value }: Candidate) => !isDeepStrictEqual(value, best.value);
+    const differs = ({ value }: Candidate) =>
+      value !== best.value && !isDeepStrictEqual(value, best.value);
     const isTop = ({ priority }: Candidate) => priority === best.priority;
     const tied = rivals.some((rival) => isTop(rival) && differs(rival));
     if (!tied && best.value !== null) view.value[field] = best.value;

@@ -11,17 +11,19 @@ import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
 import type { Transaction } from "../../store/store.js";
 import { hostService, notify, operation } from "../service.js";
-import { bytesOf, excerpt, firstPage } from "../text.js";
+import { bytesOf, firstPage } from "../text.js";
 import { originOf } from "../work-table.js";
 import {
   applyWrite,
   countOf,
   type Document,
   EMPTY,
+  groupByField,
   type View,
   viewOf,
   type Write,
 } from "./document.js";
+import { ONE_BY_ONE, type Ties, tieCard, tiesOf } from "./ties.js";
 
 const MAX_DOCUMENT_BYTES = 200 * 1024;
 const MAX_VALUES = 512;
@@ -37,15 +39,20 @@ const writeSchema = z.strictObject({
 });
 
 interface Stored extends Document {
-  /** The inbox item of each tied field. */
+  /** The inbox item of each tied field. They share one, unless an earlier version stored them. */
   ties: [field: string, item: string][];
 }
 
+/** What a conflict's inbox item keeps. */
 interface TieState {
   origin: Message;
   document: string;
-  field: string;
+  /** Set if the card is for this field alone, and the next field gets the next card. */
+  field?: string;
 }
+
+/** How the next card of a document is made, if it needs one. */
+type CardTerms = { causedBy: string; oneByOne: boolean };
 
 /** The `documents` service: each session's shared documents. */
 export class Documents {
@@ -62,12 +69,8 @@ export class Documents {
         // Asking an agent of higher priority to write gains nothing.
         const requesters = requestersOf(rolesOf(message, router.records));
         const priority = Math.min(...requesters.map((role) => role.priority));
-        return this.write(tx, originOf(message), document, {
-          agent: message.from,
-          priority,
-          base,
-          fields,
-        });
+        const write = { agent: message.from, priority, base, fields };
+        return this.write(tx, originOf(message), document, write);
       }),
       "document.history": operation(history, ({ document, before }, { session }) => ({
         writes: firstPage(this.writes(session, document, before)),
@@ -84,7 +87,13 @@ export class Documents {
       .run(before, limit).changes;
   }
 
-  private write(tx: Transaction, origin: Message, name: string, write: Write): View {
+  private write(
+    tx: Transaction,
+    origin: Message,
+    name: string,
+    write: Write,
+    card?: CardTerms,
+  ): View {
     const { vault, audit, clock } = this.router.records;
     const { session, task } = origin;
     const stored = this.get(session, name);
@@ -100,13 +109,18 @@ export class Documents {
       const limits = `${MAX_VALUES} values and ${MAX_DOCUMENT_BYTES} bytes`;
       throw new Refusal("out_of_range", `a document holds at most ${limits}`);
     }
-    const view = viewOf(next);
-    const ties = this.updateStaging(tx, origin, name, stored, view, write.agent);
-    tx.sql("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)").run(
-      session,
-      name,
-      vault.sealJson(session, { ...next, ties } satisfies Stored),
-    );
+    const [before, view] = [viewOf(stored), viewOf(next)];
+    const tied = tiesOf(view);
+    let { ties } = stored;
+    if (card || !isDeepStrictEqual(tiesOf(before), tied)) {
+      const terms = card ?? this.cardTermsFor(stored, write.agent);
+      ties = this.replaceCard(tx, { origin, document: name }, stored, tied, terms);
+    }
+    this.put(tx, session, name, { ...next, ties });
+    for (const to of newlyStaged(before, view)) {
+      if (to !== write.agent)
+        this.tell(to, origin, "document.conflict", { document: name, ...view });
+    }
     tx.sql("INSERT INTO document_writes VALUES (NULL, ?, ?, ?, ?)").run(
       session,
       name,
@@ -122,67 +136,71 @@ export class Documents {
     return view;
   }
 
-  /** Tells each earlier writer whose value is now staged, and keeps one inbox item for each tie. */
-  private updateStaging(
-    tx: Transaction,
-    origin: Message,
-    document: string,
-    stored: Stored,
-    view: View,
-    writer: string,
-  ) {
-    const before = viewOf(stored);
-    const fresh = view.staged.filter(
-      (now) => !before.staged.some((was) => isDeepStrictEqual(was, now)),
-    );
-    for (const to of new Set(fresh.map(({ agent }) => agent))) {
-      if (to !== writer) this.tell(to, origin, "document.conflict", { document, ...view });
-    }
-    const kept = stored.ties.filter(([field, item]) => {
-      const stands = isDeepStrictEqual(tiedIn(before, field), tiedIn(view, field));
-      if (!stands) this.router.inbox.remove(tx, item);
-      return stands;
-    });
-    const ties = new Map(kept);
-    for (const { field, state } of view.staged) {
-      if (state !== "tied" || ties.has(field)) continue;
-      const rivals = tiedIn(view, field);
-      const shown = rivals.map(({ agent, value }) => `${agent}:\n${excerpt(value, 4000, 2)}`);
-      const item = this.router.inbox.add(tx, {
-        kind: "conflict",
-        from: "documents",
-        session: origin.session,
-        task: origin.task,
-        title: `Which "${field}" should ${document} have?`,
-        text: shown.join("\n\n"),
-        choices: rivals.map(({ agent }) => ({ id: agent, label: `Keep ${agent}'s` })),
-        state: { origin, document, field } satisfies TieState,
-      });
-      ties.set(field, item.id);
-    }
-    return [...ties];
+  /** A card stays on the account of whoever caused it first. A writer with no room is refused. */
+  private cardTermsFor({ ties: [tie] }: Stored, writer: string): CardTerms {
+    const { inbox } = this.router;
+    const standing = tie && inbox.get(tie[1]);
+    const full = !standing && inbox.whyFull(writer);
+    if (full) throw full;
+    return { causedBy: standing?.causedBy ?? writer, oneByOne: false };
   }
 
-  /** A person's choice is a write that has seen every rival. */
-  private breakTie(
-    item: InboxItem,
-    { choice }: InboxAnswer,
-    operator: Operator,
+  /** A document has one card. It gets a new id when its ties change, so nobody chooses unseen. */
+  private replaceCard(
     tx: Transaction,
-  ): void {
-    const { origin, document, field } = item.state as TieState;
-    const before = viewOf(this.get(origin.session, document));
-    const rivals = tiedIn(before, field);
-    const chosen = rivals.find(({ agent }) => agent === choice);
-    if (!chosen) throw new Refusal("conflict", "that value is no longer staged");
-    const view = this.write(tx, origin, document, {
+    { origin, document }: TieState,
+    stored: Stored,
+    tied: Ties,
+    { causedBy, oneByOne }: CardTerms,
+  ): Stored["ties"] {
+    const { inbox } = this.router;
+    for (const item of new Set(stored.ties.map(([, id]) => id))) inbox.remove(tx, item);
+    const [first] = tied;
+    if (!first) return [];
+    const { id } = inbox.add(tx, {
+      kind: "conflict",
+      from: "documents",
+      causedBy,
+      session: origin.session,
+      task: origin.task,
+      ...tieCard(document, oneByOne ? new Map([first]) : tied),
+      state: { origin, document, field: oneByOne ? first[0] : undefined } satisfies TieState,
+    });
+    return [...tied.keys()].map((field) => [field, id]);
+  }
+
+  /** A person's choice is a write that has seen every rival, in each field where the chosen is one. */
+  private breakTie(item: InboxItem, { choice }: InboxAnswer, operator: Operator, tx: Transaction) {
+    const state = item.state as TieState;
+    const { origin, document, field } = state;
+    const stored = this.get(origin.session, document);
+    const tied = tiesOf(viewOf(stored));
+    const oneByOne = choice === ONE_BY_ONE || field !== undefined;
+    const card = { causedBy: item.causedBy ?? item.from, oneByOne };
+    if (choice === ONE_BY_ONE) {
+      const ties = this.replaceCard(tx, state, stored, tied, card);
+      this.put(tx, origin.session, document, { ...stored, ties });
+      return;
+    }
+    const shown = field === undefined ? [...tied.values()].flat() : (tied.get(field) ?? []);
+    const chosen = shown.filter(({ agent }) => agent === choice);
+    if (chosen.length === 0) throw new Refusal("conflict", "that value is no longer staged");
+    const write = {
       agent: agentIdOf(operator),
       priority: Number.MAX_SAFE_INTEGER,
-      base: before.version,
-      fields: { [field]: chosen.value },
-    });
-    for (const { agent } of rivals)
+      base: stored.version,
+      fields: Object.fromEntries(chosen.map(({ field, value }) => [field, value])),
+    };
+    const view = this.write(tx, origin, document, write, card);
+    const settled = chosen.flatMap(({ field }) => tied.get(field) ?? []);
+    for (const agent of new Set(settled.map(({ agent }) => agent))) {
       this.tell(agent, origin, "document.settled", { document, ...view });
+    }
+  }
+
+  private put(tx: Transaction, session: string, name: string, stored: Stored): void {
+    const sealed = this.router.records.vault.sealJson(session, stored);
+    tx.sql("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)").run(session, name, sealed);
   }
 
   private tell(to: string, cause: Message, type: string, body: unknown): void {
@@ -215,6 +233,11 @@ export class Documents {
   }
 }
 
-function tiedIn({ staged }: View, field: string) {
-  return staged.filter((rival) => rival.field === field && rival.state === "tied");
+/** The writers who have a value among the staged ones that was not there before. */
+function newlyStaged(before: View, now: View): Set<string> {
+  const earlier = groupByField(before.staged);
+  const fresh = now.staged.filter(
+    (value) => !earlier.get(value.field)?.some((was) => isDeepStrictEqual(was, value)),
+  );
+  return new Set(fresh.map(({ agent }) => agent));
 }

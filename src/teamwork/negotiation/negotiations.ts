@@ -14,6 +14,9 @@ import { WorkTable } from "../work-table.js";
 import { chooseMove, type Move } from "./negotiator.js";
 import { MAX_OPTIONS, type Negotiation, type Outcome, type Side, type Topic } from "./topic.js";
 
+/** Seconds between looks at a deadlock that can lapse. It goes by the wall clock, which may jump. */
+const LAPSE_CHECK = 600;
+
 /** The `negotiation` service: two sides trade offers for a bounded number of rounds. */
 export class Negotiations {
   readonly table: WorkTable<Negotiation>;
@@ -26,8 +29,12 @@ export class Negotiations {
     private readonly router: Router,
     private readonly config: Config["negotiation"],
   ) {
-    this.table = new WorkTable(router, "negotiations", (late, tx) =>
-      this.play(tx, late, { reject: true }),
+    this.table = new WorkTable(router, "negotiations", (late, tx) => {
+      if (!late.deadlock) this.play(tx, late, { reject: true });
+      else if (!this.closeIfLapsed(tx, late)) this.awaitPerson(tx, late);
+    });
+    this.table.onCancel((tx, negotiation) =>
+      this.close(tx, negotiation, "void", null, "Its task was cancelled"),
     );
     const id = z.strictObject({ id: z.int() });
     const offer = id.extend({ options: z.array(z.unknown()).min(1).max(MAX_OPTIONS) });
@@ -49,8 +56,20 @@ export class Negotiations {
     this.port = hostService(router, "negotiation", this.operations);
     router.inbox.handle("deadlock", ({ state }, { choice }, { name }, tx) => {
       const { id, options } = state as { id: number; options: unknown[] };
+      const negotiation = this.table.get(id) as Negotiation;
+      if (this.closeIfLapsed(tx, negotiation)) {
+        return new Refusal("expired", "its time is over, so there was nothing left to decide");
+      }
       const how = `The sides did not agree, so ${name} decided`;
-      this.close(tx, this.table.get(id) as Negotiation, "decided", options[Number(choice)], how);
+      return this.close(tx, negotiation, "decided", options[Number(choice)], how);
+    });
+  }
+
+  /** Takes up what the last run left open. `found` is called with each. */
+  start(found: (negotiation: Negotiation) => void): void {
+    this.table.resume((negotiation) => {
+      if (negotiation.deadlock) this.setLapseCheck(negotiation);
+      found(negotiation);
     });
   }
 
@@ -171,10 +190,17 @@ export class Negotiations {
 
   private handToPerson(tx: Transaction, negotiation: Negotiation): void {
     const { id, subject, origin, parties } = negotiation;
+    if (this.closeIfLapsed(tx, negotiation)) return;
+    const full = this.router.inbox.whyFull(origin.from);
+    if (full) {
+      this.close(tx, negotiation, "void", null, `The sides did not agree, and ${full.message}`);
+      return;
+    }
     const resorts = this.topicOf(negotiation).lastResorts(negotiation);
     const item: Omit<InboxItem, "id" | "at"> = {
       kind: "deadlock",
       from: "negotiation",
+      causedBy: origin.from,
       session: origin.session,
       task: origin.task,
       title: `${parties[0].agent} and ${parties[1].agent} cannot agree`,
@@ -183,10 +209,30 @@ export class Negotiations {
       state: { id, options: resorts.map(({ option }) => option) },
     };
     negotiation.deadlock = this.router.inbox.add(tx, item).id;
-    this.table.put(tx, negotiation);
+    this.awaitPerson(tx, negotiation);
     this.record("negotiation.deadlocked", negotiation, {});
     const body = { id, subject, state: "deadlocked" };
     this.port.reply(origin, { type: "negotiation.status", status: "draft", body });
+  }
+
+  private awaitPerson(tx: Transaction, negotiation: Negotiation): void {
+    this.setLapseCheck(negotiation);
+    this.table.put(tx, negotiation);
+  }
+
+  private setLapseCheck(negotiation: Negotiation): void {
+    const { clock } = this.router.records;
+    const lapse = this.topicOf(negotiation).lapse?.(negotiation);
+    const seconds = lapse && Math.max(0, lapse.at - clock.wall()) / 1000;
+    negotiation.deadline =
+      seconds === undefined ? undefined : deadlineIn(Math.min(seconds, LAPSE_CHECK), clock);
+  }
+
+  private closeIfLapsed(tx: Transaction, negotiation: Negotiation): boolean {
+    const lapse = this.topicOf(negotiation).lapse?.(negotiation);
+    if (!lapse || this.router.records.clock.wall() < lapse.at) return false;
+    this.close(tx, negotiation, "void", lapse.option, lapse.why);
+    return true;
   }
 
   private record(kind: string, { id, parties, origin }: Negotiation, detail: object): void {

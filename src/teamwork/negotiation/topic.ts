@@ -46,6 +46,8 @@ export interface Topic<Terms = unknown, Option = unknown> {
   isPossible(negotiation: Negotiation<Terms>, option: Option): boolean;
   /** Undefined if that side's owner has stated no preferences, so that its agent must answer. */
   stance(negotiation: Negotiation<Terms>, side: Side): Stance<Option> | undefined;
+  /** For a subject that passes: the wall time at which there is nothing left to decide. */
+  lapse?(negotiation: Negotiation<Terms>): { at: number; option: Option | null; why: string };
   /** What a person may choose from in a deadlock. */
   lastResorts(negotiation: Negotiation<Terms>): { label: string; option: Option | null }[];
   describe(negotiation: Negotiation<Terms>, option: Option | null): string;

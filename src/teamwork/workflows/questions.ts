@@ -1,13 +1,10 @@
 import { z } from "zod";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
-import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
 import type { Router } from "../../router/router.js";
 import type { Transaction } from "../../store/store.js";
 import { originOf } from "../work-table.js";
-
-const MAX_OPEN_QUESTIONS = 100;
 
 const questionSchema = z.strictObject({
   question: z.string().trim().min(1).max(2000),
@@ -29,12 +26,8 @@ export function askOwner(
 ): string {
   const { question, choices } = parseOrRefuse(questionSchema, message.body, "invalid_args");
   const { from, session } = message;
-  if (inbox.list().filter((item) => item.from === from).length >= MAX_OPEN_QUESTIONS) {
-    throw new Refusal(
-      "rate_limited",
-      `${MAX_OPEN_QUESTIONS} of your questions are waiting already`,
-    );
-  }
+  const full = inbox.whyFull(from);
+  if (full) throw full;
   return inbox.add(tx, {
     kind: "question",
     from,

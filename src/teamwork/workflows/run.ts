@@ -10,12 +10,14 @@ import { type Contribution, mergePool } from "./merge.js";
 import { askOwner } from "./questions.js";
 import { applies, fill } from "./references.js";
 import { isWorthRetrying, readReply, verdictOf } from "./replies.js";
-import type { Ask, Sourced, Task } from "./task.js";
+import type { Ask, Sourced, Task, Visit } from "./task.js";
 import { abandon, moveTo, record, type Scene, withdraw } from "./transitions.js";
 
 /** So that a briefing with every result still fits in an envelope. */
 const MAX_STATE_BYTES = MAX_ENVELOPE_BYTES - 32 * 1024;
 const MAX_QUESTIONS = 5;
+/** Seconds between tries of a sign-off whose starter has no room in the inbox. */
+const RETRY_SIGN_OFF = 60;
 
 /** What one event does to one task. The caller then stores the task. */
 export class Run {
@@ -78,19 +80,43 @@ export class Run {
     const { task, stage } = this;
     const { visit } = task;
     const [first] = visit.pending;
-    if (visit.resting) this.attempt();
+    if (visit.suspended) {
+      abandon(this.scene, { code: "timeout", reason: "nobody resumed its suspended task in time" });
+    } else if (visit.resting) this.attempt();
     else if (stage.kind === "steps" && first) {
       // Only the gateway knows how far the steps got, so the task waits for its final.
       const { requests, records } = this.scene.router;
       const why = new Refusal("timeout", `not done within ${stage.timeout} s`);
       records.store.afterCommit(() => requests.cancel(first.seq, why));
       task.deadline = undefined;
-    } else if (stage.until === "deadline" && visit.pool.length > 0) this.completePool();
+    } else if (this.isSuspended && !visit.signOff) this.waitForResume("in attempt");
+    else if (stage.until === "deadline" && visit.pool.length > 0) this.completePool();
     else {
       const late = visit.pending.map(({ agent, question }) => agent + (question ? "'s owner" : ""));
       const who = late.join(", ") || stage.cast.join();
       this.fail({ code: "timeout", reason: `no answer in time from ${who}` });
     }
+  }
+
+  /** An operator has resumed the task. Agents who could not talk meanwhile get their time anew. */
+  resume(): void {
+    const { visit } = this.task;
+    const { suspended } = visit;
+    visit.suspended = undefined;
+    if (suspended === "before attempt") this.attempt();
+    else if (suspended) {
+      this.waitFor(this.stage.timeout);
+      this.setTimeoutAfterQuestion();
+    }
+  }
+
+  private get isSuspended(): boolean {
+    return this.scene.router.loopGuard.isSuspended(this.task.origin);
+  }
+
+  private waitForResume(when: NonNullable<Visit["suspended"]>): void {
+    this.task.visit.suspended = when;
+    this.waitFor(this.workflow.personTimeout);
   }
 
   private get stage(): Stage {
@@ -101,7 +127,11 @@ export class Run {
     const { task, stage } = this;
     const { visit, origin } = task;
     const { router } = this.scene;
-    Object.assign(visit, { resting: false, since: undefined });
+    Object.assign(visit, { resting: false, since: undefined, suspended: undefined });
+    if (this.isSuspended) {
+      this.waitForResume("before attempt");
+      return;
+    }
     this.waitFor(stage.kind === "signOff" ? this.workflow.personTimeout : stage.timeout);
     router.loopGuard.requireOpen(origin);
     if (stage.kind === "merge") {
@@ -159,6 +189,12 @@ export class Run {
 
   private askForSignOff(): void {
     const { task, stage } = this;
+    if (this.scene.router.inbox.whyFull(task.origin.from)) {
+      // Ending the task would throw its agents' work away.
+      task.visit.resting = true;
+      this.waitFor(RETRY_SIGN_OFF);
+      return;
+    }
     const shown = Object.entries(resultsFor(stage, task)).map(
       ([name, value]) => `${name}:\n${excerpt(value, MAX_STATE_BYTES, 2)}`,
     );
@@ -266,10 +302,13 @@ export class Run {
     const { task, stage } = this;
     // What was cut off may have had its effect, and a stop ends work: neither leads anywhere.
     if (["interrupted", "stopped"].includes(problem.code)) abandon(this.scene, problem);
-    else if (mayRetry && task.visit.failures++ < stage.retries) {
+    else if (mayRetry && problem.code === "task_suspended" && this.isSuspended) {
+      withdraw(this.scene);
+      this.waitForResume("before attempt");
+    } else if (mayRetry && task.visit.failures++ < stage.retries) {
       withdraw(this.scene);
       record(this.scene, "workflow.retry", { stage: stage.name, code: problem.code });
-      task.visit.resting = true;
+      Object.assign(task.visit, { resting: true, suspended: undefined });
       this.waitFor(stage.retryAfter);
     } else this.go(stage.onFailure, problem.code, problem);
   }

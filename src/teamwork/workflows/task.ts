@@ -34,6 +34,8 @@ export interface Visit {
   signOff?: string;
   /** Between a failure and its retry. */
   resting?: boolean;
+  /** While the loop guard holds the task: whether its attempt begins, or goes on, afterwards. */
+  suspended?: "before attempt" | "in attempt";
   /** The number of the attempt's first message. */
   since?: number;
 }
@@ -59,7 +61,8 @@ export interface Task extends Work {
 export const newVisit = (): Visit => ({ failures: 0, pending: [], pool: [], answers: [] });
 
 export function isBlocked({ visit }: Task): boolean {
-  return !!visit.signOff || visit.pending.some(({ question, held }) => question || held);
+  const { signOff, suspended, pending } = visit;
+  return !!signOff || !!suspended || pending.some(({ question, held }) => question || held);
 }
 
 export function statusOf(task: Task): TaskStatus {
@@ -74,8 +77,8 @@ export function statusOf(task: Task): TaskStatus {
     startedAt: new Date(task.startedAt).toISOString(),
     state: ending?.outcome ?? "running",
     stage: path.at(-1) ?? "",
-    path,
-    agents,
+    path: [...path],
+    agents: [...agents],
     waitingFor: visit.pending.map(({ agent }) => agent),
     blocked: isBlocked(task),
     code: problem?.code,

@@ -2,23 +2,25 @@ import { z } from "zod";
 import type { Config } from "../../config/schema.js";
 import type { Operator } from "../../identity/operators.js";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
+import { refused } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { ageOf } from "../../protocol/sent-at.js";
 import type { TaskStatus } from "../../protocol/task.js";
 import { fieldAt } from "../../protocol/template.js";
+import type { Cancellation } from "../../router/cancellations.js";
 import type { Message } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
 import type { Transaction } from "../../store/store.js";
 import { hostService, operation } from "../service.js";
+import { firstPage } from "../text.js";
 import { originOf, WorkTable } from "../work-table.js";
 import type { Workflow } from "./definition.js";
 import { answerText, askOwner, type QuestionState } from "./questions.js";
 import { Run } from "./run.js";
 import { isBlocked, newVisit, statusOf, type Task } from "./task.js";
+import { TaskList } from "./task-list.js";
 import { abandon, type Scene } from "./transitions.js";
-
-const ENDED_SHOWN = 50;
 
 export const startSchema = z.strictObject({
   workflow: z.string().max(64),
@@ -28,6 +30,7 @@ export const startSchema = z.strictObject({
 /** The `workflows` service: it keeps the tasks, and gives each event to a Run. */
 export class Workflows {
   readonly tasks: WorkTable<Task>;
+  private readonly statuses: TaskList;
   private readonly port: Port;
 
   constructor(
@@ -39,6 +42,14 @@ export class Workflows {
     this.tasks = new WorkTable(router, "workflow_tasks", (task, tx) =>
       this.advance(tx, task, (run) => run.overdue()),
     );
+    this.statuses = new TaskList(this.tasks);
+    this.tasks.onCancel((tx, task, why) => this.end(tx, task, why));
+    router.cancellations.listen((tx, cancellation) => this.withdrawQuestions(tx, cancellation));
+    router.suspensions.on("resumed", (tx, { session, task }) => {
+      for (const open of this.tasks.listOpen(task)) {
+        if (open.origin.session === session) this.advance(tx, open, (run) => run.resume());
+      }
+    });
     const byId = z.strictObject({ id: z.int() });
     const operations = {
       "workflow.start": operation(startSchema, (body, message, tx) =>
@@ -46,7 +57,7 @@ export class Workflows {
       ),
       "workflow.status": operation(byId.partial(), ({ id }, { session }) =>
         id === undefined
-          ? this.list().filter((task) => task.session === session)
+          ? firstPage(this.list().filter((task) => task.session === session))
           : statusOf(this.require(id, session)),
       ),
       "workflow.cancel": operation(byId, ({ id }, { session, from }, tx) => {
@@ -77,7 +88,7 @@ export class Workflows {
 
   /** Those that are open, then the last that ended. */
   list(): TaskStatus[] {
-    return [...this.tasks.listOpen(), ...this.tasks.listClosed(ENDED_SHOWN)].map(statusOf);
+    return this.statuses.all();
   }
 
   require(id: number, session?: string): Task {
@@ -88,11 +99,16 @@ export class Workflows {
 
   cancel(tx: Transaction, id: number, by: string): TaskStatus {
     const task = this.require(id);
-    if (task.open) {
-      this.advance(tx, task, () => {
-        throw new Refusal("cancelled", `${by} cancelled it`);
-      });
-    }
+    if (!task.open) return statusOf(task);
+    const { origin, agents, visit } = task;
+    const why = new Refusal("cancelled", `${by} cancelled it`);
+    const asked = [...agents, ...visit.pending.map(({ agent }) => agent)];
+    this.end(tx, task, why);
+    // The router's task may be older and wider than the workflow, so only what its agents began ends.
+    this.router.cancellations.cancel(tx, origin, why, ({ seq, chain }) => {
+      const isThroughWorkflow = seq > origin.seq && chain.includes(this.port.id);
+      return isThroughWorkflow && chain.some((agent) => asked.includes(agent));
+    });
     return statusOf(task);
   }
 
@@ -119,7 +135,7 @@ export class Workflows {
     const { clock } = this.router.records;
     const workflow = this.requireRunnable(name, message.session);
     // A stage that started its own workflow again would be a cycle with no bound.
-    if (this.tasks.listOpen(message.task).some((task) => task.workflow === name)) {
+    if ([...this.tasks.listOpen(message.task)].some((task) => task.workflow === name)) {
       throw new Refusal("conflict", `${name} is running in this task already`);
     }
     const age = ageOf(message.sentAt, clock);
@@ -139,6 +155,23 @@ export class Workflows {
     };
     const [first] = workflow.stages.keys();
     this.advance(tx, task, (run) => run.go(first as string, "started"));
+  }
+
+  private end(tx: Transaction, task: Task, why: Refusal): void {
+    this.advance(tx, task, () => {
+      throw why;
+    });
+  }
+
+  /** A question that holds up a workflow goes with that workflow. These are the others. */
+  private withdrawQuestions(tx: Transaction, { task, covers, why }: Cancellation): void {
+    const { inbox } = this.router;
+    for (const id of inbox.ids((item) => item.kind === "question" && item.task === task)) {
+      const state = inbox.get(id)?.state as QuestionState | undefined;
+      if (!state || state.task !== undefined || !covers(state.origin)) continue;
+      inbox.remove(tx, id);
+      this.port.reply(state.origin, { type: "error", body: refused(problemOf(why)) });
+    }
   }
 
   /** The ask that a message answers. Its id begins with its task's. */
@@ -205,6 +238,7 @@ export class Workflows {
       abandon(scene, problemOf(error));
     }
     this.tasks.put(tx, task);
+    this.statuses.note(tx, task);
     if (isBlocked(task) && !wasBlocked) {
       port.reply(task.origin, { type: "workflow.status", status: "draft", body: statusOf(task) });
     }
