@@ -86,6 +86,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
     messagesPerSecond: config.limits.messagesPerSecond,
     stop: (by) => stopSwitch.latch(by),
   });
+  onStop(() => entrance.close());
   const models = new Models({ ...options, store: records.store });
   onStop(() => models.stop());
   const perception = new Perception(gateway);

@@ -164,23 +164,56 @@ describe("bad input", () => {
     expect(await drain(bob)).toMatchObject({ outcome: "succeeded" });
   });
 
-  test("in a flood, each acknowledged message is delivered or refused, heard live or not", async () => {
-    const { ada, bob, urls } = await startInProcess(TRIO, { "limits.messagesPerSecond": 20 });
-    const flood = () => Promise.all(Array.from({ length: 1500 }, () => ada.send({ to: "bob" })));
-    const live = await flood();
+  test.for([0, 1, 2])(
+    "over the rate at QoS %i, nothing is lost and a stop goes ahead",
+    async (qos) => {
+      const { ada, bob, gateway, clock } = await startInProcess(TRIO, {
+        "limits.messagesPerSecond": 500,
+      });
+      let now = clock.monotonic();
+      clock.monotonic = () => now;
+      await ada.client.unsubscribeAsync(ada.topics.in);
+      // More than one read of the socket takes, so the stop is found only by reading on.
+      const numbers = Array.from({ length: 900 }, (_, i) => `${i}`.padEnd(1000));
+      let acknowledged = 0;
+      const sent = numbers.map((body) =>
+        ada.client
+          .publishAsync(ada.topics.out, JSON.stringify(ada.envelope({ to: "bob", body })), { qos })
+          .then(() => acknowledged++),
+      );
+      await ada.request("stop");
+      expect(gateway.stopSwitch.stopped).toBe(true);
+      await drain(bob);
+      expect(bodies(bob)).toHaveLength(500);
+      if (qos > 0) expect(acknowledged).toBeLessThanOrEqual(500);
+      now += 1000;
+      await Promise.all([...sent, bob.hears(({ body }) => body === numbers.at(-1))]);
+      expect(bodies(bob)).toEqual(numbers);
+    },
+  );
+
+  test("past all that may wait, a sender that does not listen loses only its connection", async () => {
+    const { ada, bob, urls, gateway, clock } = await startInProcess(TRIO, {
+      "limits.messagesPerSecond": 20,
+    });
+    let now = clock.monotonic();
+    clock.monotonic = () => now;
     await ada.client.unsubscribeAsync(ada.topics.in);
-    const ids = [...live, ...(await flood())];
-    await ada.disconnect();
-    await ada.connect(urls.mqtt);
-    await drain(bob);
-    const accounted = () =>
-      new Set([...ada.heard.map((m) => m.replyTo), ...bob.heard.map((m) => m.id)]);
-    await ada.hears(
-      ({ replyTo }) => replyTo === ids.findLast((id) => !bob.heard.some((m) => m.id === id)),
-    );
-    const known = accounted();
-    expect(ids.filter((id) => !known.has(id))).toEqual([]);
-    expect(ada.heard[0].body.code).toBe("rate_limited");
+    const acknowledged = [];
+    const body = "x".repeat(250_000);
+    for (let i = 0; i < 100; i++)
+      ada.send({ to: "bob", body }).then(
+        (id) => acknowledged.push(id),
+        () => {},
+      );
+    await ada.request("stop");
+    expect(gateway.stopSwitch.stopped).toBe(true);
+    clock.monotonic = () => (now += 50);
+    await new Promise((closed) => ada.client.once("close", closed));
+    await bob.hears(({ id }) => id === acknowledged.at(-1));
+    expect(acknowledged.length).toBeLessThan(100);
+    expect(bob.heard.map(({ id }) => id)).toEqual(acknowledged);
+    expect(await drain(await ada.connect(urls.mqtt))).toMatchObject({ outcome: "succeeded" });
   });
 });
 

@@ -33,7 +33,11 @@ function show() {
   const undelivered = "THE STOP HAS NOT GOT THROUGH. Use the hardware stop. Still trying…";
   setText($("alarm"), stopping?.failed ? undelivered : (ALARMS[connection] ?? ""));
   $("release").hidden = !(known && verdict.latched && hasRole("operator"));
-  if ($("release").hidden) $("confirm-release").hidden = true;
+  // Someone else's stop closes the question, so that nobody releases a stop they have not seen.
+  const stoppedBy = `Stopped by ${verdict?.stoppedBy}.`;
+  if ($("release").hidden || $("stopped-by").textContent !== stoppedBy)
+    $("confirm-release").hidden = true;
+  setText($("stopped-by"), stoppedBy);
 }
 
 /** It tries until it gets through, connected or not: a late stop is better than none. */

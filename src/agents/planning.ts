@@ -15,6 +15,7 @@ import {
 import { problemOf, Refusal } from "../protocol/problem.js";
 import type { Observation } from "../protocol/robot.js";
 import { keepAge } from "../protocol/sent-at.js";
+import { isStopText } from "../protocol/stop.js";
 import type { Message, Received } from "../router/message.js";
 import type { Port } from "../router/port.js";
 import type { Router } from "../router/router.js";
@@ -25,6 +26,8 @@ import { preambleFor } from "./planner/preamble.js";
 
 /** The longest `words` that the gateway takes. */
 const MOST_WORDS = 2000;
+/** The plan for a text that is nothing but a stop. It needs no model. */
+const STOP: Step[] = [{ tool: "stop", args: {} }];
 
 /** What a request belongs to: the goal that it serves, or just a session. */
 type Origin = { cause: Message } | { session: string };
@@ -60,6 +63,7 @@ export class Planning {
 
   /** What the planner would answer the agent of `port`. Nothing moves. */
   async dryRun(text: string, port: Port, session: string, signal: AbortSignal) {
+    if (isStopText(text)) return { kind: "plan", steps: STOP } satisfies PlannerAnswer;
     const situation = await situationOf(port, { session });
     return this.planner.plan(text, situation, { session, requester: port.id, signal });
   }
@@ -85,6 +89,7 @@ export class Planning {
   }
 
   private async follow(goal: Received, text: string, execute: Execute): Promise<Result> {
+    if (isStopText(text)) return execute(STOP);
     const { session, priority, signal, chain } = goal;
     const situation = await situationOf(this.port, { cause: goal });
     situation.earlier = earlierThan(goal, this.router);

@@ -62,12 +62,18 @@ export class Broker {
     this.aedes.on("subscribe", (_, client) => this.follow(client));
     // aedes announces an unsubscribe after the change, also when it closes a client.
     this.aedes.on("unsubscribe", (_, client) => this.follow(client));
-    this.aedes.on("ack", (_, client) => this.connections.get(client)?.acknowledge());
+    this.aedes.on("ack", ({ messageId = 0 }, client) =>
+      this.connections.get(client)?.acknowledge(messageId),
+    );
     store.onOutsideChange(() => this.dropRevoked());
   }
 
   async start(): Promise<void> {
     await this.aedes.listen();
+    // aedes looks an acknowledgement up among what it sent itself, which is nothing. This makes its
+    // "ack" event carry the acknowledgement, with the packet id.
+    const { persistence } = this.aedes as unknown as { persistence: Record<string, unknown> };
+    persistence.outgoingClearMessageId = async (_: Client, packet: unknown) => packet;
   }
 
   stop(): Promise<void> {
@@ -136,15 +142,30 @@ export class Broker {
       return;
     }
     const { agent, topics } = connection;
-    const settled = done as (error?: unknown) => void;
-    if (packet.topic === topics.out)
-      this.entrance.receive(agent, packet.payload as Buffer, settled);
-    else
-      this.entrance.refuse(
-        agent,
-        new Refusal("not_permitted", `publish on ${topics.out}`),
-        settled,
-      );
+    const { qos, messageId = 0 } = packet;
+    let waits = false;
+    const settled = (error?: unknown) => {
+      if (waits) connection.settleHeld(qos, messageId, error);
+      else if (error instanceof Refusal && connection.closeAfterHeld()) readOn();
+      else done(error as Error | undefined);
+    };
+    // aedes reads nothing more until `done` is called, and a stop may be next. It sends no
+    // acknowledgement at QoS 0, which leaves that to the connection.
+    const readOn = () => {
+      packet.qos = 0;
+      done();
+    };
+    waits =
+      packet.topic === topics.out
+        ? this.entrance.receive(agent, packet.payload as Buffer, settled)
+        : this.entrance.refuse(
+            agent,
+            new Refusal("not_permitted", `publish on ${topics.out}`),
+            settled,
+          );
+    if (!waits) return;
+    connection.noteHeld();
+    readOn();
   }
 
   private maySubscribe(client: Client, topic: string): boolean {

@@ -5,6 +5,7 @@ import type { Records } from "../identity/records.js";
 import { isPlausibleTime } from "../protocol/clock.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
+import { timeSchema } from "../protocol/sent-at.js";
 import type { Transaction } from "../store/store.js";
 import type { Site } from "./site.js";
 import type { Toolbox } from "./toolbox.js";
@@ -17,7 +18,7 @@ export const grantTermsSchema = z.strictObject({
   tools: z.array(z.string()).min(1).max(64),
   zone: z.string().optional(),
   maxSpeed: z.number().positive().optional(),
-  until: z.iso.datetime({ offset: true }),
+  until: timeSchema,
 });
 
 export type Grant = z.infer<typeof grantTermsSchema> & { id: string; by: string; since: string };

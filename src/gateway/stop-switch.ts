@@ -26,8 +26,16 @@ export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault:
     return this.record.stopped;
   }
 
+  /** All who have stopped it since the last release, the first one first. */
+  get stoppers(): string[] {
+    return this.stopped ? [this.record.by, ...(this.record.alsoBy ?? [])] : [];
+  }
+
+  /** The same in words, such as "ada and olga". */
   get by(): string {
-    return this.record.by;
+    const { stoppers } = this;
+    const last = stoppers.pop() ?? "";
+    return stoppers.length > 0 ? `${stoppers.join(", ")} and ${last}` : last;
   }
 
   get refusal(): Refusal {
@@ -37,25 +45,33 @@ export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault:
     );
   }
 
+  /** It never throws. The robot and the file come first, because the database may be slow or broken. */
   latch(by: string): void {
     this.stopsSeen++;
-    if (this.stopped) return;
-    this.record = { stopped: true, by };
-    this.robot.setStopped(true);
-    this.emit("stopped");
+    if (this.stoppers.includes(by)) return;
+    const [first = by, ...alsoBy] = [...this.stoppers, by];
+    const isFirst = !this.stopped;
+    this.record = { stopped: true, by: first, alsoBy: isFirst ? undefined : alsoBy };
+    if (isFirst) this.robot.setStopped(true);
     this.save();
-    this.records.audit.record("stop", by);
+    try {
+      if (isFirst) this.emit("stopped");
+      this.records.audit.record("stop", by);
+    } catch (error) {
+      this.emit("fault", error);
+    }
   }
 
-  async release(operator: Operator): Promise<void> {
+  /** Resolves with those whose stop it has released. */
+  async release(operator: Operator): Promise<string[]> {
     const { store, audit } = this.records;
     requireRole(operator, "operator", "releasing the stop");
-    if (!this.stopped) return;
-    const seen = this.stopsSeen;
-    store.write(() => audit.record("release", operator.name));
+    if (!this.stopped) return [];
+    const { stopsSeen: seen, stoppers } = this;
+    store.write(() => audit.record("release", operator.name, { stoppedBy: stoppers }));
     await store.committed();
     if (seen !== this.stopsSeen) {
-      audit.record("stop", this.by);
+      audit.record("stop", this.record.by);
       throw new Refusal("stopped", "another stop arrived during the release");
     }
     const released = { stopped: false, by: operator.name };
@@ -63,6 +79,7 @@ export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault:
     this.record = released;
     this.robot.setStopped(false);
     this.emit("released");
+    return stoppers;
   }
 
   private save(): void {

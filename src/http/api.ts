@@ -3,10 +3,13 @@ import { z } from "zod";
 import { requireRole } from "../identity/operators.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import type { GatewaySetup } from "../protocol/status.js";
+import { asksForStop } from "../protocol/stop.js";
 import { operatorOf } from "./auth.js";
 import { goalFrom } from "./goal.js";
 import { pageAddress } from "./page/address.js";
 import type { Services } from "./services.js";
+
+const NDJSON = "application/x-ndjson";
 
 const denialSchema = z.strictObject({ reason: z.string().trim().max(1000).optional() });
 const obstacleSchema = z.strictObject({
@@ -34,6 +37,7 @@ export function api(services: Services): Router {
       const page = pageAddress(services);
       response.json({
         ...stateFeed.current,
+        stoppedBy: stopSwitch.stoppers,
         fault: robot.state?.fault,
         watchOnly: services.config.robot.watchOnly,
         model: models.status,
@@ -57,8 +61,7 @@ export function api(services: Services): Router {
       response.json({ id, denied: true });
     })
     .post("/release", async (_, response) => {
-      await stopSwitch.release(operatorOf(response));
-      response.json({ stopped: false });
+      response.json({ stopped: false, stoppedBy: await stopSwitch.release(operatorOf(response)) });
     })
     .get("/grants", (_, response) => {
       response.json(grants.list());
@@ -81,12 +84,16 @@ export function api(services: Services): Router {
     })
     .post("/goals", async ({ body }, response) => {
       const operator = operatorOf(response);
-      const goal = goalFrom(operator, body, records.clock);
       // One JSON value a line: each draft, then the final.
-      const line = (value: unknown) => response.write(`${JSON.stringify(value)}\n`);
+      const line = (value: unknown) => `${JSON.stringify(value)}\n`;
+      if (asksForStop(body)) {
+        stopSwitch.latch(operator.name);
+        response.type(NDJSON).end(line({ outcome: "succeeded" }));
+        return;
+      }
+      const goal = goalFrom(operator, body, records.clock);
       const port = operatorPorts.of(operator);
-      response.type("application/x-ndjson");
-      line(await port.request(goal, line));
-      response.end();
+      response.type(NDJSON);
+      response.end(line(await port.request(goal, (draft) => response.write(line(draft)))));
     });
 }

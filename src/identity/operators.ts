@@ -2,6 +2,7 @@ import { z } from "zod";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
+import { Cached } from "../store/cached.js";
 import type { Store } from "../store/store.js";
 import { hashSecret, newSecret } from "./secrets.js";
 
@@ -35,10 +36,19 @@ export function requireRole(operator: Operator, least: OperatorRole, action: str
 
 /** The people who may log in. */
 export class Operators {
+  private readonly byTokenHash: Cached<Map<string, Operator>>;
+
   constructor(
     private readonly store: Store,
     private readonly audit: Audit,
-  ) {}
+  ) {
+    this.byTokenHash = new Cached(store, () => {
+      const rows = store.sql<Operator & { hash: string }>(
+        "SELECT name, role, secret_hash AS hash FROM operators WHERE NOT revoked",
+      );
+      return new Map(rows.all().map(({ hash, ...operator }) => [hash, operator]));
+    });
+  }
 
   get(name: string): Operator | undefined {
     return this.store
@@ -61,9 +71,7 @@ export class Operators {
 
   /** A login keeps the hash of its token, so that it ends when that is rotated or revoked. */
   withTokenHash(secretHash: string): Operator | undefined {
-    return this.store
-      .sql<Operator>("SELECT name, role FROM operators WHERE secret_hash = ? AND NOT revoked")
-      .get(secretHash);
+    return this.byTokenHash.value.get(secretHash);
   }
 
   tokenHashOf(name: string): string | undefined {
@@ -82,6 +90,7 @@ export class Operators {
         throw new Refusal("conflict", `the operator name "${name}" is taken`);
       }
       tx.sql("INSERT INTO operators VALUES (?, ?, ?, 0)").run(name, role, hashSecret(token));
+      this.byTokenHash.drop();
       this.audit.record("operator.added", by, { name, role });
     });
     return token;
@@ -101,6 +110,7 @@ export class Operators {
     this.store.write((tx) => {
       if (!this.get(name)) throw new Refusal("not_found", `there is no operator "${name}"`);
       tx.sql(`UPDATE operators SET ${assignment} WHERE name = ?`).run(value, name);
+      this.byTokenHash.drop();
       this.audit.record(kind, by, { name });
     });
   }

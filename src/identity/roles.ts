@@ -3,6 +3,7 @@ import { nameSchema } from "../protocol/envelope.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
+import { Cached } from "../store/cached.js";
 import type { Store, Transaction } from "../store/store.js";
 import { hashSecret, newSecret } from "./secrets.js";
 
@@ -52,15 +53,13 @@ interface Entry {
 
 /** The roles table and the routes that follow from it. A revoked agent is in neither. */
 export class Roles {
-  private cached: Map<string, Entry> | undefined;
+  private readonly cached: Cached<Map<string, Entry>>;
 
   constructor(
     private readonly store: Store,
     private readonly audit: Audit,
   ) {
-    store.onStale(() => {
-      this.cached = undefined;
-    });
+    this.cached = new Cached(store, () => this.readAll());
   }
 
   get(id: string): Role | undefined {
@@ -86,7 +85,11 @@ export class Roles {
 
   /** A connection keeps the hash that it logged in with, to ask whether it still holds. */
   holds(id: string, secretHash: string): boolean {
-    return this.entries.get(id)?.secretHash === secretHash;
+    return this.secretHashOf(id) === secretHash;
+  }
+
+  secretHashOf(id: string): string | undefined {
+    return this.entries.get(id)?.secretHash ?? undefined;
   }
 
   /** The remote agent that a bearer token belongs to. */
@@ -153,7 +156,7 @@ export class Roles {
       tx.sql("DELETE FROM routes WHERE agent = ?").run(id);
       tx.sql("DELETE FROM deliveries WHERE agent = ?").run(id);
       this.audit.record("agent.revoked", by, { id });
-      this.cached = undefined;
+      this.cached.drop();
     });
   }
 
@@ -173,18 +176,22 @@ export class Roles {
     for (const capability of new Set(role.capabilities)) {
       tx.sql("INSERT INTO routes VALUES (?, ?)").run(capability, role.id);
     }
-    this.cached?.set(role.id, { role, secretHash });
+    this.entries.set(role.id, { role, secretHash });
   }
 
   private setSecret(tx: Transaction, id: string): string {
     const secret = newSecret();
     tx.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hashSecret(secret), id);
-    this.cached = undefined;
+    this.cached.drop();
     return secret;
   }
 
   private get entries(): Map<string, Entry> {
-    this.cached ??= new Map(
+    return this.cached.value;
+  }
+
+  private readAll(): Map<string, Entry> {
+    return new Map(
       this.store
         .sql<{ id: string; role: string; secretHash: string | null }>(
           "SELECT id, role, secret_hash AS secretHash FROM roles WHERE NOT revoked",
@@ -192,6 +199,5 @@ export class Roles {
         .all()
         .map(({ id, role, secretHash }) => [id, { role: JSON.parse(role), secretHash }]),
     );
-    return this.cached;
   }
 }

@@ -1,5 +1,6 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
+import { Cached } from "../store/cached.js";
 import type { Store, Transaction } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Roles } from "./roles.js";
@@ -20,7 +21,7 @@ export interface SessionInput {
 
 /** The sessions table: who may talk to whom. */
 export class Sessions {
-  private cached: Map<string, Session> | undefined;
+  private readonly cached: Cached<Map<string, Session>>;
 
   constructor(
     private readonly store: Store,
@@ -28,9 +29,7 @@ export class Sessions {
     private readonly vault: Vault,
     private readonly roles: Roles,
   ) {
-    store.onStale(() => {
-      this.cached = undefined;
-    });
+    this.cached = new Cached(store, () => this.readAll());
   }
 
   get(id: string): Session | undefined {
@@ -99,16 +98,19 @@ export class Sessions {
       conventions,
       JSON.stringify([...members]),
     );
-    this.cached?.set(id, session);
+    this.all.set(id, session);
   }
 
   private get all(): Map<string, Session> {
-    this.cached ??= new Map(
+    return this.cached.value;
+  }
+
+  private readAll(): Map<string, Session> {
+    return new Map(
       this.store
         .sql<Omit<Session, "members"> & { members: string }>("SELECT * FROM sessions")
         .all()
         .map((row) => [row.id, { ...row, members: new Set(JSON.parse(row.members)) }]),
     );
-    return this.cached;
   }
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { parseOrRefuse } from "./parse.js";
 import { Refusal } from "./problem.js";
+import { timeSchema } from "./sent-at.js";
 
 export const MAX_ENVELOPE_BYTES = 256 * 1024;
 export const MAX_BODY_DEPTH = 32;
@@ -32,12 +33,7 @@ export const envelopeSchema = z.strictObject({
   version: z.int().min(1).optional(),
   replyTo: reference.optional(),
   task: z.string().min(1).max(256).optional(),
-  sentAt: z.iso
-    .datetime({
-      offset: true,
-      error: "expected a time with its zone, such as 2027-01-31T08:00:00Z",
-    })
-    .optional(),
+  sentAt: timeSchema.optional(),
 });
 
 export type Envelope = z.infer<typeof envelopeSchema>;

@@ -2,62 +2,83 @@ import { isDeepStrictEqual } from "node:util";
 import type { Role } from "../identity/roles.js";
 import { decodeJson, type Envelope, isRequest, parseEnvelope } from "../protocol/envelope.js";
 import { refused } from "../protocol/plan.js";
-import { Refusal } from "../protocol/problem.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
+import { looksLikeStop } from "../protocol/stop.js";
 import { isStoreError, type Transaction } from "../store/store.js";
 import type { Message } from "./message.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { gatewayFinal, type Router } from "./router.js";
-
-const MOST_STORED_REFUSALS = 10_000;
+import { isStop, isWellFormedStop } from "./stops.js";
+import { Throttle } from "./throttle.js";
 
 type About = Partial<Pick<Envelope, "session" | "replyTo">>;
 
+/** Called once a message is stored or refused. With an error it was neither, and must be sent again. */
+type Settled = (error?: unknown) => void;
+
+/** A payload as far as it could be read. */
+interface Arrival {
+  value?: unknown;
+  outcome: Envelope | Refusal;
+}
+
 /** Where everything from a remote agent comes in, whatever carried it. */
 export class Entrance {
-  private readonly rate: RateLimiter;
+  private readonly throttle: Throttle;
   private readonly floodRecords: RateLimiter;
 
   constructor(
     private readonly router: Router,
     private readonly options: { messagesPerSecond: number; stop: (by: string) => void },
   ) {
-    this.rate = new RateLimiter(router.records.clock, options.messagesPerSecond);
+    this.throttle = new Throttle(router.records.clock, options.messagesPerSecond);
     this.floodRecords = new RateLimiter(router.records.clock, 1);
   }
 
   /**
-   * Takes a payload from an authenticated agent. `settled` is called once it is stored or refused,
-   * which is when to acknowledge it. With an error it was neither, and must be sent again.
+   * Takes a payload from an authenticated agent. `settled` says when to acknowledge it. Returns true
+   * if it is over the rate and waits: the carrier must read on meanwhile, since a stop may follow.
+   * With `mayWait` false it is refused instead, for a caller who is there to hear that.
    */
-  receive(agent: string, payload: Uint8Array, settled: (error?: unknown) => void): void {
-    let value: unknown;
-    let outcome: Envelope | Refusal;
-    try {
-      value = decodeJson(payload);
-      outcome = parseEnvelope(value);
-      if (outcome.from !== agent) {
-        throw new Refusal("not_permitted", `from: this connection belongs to ${agent}`);
-      }
-    } catch (error) {
-      outcome = error as Refusal;
+  receive(agent: string, payload: Uint8Array, settled: Settled, mayWait = true): boolean {
+    const arrival = read(agent, payload);
+    const { value } = arrival;
+    if (
+      value === undefined ? looksLikeStop(payload) : isStop(agent, value, this.router.records.roles)
+    ) {
+      this.stop(agent, arrival, settled);
+      return false;
     }
-    if (!(outcome instanceof Error) && this.isNewStop(outcome)) this.stop(outcome, settled);
-    else if (!this.rate.allows(agent)) this.turnAway(agent, value, settled);
-    else this.store(agent, outcome, value, settled);
+    return this.admit(agent, arrival, settled, mayWait ? payload.length : undefined);
   }
 
-  /** For a refusal that the carrier makes, such as a publish on another agent's topic. */
-  refuse(agent: string, why: Refusal, settled: (error?: unknown) => void): void {
-    if (this.rate.allows(agent)) this.store(agent, why, undefined, settled);
-    else this.turnAway(agent, undefined, settled);
+  /** As `receive`, for a refusal that the carrier makes, such as a publish on another's topic. */
+  refuse(agent: string, why: Refusal, settled: Settled): boolean {
+    return this.admit(agent, { outcome: why }, settled, 0);
   }
 
-  private store(
-    agent: string,
-    outcome: Envelope | Refusal,
-    value: unknown,
-    settled: (error?: unknown) => void,
-  ): void {
+  close(): void {
+    this.throttle.close();
+  }
+
+  /** Only a message whose size is given may wait. */
+  private admit(agent: string, arrival: Arrival, settled: Settled, bytes?: number): boolean {
+    if (this.throttle.allows(agent)) {
+      this.store(agent, arrival, settled);
+      return false;
+    }
+    const { roles } = this.router.records;
+    const secretHash = roles.secretHashOf(agent);
+    const take = () => {
+      if (roles.secretHashOf(agent) === secretHash) this.store(agent, arrival, settled);
+      else settled(new Refusal("not_permitted", "the password was revoked or rotated"));
+    };
+    const waits = bytes !== undefined && this.throttle.hold(agent, bytes, take);
+    if (!waits) this.turnAway(agent, arrival, settled);
+    return waits;
+  }
+
+  private store(agent: string, { value, outcome }: Arrival, settled: Settled): void {
     const { router } = this;
     try {
       try {
@@ -122,47 +143,45 @@ export class Entrance {
     return answered ?? (task === undefined ? undefined : log.lastTo(sender.id, session, task));
   }
 
-  /** A client that sends its stop again after a reconnect must not undo a release since then. */
-  private isNewStop(envelope: Envelope): boolean {
-    const { type, status, to, body, from, id } = envelope;
-    if (type !== "tool.request" || status !== "final" || to !== "gateway") return false;
-    if ((body as { tool?: unknown } | null)?.tool !== "stop") return false;
-    const earlier = this.router.log.sent(from, id);
-    return !earlier || !sameContent(envelope, earlier) || earlier.sentAt !== envelope.sentAt;
-  }
-
-  /** A stop acts before anything can refuse it, and is answered even if it cannot be stored. */
-  private stop(envelope: Envelope, settled: () => void): void {
-    const { from, id, session } = envelope;
-    this.options.stop(from);
-    const answerUnstored = () => {
-      this.sendUnstored(from, "tool.result", { outcome: "succeeded" }, { session, replyTo: id });
+  /**
+   * A stop latches each time that it comes, before the store is read and before anything can refuse
+   * it. A needless stop after a resend is the lesser harm. One that cannot go the way of other
+   * requests is answered from here.
+   */
+  private stop(agent: string, { value, outcome }: Arrival, settled: Settled): void {
+    const { router } = this;
+    this.options.stop(agent);
+    const answer = () => {
+      this.sendUnstored(agent, "tool.result", { outcome: "succeeded" }, aboutOf(value));
       settled();
     };
+    const route = (tx: Transaction, envelope: Envelope) => {
+      if (router.log.sent(agent, envelope.id)) return false;
+      this.accept(tx, envelope);
+      return true;
+    };
+    let routed = false;
     try {
-      if (!this.rate.allows(from)) throw new Refusal("rate_limited", "over the rate");
-      this.router.write((tx) => this.accept(tx, envelope));
-      this.router.records.store.afterCommit(settled, answerUnstored);
-    } catch {
-      answerUnstored();
+      if (!(outcome instanceof Error) && isWellFormedStop(outcome) && this.throttle.allows(agent)) {
+        routed = router.write((tx) => route(tx, outcome));
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal || isStoreError(error))) router.emit("fault", agent, error);
     }
+    router.records.store.afterCommit(routed ? settled : answer, answer);
   }
 
   /**
-   * The answer is not stored if the agent is there to hear it, or a flood would cost as much as the
-   * traffic that it displaces. A message that can get no answer at all gets no acknowledgement.
+   * The answer is not stored, or a flood would cost as much as the traffic that it displaces. If the
+   * agent is not there to hear it, the message gets no acknowledgement.
    */
-  private turnAway(agent: string, value: unknown, settled: (error?: unknown) => void): void {
+  private turnAway(agent: string, { value }: Arrival, settled: Settled): void {
     const { store, audit } = this.router.records;
-    const code = "rate_limited";
-    const reason = `over ${this.rate.perSecond} messages a second`;
-    if (this.floodRecords.allows(agent)) audit.record("message.refused", agent, { code });
-    if (this.sendUnstored(agent, "error", refused({ code, reason }), aboutOf(value))) {
-      // MQTT acknowledgements keep their order, so this one waits for those before it.
+    const why = new Refusal("rate_limited", `over ${this.throttle.perSecond} messages a second`);
+    if (this.floodRecords.allows(agent)) audit.record("message.refused", agent, { code: why.code });
+    if (this.sendUnstored(agent, "error", refused(problemOf(why)), aboutOf(value))) {
       store.afterCommit(settled, () => settled());
-    } else if (this.router.mailboxes.waitingFor(agent) < MOST_STORED_REFUSALS) {
-      this.store(agent, new Refusal(code, reason), value, settled);
-    } else settled(new Refusal(code, reason));
+    } else settled(why);
   }
 
   private sendUnstored(agent: string, type: "error" | "tool.result", body: unknown, about: About) {
@@ -174,6 +193,18 @@ export class Entrance {
     return (
       !!diverted || mailboxes.sendUnstored(agent, Buffer.from(JSON.stringify(envelope)), session)
     );
+  }
+}
+
+function read(agent: string, payload: Uint8Array): Arrival {
+  let value: unknown;
+  try {
+    value = decodeJson(payload);
+    const outcome = parseEnvelope(value);
+    if (outcome.from === agent) return { value, outcome };
+    throw new Refusal("not_permitted", `from: this connection belongs to ${agent}`);
+  } catch (error) {
+    return { value, outcome: error as Refusal };
   }
 }
 

@@ -146,9 +146,14 @@ export class Store {
   }
 
   noticeOutsideChanges(): void {
-    const version = this.readDataVersion();
-    if (version === this.dataVersion) return;
-    this.dataVersion = version;
+    const known = this.dataVersion;
+    try {
+      this.dataVersion = this.readDataVersion();
+    } catch (error) {
+      // Every request asks this first, and a stop must pass even if nothing can be read.
+      this.failure = error;
+    }
+    if (this.dataVersion === known) return;
     this.dropCaches();
     for (const listener of this.outsideListeners) queueMicrotask(listener);
   }

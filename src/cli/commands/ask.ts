@@ -1,8 +1,9 @@
 import { createInterface } from "node:readline";
 import { notesInWords, type Progress, type Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
+import { isStopText } from "../../protocol/stop.js";
 import { contextOf, type Register } from "../command.js";
-import { openCall } from "../control.js";
+import { call, openCall } from "../control.js";
 
 export const register: Register = (program) => {
   program
@@ -10,7 +11,13 @@ export const register: Register = (program) => {
     .description("give the planner an instruction, and wait for the outcome")
     .action(async (words: string[], _, command) => {
       const { folder, print } = contextOf(command);
-      const response = await openCall(folder, "/goals", { body: { text: words.join(" ") } });
+      const text = words.join(" ");
+      // By the stop's own route, which a stale token in the shell does not close.
+      if (isStopText(text)) {
+        await call(folder, "/stop", { body: {} });
+        return print({ outcome: "succeeded" }, "Stopped.");
+      }
+      const response = await openCall(folder, "/goals", { body: { text } });
       for await (const line of createInterface(response)) {
         const body: Progress | Result = JSON.parse(line);
         if (body.outcome === "awaiting_approval") {

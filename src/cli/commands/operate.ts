@@ -7,6 +7,7 @@ import { call, requireToken } from "../control.js";
 
 type Status = PublicState & {
   fault?: Problem | null;
+  stoppedBy: string[];
   watchOnly: boolean;
   model: { state: string; detail: string };
 };
@@ -15,6 +16,7 @@ function describeStatus({
   robot,
   pose,
   stopped,
+  stoppedBy,
   moving,
   fault,
   watchOnly,
@@ -24,6 +26,7 @@ function describeStatus({
   return [
     `${robot} is ${stopped ? "stopped, until an operator releases it" : moving ? "moving" : "at rest"}`,
     `pose    ${pose ? `x ${pose.x} m, y ${pose.y} m, yaw ${pose.yaw} rad` : "unknown"}`,
+    ...(stopped ? [`stop    by ${stoppedBy.join(", ")}`] : []),
     ...(fault ? [`fault   ${fault.reason}`] : []),
     ...(watchOnly ? ["mode    watch-only: nothing is sent to the robot"] : []),
     `model   ${model.state}: ${model.detail}`,
@@ -97,6 +100,8 @@ export const register: Register = (program) => {
     .action(async (_, command) => {
       const { folder, print } = contextOf(command);
       requireToken();
-      print(await call(folder, "/release", { body: {} }), "Released.");
+      const answer = await call<{ stoppedBy: string[] }>(folder, "/release", { body: {} });
+      const names = answer.stoppedBy.join(", ");
+      print(answer, names ? `Released. It was stopped by ${names}.` : "It was not stopped.");
     });
 };

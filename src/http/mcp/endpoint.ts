@@ -24,6 +24,7 @@ import {
   type ToolDescription,
 } from "../../protocol/plan.js";
 import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
+import { asksForStop } from "../../protocol/stop.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
 import type { Services } from "../services.js";
 import { type Caller, ToolCall } from "./tool-call.js";
@@ -83,7 +84,9 @@ export class McpEndpoint {
     };
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: this.toolsOf(caller) }));
     server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
-      const step = { tool: params.name, args: params.arguments ?? {} };
+      // A stop's arguments are dropped, so that nothing in them can hold it back.
+      const args = asksForStop({ tool: params.name }) ? {} : (params.arguments ?? {});
+      const step = { tool: params.name, args };
       const fault = this.faultOf(agent, step);
       if (fault) return asToolResult(refused(fault));
       const progressToken = params._meta?.progressToken;

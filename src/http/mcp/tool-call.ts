@@ -54,9 +54,10 @@ export class ToolCall {
         // The caller is waiting at this moment, so the request is as fresh as it can be.
         sentAt: new Date(records.clock.wall()).toISOString(),
       };
-      entrance.receive(agent, Buffer.from(JSON.stringify(envelope)), (error) => {
+      const settled = (error: unknown) => {
         if (error) resolve(failed({ code: "unavailable", reason: problemOf(error).reason }));
-      });
+      };
+      entrance.receive(agent, Buffer.from(JSON.stringify(envelope)), settled, false);
     }).finally(() => {
       for (const step of cleanUp) step();
     });

@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Operator } from "../../identity/operators.js";
 import type { Progress, Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
+import { asksForStop } from "../../protocol/stop.js";
 import type { Message } from "../../router/message.js";
 import { OPERATORS_SESSION } from "../../router/operator-ports.js";
 import { auditPage } from "../../store/audit-query.js";
@@ -50,17 +52,27 @@ export class Activity extends EventEmitter<{ changed: [] }> {
 
   /** Returns at once: a browser has few connections to a host, and the stop must find one free. */
   send(operator: Operator, body: unknown): string {
-    const { operatorPorts, records } = this.services;
-    const goal = goalFrom(operator, body, records.clock);
-    const port = operatorPorts.of(operator);
+    const { operatorPorts, records, gateway } = this.services;
+    const isStop = asksForStop(body);
+    if (isStop) gateway.stopSwitch.latch(operator.name);
+    const goal = isStop ? undefined : goalFrom(operator, body, records.clock);
+    const id = goal?.id ?? randomUUID();
     const note = (status?: unknown) => {
-      const sent = { id: goal.id, by: operator.name, goal: goal.body, status } as SentGoal;
-      keep(this.goals, goal.id, sent);
+      const sent = {
+        id,
+        by: operator.name,
+        goal: goal?.body ?? { text: "stop" },
+        status,
+      } as SentGoal;
+      keep(this.goals, id, sent);
       this.emit("changed");
     };
-    note();
-    void port.request(goal, note).then(note);
-    return goal.id;
+    if (goal) {
+      const port = operatorPorts.of(operator);
+      note();
+      void port.request(goal, note).then(note);
+    } else note({ outcome: "succeeded" });
+    return id;
   }
 
   async cancel(operator: Operator, request: string): Promise<void> {

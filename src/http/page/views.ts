@@ -19,6 +19,7 @@ export function viewsOf(services: Services, activity: Activity) {
     verdict: () => ({
       ...verdictOf(gateway, [...activity.runs.values()]),
       latched: stopSwitch.stopped,
+      stoppedBy: stopSwitch.by,
     }),
     robot() {
       if (!robot.state) return null;

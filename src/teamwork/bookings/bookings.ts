@@ -7,6 +7,7 @@ import { isPlausibleTime } from "../../protocol/clock.js";
 import { nameSchema } from "../../protocol/envelope.js";
 import { refused } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
+import { timeSchema } from "../../protocol/sent-at.js";
 import type { Booking } from "../../protocol/status.js";
 import type { Message } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
@@ -24,7 +25,7 @@ import { alternatives, movedTo } from "./slots.js";
 const HOUR = 3_600_000;
 const FURTHEST_DAYS = 366;
 
-const time = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
+const time = timeSchema.transform((text) => Date.parse(text));
 const slot = z.strictObject({ start: time, end: time });
 const isForward = ({ start, end }: { start: number; end: number }) => end > start;
 const windows = z

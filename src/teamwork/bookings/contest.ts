@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Clock } from "../../protocol/clock.js";
+import { timeSchema } from "../../protocol/sent-at.js";
 import type { Transaction } from "../../store/store.js";
 import type { Negotiation, Outcome, Side, Topic } from "../negotiation/topic.js";
 import { type Calendar, iso, type Reservation } from "./calendar.js";
@@ -14,7 +15,7 @@ export interface Starts {
   holder?: string;
 }
 
-const start = z.iso.datetime({ offset: true }).transform((text) => iso(Date.parse(text)));
+const start = timeSchema.transform((text) => iso(Date.parse(text)));
 const ROLES = ["newcomer", "holder"] as const;
 
 /** Few enough that a side which stalls cannot map the other's hard limits. */

@@ -1,0 +1,66 @@
+import type { Clock } from "../protocol/clock.js";
+import { RateLimiter } from "./rate-limiter.js";
+
+/** What may wait in memory for one agent. */
+const MOST_HELD = 20_000;
+const MOST_HELD_BYTES = 16 * 1024 * 1024;
+/** Taken in one turn of the event loop, so that a high rate does not hold up the hub. */
+const MOST_AT_ONCE = 256;
+
+interface Queue {
+  held: { bytes: number; take: () => void }[];
+  bytes: number;
+  timer: NodeJS.Timeout;
+}
+
+/** Slows each agent down to its rate. What is over the rate waits, and keeps its order. */
+export class Throttle {
+  private readonly rate: RateLimiter;
+  private readonly queues = new Map<string, Queue>();
+
+  constructor(
+    clock: Clock,
+    readonly perSecond: number,
+  ) {
+    this.rate = new RateLimiter(clock, perSecond);
+  }
+
+  /** Whether one more message may pass now. Nothing passes those that wait. */
+  allows(agent: string): boolean {
+    return !this.queues.has(agent) && this.rate.allows(agent);
+  }
+
+  /** Calls `take` when it is the message's turn. False if too much waits already. */
+  hold(agent: string, bytes: number, take: () => void): boolean {
+    const queue = this.queues.get(agent) ?? this.open(agent);
+    if (queue.held.length >= MOST_HELD || queue.bytes >= MOST_HELD_BYTES) return false;
+    queue.held.push({ bytes, take });
+    queue.bytes += bytes;
+    return true;
+  }
+
+  /** What still waits was never acknowledged, so its senders will send it again. */
+  close(): void {
+    for (const { timer } of this.queues.values()) clearTimeout(timer);
+    this.queues.clear();
+  }
+
+  private open(agent: string): Queue {
+    const timer = setTimeout(() => this.release(agent, queue), 1000 / this.perSecond).unref();
+    const queue: Queue = { held: [], bytes: 0, timer };
+    this.queues.set(agent, queue);
+    return queue;
+  }
+
+  private release(agent: string, queue: Queue): void {
+    const most = Math.min(MOST_AT_ONCE, queue.held.length);
+    let count = 0;
+    while (count < most && this.rate.allows(agent)) count++;
+    for (const { bytes, take } of queue.held.splice(0, count)) {
+      queue.bytes -= bytes;
+      take();
+    }
+    if (queue.held.length > 0) queue.timer.refresh();
+    else this.queues.delete(agent);
+  }
+}
