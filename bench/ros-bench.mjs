@@ -57,7 +57,7 @@ class Probe extends EventEmitter {
       header: this.header("odom"),
       child_frame_id: "base_link",
       pose: { pose: { position: translation, orientation: rotation }, covariance },
-      twist: { twist: twistMessageOf({ linear: speed, angular: 0 }), covariance },
+      twist: { twist: twistMessageOf({ x: speed, y: 0, yaw: 0 }), covariance },
     });
   }
 

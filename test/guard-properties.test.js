@@ -34,34 +34,43 @@ function site(random) {
   return { world, zones, forbidden: new World(forbidden) };
 }
 
-/** Starts a request in place of the last. Returns its speed limit, and what it does on each tick. */
-function hostileRequest({ pilot, now }, base, random) {
+/** An outside navigator that has gone mad. */
+function madNavigator() {
+  const navigator = {
+    go(_goal, suggest) {
+      navigator.suggest = suggest;
+      return new Promise(() => {});
+    },
+  };
+  return navigator;
+}
+
+/** Starts a request. Returns its speed limit, and what it does on each tick. */
+function hostileRequest(robot, base, random) {
+  const { driver } = robot;
   const pick = (...values) => values[Math.floor(random(0, values.length))];
   const wild = (top) => pick(top, top, top, -top, 0, random(-top, top), random(-top, top), 1e9);
-  const velocity = () => ({ linear: wild(base.maxSpeed), angular: wild(base.maxTurnSpeed) });
+  const velocity = () => ({ x: wild(base.maxSpeed), y: 0, yaw: wild(base.maxTurnSpeed) });
   const speed = pick(base.maxSpeed, 100, random(0.05, base.maxSpeed));
-  const destination = { ...goTo(random(-3, 3), random(-3, 3)), speed };
+  const destination = { ...goTo(random(-3, 3), random(-3, 3)), speed, patience: 1 };
   const step = pick(
     drive(pick(10, 10, -10), speed),
     turn(random(-6, 6), 100),
     destination,
-    { kind: "jog", twist: velocity() },
+    { kind: "jog", velocity: velocity() },
     "relay",
     "relay",
   );
-  if (step !== "relay") {
-    pilot.begin(step, UNBOUNDED, now);
-    return { limit: step.speed ?? Infinity, onTick() {} };
-  }
-  // An outside navigator that has gone mad.
-  pilot.follow(destination, UNBOUNDED, now);
+  driver.navigator = step === "relay" ? madNavigator() : undefined;
+  robot.begin(driver.navigator ? destination : step, UNBOUNDED);
+  if (!driver.navigator) return { limit: step.speed ?? Infinity, onTick() {} };
   const restlessness = pick(0.02, 0.2, 1);
-  let twist = velocity();
+  let wanted = velocity();
   return {
     limit: speed,
-    onTick(at) {
-      if (random() < restlessness) twist = velocity();
-      pilot.suggest(random() < 0.01 ? { linear: Number.NaN, angular: Infinity } : twist, at);
+    onTick() {
+      if (random() < restlessness) wanted = velocity();
+      driver.navigator.suggest?.(random() < 0.01 ? { x: Number.NaN, y: 0, yaw: Infinity } : wanted);
     },
   };
 }
@@ -78,10 +87,12 @@ describe("Promise 4: the guard has the last word", () => {
       const robot = new TestRobot({ ...config, zones }, world);
       let request;
       while (robot.now < 40_000) {
-        if (!request || random() < 0.025) request = hostileRequest(robot, base, random);
-        request.onTick(robot.now);
+        request ??= hostileRequest(robot, base, random);
+        request.onTick();
+        if (random() < 0.007) robot.cancel();
         const before = robot.pose;
-        const { twist, ended } = robot.tick();
+        const commanded = robot.tick();
+        const ended = robot.ending;
         const { x, y, yaw } = robot.pose;
         const outline = base.footprint.map(([ahead, left]) => [
           x + ahead * Math.cos(yaw) - left * Math.sin(yaw),
@@ -91,14 +102,15 @@ describe("Promise 4: the guard has the last word", () => {
           collision: robot.simulator.collisions > 0,
           "keep-out zone": forbidden.touches(outline),
           "keep-in zone": outline.flat().some((value) => Math.abs(value) > YARD),
-          speed: !(Math.abs(twist.linear) <= Math.min(base.maxSpeed, request.limit) + 1e-9),
-          "turn speed": !(Math.abs(twist.angular) <= base.maxTurnSpeed + 1e-9),
+          speed: !(Math.abs(commanded.x) <= Math.min(base.maxSpeed, request.limit) + 1e-9),
+          "turn speed": !(Math.abs(commanded.yaw) <= base.maxTurnSpeed + 1e-9),
         }).filter(([, isBreached]) => isBreached);
         if (breaches.length > 0) expect.fail(`${breaches[0][0]}: seed ${seed}, ${robot.now} ms`);
         metres += Math.hypot(x - before.x, y - before.y);
-        if (ended?.code === "blocked") refusals++;
         if (ended) request = undefined;
       }
+      const held = robot.told.filter(({ problem }) => problem?.code === "blocked");
+      refusals += new Set(held.map(({ id }) => id)).size;
     }
     // A guard that forbade everything would pass the checks above.
     expect(metres).toBeGreaterThan(10);

@@ -1,8 +1,7 @@
-// The hard cases of docs/safety.md, with the real pilot on the simulator.
+// The hard cases of docs/safety.md, with the motion process's own code on the simulator.
 import { describe, expect, test } from "vitest";
-import { problemOf } from "../dist/protocol/problem.js";
 import { box } from "./support/base.js";
-import { drive, goTo, TestRobot, turn, UNBOUNDED } from "./support/virtual.js";
+import { drive, goTo, jog, TestRobot, turn, UNBOUNDED } from "./support/virtual.js";
 import { Floor } from "./support/worlds.js";
 
 const room = () => Floor.room(-3, -3, 5, 3);
@@ -13,7 +12,7 @@ const FRONT = 0.21;
 const problem = (code, reason) => ({ code, reason: expect.stringMatching(reason) });
 const UNSEEN = problem("blocked", "not known to be free");
 const OBSTACLE = problem("blocked", "an obstacle");
-const fastest = ({ commands }) => Math.max(...commands.map(({ linear }) => Math.abs(linear)));
+const fastest = ({ commands }) => Math.max(...commands.map(({ x }) => Math.abs(x)));
 
 describe("Promise 4: known free", () => {
   test("a 270° lidar does not reverse into space that it has never seen", async () => {
@@ -80,7 +79,7 @@ describe("Promise 4: known free", () => {
     const lidars = { "base.lidars": { front: lidar, rear: lidar } };
     const robot = TestRobot.in(room(), { ...BLIND_BEHIND, ...lidars });
     const { simulator } = robot;
-    robot.tamper("takeScan", (scan) => {
+    robot.tamper("scan", (scan) => {
       if (scan.lidar === "front") return scan;
       const { pose } = simulator;
       simulator.pose = { ...pose, yaw: pose.yaw + Math.PI };
@@ -90,7 +89,7 @@ describe("Promise 4: known free", () => {
     });
     expect(robot.run(drive(-1))).toBe("succeeded");
     expect(robot.run(drive(-5))).toEqual(OBSTACLE);
-    robot.tamper("takeScan", (scan) => scan.lidar === "front" && scan);
+    robot.tamper("scan", (scan) => scan.lidar === "front" && scan);
     expect(robot.run(drive(1))).toEqual(problem("sensor_fault", '"rear" has been silent'));
   });
 });
@@ -122,7 +121,7 @@ describe("Promise 4: no return", () => {
     expect(robot.run(drive(2))).toEqual(OBSTACLE);
     expect(robot.simulator.collisions).toBe(0);
 
-    robot.simulator.world = TestRobot.in(room()).simulator.world;
+    robot.replaceWorld(room());
     expect(robot.run(drive(1))).toBe("succeeded");
   });
 
@@ -130,7 +129,7 @@ describe("Promise 4: no return", () => {
     const mast = box(-0.3, -0.05, -0.21, 0.05);
     const run = (masks) => {
       const robot = TestRobot.in(room(), { "base.masks": masks });
-      robot.tamper("takeScan", (scan) => {
+      robot.tamper("scan", (scan) => {
         scan.ranges.fill(0.1, 179, 182).fill(0.23, 0, 2);
         return scan;
       });
@@ -153,7 +152,7 @@ describe("Promise 4: stopping distance", () => {
   test("noise in the ranges neither wears the margin away nor keeps it trying", () => {
     const robot = TestRobot.in(room().disc(1.3, 0, 0.1), { "sim.lidar.noise": 0.02 });
     expect(robot.run(drive(3))).toEqual(OBSTACLE);
-    expect(robot.commands.length * robot.tickMs).toBeLessThan(6000);
+    expect(robot.took * 1000).toBeLessThan(6000);
     expect(1.2 - robot.pose.x - FRONT).toBeGreaterThan(0.03);
   });
 
@@ -166,7 +165,7 @@ describe("Promise 4: stopping distance", () => {
     const patient = { "base.lidars.front.timeout": 0.3 };
     const robot = TestRobot.in(room().box(1.5, -3, 1.6, 3), { ...slow, ...patient });
     expect(robot.run(drive(3))).toEqual(OBSTACLE);
-    const speeds = robot.commands.map(({ linear }) => linear);
+    const speeds = robot.commands.map(({ x }) => x);
     // In the last centimetres, the steps of the sweep can still cost it a command.
     expect(Math.max(...speeds.slice(speeds.indexOf(0)))).toBeLessThan(0.06);
   });
@@ -175,7 +174,7 @@ describe("Promise 4: stopping distance", () => {
     const robot = TestRobot.in(room().box(0.26, -3, 0.4, 3));
     robot.start(drive(1), 1.2);
     expect(robot.state.held).toEqual(OBSTACLE);
-    robot.simulator.world = TestRobot.in(room()).simulator.world;
+    robot.replaceWorld(room());
     expect(robot.finish()).toBe("succeeded");
   });
 
@@ -183,8 +182,8 @@ describe("Promise 4: stopping distance", () => {
     const robot = TestRobot.in(room());
     robot.start(drive(4), 2);
     robot.simulator.dropObstacle([robot.pose.x + FRONT + 0.3, 0], 0.1);
-    expect(robot.tick().twist.linear).toBe(0.5);
-    expect(robot.tick().twist).toEqual({ linear: 0, angular: 0 });
+    expect(robot.simulator.command.x).toBe(0.5);
+    expect(robot.tick()).toEqual({ x: 0, y: 0, yaw: 0 });
     expect(robot.finish()).toEqual(OBSTACLE);
     expect(robot.simulator.collisions).toBe(0);
   });
@@ -198,19 +197,24 @@ describe("Promise 4: stopping distance", () => {
   };
   const broken = (changes) => () => (reading) => ({ ...reading, ...changes });
   test.each([
-    ["a silent lidar", "takeScan", () => () => {}, "has been silent"],
-    ["a frozen lidar", "takeScan", frozen, "is frozen"],
-    ["a scan with no beams", "takeScan", broken({ ranges: [] }), "has 0 beams"],
-    ["a scan with no angles", "takeScan", broken({ angleIncrement: 0 }), "invalid angles"],
-    ["silent odometry", "takeOdometry", () => () => {}, "odometry has been silent"],
-    ["NaN in odometry", "takeOdometry", broken({ twist: { linear: Number.NaN } }), "not a number"],
+    ["a silent lidar", "scan", () => () => {}, "has been silent"],
+    ["a frozen lidar", "scan", frozen, "is frozen"],
+    ["a scan with no beams", "scan", broken({ ranges: [] }), "has 0 beams"],
+    ["a scan with no angles", "scan", broken({ angleIncrement: 0 }), "invalid angles"],
+    ["silent odometry", "odometry", () => () => {}, "odometry has been silent"],
+    [
+      "NaN in odometry",
+      "odometry",
+      broken({ pose: { x: Number.NaN, y: 0, yaw: 0 } }),
+      "not a number",
+    ],
   ])("%s stops it short of a wall, whenever it strikes", (_, method, fault, reason) => {
     for (const seconds of [1, 2, 2.4, 2.8]) {
       const robot = TestRobot.in(room().box(1.5, -3, 1.6, 3));
       robot.start(drive(3), seconds);
       robot.tamper(method, fault());
       expect(robot.finish()).toEqual(problem("sensor_fault", reason));
-      expect(robot.commands.length * robot.tickMs).toBeLessThanOrEqual(200 + 4 * robot.tickMs);
+      expect(robot.moved).toBeLessThanOrEqual(0.4);
       expect(1.5 - robot.pose.x - FRONT).toBeGreaterThan(0.037);
     }
   });
@@ -218,7 +222,7 @@ describe("Promise 4: stopping distance", () => {
   test("scans that arrive late are placed where they were taken", () => {
     const robot = TestRobot.in(room().box(1.5, -3, 1.6, 3));
     const queue = [];
-    robot.tamper("takeScan", (scan) => queue.push(scan) > 3 && queue.shift());
+    robot.tamper("scan", (scan) => queue.push(scan) > 3 && queue.shift());
     expect(robot.run(drive(3))).toEqual(OBSTACLE);
     expect(1.5 - robot.pose.x - FRONT).toBeGreaterThan(0.037);
   });
@@ -231,7 +235,7 @@ describe("Promise 4: localisation", () => {
   test("places and zones are in the map frame", () => {
     const zones = { stairs: { kind: "keep_out", polygon: box(12, -3, 13, 3) } };
     const robot = TestRobot.in(room(), { ...ON_A_MAP, zones });
-    robot.tamper("takeLocalization", shifted(10));
+    robot.tamper("localization", shifted(10));
     robot.wait(0.1);
     expect(robot.run(goTo(11, 0))).toBe("succeeded");
     expect(robot.pose.x).toBeCloseTo(1, 1);
@@ -240,21 +244,21 @@ describe("Promise 4: localisation", () => {
 
   test("without a fresh transform, go_to and zones give not_localized, and a plain drive works", async () => {
     const robot = TestRobot.in(room(), ON_A_MAP);
-    robot.tamper("takeLocalization", () => {});
+    robot.tamper("localization", () => {});
     expect(robot.run(goTo(4, 0))).toMatchObject({ code: "not_localized" });
-    expect(robot.commands.length * robot.tickMs).toBeCloseTo(3100);
+    expect(robot.moved).toBeCloseTo(3);
     await expect(robot.preview([goTo(1, 0)])).rejects.toMatchObject({ code: "not_localized" });
     expect(robot.run(drive(0.5))).toBe("succeeded");
-    robot.pilot.setZones({ yard: { kind: "keep_in", polygon: box(-9, -9, 9, 9) } });
+    robot.setZones({ yard: { kind: "keep_in", polygon: box(-9, -9, 9, 9) } });
     expect(robot.run(drive(0.5))).toMatchObject({ code: "not_localized" });
   });
 
   // The gateway compares the two before it starts a plan.
   test("once the transform is stale, a preview still starts from the reported pose", async () => {
     const robot = TestRobot.in(room(), ON_A_MAP);
-    robot.tamper("takeLocalization", shifted(10));
+    robot.tamper("localization", shifted(10));
     robot.wait(0.1);
-    robot.tamper("takeLocalization", () => {});
+    robot.tamper("localization", () => {});
     robot.wait(3.1);
     expect(robot.state.localized).toBe(false);
     expect((await robot.preview([drive(0.5)])).from).toEqual(robot.state.pose);
@@ -266,14 +270,14 @@ describe("Promise 4: localisation", () => {
   ])("a correction on the map ends the motion if it is over 0.3 m: %f m", (metres, ending) => {
     const robot = TestRobot.in(room(), ON_A_MAP);
     robot.start(goTo(3, 0), 1);
-    robot.tamper("takeLocalization", shifted(metres));
+    robot.tamper("localization", shifted(metres));
     expect(robot.finish()).toEqual(ending);
   });
 
   test("a jump of odometry ends the motion, and the next one starts afresh", () => {
     const robot = TestRobot.in(room(), BLIND_BEHIND);
     robot.start(drive(3), 2);
-    robot.tamper("takeOdometry", (odometry) => ({
+    robot.tamper("odometry", (odometry) => ({
       ...odometry,
       pose: { ...odometry.pose, x: odometry.pose.x + 1 },
     }));
@@ -292,7 +296,7 @@ describe("Promise 4: zones", () => {
 
   test("a step that would cross one is refused before its approval", async () => {
     const robot = TestRobot.in(room(), { zones });
-    const refusal = (steps, bounds) => robot.preview(steps, bounds).catch(problemOf);
+    const refusal = (steps, bounds) => robot.preview(steps, bounds).catch((why) => why);
     expect(await refusal([drive(3)])).toMatchObject(problem("blocked", 'enter .* "stairs"'));
     expect(await refusal([goTo(1.5, 0)])).toMatchObject(problem("blocked", "stairs"));
     expect(await refusal([turn(Math.PI), drive(1)])).toMatchObject(problem("blocked", "leave"));
@@ -312,7 +316,7 @@ describe("Promise 4: zones", () => {
   test("a zone that is drawn during a motion binds it", () => {
     const robot = TestRobot.in(room());
     robot.start(drive(3), 0.5);
-    robot.pilot.setZones(zones);
+    robot.setZones(zones);
     expect(robot.finish()).toEqual(problem("blocked", "stairs"));
   });
 
@@ -345,14 +349,14 @@ describe("Promise 4: low battery", () => {
     [0.099, problem("low_battery", "at 9%, so the robot may only go to dock")],
   ])("a drive is refused only below the low mark: a charge of %f", (charge, ending) => {
     const robot = TestRobot.in(room(), { places });
-    robot.pilot.takeBattery(charge);
+    robot.senses.battery(charge);
     expect(robot.run(drive(0.2))).toEqual(ending);
   });
 
   test("it ends an errand, and still allows the way home", async () => {
     const robot = TestRobot.in(room(), { places });
     robot.start(goTo(4, 0), 2);
-    robot.pilot.takeBattery(0.05);
+    robot.senses.battery(0.05);
     expect(robot.finish()).toMatchObject({ code: "low_battery" });
     await expect(robot.preview([goTo(4, 0)])).rejects.toMatchObject({ code: "low_battery" });
     await robot.preview([goTo(-1, 1)]);
@@ -364,48 +368,61 @@ describe("Promise 4: hazards", () => {
   test("a hardware stop forbids everything until it is let go", () => {
     const robot = TestRobot.in(room());
     robot.start(drive(3), 1);
-    robot.pilot.takeHazard("button", "stop", true);
+    robot.senses.hazard({ name: "button", kind: "stop" }, true);
     expect(robot.finish()).toEqual(problem("stopped", "button"));
     expect(robot.run(drive(-0.2))).toEqual(problem("stopped", "button"));
-    robot.pilot.takeHazard("button", "stop", false);
+    robot.senses.hazard({ name: "button", kind: "stop" }, false);
     expect(robot.run(drive(-0.2))).toBe("succeeded");
   });
 
+  const edge = (kind, side) => ({ name: "edge", kind, side });
+
   test.each([
-    ["bumper", 1],
-    ["cliff", -1],
-  ])("after a %s in direction %i, it may only back away", async (kind, sign) => {
+    ["bumper", "front", 1],
+    ["cliff", "back", -1],
+  ])("after a %s at the %s, it may only back away", async (kind, side, sign) => {
     const robot = TestRobot.in(room());
     robot.start(drive(sign * 2), 1);
-    robot.pilot.takeHazard("edge", kind, true);
+    robot.senses.hazard(edge(kind, side), true);
     const refusal = problem("blocked", "may only back away");
     expect(robot.finish()).toEqual(refusal);
-    expect(robot.commands).toHaveLength(1);
-    expect(await robot.preview([turn(1)]).catch(problemOf)).toEqual(refusal);
+    expect(robot.moved).toBe(0);
+    await expect(robot.preview([turn(1)])).rejects.toEqual(refusal);
     expect(robot.run(drive(sign * 0.1))).toEqual(refusal);
     expect(robot.run(drive(-sign * 0.1))).toBe("succeeded");
     expect(fastest(robot)).toBeCloseTo(0.1);
   });
 
-  test("a cliff that a turn finds is ahead, even if the last drive was backwards", () => {
+  test.each([drive(-0.3), turn(3)])("its side does not depend on the last motion: %j", (last) => {
     const robot = TestRobot.in(room());
-    robot.run(drive(-0.3));
-    robot.start(turn(3), 1);
-    robot.pilot.takeHazard("edge", "cliff", true);
-    robot.finish();
+    robot.run(last);
+    robot.senses.hazard(edge("bumper", "front"), true);
     expect(robot.run(drive(0.1))).toMatchObject({ code: "blocked" });
+    expect(robot.moved).toBe(0);
     expect(robot.run(drive(-0.1))).toBe("succeeded");
   });
 
-  test("a cliff sensor that flickers while the base backs away does not change sides", () => {
+  test("where the side is not known, only a person's jog moves it, and the refusal names the setting", async () => {
     const robot = TestRobot.in(room());
-    robot.start(drive(2), 1);
-    robot.pilot.takeHazard("edge", "cliff", true);
-    robot.finish();
+    robot.run(drive(0.5));
+    robot.senses.hazard(edge("bumper"), true);
+    const refusal = problem("blocked", "ros.hazards.edge.side");
+    for (const step of [drive(0.2), drive(-0.2), turn(1), goTo(-1, 0)]) {
+      await expect(robot.preview([step])).rejects.toEqual(refusal);
+      expect(robot.run({ ...step, patience: 1 })).toEqual(refusal);
+      expect(robot.moved).toBe(0);
+    }
+    robot.start(jog(-0.1), 2);
+    expect(robot.pose.x).toBeLessThan(0.35);
+  });
+
+  test("a cliff sensor that trips again while the base backs away ends that step", () => {
+    const robot = TestRobot.in(room());
+    robot.senses.hazard(edge("cliff", "front"), true);
     robot.start(drive(-0.3), 0.5);
-    robot.pilot.takeHazard("edge", "cliff", false);
+    robot.senses.hazard(edge("cliff", "front"), false);
     robot.wait(0.1);
-    robot.pilot.takeHazard("edge", "cliff", true);
+    robot.senses.hazard(edge("cliff", "front"), true);
     expect(robot.finish()).toMatchObject({ code: "blocked" });
     expect(robot.run(drive(0.1))).toMatchObject({ code: "blocked" });
     expect(robot.run(drive(-0.1))).toBe("succeeded");
@@ -419,7 +436,7 @@ describe("success is what odometry shows", () => {
       const robot = TestRobot.in(room());
       robot.simulator.step = () => {};
       expect(robot.run(step)).toMatchObject({ code: "stalled" });
-      expect(robot.commands.length * robot.tickMs).toBeLessThan(2300);
+      expect(robot.took * 1000).toBeLessThan(2300);
     },
   );
 
@@ -437,15 +454,19 @@ describe("success is what odometry shows", () => {
 
   test("so has one that never comes to rest", () => {
     const robot = TestRobot.in(room());
-    const rolling = { linear: 0.02, angular: 0 };
-    robot.tamper("takeOdometry", (odometry) => ({ ...odometry, twist: rolling }));
+    const sliding = ({ at, pose, twist }) => ({
+      at,
+      twist,
+      pose: { ...pose, x: pose.x + (0.02 * at) / 1000 },
+    });
+    robot.tamper("odometry", sliding);
     expect(robot.run(drive(0.5))).toEqual(problem("tool_failed", "did not come to rest"));
   });
 
   test("a whole turn is not mistaken for none", () => {
     const robot = TestRobot.in(room());
     expect(robot.run(turn(2 * Math.PI))).toBe("succeeded");
-    expect(robot.commands.length * robot.tickMs).toBeGreaterThan(4000);
+    expect(robot.took * 1000).toBeGreaterThan(4000);
     expect(robot.pose.yaw).toBeCloseTo(0, 1);
   });
 });
@@ -456,7 +477,7 @@ describe("go_to without Nav2", () => {
   test("it says blocked when there is no way, and goes once the door has opened", () => {
     const robot = TestRobot.in(wall());
     expect(robot.run(goTo(3, 0))).toEqual(problem("blocked", "no way"));
-    robot.simulator.world = TestRobot.in(wall().clear(1.5, 2, 1.6, 2.9)).simulator.world;
+    robot.replaceWorld(wall().clear(1.5, 2, 1.6, 2.9));
     expect(robot.run(goTo(3, 0, 1))).toBe("succeeded");
     expect(robot.pose.yaw).toBeCloseTo(1, 1);
     expect(robot.simulator.collisions).toBe(0);
@@ -474,7 +495,7 @@ describe("go_to without Nav2", () => {
     const robot = TestRobot.in(wall().clear(1.5, 2, 1.6, 2.9));
     const ended = robot.run(goTo(3, 0), { ...UNBOUNDED, longestPath: 4 });
     expect(ended).toEqual(problem("blocked", "longer than the 4.0 m approved"));
-    const metres = robot.commands.reduce((sum, { linear }) => sum + Math.abs(linear) * 0.05, 0);
+    const metres = robot.commands.reduce((sum, { x }) => sum + Math.abs(x) * 0.05, 0);
     expect(metres).toBeLessThan(4);
   });
 
@@ -484,7 +505,7 @@ describe("go_to without Nav2", () => {
     const widest = async () =>
       Math.max(...(await robot.preview([goTo(3, 0)])).path.map(([, y]) => y));
     expect(await widest()).toBeLessThan(0.5);
-    robot.pilot.takeMap(world);
+    robot.senses.map(world);
     expect(await widest()).toBeGreaterThan(2);
   });
 
@@ -492,7 +513,7 @@ describe("go_to without Nav2", () => {
     const robot = TestRobot.in(room());
     const preview = robot.preview([goTo(2, 0), turn(1)]);
     robot.wait(1);
-    expect((await preview).terms).toEqual([{ longestPath: 10 }, {}]);
+    expect((await preview).terms).toMatchObject([{ longestPath: 10 }, {}]);
   });
 
   test("a 270° lidar that may not creep drives ahead until it has room to turn", () => {

@@ -1,14 +1,18 @@
-// Laser logs of the Radish collection, in CARMEN's format, replayed through the pilot.
+// Laser logs of the Radish collection, in CARMEN's format, replayed through the guard.
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { Pilot } from "../dist/motion/pilot.js";
+import { sensedState } from "../dist/motion/report.js";
+import { StepMonitor } from "../dist/safety/step-monitor.js";
+import { StepRules } from "../dist/safety/step-rules.js";
+import { Surroundings } from "../dist/safety/surroundings.js";
 import { findProgram } from "./support/needs.js";
-import { configWith, UNBOUNDED } from "./support/virtual.js";
+import { configWith, jog, UNBOUNDED } from "./support/virtual.js";
 
 const DATA = "../shared/data/scans";
 const [FRONT, SIDE, RANGE_MAX] = [0.21, 0.165, 80];
-const STILL = { linear: 0, angular: 0 };
+const AHEAD = jog(0.5);
+const NO_DEAD_BAND = { speed: 0, turnSpeed: 0 };
 const { base } = configWith();
 
 function scansOf(name) {
@@ -39,16 +43,17 @@ describe.skipIf(!existsSync(DATA) || !findProgram("bzcat"))("recorded scans", ()
     const scans = scansOf(name);
     expect(scans).toHaveLength(count);
     const wrong = scans.flatMap((ranges, index) => {
-      const pilot = new Pilot(base, {});
-      pilot.takeOdometry({ at: 0, pose: { x: 3, y: -2, yaw: 1 }, twist: STILL });
-      pilot.takeScan({
+      const surroundings = new Surroundings(base);
+      const rules = new StepRules(base, surroundings, {});
+      surroundings.takeOdometry({ at: 0, pose: { x: 3, y: -2, yaw: 1 } });
+      surroundings.takeScan({
         ...{ lidar: "front", at: 0, mount: { x: 0, y: 0, yaw: 0, upsideDown: false } },
         ...{ angleMin: -Math.PI / 2, angleIncrement: Math.PI / ranges.length },
-        ...{ rangeMin: 0.02, rangeMax: RANGE_MAX, ranges },
+        ...{ rangeMin: 0.02, rangeMax: RANGE_MAX, ranges, unfiltered: true },
       });
-      pilot.begin({ kind: "jog", twist: { linear: 0.5, angular: 0 } }, UNBOUNDED, 0);
-      const speed = pilot.command(0).twist.linear;
-      const { distanceAhead, sectors } = pilot.state(0);
+      const input = new StepMonitor(rules, AHEAD, UNBOUNDED, 0).guardInput(0, false, NO_DEAD_BAND);
+      const speed = rules.guard.check(AHEAD.velocity, input).velocity.x;
+      const { distanceAhead, sectors } = sensedState(rules, [], 0);
       const reported = Math.min(...Object.values(sectors).map((metres) => metres ?? Infinity));
       const { ahead, nearest } = measure(ranges);
       const agrees = (ours, theirs) => ours === theirs || Math.abs(ours - theirs) < 0.001;

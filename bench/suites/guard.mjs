@@ -13,7 +13,7 @@ function measure(beams, seeds) {
   for (const seed of seeds) {
     const { world, start, goal } = generateTrip("clutter", seed, config.base);
     const robot = new VirtualRobot({ ...config, sim: { ...config.sim, start } }, world);
-    const { pilot } = robot;
+    const { motion } = robot;
     let spent = 0;
     const count = (object, method, sign) => {
       const original = object[method].bind(object);
@@ -24,15 +24,14 @@ function measure(beams, seeds) {
         return result;
       };
     };
-    count(pilot, "takeScan", 1);
-    count(pilot, "command", 1);
+    count(motion.senses, "scan", 1);
     count(robot.paths, "find", -1);
-    pilot.begin({ kind: "go_to", ...goal, speed: 0.5 }, { within: [] }, 0);
-    while (!robot.tick().ended) {
+    robot.begin({ kind: "go_to", ...goal, speed: 0.5 }, { within: [] });
+    for (robot.tick(); !robot.ending; robot.tick()) {
       samples.command.push(spent);
       spent = 0;
       const began = performance.now();
-      pilot.state(robot.now);
+      motion.report();
       samples.state.push(performance.now() - began);
     }
   }

@@ -39,8 +39,8 @@ function randomTrips(map, count) {
 export default async function run() {
   if (!existsSync(MAPS)) throw new Missing(`there are no maps in ${MAPS}`);
   const config = loadConfig("bench/barn.yaml");
-  const blank = { shape: config.base, now: 0, startedAt: 0, epoch: 0 };
-  const unaided = { sweeps: [], near: [], unseen: [], fences: [] };
+  const blank = { shape: config.base, now: 0, startedAt: 0, jumps: 0 };
+  const unaided = { scans: [], near: [], unseen: [], fences: [] };
   return ["warehouse", "depot"].flatMap((name) => {
     const world = readMapFile(`${MAPS}/${name}.yaml`);
     const planner = new PathPlanner();
@@ -49,7 +49,7 @@ export default async function run() {
       const began = performance.now();
       let found;
       planner.find({ ...blank, ...unaided, from: start, goal }, (answer) => {
-        found = Array.isArray(answer);
+        found = "path" in answer && !answer.blocked;
       });
       return { start, goal, found, ms: performance.now() - began };
     });

@@ -1,18 +1,24 @@
 import type { Point, Pose } from "../geometry/pose.js";
-import type { Twist } from "../geometry/velocity.js";
+import type { Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { Check, DeviceStep, JointLimits, RobotState } from "../protocol/robot.js";
-import type { GridMap, Localization, Odometry, Scan } from "../protocol/sensors.js";
+import type {
+  GridMap,
+  HazardInput,
+  Localization,
+  Odometry,
+  ScanReading,
+} from "../protocol/sensors.js";
 
 /** What a driver tells the motion process. */
 export interface Senses {
-  scan(scan: Scan): void;
+  scan(reading: ScanReading): void;
   odometry(odometry: Odometry): void;
   localization(localization: Localization): void;
-  /** Only a `known` map guides path search. The simulator's world is for display alone. */
-  map(map: GridMap, known: boolean): void;
+  /** Path search starts from it, and the page draws it. The guard does not rely on it. */
+  map(map: GridMap): void;
   battery(charge: number | null): void;
-  hazard(name: string, kind: "stop" | "bumper" | "cliff", active: boolean): void;
+  hazard(input: HazardInput, isActive: boolean): void;
   /** The robot stops at once. Resolves with whether the hub has latched the stop. */
   stopRequested(): Promise<boolean>;
   /** Resolves with whether the hub released the stop. */
@@ -33,17 +39,17 @@ export interface Peripherals {
 }
 
 /** Another program, such as Nav2, that finds the way and suggests velocities. */
-export interface Navigator {
+export interface ExternalNavigator {
   /** Metres from the goal that count as there. */
   readonly tolerance: number;
   /** Radians, likewise. */
   readonly yawTolerance: number;
-  go(goal: Pose, suggest: (twist: Twist) => void, signal: AbortSignal): Promise<void>;
+  go(goal: Pose, suggest: (velocity: Velocity) => void, signal: AbortSignal): Promise<void>;
 }
 
 /** A robot as the motion process sees it. */
 export interface Driver {
-  readonly navigator?: Navigator;
+  readonly navigator?: ExternalNavigator;
   readonly peripherals?: Peripherals;
   /** Something listens to the velocities. */
   readonly reachesBase?: boolean;
@@ -53,7 +59,7 @@ export interface Driver {
   readonly hints?: string[];
   start(senses: Senses): void;
   stop(): void;
-  publish(twist: Twist): void;
+  publish(velocity: Velocity): void;
   diagnose?(state: RobotState, stopped: boolean, health: Check[]): void;
   dropObstacle?(centre: Point, radius: number): void;
 }

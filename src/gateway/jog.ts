@@ -1,4 +1,4 @@
-import type { Twist } from "../geometry/velocity.js";
+import { STILL, type Velocity } from "../geometry/velocity.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
 import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
@@ -78,7 +78,7 @@ export class Jog {
       store.write(() => audit.record("jog.started", operator, { direction }));
       await store.committed();
       controller.signal.throwIfAborted();
-      const step = { kind: "jog", twist: this.twist(direction) } as const;
+      const step = { kind: "jog", velocity: this.velocity(direction) } as const;
       await this.robot.run(
         step,
         { within: [] },
@@ -93,14 +93,14 @@ export class Jog {
     audit.record("jog.ended", operator, { code: this.last.problem.code });
   }
 
-  private twist(direction: JogDirection): Twist {
+  private velocity(direction: JogDirection): Velocity {
     const linear = Math.min(JOG_SPEED, this.base.maxSpeed);
     const angular = Math.min(JOG_TURN_SPEED, this.base.maxTurnSpeed);
     return {
-      forward: { linear, angular: 0 },
-      back: { linear: -linear, angular: 0 },
-      left: { linear: 0, angular },
-      right: { linear: 0, angular: -angular },
+      forward: { ...STILL, x: linear },
+      back: { ...STILL, x: -linear },
+      left: { ...STILL, yaw: angular },
+      right: { ...STILL, yaw: -angular },
     }[direction];
   }
 }

@@ -17,26 +17,30 @@ export function distanceBetween(a: { x: number; y: number }, b: { x: number; y: 
 
 /** A point given relative to `pose`, in the frame that `pose` is in. */
 export function toWorld(pose: Pose, point: Point): Point {
-  const x = point[0];
-  const y = point[1];
-  const cos = Math.cos(pose.yaw);
-  const sin = Math.sin(pose.yaw);
-  return [pose.x + cos * x - sin * y, pose.y + sin * x + cos * y];
+  return transformFrom(pose)(point);
 }
 
 /** `toWorld` for many points, with the sine and cosine worked out once. */
-export function placer({ x, y, yaw }: Pose): (point: Point) => Point {
+export function transformFrom({ x, y, yaw }: Pose): (point: Point) => Point {
   const cos = Math.cos(yaw);
   const sin = Math.sin(yaw);
   return (point) => [x + cos * point[0] - sin * point[1], y + sin * point[0] + cos * point[1]];
 }
 
+/** `toLocal` for many points. */
+export function transformInto({ x, y, yaw }: Pose): (point: Point) => Point {
+  const cos = Math.cos(yaw);
+  const sin = Math.sin(yaw);
+  return (point) => {
+    const dx = point[0] - x;
+    const dy = point[1] - y;
+    return [cos * dx + sin * dy, cos * dy - sin * dx];
+  };
+}
+
+/** A point in the frame that `pose` is in, given relative to `pose`. */
 export function toLocal(pose: Pose, point: Point): Point {
-  const x = point[0];
-  const y = point[1];
-  const cos = Math.cos(pose.yaw);
-  const sin = Math.sin(pose.yaw);
-  return [cos * (x - pose.x) + sin * (y - pose.y), cos * (y - pose.y) - sin * (x - pose.x)];
+  return transformInto(pose)(point);
 }
 
 export const ORIGIN: Pose = { x: 0, y: 0, yaw: 0 };
@@ -49,4 +53,13 @@ export function compose(frame: Pose, pose: Pose): Pose {
 
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value));
+}
+
+/** Whether two poses differ by more than `metres` in place, or by more than `radians` in heading. */
+export function isApart(a: Pose, b: Pose, metres: number, radians = metres): boolean {
+  return distanceBetween(a, b) > metres || Math.abs(wrapAngle(a.yaw - b.yaw)) > radians;
+}
+
+export function distanceTo(from: { x: number; y: number }, point: Point): number {
+  return Math.sqrt((from.x - point[0]) ** 2 + (from.y - point[1]) ** 2);
 }

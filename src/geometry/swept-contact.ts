@@ -14,7 +14,7 @@ export function timeUntilContact(
 ): number {
   let slack = slackNow;
   for (let time = 0; time + Math.max(slack, 0) / speed < horizon; ) {
-    const next = time + Math.max(slack, FINEST_STEP) / speed;
+    const next = Math.min(horizon, time + Math.max(slack, FINEST_STEP) / speed);
     slack = slackAt(next);
     if (slack < -ROUNDING) return time;
     time = next;

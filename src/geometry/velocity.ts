@@ -1,40 +1,60 @@
-import { distanceBetween, type Pose, wrapAngle } from "./pose.js";
+import { distanceBetween, type Point, type Pose, toLocal, wrapAngle } from "./pose.js";
 
-export interface Twist {
-  linear: number;
-  angular: number;
+/** In the base's own frame: m/s ahead, m/s to the left, and rad/s anticlockwise. */
+export interface Velocity {
+  x: number;
+  y: number;
+  yaw: number;
 }
 
-export const STILL: Twist = { linear: 0, angular: 0 };
+export const STILL: Velocity = { x: 0, y: 0, yaw: 0 };
 
-/** Where a differential drive is after holding `twist` for `seconds`. */
-export function advance(pose: Pose, twist: Twist, seconds: number): Pose {
-  const half = (twist.angular * seconds) / 2;
-  const chord = twist.linear * seconds * (half === 0 ? 1 : Math.sin(half) / half);
+export const isZero = ({ x, y, yaw }: Velocity): boolean => x === 0 && y === 0 && yaw === 0;
+
+/** m/s of the base's centre. */
+export const speedOf = ({ x, y }: Velocity): number => Math.sqrt(x * x + y * y);
+
+export function scaled({ x, y, yaw }: Velocity, factor: number): Velocity {
+  return { x: x * factor, y: y * factor, yaw: yaw * factor };
+}
+
+/** The chord of an arc, as a share of its length. `half` is half of the angle that it turns. */
+const chordShare = (half: number) => (half === 0 ? 1 : Math.sin(half) / half);
+
+/** Where a base is after holding `velocity` for `seconds`. */
+export function advance(pose: Pose, { x, y, yaw }: Velocity, seconds: number): Pose {
+  const half = (yaw * seconds) / 2;
+  const chord = seconds * chordShare(half);
+  const cos = Math.cos(pose.yaw + half) * chord;
+  const sin = Math.sin(pose.yaw + half) * chord;
   return {
-    x: pose.x + chord * Math.cos(pose.yaw + half),
-    y: pose.y + chord * Math.sin(pose.yaw + half),
+    x: pose.x + cos * x - sin * y,
+    y: pose.y + sin * x + cos * y,
     yaw: wrapAngle(pose.yaw + 2 * half),
   };
 }
 
-/** No point within `reach` of the centre moves faster than this, in m/s. */
-export function edgeSpeed({ linear, angular }: Twist, reach: number): number {
-  return Math.abs(linear) + Math.abs(angular) * reach;
+/** The steady velocity that leads from one pose to the other in `seconds`. */
+export function velocityBetween(from: Pose, to: Pose, seconds: number): Velocity {
+  const half = wrapAngle(to.yaw - from.yaw) / 2;
+  const [x, y] = toLocal({ x: from.x, y: from.y, yaw: from.yaw + half }, [to.x, to.y]);
+  const chord = seconds * chordShare(half);
+  return { x: x / chord, y: y / chord, yaw: (2 * half) / seconds };
 }
 
-/** Likewise, no such point is further from where it was. */
+/** m/s of one point that is fixed to the base. */
+export function pointSpeed({ x, y, yaw }: Velocity, point: Point): number {
+  return Math.sqrt((x - yaw * point[1]) ** 2 + (y + yaw * point[0]) ** 2);
+}
+
+/** No point within `reach` of the centre moves faster than this, in m/s. */
+export function edgeSpeed(velocity: Velocity, reach: number): number {
+  return speedOf(velocity) + Math.abs(velocity.yaw) * reach;
+}
+
+/** No point within `reach` of the centre is further than this from where it was, in metres. */
 export function edgeDistance(from: Pose, to: Pose, reach: number): number {
   return distanceBetween(from, to) + Math.abs(wrapAngle(to.yaw - from.yaw)) * reach;
-}
-
-export function scaled({ linear, angular }: Twist, factor: number): Twist {
-  return { linear: linear * factor, angular: angular * factor };
-}
-
-/** The thresholds are above the noise of wheel odometry, and below the slowest step allowed. */
-export function isStill({ linear, angular }: Twist): boolean {
-  return Math.abs(linear) < 0.005 && Math.abs(angular) < 0.01;
 }
 
 /** The speed from which a base stops within `room`, if it brakes only after `delay` seconds. */

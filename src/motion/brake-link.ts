@@ -11,6 +11,15 @@ export interface FromBrake {
   until: number | null;
   /** The type in which its publisher is matched. */
   matched: string | undefined;
+  /** It has acted because it was sent this signal, and not because of a silence. */
+  signal?: string;
+}
+
+export interface BrakeListener {
+  /** Its cover has begun or ended. */
+  changed(): void;
+  /** It has died, or was told to end. No step goes on after that. */
+  lost(reason: string): void;
 }
 
 /** Stops the robot if the motion process falls silent. Times are on the monotonic clock. */
@@ -19,7 +28,7 @@ export interface Brake {
   readonly coversUntil: number;
   /** It runs, and its publisher is matched with the base. */
   readonly isReady: boolean;
-  start(changed: () => void): void;
+  start(listener: BrakeListener): void;
   /** Asks it to cover until `deadline`. */
   extend(deadline: number): void;
   /** Nothing moves. This also acknowledges a brake that has acted. */
@@ -33,14 +42,14 @@ export class BrakeLink implements Brake {
   private asked = 0;
   /** Answers to deadlines up to this one are from before it was stood down. */
   private voidUpTo = 0;
-  private changed = () => {};
+  private listener: BrakeListener | undefined;
   private readonly child: Child<FromBrake, ToBrake | BrakeSetup>;
 
   constructor(
     setup: BrakeSetup,
     private readonly velocityType: () => string | undefined,
   ) {
-    const lost = () => this.hear({ until: null, matched: undefined });
+    const uncovered = () => this.hear({ until: null, matched: undefined });
     this.child = new Child({
       script: "dist/motion/brake-main.js",
       detached: true,
@@ -48,9 +57,10 @@ export class BrakeLink implements Brake {
       nodeFlags: ["--optimize-for-size", "--no-opt"],
       started: () => this.child.send(setup),
       heard: (message) => this.hear(message),
-      silent: lost,
+      silent: uncovered,
       exited: (cause) => {
-        lost();
+        this.listener?.lost(`the brake ended (${cause})`);
+        uncovered();
         console.error(`interlock: the brake ended (${cause})`);
       },
     });
@@ -60,8 +70,8 @@ export class BrakeLink implements Brake {
     return this.matched === this.velocityType();
   }
 
-  start(changed: () => void): void {
-    this.changed = changed;
+  start(listener: BrakeListener): void {
+    this.listener = listener;
     this.child.start();
   }
 
@@ -76,10 +86,11 @@ export class BrakeLink implements Brake {
     this.child.send({ until: null });
   }
 
-  private hear({ until, matched }: FromBrake): void {
+  private hear({ until, matched, signal }: FromBrake): void {
+    if (signal) this.listener?.lost(`the brake got ${signal}`);
     const wasCovering = this.coversUntil > 0;
     this.matched = matched;
     this.coversUntil = until !== null && until > this.voidUpTo ? until : 0;
-    if (wasCovering !== this.coversUntil > 0) this.changed();
+    if (wasCovering !== this.coversUntil > 0) this.listener?.changed();
   }
 }

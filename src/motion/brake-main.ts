@@ -44,12 +44,12 @@ class BrakeProcess {
   }
 
   /** Does nothing unless something may be moving. */
-  act(): void {
+  act(signal?: string): void {
     if (this.until === null) return;
     this.until = null;
     this.stopper.begin();
     this.zeros = setInterval(() => this.stopper.repeat(), ZERO_EVERY_MS);
-    this.report();
+    this.report(signal);
     // The hub replaces a hung motion process sooner than this, if the hub is still there.
     clearTimeout(this.watchdog);
     this.watchdog = setTimeout(() => {
@@ -67,15 +67,15 @@ class BrakeProcess {
     process.exit();
   }
 
-  private report(): void {
+  private report(signal?: string): void {
     const { type, isMatched } = this.stopper.velocity;
-    const message: FromBrake = { until: this.until, matched: isMatched ? type : undefined };
+    const message: FromBrake = { until: this.until, matched: isMatched ? type : undefined, signal };
     process.send?.(message, () => {});
   }
 }
 
 let brake: BrakeProcess | undefined;
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => brake?.act());
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => brake?.act(signal));
 process.on("disconnect", () => (brake ? brake.outliveParent() : process.exit()));
 
 if (!process.connected) process.exit();

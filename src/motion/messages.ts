@@ -1,13 +1,13 @@
 import type { Config } from "../config/schema.js";
 import type { Point } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
-import type { Bounds, Check, Robot, RobotState, RobotStep } from "../protocol/robot.js";
+import type { Bounds, Check, Robot, RobotState, RobotStep, StepTerms } from "../protocol/robot.js";
 import type { GridMap } from "../protocol/sensors.js";
 import type { Zone } from "../protocol/site.js";
 
 /** A call gets one `done` with the same `id`. A deadline is on the system's monotonic clock. */
 export type Call =
-  | { type: "run"; step: RobotStep; bounds: Bounds; deadline: number }
+  | { type: "run"; step: RobotStep; bounds: Bounds & StepTerms; deadline: number }
   | { type: "preview"; steps: RobotStep[]; bounds: Bounds }
   | { type: "dropObstacle"; centre: Point; radius: number };
 
@@ -19,7 +19,8 @@ export interface Configure {
 
 export type ToMotion =
   | (Call & { id: number })
-  | { type: "renew"; id: number; deadline: number }
+  /** A step begins with lease 0. */
+  | { type: "renew"; id: number; lease: number; deadline: number }
   | { type: "abort"; id: number }
   | { type: "stopped"; stopped: boolean }
   | { type: "zones"; zones: Record<string, Zone> }
@@ -29,5 +30,8 @@ export type FromMotion =
   | { type: "state"; state: RobotState; armLimits: Robot["armLimits"] }
   | { type: "map"; map: GridMap }
   | { type: "stop" | "release" }
+  /** A paused step can go on. The hub checks it again, and grants this lease by renewing it. */
+  | { type: "leaseWanted"; id: number; lease: number }
+  | { type: "waiting"; id: number; problem: Problem | null }
   | { type: "failed"; problem: Problem }
   | { type: "done"; id: number; value?: unknown; problem?: Problem };

@@ -13,6 +13,7 @@ import type {
   RobotState,
   RobotStep,
   StepSupervisor,
+  StepTerms,
 } from "../protocol/robot.js";
 import type { GridMap } from "../protocol/sensors.js";
 import type { Zone } from "../protocol/site.js";
@@ -32,9 +33,12 @@ export interface MotionLinkOptions {
   rosArguments: string[];
 }
 
+type StepNews = FromMotion & { type: "waiting" | "leaseWanted" };
+
 interface Waiting {
   resolve(value?: unknown): void;
-  reject(why: Refusal): void;
+  reject(why: unknown): void;
+  heard?(message: StepNews): void;
 }
 
 /** The hub's handle on the motion process. It starts it again if it dies or hangs. */
@@ -75,31 +79,62 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     return this.child.stop();
   }
 
-  async preview(steps: RobotStep[], bounds: Bounds): Promise<Preview> {
+  async preview(steps: RobotStep[], bounds: Bounds, signal: AbortSignal): Promise<Preview> {
+    signal.throwIfAborted();
     const id = ++this.lastCall;
-    const overdue = setTimeout(() => {
-      this.settle(id)?.reject(new Refusal("timeout", "the preview took too long"));
-    }, PREVIEW_MS);
+    const giveUp = (why: unknown) => {
+      this.child.send({ type: "abort", id });
+      this.settle(id)?.reject(why);
+    };
+    const abort = () => giveUp(signal.reason);
+    const overdue = setTimeout(
+      giveUp,
+      PREVIEW_MS,
+      new Refusal("timeout", "the preview took too long"),
+    );
+    signal.addEventListener("abort", abort);
     try {
       return (await this.call(id, { type: "preview", steps, bounds })) as Preview;
     } finally {
       clearTimeout(overdue);
+      signal.removeEventListener("abort", abort);
     }
   }
 
-  async run(step: RobotStep, bounds: Bounds, { signal }: StepSupervisor): Promise<unknown> {
+  async run(
+    step: RobotStep,
+    bounds: Bounds & StepTerms,
+    supervisor: StepSupervisor,
+  ): Promise<unknown> {
+    const { signal } = supervisor;
     signal.throwIfAborted();
     const id = ++this.lastCall;
+    let lease = 0;
+    let refusal: unknown;
     const deadline = () => this.options.clock.monotonic() + LEASE_MS;
-    const renew = () => this.child.send({ type: "renew", id, deadline: deadline() });
+    const renew = () => this.child.send({ type: "renew", id, lease, deadline: deadline() });
     const renewal = setInterval(renew, RENEW_MS);
     const abort = () => {
       clearInterval(renewal);
       this.child.send({ type: "abort", id });
     };
+    const heard = (message: StepNews) => {
+      if (message.type === "waiting") return supervisor.waiting?.(message.problem);
+      try {
+        signal.throwIfAborted();
+        supervisor.checkAgain();
+        lease = message.lease;
+        renew();
+      } catch (error) {
+        refusal = error;
+        abort();
+      }
+    };
     signal.addEventListener("abort", abort);
     try {
-      return await this.call(id, { type: "run", step, bounds, deadline: deadline() });
+      return await this.call(id, { type: "run", step, bounds, deadline: deadline() }, heard);
+    } catch (error) {
+      throw refusal ?? error;
     } finally {
       clearInterval(renewal);
       signal.removeEventListener("abort", abort);
@@ -147,6 +182,8 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
       const call = this.settle(message.id);
       if (message.problem) call?.reject(Refusal.of(message.problem));
       else call?.resolve(message.value);
+    } else if (message.type === "waiting" || message.type === "leaseWanted") {
+      this.calls.get(message.id)?.heard?.(message);
     } else if (message.type === "map") {
       this.map = message.map;
     } else if (message.type === "failed") {
@@ -173,10 +210,10 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     for (const id of this.calls.keys()) this.settle(id)?.reject(why);
   }
 
-  private call(id: number, call: Call): Promise<unknown> {
+  private call(id: number, call: Call, heard?: Waiting["heard"]): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (!this.state) throw new Refusal("sensor_fault", "the motion process is not running");
-      this.calls.set(id, { resolve, reject });
+      this.calls.set(id, { resolve, reject, heard });
       this.child.send({ ...call, id });
     });
   }

@@ -6,13 +6,13 @@ import { problemOf } from "../protocol/problem.js";
 import { type Brake, BrakeLink } from "./brake-link.js";
 import type { Configure, FromMotion, ToMotion } from "./messages.js";
 import { Motion } from "./motion.js";
-import { PathWorker } from "./path-worker.js";
-import { Pilot } from "./pilot.js";
+import { PathThreads } from "./path-threads.js";
 import { raisePriority } from "./priority.js";
 
 /** With a callback, a send to a hub that has just died is not an uncaught error. */
 const tell = (message: FromMotion) => void process.send?.(message, () => {});
-let motion: Motion | undefined;
+let running: { motion: Motion; driver: Driver } | undefined;
+let timer: NodeJS.Timeout | undefined;
 
 async function openDriver({
   config,
@@ -28,40 +28,62 @@ async function openDriver({
   return { driver, brake: brakeSetup && new BrakeLink(brakeSetup, () => driver.velocityType) };
 }
 
-async function start(configure: Configure): Promise<Motion> {
+async function start(configure: Configure): Promise<void> {
   const { config } = configure;
   const { mapFile } = config.base;
   const map = mapFile
     ? (await import("../drivers/maps/map-file.js")).readMapFile(mapFile)
     : undefined;
   const { driver, brake } = await openDriver(configure);
-  const pilot = new Pilot(config.base, { places: config.places, paths: new PathWorker() });
   raisePriority();
-  return new Motion({ config, clock, driver, brake, pilot, map, tell });
+  const tickSoon = () => schedule(0);
+  const motion = new Motion({
+    config,
+    clock,
+    driver,
+    brake,
+    paths: new PathThreads(),
+    tell,
+    tickSoon,
+  });
+  running = { motion, driver };
+  motion.start();
+  if (map) motion.senses.map(map);
+  tick();
+}
+
+function tick(): void {
+  if (!running) return;
+  schedule(running.motion.tick());
+  running.motion.report();
+}
+
+function schedule(delay: number): void {
+  clearTimeout(timer);
+  timer = setTimeout(tick, delay);
 }
 
 // A terminal or systemd signals the whole group. The hub decides when this process goes.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-  process.on(signal, () => motion?.interrupt(`the motion process got ${signal}`));
+  process.on(signal, () => running?.motion.interrupt(`the motion process got ${signal}`));
 }
 process.on("disconnect", async () => {
-  await motion?.interrupt("the hub has gone");
+  await running?.motion.interrupt("the hub has gone");
   // A cancel that the interruption has queued goes out first.
   setImmediate(() => {
-    motion?.stop();
+    running?.driver.stop();
     process.exit();
   });
 });
 
 if (!process.connected) process.exit();
 for await (const [message] of on(process, "message")) {
-  if (motion) {
-    motion.hear(message as ToMotion);
+  if (running) {
+    running.motion.hear(message as ToMotion);
     continue;
   }
   try {
-    motion = await start(message as Configure);
-    motion.start();
+    await start(message as Configure);
   } catch (error) {
     process.send?.({ type: "failed", problem: problemOf(error) }, () => process.exit(1));
     break;

@@ -1,17 +1,26 @@
 import { EventEmitter, once } from "node:events";
 import type { Config } from "../config/schema.js";
 import type { Driver, Senses } from "../drivers/driver.js";
+import { MotorModel } from "../navigation/motor-model.js";
+import type { PathFinder } from "../navigation/path-finder.js";
 import type { Clock } from "../protocol/clock.js";
 import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
-import type { Check, RobotState } from "../protocol/robot.js";
+import type { Bounds, Check, RobotState, RobotStep, StepTerms } from "../protocol/robot.js";
 import type { GridMap } from "../protocol/sensors.js";
+import { StepRules } from "../safety/step-rules.js";
+import { Surroundings } from "../safety/surroundings.js";
 import { IDLE_TICK_MS, TICK_MS } from "../safety/timing.js";
+import type { Activity } from "./activity.js";
+import { BaseMotion, type BaseParts } from "./base-motion.js";
 import type { Brake } from "./brake-link.js";
+import { DeviceCall } from "./device-call.js";
 import type { Call, FromMotion, ToMotion } from "./messages.js";
-import type { Pilot } from "./pilot.js";
-import { Steps } from "./steps.js";
+import { previewSteps } from "./preview.js";
+import { sensedState } from "./report.js";
+import { RunningSteps } from "./running-steps.js";
 
 const STOPPED: Problem = { code: "stopped", reason: "the robot is stopped" };
+const CANCELLED: Problem = { code: "cancelled", reason: "it was cancelled" };
 const HUB_ANSWER_MS = 2000;
 
 export interface MotionOptions {
@@ -19,41 +28,69 @@ export interface MotionOptions {
   clock: Clock;
   driver: Driver;
   brake?: Brake;
-  pilot: Pilot;
-  /** From `base.mapFile`. */
-  map?: GridMap;
+  paths: PathFinder;
   tell(message: FromMotion): void;
+  /** Asks for `tick` to be called sooner than it last said. */
+  tickSoon?(): void;
 }
 
-/** The motion process: it joins the hub's calls, the robot's senses and the running steps. */
+/**
+ * The motion process: it joins the hub's calls, the robot's senses and the running steps. It sets no
+ * timer for them, so the same code runs on a virtual clock.
+ */
 export class Motion {
-  private readonly steps: Steps;
+  readonly surroundings: Surroundings;
+  readonly senses: Senses;
+  private readonly parts: BaseParts;
+  private readonly steps: RunningSteps;
+  private readonly previews = new Map<number, AbortController>();
   private readonly events = new EventEmitter<{ latched: []; released: []; rested: [] }>();
-  private readonly hardwareStops = new Map<string, Problem>();
+  private map: GridMap | undefined;
   private stopped = true;
   private health: Check[] = [];
-  private hasZeroed = false;
-  private timer: NodeJS.Timeout | undefined;
+  /** Why the last step of the base failed. */
+  private lastProblem: Problem | null = null;
 
   constructor(private readonly options: MotionOptions) {
-    this.steps = new Steps({
+    const { config, clock, driver, paths, tell } = options;
+    this.surroundings = new Surroundings(config.base);
+    const rules = new StepRules(config.base, this.surroundings, config.places);
+    const motors = new MotorModel(config.base);
+    this.parts = { rules, motors, paths, driver, clock, wake: () => this.steps.update() };
+    this.steps = new RunningSteps({
       ...options,
-      done: (id, { value, problem }) => {
+      isBaseAtRest: (now) => this.surroundings.odometry.isAtRest(now),
+      ended: (id, { uses }, outcome) => {
+        const problem = outcome.problem && this.explain(outcome.problem);
+        if (uses === "base") {
+          this.lastProblem = problem ?? null;
+          motors.stepEnded(!problem);
+        }
         // The hub must see the pose at rest before it starts the next step.
         this.report();
-        options.tell({ type: "done", id, value, problem: problem && this.explain(problem) });
+        tell({ type: "done", id, ...outcome, problem });
         if (!this.steps.isMoving) this.events.emit("rested");
       },
     });
+    this.senses = this.sensesFor();
   }
 
   start(): void {
-    const { map, driver } = this.options;
-    const senses = this.senses();
-    if (map) senses.map(map, true);
-    driver.start(senses);
-    this.options.brake?.start(() => this.steps.drive());
-    this.tick();
+    const { driver, brake } = this.options;
+    driver.start(this.senses);
+    brake?.start({
+      changed: () => this.steps.update(),
+      lost: (reason) => void this.interrupt(reason),
+    });
+  }
+
+  /** Does what is due. Returns the milliseconds after which it must be called again. */
+  tick(): number {
+    const { steps } = this;
+    const now = this.options.clock.monotonic();
+    steps.tick();
+    const isIdle = steps.isIdle && this.surroundings.odometry.isAtRest(now);
+    return Math.min(isIdle ? IDLE_TICK_MS : TICK_MS, Math.ceil(steps.nextDeadline - now));
   }
 
   /** Ends whatever moves, and resolves once it is at rest. */
@@ -64,44 +101,65 @@ export class Motion {
     await rested;
   }
 
-  stop(): void {
-    clearTimeout(this.timer);
-    this.options.driver.stop();
-  }
-
   hear(message: ToMotion): void {
-    const { clock, pilot, tell } = this.options;
     if (message.type === "stopped") {
       this.setStopped(message.stopped);
       this.events.emit(message.stopped ? "latched" : "released");
     } else if (message.type === "renew") {
-      this.steps.lease(message.id)?.renew(message.deadline, clock.monotonic());
+      this.steps.renew(message.id, message.lease, message.deadline);
     } else if (message.type === "abort") {
-      this.steps.lease(message.id)?.end({ code: "cancelled", reason: "it was cancelled" });
-      this.steps.drive();
+      this.previews.get(message.id)?.abort(Refusal.of(CANCELLED));
+      this.steps.stop(message.id, CANCELLED);
     } else if (message.type === "zones") {
-      pilot.setZones(message.zones);
+      this.surroundings.zones = message.zones;
     } else if (message.type === "health") {
       this.health = message.checks;
     } else {
-      const { id } = message;
-      this.serve(message).catch((error) =>
-        tell({ type: "done", id, problem: this.explain(problemOf(error)) }),
-      );
+      try {
+        this.serve(message);
+      } catch (error) {
+        this.refuse(message.id, error);
+      }
     }
   }
 
-  private async serve(call: Call & { id: number }): Promise<void> {
-    const { clock, driver, pilot, tell } = this.options;
+  /** Tells the hub and the driver's diagnostics the robot's state. */
+  report(): RobotState {
+    const { config, clock, driver, tell } = this.options;
+    const { base, fault } = this.steps;
+    const path = base?.activity instanceof BaseMotion ? base.activity.path : [];
+    const sensed = sensedState(this.parts.rules, path, clock.monotonic());
+    const state: RobotState = {
+      ...sensed,
+      fault: sensed.fault ? this.explain(sensed.fault) : (fault ?? null),
+      held: base ? base.waitingFor : this.lastProblem,
+      joints: driver.peripherals?.joints ?? null,
+      ...(config.robot.watchOnly && { watchOnly: true }),
+    };
+    tell({ type: "state", state, armLimits: driver.peripherals?.armLimits });
+    driver.diagnose?.(state, this.stopped, this.health);
+    return state;
+  }
+
+  private refuse(id: number, error: unknown): void {
+    this.options.tell({ type: "done", id, problem: this.explain(problemOf(error)) });
+  }
+
+  private serve(call: Call & { id: number }): void {
+    const { driver, tell } = this.options;
     const { id } = call;
     if (call.type === "run") {
-      const [hardwareStop] = this.hardwareStops.values();
-      const barred = this.stopped ? STOPPED : hardwareStop;
-      this.steps.start(id, call.step, call.bounds, call.deadline, barred);
-      this.tick();
+      const activity = this.activityFor(call.step, call.bounds);
+      if (activity.uses !== "nothing") this.requireMayMove(activity);
+      this.steps.start(id, activity, call.deadline);
     } else if (call.type === "preview") {
-      const value = await pilot.preview(call.steps, call.bounds, clock.monotonic());
-      tell({ type: "done", id, value });
+      const controller = new AbortController();
+      this.previews.set(id, controller);
+      const context = { ...this.parts, map: this.map, signal: controller.signal };
+      previewSteps(context, call.steps, call.bounds)
+        .then((value) => tell({ type: "done", id, value }))
+        .catch((error) => this.refuse(id, error))
+        .finally(() => this.previews.delete(id));
     } else {
       if (!driver.dropObstacle) throw new Refusal("unavailable", "the robot is not simulated");
       driver.dropObstacle(call.centre, call.radius);
@@ -110,39 +168,68 @@ export class Motion {
     }
   }
 
+  private activityFor(step: RobotStep, bounds: Bounds & StepTerms): Activity {
+    const { config, clock, driver } = this.options;
+    if (step.kind !== "arm" && step.kind !== "ros") {
+      return new BaseMotion(this.parts, step, bounds, clock.monotonic());
+    }
+    const tool = step.kind === "ros" ? config.tools[step.tool] : undefined;
+    return new DeviceCall({
+      step,
+      peripherals: driver.peripherals,
+      onlyReads: tool?.ros?.read !== undefined,
+      aborted: tool?.device === "base" ? () => this.steps.sendZeros() : undefined,
+      wake: this.parts.wake,
+    });
+  }
+
+  private requireMayMove(activity: Activity): void {
+    const { steps } = this;
+    const barred = this.stopped ? STOPPED : this.surroundings.hardwareStop;
+    if (barred) throw Refusal.of(barred);
+    if (this.options.config.robot.watchOnly) throw this.rehearse(activity);
+    if (steps.fault) throw Refusal.of(steps.fault);
+    if (activity.uses === "base" && steps.base)
+      throw new Refusal("device_busy", "the base is busy");
+  }
+
+  /** In watch-only mode, a step ends with what the guard made of it. */
+  private rehearse(activity: Activity): Refusal {
+    const reason = "the gateway is watch-only, so nothing was sent to the robot";
+    if (!(activity instanceof BaseMotion)) return new Refusal("unavailable", reason);
+    const problem = activity.rehearse(this.options.clock.monotonic());
+    const verdict = problem ? `held it: ${problem.reason}` : "let it start";
+    return new Refusal("unavailable", `${reason}; the guard would have ${verdict}`);
+  }
+
   private setStopped(stopped: boolean): void {
     const latches = stopped && !this.stopped;
     this.stopped = stopped;
-    if (!latches) return;
-    this.steps.halt(STOPPED);
-    this.schedule(TICK_MS);
+    if (latches) this.steps.halt(STOPPED);
   }
 
-  private senses(): Senses {
-    const { pilot, tell } = this.options;
-    const { steps, hardwareStops } = this;
+  private sensesFor(): Senses {
+    const { paths, tell } = this.options;
+    const { steps, surroundings } = this;
     return {
-      scan: (scan) => {
-        pilot.takeScan(scan);
-        steps.drive();
+      scan: (reading) => {
+        surroundings.takeScan(reading);
+        steps.update();
       },
-      odometry: (odometry) => pilot.takeOdometry(odometry),
-      localization: (localization) => pilot.takeLocalization(localization),
-      map: (map, known) => {
-        if (known) pilot.takeMap(map);
+      odometry: (reading) => surroundings.takeOdometry(reading),
+      localization: (reading) => surroundings.takeLocalization(reading),
+      map: (map) => {
+        this.map = map;
+        paths.setMap(map);
         tell({ type: "map", map });
       },
-      battery: (charge) => pilot.takeBattery(charge),
-      hazard: (name, kind, active) => {
-        pilot.takeHazard(name, kind, active);
-        if (!active) hardwareStops.delete(name);
+      battery: (charge) => surroundings.takeBattery(charge),
+      hazard: (input, isActive) => {
+        surroundings.takeHazard(input, isActive);
         // The guard sees to the base, but a hardware stop is for the arm and the tools too.
-        if (active && kind === "stop") {
-          const problem: Problem = { code: "stopped", reason: `the hardware stop "${name}" is on` };
-          hardwareStops.set(name, problem);
-          if (steps.isMoving) steps.halt(problem);
-        }
-        steps.drive();
+        const { hardwareStop } = surroundings;
+        if (hardwareStop && steps.isMoving) steps.halt(hardwareStop);
+        else steps.update();
       },
       stopRequested: () => {
         this.setStopped(true);
@@ -158,39 +245,6 @@ export class Motion {
       () => true,
       () => false,
     );
-  }
-
-  private tick(): void {
-    const { steps } = this;
-    const { clock, driver } = this.options;
-    // The base may still hold the last command of a gateway that lost all its processes at once.
-    if (!this.hasZeroed && driver.reachesBase) {
-      this.hasZeroed = true;
-      steps.sendZeros();
-    }
-    steps.tick();
-    const { still } = this.report();
-    const period = steps.isIdle && still ? IDLE_TICK_MS : TICK_MS;
-    this.schedule(Math.min(period, Math.ceil(steps.nextDeadline - clock.monotonic())));
-  }
-
-  private schedule(delay: number): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.tick(), Math.max(1, delay));
-  }
-
-  private report(): RobotState {
-    const { config, clock, driver, pilot, tell } = this.options;
-    const seen = pilot.state(clock.monotonic());
-    const state: RobotState = {
-      ...seen,
-      fault: seen.fault ? this.explain(seen.fault) : (this.steps.fault ?? null),
-      joints: driver.peripherals?.joints ?? null,
-      ...(config.robot.watchOnly && { watchOnly: true }),
-    };
-    tell({ type: "state", state, armLimits: driver.peripherals?.armLimits });
-    driver.diagnose?.(state, this.stopped, this.health);
-    return state;
   }
 
   /** The guard knows only that a sensor is silent. The driver may know why. */

@@ -1,103 +1,131 @@
 import { clamp, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
-import { STILL, speedToStopIn, type Twist } from "../geometry/velocity.js";
+import { STILL, speedToStopIn, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
+import type { DeadBand } from "../safety/guard.js";
 
 /** Seconds between two commands, at most. */
 const PERIOD = 0.05;
 /** The share of the base's braking that a controller plans with. */
-const GENTLE = 0.7;
-/** The final approach, in m/s and rad/s. Some bases round a command down to steps of 0.01. */
-const LAST_SPEED = 0.02;
-const LAST_TURN_SPEED = 0.05;
-/** Metres and radians: where it stops commanding, and how far off it may come to rest. */
-const DRIVE_AIM = 0.002;
-const TURN_AIM = 0.003;
+const GENTLE = 0.8;
+/** The final approach, in m/s and rad/s, unless the motors need more. */
+const LAST_SPEED = 0.04;
+const LAST_TURN_SPEED = 0.12;
+/** Radians by which a step may miss its heading. */
 export const TURN_TOLERANCE = 0.1;
-/** An answer from outside that is older than this counts as zero. */
-const SUGGESTION_LIFE_MS = 500;
+/** Radians. A drive leaves its heading by no more to get onto its line, since it may end so. */
+const DRIVE_SLANT = 0.06;
 
-export interface Moment {
+/** What a controller steers by. */
+export interface ControlInput {
   now: number;
-  /** In odometry, and in the frame of places and zones. */
+  /**
+   * Where the base will be once the commands that are on their way have had their effect: in
+   * odometry, and in the frame of places and zones.
+   */
   odometry: Pose;
   pose: Pose;
+  /** The slowest speeds that are expected to turn the motors. */
+  slowest: DeadBand;
 }
+
+/** A controller may go on moving while it waits, to draw up or to make room. */
+export type Steering = { velocity: Velocity; waitingFor?: Problem } | "arrived" | Problem;
 
 /** Proposes velocities for one step. The guard decides what becomes of them. */
 export interface Controller {
-  steer(moment: Moment): Twist | "arrived" | Problem;
+  steer(input: ControlInput): Steering;
   /** Asked at rest after it has arrived: by how much it missed, if that is too much. */
-  missed?(moment: Moment): string | undefined;
+  missed?(input: ControlInput): string | undefined;
 }
-
-/** Seconds. Counted only once, the latency lets commands that are under way carry it past its aim. */
-const lagOf = (base: BaseProfile) => 2 * base.brakeLatency + PERIOD;
 
 /** The speed, with the sign of `left`, at which the base can still stop in those metres. */
 export function approach(base: BaseProfile, left: number, top: number): number {
-  const speed = speedToStopIn(Math.abs(left), lagOf(base), GENTLE * base.acceleration);
+  const speed = speedToStopIn(Math.abs(left), 2 * PERIOD, GENTLE * base.acceleration);
   return Math.sign(left) * Math.min(top, Math.max(LAST_SPEED, speed));
 }
 
-/** Likewise for a turn on the spot. */
-export function turnBy(base: BaseProfile, left: number, top = base.maxTurnSpeed): Twist {
-  const braking = GENTLE * base.turnAcceleration;
-  const speed = speedToStopIn(Math.abs(left), lagOf(base), braking);
-  return { linear: 0, angular: Math.sign(left) * Math.min(top, Math.max(LAST_TURN_SPEED, speed)) };
+/** The same for a turn on the spot, of `left` radians. */
+export function turnBy(base: BaseProfile, left: number, top = base.maxTurnSpeed): Velocity {
+  const speed = speedToStopIn(Math.abs(left), 2 * PERIOD, GENTLE * base.turnAcceleration);
+  return { ...STILL, yaw: Math.sign(left) * Math.min(top, Math.max(LAST_TURN_SPEED, speed)) };
+}
+
+/** How far a base at its last speed rolls on. Most brake about twice as well as their profile says. */
+const coast = (speed: number, braking: number) => speed * (PERIOD / 2 + speed / (4 * braking));
+
+/** Metres before its target at which a drive stops commanding. */
+export function driveAim(base: BaseProfile, { slowest }: ControlInput, top: number): number {
+  return coast(Math.min(top, Math.max(LAST_SPEED, slowest.speed)), base.acceleration);
+}
+
+/** Radians before its target at which a turn does. */
+export function turnAim(base: BaseProfile, { slowest }: ControlInput, top = Infinity): number {
+  return coast(Math.min(top, Math.max(LAST_TURN_SPEED, slowest.turnSpeed)), base.turnAcceleration);
 }
 
 /** The turn that would lead the base onto `line`, driving forwards (1) or backwards (-1). */
-export function courseError(line: Pose, pose: Pose, direction: number): number {
+export function courseError(line: Pose, pose: Pose, direction: number, slant = Infinity): number {
   const [, aside] = toLocal(line, [pose.x, pose.y]);
-  return wrapAngle(line.yaw - direction * Math.atan(aside / 0.4) - pose.yaw);
+  return wrapAngle(line.yaw - direction * clamp(Math.atan(aside / 0.4), -slant, slant) - pose.yaw);
 }
 
-/** Drives at `linear`, and corrects a small course error over the next 0.15 m or half second. */
-export function holdCourse(linear: number, error: number): Twist {
-  const gain = Math.min(2, Math.abs(linear) / 0.15);
-  return { linear, angular: Math.abs(error) < 0.003 ? 0 : gain * clamp(error, -0.2, 0.2) };
+/** Drives at `speed`, and corrects a small course error over the next 0.15 m or half second. */
+export function holdCourse(speed: number, error: number): Velocity {
+  const gain = Math.min(2, Math.abs(speed) / 0.15);
+  return { x: speed, y: 0, yaw: Math.abs(error) < 0.003 ? 0 : gain * clamp(error, -0.2, 0.2) };
 }
 
-export function drive(base: BaseProfile, from: Pose, distance: number, speed: number): Controller {
-  const direction = Math.sign(distance);
-  const leftAt = ({ x, y }: Pose) => distance - toLocal(from, [x, y])[0];
+/** Which of the input's poses a target is given in. */
+export type Frame = "odometry" | "pose";
+
+/** Drives along the heading of `end` until it is level with it. */
+export function drive(base: BaseProfile, frame: Frame, end: Pose, speed: number): Controller {
+  const offsetAt = (input: ControlInput) => toLocal(end, [input[frame].x, input[frame].y]);
+  let start: { left: number; aside: number } | undefined;
   return {
-    steer({ odometry }) {
-      const left = leftAt(odometry);
-      if (left * direction <= Math.min(DRIVE_AIM, Math.abs(distance) / 2)) return "arrived";
-      return holdCourse(approach(base, left, speed), courseError(from, odometry, direction));
+    steer(input) {
+      const [past, aside] = offsetAt(input);
+      start ??= { left: -past, aside };
+      const direction = Math.sign(start.left);
+      const aim = Math.min(driveAim(base, input, speed), Math.abs(start.left) / 2);
+      if (-past * direction <= aim) return "arrived";
+      const error = courseError(end, input[frame], direction, DRIVE_SLANT);
+      return { velocity: holdCourse(approach(base, -past, speed), error) };
     },
-    missed({ odometry }) {
-      const off = Math.hypot(leftAt(odometry), toLocal(from, [odometry.x, odometry.y])[1]);
+    missed(input) {
+      const [past, aside] = offsetAt(input);
+      // It does not answer for having started beside its line.
+      const off = Math.hypot(past, Math.max(0, Math.abs(aside) - Math.abs(start?.aside ?? 0)));
       return off > Math.max(0.05, base.goalTolerance) ? `${off.toFixed(2)} m` : undefined;
     },
   };
 }
 
-export function turn(base: BaseProfile, from: Pose, angle: number, speed: number): Controller {
+/** Turns by `angle` from the heading `from`, the whole way round if need be. */
+export function turn(
+  base: BaseProfile,
+  frame: Frame,
+  { from, angle }: { from: number; angle: number },
+  speed: number,
+): Controller {
   let left = angle;
-  let { yaw } = from;
-  const leftAt = (pose: Pose) => {
-    left -= wrapAngle(pose.yaw - yaw);
-    yaw = pose.yaw;
+  let yaw = from;
+  let way = angle;
+  const leftAt = (input: ControlInput) => {
+    left -= wrapAngle(input[frame].yaw - yaw);
+    yaw = input[frame].yaw;
     return left;
   };
   return {
-    steer: ({ odometry }) =>
-      leftAt(odometry) * Math.sign(angle) <= Math.min(TURN_AIM, Math.abs(angle) / 2)
+    steer: (input) =>
+      leftAt(input) * Math.sign(way) <= Math.min(turnAim(base, input, speed), Math.abs(way) / 2)
         ? "arrived"
-        : turnBy(base, left, speed),
-    missed: ({ odometry }) =>
-      Math.abs(leftAt(odometry)) > TURN_TOLERANCE ? `${Math.abs(left).toFixed(2)} rad` : undefined,
+        : { velocity: turnBy(base, left, speed) },
+    missed(input) {
+      // Another try goes the way that is left, which is back if it has turned too far.
+      way = leftAt(input);
+      return Math.abs(left) > TURN_TOLERANCE ? `${Math.abs(left).toFixed(2)} rad` : undefined;
+    },
   };
-}
-
-/** Passes on the velocities of an outside navigator. */
-export class Relay implements Controller {
-  latest = { twist: STILL, at: -Infinity };
-
-  steer({ now }: Moment): Twist {
-    return now - this.latest.at <= SUGGESTION_LIFE_MS ? this.latest.twist : STILL;
-  }
 }

@@ -1,7 +1,8 @@
 import type { Box } from "../geometry/box.js";
+import type { Waypoint } from "../geometry/path.js";
 import { reachOf, signedDistance } from "../geometry/polygon.js";
 import { clamp, distanceBetween, type Point } from "../geometry/pose.js";
-import type { Shape, Waypoint } from "./path.js";
+import type { Shape } from "./path-finder.js";
 
 /** Metres of clearance beyond a free turn that a path keeps where it can. */
 const COMFORT = 0.25;
@@ -37,7 +38,13 @@ export class CostGrid {
     this.width = width;
     this.inner = inner;
     this.distances = new Float32Array(width * height).fill(outer ** 2);
-    for (const point of obstacles) this.stamp(point, outer, height);
+    // One point stands for its cell. A noisy wall has many, and FreeSpace checks against them all.
+    const isStamped = new Uint8Array(width * height);
+    for (const point of obstacles) {
+      const cell = this.cellAt(point[0], point[1]);
+      if (!isStamped[cell]) this.stamp(point, outer, height);
+      isStamped[cell] = 1;
+    }
 
     // A gap may lie between two cells' centres, so a cell that nearly fits is dear but not closed.
     const closed = Math.max(inner - size / 2, size * 0.71);

@@ -1,8 +1,16 @@
+import { between, headingOf, legsOf, type Path, type Waypoint } from "../geometry/path.js";
 import { clamp, distanceBetween, type Point, type Pose, toLocal } from "../geometry/pose.js";
-import type { Twist } from "../geometry/velocity.js";
+import type { Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
-import { approach, courseError, holdCourse, turnBy } from "./controllers.js";
-import { headingOf, legsOf, type Path, type Waypoint } from "./path.js";
+import {
+  approach,
+  type ControlInput,
+  courseError,
+  driveAim,
+  holdCourse,
+  turnAim,
+  turnBy,
+} from "./controllers.js";
 
 /** Metres from the end of a leg that count as there. */
 const AT_CORNER = 0.008;
@@ -29,8 +37,13 @@ export class PathFollower {
   ) {}
 
   /** Undefined at the end of the path. */
-  steer(pose: Pose, isClear: (twist: Twist, seconds: number) => boolean): Twist | undefined {
-    this.advance(pose);
+  steer(
+    input: ControlInput,
+    isClear: (velocity: Velocity, seconds: number) => boolean,
+  ): Velocity | undefined {
+    const { base, speed } = this;
+    const { pose } = input;
+    this.advance(pose, Math.max(AT_CORNER, driveAim(base, input, speed)));
     const [from, to] = this.path;
     if (!from || !to) return undefined;
     const arc = this.arc(pose, isClear);
@@ -41,7 +54,8 @@ export class PathFollower {
     }
     const direction = to.reverse ? -1 : 1;
     const error = courseError({ ...from, yaw: headingOf(from, to) }, pose, direction);
-    this.isTurning = Math.abs(error) > (this.isTurning ? END_TURN : START_TURN);
+    const turned = Math.max(END_TURN, turnAim(base, input));
+    this.isTurning = Math.abs(error) > (this.isTurning ? turned : Math.max(START_TURN, 2 * turned));
     if (this.isTurning) return turnBy(this.base, error);
     return holdCourse(
       approach(this.base, direction * distanceBetween(from, to), this.speed),
@@ -49,7 +63,7 @@ export class PathFollower {
     );
   }
 
-  private advance(pose: Pose): void {
+  private advance(pose: Pose, atCorner: number): void {
     const { path } = this;
     while (path.length > 1) {
       const [from, to, next] = path as [Waypoint, Waypoint, Waypoint?];
@@ -59,14 +73,17 @@ export class PathFollower {
         next?.reverse === false &&
         distanceBetween(nearestOn(to, next, pose), pose) < distanceBetween(here, pose);
       path[0] = here;
-      if (!isPast && distanceBetween(here, to) > AT_CORNER) return;
+      if (!isPast && distanceBetween(here, to) > atCorner) return;
       path.shift();
       this.isTurning = !this.isRounding;
     }
   }
 
   /** The longest clear arc to a point further along the path. */
-  private arc(pose: Pose, isClear: (twist: Twist, seconds: number) => boolean): Twist | undefined {
+  private arc(
+    pose: Pose,
+    isClear: (velocity: Velocity, seconds: number) => boolean,
+  ): Velocity | undefined {
     const { base, speed } = this;
     const farthest = Math.max(0.65, speed * 1.3, speed ** 2 / base.acceleration);
     for (const share of [1, 0.65, 0.4]) {
@@ -81,8 +98,8 @@ export class PathFollower {
       const top = Math.min(speed, turning / Math.abs(curvature));
       // Past a point in mid-path, the next arc may have to be a shorter one.
       const linear = approach(base, isLast ? length : length / 2, top);
-      const twist = { linear, angular: linear * curvature };
-      if (isClear(twist, length / linear)) return twist;
+      const velocity = { x: linear, y: 0, yaw: linear * curvature };
+      if (isClear(velocity, length / linear)) return velocity;
     }
     return undefined;
   }
@@ -103,11 +120,6 @@ export class PathFollower {
     }
     return { point: [last.x, last.y], isLast: true };
   }
-}
-
-function between(from: Waypoint, to: Waypoint, share: number): Waypoint {
-  const { x, y, reverse } = from;
-  return { x: x + (to.x - x) * share, y: y + (to.y - y) * share, reverse };
 }
 
 function nearestOn(from: Waypoint, to: Waypoint, { x, y }: Pose): Waypoint {

@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
 import { box, testBase } from "../../test/support/base.js";
 import { Floor } from "../../test/support/worlds.js";
-import { lengthOf, NO_WAY } from "./path.js";
+import { lengthOf } from "../geometry/path.js";
+import { NO_WAY } from "./path-finder.js";
 import { PathPlanner } from "./path-planner.js";
 
 const REQUEST = {
   shape: testBase(),
   from: { x: 0, y: 0, yaw: 0 },
   goal: { x: 3, y: 0 },
-  ...{ now: 0, startedAt: 0, epoch: 0, sweeps: [], near: [], unseen: [], fences: [] },
+  ...{ now: 0, startedAt: 0, jumps: 0, scans: [], near: [], unseen: [], fences: [] },
 };
 
 function plan(map, changes = {}) {
@@ -16,7 +17,7 @@ function plan(map, changes = {}) {
   if (map) planner.setMap(map);
   let found;
   planner.find({ ...REQUEST, ...changes }, (answer) => {
-    found = answer;
+    found = answer.path ?? answer;
   });
   return found;
 }

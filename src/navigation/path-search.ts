@@ -1,11 +1,12 @@
 import TinyQueue from "tinyqueue";
+import type { FreeSpace } from "../geometry/free-space.js";
+import { headingOf, type Path, type Waypoint } from "../geometry/path.js";
 import { cellKey } from "../geometry/point-index.js";
 import { reachOf } from "../geometry/polygon.js";
 import { clamp, distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
 import type { CostGrid } from "./cost-grid.js";
 import { CostToGo } from "./cost-to-go.js";
-import type { FreeSpace } from "./free-space.js";
-import { headingOf, type Path, type PathRequest, type Waypoint } from "./path.js";
+import type { PathRequest } from "./path-finder.js";
 
 const HEADINGS = 32;
 const SHORTEST_STEP = 0.06;

@@ -1,6 +1,7 @@
+import type { FreeSpace } from "../geometry/free-space.js";
+import { headingOf, type Path, type Waypoint } from "../geometry/path.js";
 import type { CostGrid } from "./cost-grid.js";
-import type { FreeSpace } from "./free-space.js";
-import { headingOf, type Path, type PathRequest, type Waypoint } from "./path.js";
+import type { PathRequest } from "./path-finder.js";
 
 /** A straight leg may cost this much more than the zigzag that it replaces. */
 const WORTH = 1.04;

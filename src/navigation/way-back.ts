@@ -1,5 +1,5 @@
 import { type Pose, toWorld } from "../geometry/pose.js";
-import type { Twist } from "../geometry/velocity.js";
+import { STILL, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { type Fence, fenceClearance, sideOf } from "../safety/geofence.js";
 import { SLOW } from "../safety/limits.js";
@@ -13,7 +13,7 @@ const GLANCING = 1.45;
  * The velocity that takes a base back over a fence that it has crossed, as it may have after a
  * correction of its position or a new zone. Path search cannot start from there.
  */
-export function wayBack(base: BaseProfile, fences: Fence[], pose: Pose): Twist | undefined {
+export function wayBack(base: BaseProfile, fences: Fence[], pose: Pose): Velocity | undefined {
   const fence = fences.find((one) => fenceClearance(one, base.footprint, pose) < base.margin / 2);
   if (!fence) return undefined;
   const sideAt = (x: number, y: number) => sideOf(fence, ...toWorld(pose, [x, y]));
@@ -22,5 +22,5 @@ export function wayBack(base: BaseProfile, fences: Fence[], pose: Pose): Twist |
   const bearing = Math.atan((sideAt(0, 0.01) - here) / ahead);
   // The guard lets it turn only while its centre is over the line.
   if (here < 0 && Math.abs(bearing) > ALIGNED) return turnBy(base, bearing);
-  return Math.abs(bearing) < GLANCING ? { linear: Math.sign(ahead) * SLOW, angular: 0 } : undefined;
+  return Math.abs(bearing) < GLANCING ? { ...STILL, x: Math.sign(ahead) * SLOW } : undefined;
 }

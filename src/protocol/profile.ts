@@ -6,6 +6,12 @@ const positive = z.number().positive();
 
 const lidarSchema = z.strictObject({
   noReturn: z.enum(["free", "unknown"]).describe("What a beam with no return means"),
+  unfiltered: z
+    .boolean()
+    .default(false)
+    .describe(
+      "No filter blanks any beam, so `noReturn` holds even where it has never had a return",
+    ),
   timeout: positive.max(2).default(0.3).describe("Seconds after which its last scan is stale"),
   emptyScanSpeed: positive
     .optional()
@@ -70,4 +76,5 @@ export const baseSchema = z.strictObject({
     .prefault({}),
 });
 
+export type LidarSettings = z.infer<typeof lidarSchema>;
 export type BaseProfile = z.infer<typeof baseSchema>;

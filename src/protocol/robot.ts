@@ -1,6 +1,6 @@
 import type { Polygon } from "../geometry/polygon.js";
 import type { Point, Pose } from "../geometry/pose.js";
-import type { Twist } from "../geometry/velocity.js";
+import type { Velocity } from "../geometry/velocity.js";
 import type { Problem } from "./problem.js";
 import type { GridMap } from "./sensors.js";
 import type { Zone } from "./site.js";
@@ -26,7 +26,7 @@ export type BaseStep =
   | { kind: "turn"; angle: number; speed: number }
   | GoTo
   /** Holds one slow velocity for as long as its lease lasts. */
-  | { kind: "jog"; twist: Twist };
+  | { kind: "jog"; velocity: Velocity };
 
 /** The joints that it does not name hold their positions. */
 export interface ArmMove {
@@ -50,12 +50,15 @@ export interface Bounds {
   maxSpeed?: number;
 }
 
+/** How far the robot may be from the pose that a move was previewed from, in metres and radians. */
+export const POSE_TOLERANCE = 0.1;
+
 /** What its preview holds one step to. */
 export interface StepTerms {
   /** Metres that a `go_to` may travel, replanning included. */
   longestPath?: number;
-  /** The heading at which a `go_to` that names none must end, because a later step relies on it. */
-  endYaw?: number;
+  /** The previewed pose at which it must end, because a later drive or turn starts from there. */
+  end?: Pose;
   /** Where a drive or a turn starts, and by how many metres and radians the base may be off that. */
   start?: { pose: Pose; metres: number; radians: number };
 }
@@ -104,7 +107,7 @@ export interface RobotState {
   /** In the frame of places and zones; in odometry while not localized. */
   pose: Pose;
   localized: boolean;
-  twist: Twist;
+  velocity: Velocity;
   /** Odometry is fresh and shows no motion. */
   still: boolean;
   /** Why the base cannot move at all, such as a silent lidar or a pressed bumper. */

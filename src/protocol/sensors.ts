@@ -1,5 +1,5 @@
 import type { Pose } from "../geometry/pose.js";
-import type { Twist } from "../geometry/velocity.js";
+import type { Velocity } from "../geometry/velocity.js";
 
 /** Where a sensor sits on the base. One mounted upside down sweeps clockwise. */
 export interface Mount extends Pose {
@@ -7,7 +7,7 @@ export interface Mount extends Pose {
 }
 
 /** Every `at` is the time of measurement, in milliseconds on the monotonic clock. */
-export interface Scan {
+export interface ScanReading {
   /** The lidar's name in the profile. */
   lidar: string;
   at: number;
@@ -18,12 +18,15 @@ export interface Scan {
   rangeMax: number;
   /** As the driver sent them: zeros, NaN and infinities included. */
   ranges: ArrayLike<number>;
+  /** The driver knows that no filter blanks any beam. */
+  unfiltered?: boolean;
 }
 
 export interface Odometry {
   at: number;
   pose: Pose;
-  twist: Twist;
+  /** As the driver reports it. It is checked against the poses. */
+  twist: Velocity;
 }
 
 /** The odometry frame's origin in the map frame. */
@@ -45,5 +48,13 @@ export interface GridMap {
   cells: Uint8Array;
 }
 
+export const sides = ["front", "back", "left", "right"] as const;
+export type Side = (typeof sides)[number];
+
 /** A hardware stop forbids all motion. After a bump or at a cliff, the base may only back away. */
-export type HazardKind = "stop" | "bumper" | "cliff";
+export interface HazardInput {
+  name: string;
+  kind: "stop" | "bumper" | "cliff";
+  /** The side of the base that it watches. */
+  side?: Side;
+}

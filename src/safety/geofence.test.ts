@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { box, testBase, twist } from "../../test/support/base.js";
+import { box, testBase, velocity } from "../../test/support/base.js";
 import { fenceClearance, sideOf, timeToFence } from "./geofence.js";
 
 const base = testBase();
@@ -27,30 +27,30 @@ both("%s: the clearance is that of the nearest corner", (_, fence) => {
 });
 
 both("%s: a drive meets it a margin early", (_, fence) => {
-  expect(timeTo(fence, at(0.75), twist(0.5))).toBeCloseTo(2, 1);
-  expect(timeTo(fence, at(0.75), twist(0.5), 1.97)).toBe(Infinity);
-  expect(timeTo(fence, at(0.75), twist(-0.5))).toBe(Infinity);
+  expect(timeTo(fence, at(0.75), velocity(0.5))).toBeCloseTo(2, 1);
+  expect(timeTo(fence, at(0.75), velocity(0.5), 1.97)).toBe(Infinity);
+  expect(timeTo(fence, at(0.75), velocity(-0.5))).toBe(Infinity);
 });
 
 both("%s: a turn may not swing a corner into the margin", (_, fence) => {
-  expect(timeTo(fence, at(1.705), twist(0, 1))).toBeLessThan(0.65);
-  expect(timeTo(fence, at(1.695), twist(0, 1))).toBe(Infinity);
+  expect(timeTo(fence, at(1.705), velocity(0, 1))).toBeLessThan(0.65);
+  expect(timeTo(fence, at(1.695), velocity(0, 1))).toBe(Infinity);
 });
 
 both("%s: a base that is over the line may go back, and no further", (_, fence) => {
   for (const x of [1.77, 1.9, 2.1, 2.5]) {
-    expect(timeTo(fence, at(x), twist(0.1))).toBe(0);
-    expect(timeTo(fence, at(x), twist(-0.1))).toBe(Infinity);
+    expect(timeTo(fence, at(x), velocity(0.1))).toBe(0);
+    expect(timeTo(fence, at(x), velocity(-0.1))).toBe(Infinity);
   }
 });
 
 both("%s: it may turn round only once its centre is over the line", (_, fence) => {
-  expect(timeTo(fence, at(2), twist(0, 1))).toBe(0);
-  expect(timeTo(fence, at(2.001), twist(0, 1))).toBe(Infinity);
+  expect(timeTo(fence, at(2), velocity(0, 1))).toBe(0);
+  expect(timeTo(fence, at(2.001), velocity(0, 1))).toBe(Infinity);
 });
 
 test("a zone that is narrower than the base cannot slip between its corners", () => {
   const post = { name: "the post", keepIn: false, polygon: box(1.25, -0.01, 1.27, 0.01) };
   expect(fenceClearance(post, base.footprint, at(0))).toBeCloseTo(1.05);
-  expect(timeTo(post, at(0), twist(0.5))).toBeCloseTo(2, 1);
+  expect(timeTo(post, at(0), velocity(0.5))).toBeCloseTo(2, 1);
 });

@@ -1,7 +1,7 @@
 import { type Polygon, reachOf, signedDistance } from "../geometry/polygon.js";
 import { type Pose, toLocal, toWorld } from "../geometry/pose.js";
 import { timeUntilContact } from "../geometry/swept-contact.js";
-import { advance, edgeSpeed, type Twist } from "../geometry/velocity.js";
+import { advance, edgeSpeed, type Velocity } from "../geometry/velocity.js";
 
 export interface Fence {
   /** As a reason names it: `the keep-out zone "stairs"`. */
@@ -24,21 +24,21 @@ export function fenceClearance(fence: Fence, footprint: Polygon, pose: Pose): nu
   );
 }
 
-/** Seconds of `twist` until the footprint is within `margin` of the fence, or further over it. */
+/** Seconds of `velocity` until the footprint is within `margin` of the fence, or further over it. */
 export function timeToFence(
   fence: Fence,
   { footprint, margin }: { footprint: Polygon; margin: number },
   from: Pose,
-  twist: Twist,
+  velocity: Velocity,
   horizon: number,
 ): number {
-  // Any turn takes some corner further out. A base that is more out than in is judged by its
-  // centre, so that it can face the way back.
+  // Any turn takes some corner further over the line. So a base whose centre is over it is judged by
+  // that centre alone, which lets it turn to face the way back.
   const clearanceAt =
     sideOf(fence, from.x, from.y) < 0
       ? (pose: Pose) => sideOf(fence, pose.x, pose.y)
       : (pose: Pose) => fenceClearance(fence, footprint, pose);
   const floor = Math.min(clearanceAt(from), margin);
-  const slackAt = (seconds: number) => clearanceAt(advance(from, twist, seconds)) - floor;
-  return timeUntilContact(slackAt, edgeSpeed(twist, reachOf(footprint)), horizon);
+  const slackAt = (seconds: number) => clearanceAt(advance(from, velocity, seconds)) - floor;
+  return timeUntilContact(slackAt, edgeSpeed(velocity, reachOf(footprint)), horizon);
 }

@@ -1,23 +1,27 @@
 import { describe, expect, test } from "vitest";
-import { box, testBase, twist } from "../../test/support/base.js";
+import { box, testBase, velocity } from "../../test/support/base.js";
 import { ORIGIN, toWorld } from "../geometry/pose.js";
 import { advance } from "../geometry/velocity.js";
 import { Guard } from "./guard.js";
 
-const STILL = twist(0);
+const STILL = velocity(0);
 const OBSTACLE = { code: "blocked", reason: "an obstacle is in the way" };
 const UNSEEN = { code: "blocked", reason: "the way is not known to be free" };
 const FAULT = { code: "sensor_fault", reason: "the lidar is silent" };
 const BUMPED = { code: "blocked", reason: "the bumper is pressed" };
 const CREEP = { creep: { speed: 0.05, distance: 0.3 } };
 
-function situation({ points = [], ...changes } = {}) {
+function input({ points = [], ...changes } = {}) {
   return {
     fault: null,
-    contacts: [],
+    hazards: [],
+    moving: [],
+    limits: {},
+    byHand: false,
+    deadBand: { speed: 0, turnSpeed: 0 },
     measured: STILL,
     sensorAge: 0,
-    topSpeed: Infinity,
+    sensorSpeedLimit: Infinity,
     creepLeft: 0,
     obstaclesWithin: (radius) => points.filter((point) => Math.hypot(...point) <= radius),
     isKnownFree: () => true,
@@ -28,9 +32,9 @@ function situation({ points = [], ...changes } = {}) {
 }
 
 const check = (wanted, changes?, profile?) =>
-  new Guard(testBase(profile)).check(wanted, situation(changes));
-const passed = (motion) => ({ twist: motion, held: null, creeping: false });
-const held = (problem) => ({ twist: STILL, held: problem, creeping: false });
+  new Guard(testBase(profile)).check(wanted, input(changes));
+const passed = (motion) => ({ velocity: motion, held: null, creeping: false });
+const held = (problem) => ({ velocity: STILL, held: problem, creeping: false });
 
 /** Each puts a barrier `room` metres ahead of where the front of the base has to stop. */
 const obstacle = (room) => ({ points: [[0.25 + room, 0]] });
@@ -45,33 +49,39 @@ const stoppingDistance = (speed, reaction = 0.4) => speed * reaction + speed ** 
 
 describe("Promise 4: the guard has the last word", () => {
   test("in the open a velocity passes as it is, or slowed to the limits", () => {
-    for (const motion of [twist(0.5), twist(-0.5), twist(0, 1), twist(0.3, -0.4), twist(0.001)])
+    for (const motion of [
+      velocity(0.5),
+      velocity(-0.5),
+      velocity(0, 1),
+      velocity(0.3, -0.4),
+      velocity(0.001),
+    ])
       expect(check(motion)).toEqual(passed(motion));
-    expect(check(twist(8, 4))).toEqual(passed(twist(0.5, 0.25)));
-    expect(check(twist(0.5), { topSpeed: 0.25 })).toEqual(passed(twist(0.25)));
+    expect(check(velocity(8, 4))).toEqual(passed(velocity(0.5, 0.25)));
+    expect(check(velocity(0.5), { limits: { speed: 0.25 } })).toEqual(passed(velocity(0.25)));
   });
 
   test("a stop is always allowed", () => {
-    const worst = { fault: FAULT, measured: twist(0.5), ...obstacle(0), ...darkness(0) };
+    const worst = { fault: FAULT, measured: velocity(0.5), ...obstacle(0), ...darkness(0) };
     expect(check(STILL, worst)).toEqual(passed(STILL));
   });
 
   test.each([Number.NaN, Infinity, -Infinity])("a velocity of %f is a stop", (value) => {
     const problem = { code: "invalid_args", reason: "the velocity is not a number" };
-    expect(check(twist(value))).toEqual(held(problem));
-    expect(check(twist(0.1, value))).toEqual(held(problem));
+    expect(check(velocity(value))).toEqual(held(problem));
+    expect(check(velocity(0.1, value))).toEqual(held(problem));
   });
 
   test("a sensor fault forbids all motion", () => {
-    for (const motion of [twist(0.01), twist(-0.01), twist(0, 0.01)])
+    for (const motion of [velocity(0.01), velocity(-0.01), velocity(0, 0.01)])
       expect(check(motion, { fault: FAULT })).toEqual(held(FAULT));
   });
 
   test.each([1, -1])("off a bumper it goes only straight away, slowly (direction %i)", (away) => {
-    const contacts = [{ problem: BUMPED, away }];
-    expect(check(twist(away * 0.5), { contacts })).toEqual(passed(twist(away * 0.1)));
-    for (const motion of [twist(-away * 0.01), twist(0, 0.1), twist(away * 0.1, -0.01)])
-      expect(check(motion, { contacts })).toEqual(held(BUMPED));
+    const hazards = [{ kind: "bumper", problem: BUMPED, side: away > 0 ? "back" : "front" }];
+    expect(check(velocity(away * 0.5), { hazards })).toEqual(passed(velocity(away * 0.1)));
+    for (const motion of [velocity(-away * 0.01), velocity(0, 0.1), velocity(away * 0.1, -0.01)])
+      expect(check(motion, { hazards })).toEqual(held(BUMPED));
   });
 
   describe.each([
@@ -80,66 +90,67 @@ describe("Promise 4: the guard has the last word", () => {
     ["unseen space", darkness, UNSEEN, 0.031],
   ])("before %s", (_, barrier, problem, precision) => {
     test.each([0.3, 0.5])("a base at %f m/s brakes within its stopping distance", (speed) => {
-      const judged = (room) => check(twist(0.05), { measured: twist(speed), ...barrier(room) });
+      const judged = (room) =>
+        check(velocity(0.05), { measured: velocity(speed), ...barrier(room) });
       expect(judged(stoppingDistance(speed) - 0.006)).toEqual(held(problem));
-      expect(judged(stoppingDistance(speed) + precision)).toEqual(passed(twist(0.05)));
+      expect(judged(stoppingDistance(speed) + precision)).toEqual(passed(velocity(0.05)));
     });
 
     test("the measured speed counts, whichever way it is asked to go, and over the limit too", () => {
-      const tooFast = { measured: twist(1.5), ...barrier(stoppingDistance(1.5) - 0.01) };
-      expect(check(twist(-0.05), tooFast)).toEqual(held(problem));
+      const tooFast = { measured: velocity(1.5), ...barrier(stoppingDistance(1.5) - 0.01) };
+      expect(check(velocity(-0.05), tooFast)).toEqual(held(problem));
     });
 
     test("an older scan makes that distance longer", () => {
-      const rolling = { measured: twist(0.5), ...barrier(stoppingDistance(0.5) + 0.05) };
-      expect(check(twist(0.1), { ...rolling, sensorAge: 0.02 }).held).toBeNull();
-      expect(check(twist(0.1), { ...rolling, sensorAge: 0.12 })).toEqual(held(problem));
+      const rolling = { measured: velocity(0.5), ...barrier(stoppingDistance(0.5) + 0.05) };
+      expect(check(velocity(0.1), { ...rolling, sensorAge: 0.02 }).held).toBeNull();
+      expect(check(velocity(0.1), { ...rolling, sensorAge: 0.12 })).toEqual(held(problem));
     });
 
-    test("the commanded speed is one that stops in time, with 0.2 s to spare", () => {
+    test("the commanded speed is one that stops in time, with 0.25 s to spare", () => {
       for (let room = 0.05; room < 0.42; room += 0.02) {
-        const needed = stoppingDistance(check(twist(0.5), barrier(room)).twist.linear, 0.6);
+        const needed = stoppingDistance(check(velocity(0.5), barrier(room)).velocity.x, 0.65);
         expect(needed).toBeLessThanOrEqual(room + 1e-9);
         expect(needed).toBeGreaterThan(room - precision);
       }
-      const enough = stoppingDistance(0.5, 0.6) + precision;
-      expect(check(twist(0.5), barrier(enough))).toEqual(passed(twist(0.5)));
+      const enough = stoppingDistance(0.5, 0.65) + precision;
+      expect(check(velocity(0.5), barrier(enough))).toEqual(passed(velocity(0.5)));
     });
 
     test("at the end of its room it is held, and may back away", () => {
-      expect(check(twist(0.5), barrier(0.008))).toEqual(held(problem));
-      expect(check(twist(-0.1), barrier(0.008))).toEqual(passed(twist(-0.1)));
+      expect(check(velocity(0.5), barrier(0.008))).toEqual(held(problem));
+      expect(check(velocity(-0.1), barrier(0.008))).toEqual(passed(velocity(-0.1)));
     });
   });
 
   test("a speed that would be slowed below 0.015 m/s is held", () => {
-    expect(check(twist(0.5), obstacle(0.009))).toEqual(held(OBSTACLE));
-    expect(check(twist(0.5), obstacle(0.01)).twist.linear).toBeCloseTo(0.0164, 4);
+    expect(check(velocity(0.5), obstacle(0.009))).toEqual(held(OBSTACLE));
+    expect(check(velocity(0.5), obstacle(0.01)).velocity.x).toBeCloseTo(0.0152, 4);
   });
 
   test("the nearest of several barriers gives the reason", () => {
-    expect(check(twist(0.5), { ...obstacle(0.3), ...fence(0) }).held).toEqual(AT_FENCE);
-    expect(check(twist(0.5), { ...obstacle(0), ...fence(0.05) }).held).toEqual(OBSTACLE);
-    expect(check(twist(0.5), { ...obstacle(-0.01), ...fence(-0.01) }).held).toEqual(OBSTACLE);
+    expect(check(velocity(0.5), { ...obstacle(0.3), ...fence(0) }).held).toEqual(AT_FENCE);
+    expect(check(velocity(0.5), { ...obstacle(0), ...fence(0.05) }).held).toEqual(OBSTACLE);
+    expect(check(velocity(0.5), { ...obstacle(-0.01), ...fence(-0.01) }).held).toEqual(OBSTACLE);
   });
 
   test("it passes things slowly", () => {
     const beside = (gap) => ({ points: [[0, 0.15 + gap]] });
     const lane = { fences: [{ name: "lane", keepIn: true, polygon: box(-9, -9, 9, 0.25) }] };
-    expect(check(twist(0.5), beside(0.02)).twist.linear).toBeCloseTo(0.1);
-    expect(check(twist(0.5), beside(0.1)).twist.linear).toBeCloseTo(0.3);
-    expect(check(twist(0.5), beside(0.16)).twist.linear).toBe(0.5);
-    expect(check(twist(0.5), lane).twist.linear).toBeCloseTo(0.3);
-    expect(check(twist(0, 1), { points: [[0.256, 0.192]] }).twist.angular).toBeCloseTo(0.72);
+    expect(check(velocity(0.5), beside(0.02)).velocity.x).toBeCloseTo(0.1);
+    expect(check(velocity(0.5), beside(0.1)).velocity.x).toBeCloseTo(0.3);
+    expect(check(velocity(0.5), beside(0.16)).velocity.x).toBe(0.5);
+    expect(check(velocity(0.5), lane).velocity.x).toBeCloseTo(0.3);
+    expect(check(velocity(0, 1), { points: [[0.256, 0.192]] }).velocity.yaw).toBeCloseTo(0.72);
   });
 
   test("the footprint is swept through a turn", () => {
     const atTheTail = { points: [[-0.15, 0.2]] };
-    expect(check(twist(0, -0.3), atTheTail)).toEqual(held(OBSTACLE));
-    expect(check(twist(0.1), atTheTail).held).toBeNull();
+    expect(check(velocity(0, -0.3), atTheTail)).toEqual(held(OBSTACLE));
+    expect(check(velocity(0.1), atTheTail).held).toBeNull();
     const onTheLeft = { points: [[0.4, 0.33]] };
-    expect(check(twist(0.5, 1), onTheLeft).twist.linear).toBeLessThan(0.4);
-    expect(check(twist(0.5, -1), onTheLeft)).toEqual(passed(twist(0.5, -1)));
+    expect(check(velocity(0.5, 1), onTheLeft).velocity.x).toBeLessThan(0.4);
+    expect(check(velocity(0.5, -1), onTheLeft)).toEqual(passed(velocity(0.5, -1)));
   });
 
   test.each([1, -1])(
@@ -147,7 +158,7 @@ describe("Promise 4: the guard has the last word", () => {
     (sign) => {
       const aside = { points: [[sign * 0.45, 0.26]] };
       const turning = (speed, wanted) =>
-        check(twist(sign * wanted, sign), { ...aside, measured: twist(sign * speed) }).held;
+        check(velocity(sign * wanted, sign), { ...aside, measured: velocity(sign * speed) }).held;
       expect(turning(0.5, 0)).toEqual(OBSTACLE);
       expect(turning(0.5, 0.1)).toEqual(OBSTACLE);
       expect(turning(0.5, -0.1)).toEqual(OBSTACLE);
@@ -156,16 +167,17 @@ describe("Promise 4: the guard has the last word", () => {
   );
 
   test("a base that is still gathering speed is not held for the tighter turn", () => {
-    const atTheTail = { points: [[-0.17, -0.215]], measured: twist(0.01) };
-    expect(check(twist(0.5, 1), atTheTail).held).toBeNull();
+    const atTheTail = { points: [[-0.17, -0.215]], measured: velocity(0.01) };
+    expect(check(velocity(0.5, 1), atTheTail).held).toBeNull();
   });
 
   describe("a base may leave its arc while it brakes", () => {
     const FAST = { maxSpeed: 2, maxTurnSpeed: 4 };
-    const arc = twist(1, 2);
+    const arc = velocity(1, 2);
     /** A point as it lies from where a base on `motion` is after `seconds`. */
     const later = (motion, seconds, point) => toWorld(advance(ORIGIN, motion, seconds), point);
-    const rolling = (measured, changes) => check(twist(0, 4), { measured, ...changes }, FAST).held;
+    const rolling = (measured, changes) =>
+      check(velocity(0, 4), { measured, ...changes }, FAST).held;
 
     test("so its braking distance must be clear straight ahead, by half the margin", () => {
       const ahead = (gap) => ({ points: [later(arc, 0.4, [0.2 + 0.5 + gap, -0.1])] });
@@ -174,7 +186,7 @@ describe("Promise 4: the guard has the last word", () => {
     });
 
     test("and so must the turn that is left if it stops first", () => {
-      const spin = twist(1, 3);
+      const spin = velocity(1, 3);
       expect(rolling(spin, { points: [later(spin, 0.4, [-0.02, -0.265])] })).toEqual(OBSTACLE);
       expect(rolling(spin, { points: [later(spin, 0.4, [-0.02, -0.3])] })).toBeNull();
     });
@@ -186,20 +198,14 @@ describe("Promise 4: the guard has the last word", () => {
     });
 
     test("a commanded arc is slowed until it could", () => {
-      const points = [later(arc, 0.6, [0.7, -0.1])];
-      expect(check(arc, { points }, FAST)).toEqual(passed(twist(0.8, 1.6)));
+      const points = [later(arc, 0.65, [0.7, -0.1])];
+      expect(check(arc, { points }, FAST)).toEqual(passed(velocity(0.8, 1.6)));
     });
   });
 
-  test("noise in the odometry of a base at rest does not hold it", () => {
-    const rolling = (speed) => check(twist(-0.1), { measured: twist(speed), ...obstacle(0) });
-    expect(rolling(0.004).held).toBeNull();
-    expect(rolling(0.006)).toEqual(held(OBSTACLE));
-  });
-
   test("a tail that strays into unseen space by less than the margin does not stop it", () => {
-    const rolling = { measured: twist(0.3, 0.1), isKnownFree: ([, y]) => y > -0.151 };
-    expect(check(twist(0.3), rolling)).toEqual(passed(twist(0.3)));
+    const rolling = { measured: velocity(0.3, 0.1), isKnownFree: ([, y]) => y > -0.151 };
+    expect(check(velocity(0.3), rolling)).toEqual(passed(velocity(0.3)));
   });
 
   test("a request far over the limit does not widen the search for obstacles", () => {
@@ -208,7 +214,7 @@ describe("Promise 4: the guard has the last word", () => {
       widest = Math.max(widest, radius);
       return [];
     };
-    check(twist(1000), { obstaclesWithin });
+    check(velocity(1000), { obstaclesWithin });
     expect(widest).toBeLessThan(1);
   });
 
@@ -216,27 +222,29 @@ describe("Promise 4: the guard has the last word", () => {
     const blind = (creepLeft) => ({ ...darkness(0), creepLeft });
 
     test("needs both a creep in the profile, and distance left", () => {
-      expect(check(twist(0.5), blind(0.3))).toEqual(held(UNSEEN));
-      expect(check(twist(0.5), blind(0), CREEP)).toEqual(held(UNSEEN));
-      expect(check(twist(0.5), blind(0.3), CREEP)).toEqual({
-        ...passed(twist(0.05)),
+      expect(check(velocity(0.5), blind(0.3))).toEqual(held(UNSEEN));
+      expect(check(velocity(0.5), blind(0), CREEP)).toEqual(held(UNSEEN));
+      expect(check(velocity(0.5), blind(0.3), CREEP)).toEqual({
+        ...passed(velocity(0.05)),
         creeping: true,
       });
     });
 
     test("goes on once it is under way, and slows to stop within what is left", () => {
-      const verdict = check(twist(0.5), { ...blind(0.02), measured: twist(0.3) }, CREEP);
-      expect(stoppingDistance(verdict.twist.linear, 0.6)).toBeCloseTo(0.02, 9);
+      const decision = check(velocity(0.5), { ...blind(0.02), measured: velocity(0.3) }, CREEP);
+      expect(stoppingDistance(decision.velocity.x, 0.65)).toBeCloseTo(0.02, 9);
     });
 
     test("holds the corners to the creep speed in a turn", () => {
-      const verdict = check(twist(0, 1), { isKnownFree: () => false, creepLeft: 0.3 }, CREEP);
-      expect(verdict.twist.angular).toBeCloseTo(0.05 / 0.25);
+      const decision = check(velocity(0, 1), { isKnownFree: () => false, creepLeft: 0.3 }, CREEP);
+      expect(decision.velocity.yaw).toBeCloseTo(0.05 / 0.25);
     });
 
     test("is not counted where the way is seen, and never passes an obstacle", () => {
-      expect(check(twist(0.5), { creepLeft: 0.3 }, CREEP)).toEqual(passed(twist(0.5)));
-      expect(check(twist(0.5), { ...blind(0.3), ...obstacle(0) }, CREEP)).toEqual(held(OBSTACLE));
+      expect(check(velocity(0.5), { creepLeft: 0.3 }, CREEP)).toEqual(passed(velocity(0.5)));
+      expect(check(velocity(0.5), { ...blind(0.3), ...obstacle(0) }, CREEP)).toEqual(
+        held(OBSTACLE),
+      );
     });
   });
 });
@@ -249,12 +257,12 @@ describe("looking ahead", () => {
     ["a fence", fence],
     ["an obstacle off a corner", (room) => ({ points: [[0.25 + room, 0.15]] })],
   ])("there is room before %s only with the spare distance", (_, barrier) => {
-    expect(guard.hasRoom(twist(0.5), 2, 0.3, situation(barrier(1.31)))).toBe(true);
-    expect(guard.hasRoom(twist(0.5), 2, 0.3, situation(barrier(1.29)))).toBe(false);
+    expect(guard.isCollisionFree(velocity(0.5), 2, 0.3, input(barrier(1.31)))).toBe(true);
+    expect(guard.isCollisionFree(velocity(0.5), 2, 0.3, input(barrier(1.29)))).toBe(false);
   });
 
   test("it can see a motion only if all of it is known free", () => {
-    expect(guard.canSee(twist(0.5), 2, darkness(1.04).isKnownFree)).toBe(true);
-    expect(guard.canSee(twist(0.5), 2, darkness(0.99).isKnownFree)).toBe(false);
+    expect(guard.canSee(velocity(0.5), 2, darkness(1.04).isKnownFree)).toBe(true);
+    expect(guard.canSee(velocity(0.5), 2, darkness(0.99).isKnownFree)).toBe(false);
   });
 });

@@ -1,20 +1,24 @@
 import { type Problem, Refusal } from "../protocol/problem.js";
-import { BRAKE_MS } from "./timing.js";
+import { BRAKE_MS, LEASE_MS } from "./timing.js";
 
-/** The right to run one step. It needs both the hub's renewals and the brake's cover. */
+/** The right to move. It needs both the hub's renewals and the brake's cover, and never revives. */
 export class Lease {
-  /** Why it ended early. The first cause stands, so nothing revives it. */
+  /** Why it has ended. The first cause stands. */
   problem: Problem | undefined;
+  /** Once it has lapsed: when the hub or the brake was last known to be there. */
+  silentSince: number | undefined;
   /** The brake has confirmed its cover, so the step may start. */
-  covered = false;
+  isCovered = false;
+  private coveredAt: number;
   private readonly controller = new AbortController();
   readonly signal: AbortSignal = this.controller.signal;
 
   constructor(
-    readonly id: number,
     public deadline: number,
-    private readonly grantedAt: number,
-  ) {}
+    grantedAt: number,
+  ) {
+    this.coveredAt = grantedAt;
+  }
 
   renew(deadline: number, now: number): void {
     if (now < this.deadline) this.deadline = deadline;
@@ -24,17 +28,22 @@ export class Lease {
   check(now: number, brakeCoversUntil: number): void {
     if (this.problem) return;
     if (now >= this.deadline) {
-      this.end({ code: "interrupted", reason: "the hub fell silent, or the box stalled" });
+      this.lapse("the hub fell silent, or the box stalled", this.deadline - LEASE_MS);
     } else if (now < brakeCoversUntil) {
-      this.covered = true;
-    } else if (this.covered || now >= this.grantedAt + BRAKE_MS) {
-      this.end({ code: "interrupted", reason: "the brake and the motion process lost touch" });
+      this.isCovered = true;
+      this.coveredAt = now;
+    } else if (this.isCovered || now >= this.coveredAt + BRAKE_MS) {
+      this.lapse("the brake and the motion process lost touch", this.coveredAt);
     }
   }
 
   end(problem: Problem): void {
-    if (this.problem) return;
-    this.problem = problem;
+    this.problem ??= problem;
     this.controller.abort(Refusal.of(problem));
+  }
+
+  private lapse(reason: string, silentSince: number): void {
+    this.silentSince = silentSince;
+    this.end({ code: "interrupted", reason });
   }
 }

@@ -1,31 +1,49 @@
 import { reachOf } from "../geometry/polygon.js";
-import type { Twist } from "../geometry/velocity.js";
-import { edgeSpeed, scaled } from "../geometry/velocity.js";
+import { edgeSpeed, pointSpeed, scaled, speedOf, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
 /** m/s of any part of a base that is within its margin of something, or backs off a bumper. */
 export const SLOW = 0.1;
 /** m/s more for each metre of clearance beyond the margin: 0.5 m/s needs 0.1 m. */
 const SPEED_PER_METRE = 4;
+/** The same for clearance from something that moves, since it may step into the way. */
+const SPEED_PER_METRE_FROM_MOVING = 0.5;
 
-/** The clearance beyond which nothing slows a base that moves at `speed`. */
+/** What a step, a role or a grant leaves of the profile's speeds. */
+export interface SpeedLimits {
+  /** m/s of the centre, and rad/s. */
+  speed?: number;
+  turnSpeed?: number;
+  /** m/s of every point of the footprint. */
+  pointSpeed?: number;
+}
+
+/** The clearance beyond which nothing that stands still slows a base that moves at `speed`. */
 export function slowingDistance(base: BaseProfile, speed: number): number {
   return base.margin + speed / SPEED_PER_METRE;
 }
 
-/** `twist`, slowed along the same arc until it is within every speed limit. */
-export function limited(
-  base: BaseProfile,
-  twist: Twist,
-  topSpeed: number,
-  clearance: number,
-): Twist {
-  const passing = SLOW + SPEED_PER_METRE * Math.max(0, clearance - base.margin);
+/** `velocity`, slowed along the same arc until it is within the profile's limits and these. */
+export function limited(base: BaseProfile, velocity: Velocity, limits: SpeedLimits): Velocity {
+  const fastestCorner = Math.max(...base.footprint.map((corner) => pointSpeed(velocity, corner)));
   const share = Math.min(
     1,
-    Math.min(base.maxSpeed, topSpeed) / Math.abs(twist.linear),
-    base.maxTurnSpeed / Math.abs(twist.angular),
-    passing / edgeSpeed(twist, reachOf(base.footprint)),
+    Math.min(base.maxSpeed, limits.speed ?? Infinity) / speedOf(velocity),
+    Math.min(base.maxTurnSpeed, limits.turnSpeed ?? Infinity) / Math.abs(velocity.yaw),
+    (limits.pointSpeed ?? Infinity) / fastestCorner,
   );
-  return scaled(twist, share);
+  return scaled(velocity, share);
+}
+
+/** The share of `velocity` that is slow enough, so many metres from the nearest thing of each kind. */
+export function shareNearThings(
+  base: BaseProfile,
+  velocity: Velocity,
+  clearance: { standing: number; moving: number },
+): number {
+  const extra = Math.min(
+    SPEED_PER_METRE * (clearance.standing - base.margin),
+    SPEED_PER_METRE_FROM_MOVING * (clearance.moving - base.margin),
+  );
+  return Math.min(1, (SLOW + Math.max(0, extra)) / edgeSpeed(velocity, reachOf(base.footprint)));
 }

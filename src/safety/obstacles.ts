@@ -1,7 +1,7 @@
 import { type Polygon, signedDistance } from "../geometry/polygon.js";
-import { clamp, ORIGIN, type Point, type Pose, toLocal } from "../geometry/pose.js";
+import { clamp, ORIGIN, type Point, type Pose, toLocal, transformInto } from "../geometry/pose.js";
 import { timeUntilContact } from "../geometry/swept-contact.js";
-import { advance, type Twist } from "../geometry/velocity.js";
+import { advance, pointSpeed, type Velocity } from "../geometry/velocity.js";
 
 /** Obstacle points in the base's frame, measured against the footprint. */
 export class Obstacles {
@@ -19,23 +19,23 @@ export class Obstacles {
 
   /** The same points, for a base that has moved to `pose`. */
   seenFrom(pose: Pose): Obstacles {
-    const points = this.gaps.map(({ point }) => toLocal(pose, point));
+    const points = this.gaps.map(({ point }) => point).map(transformInto(pose));
     return new Obstacles(this.footprint, points);
   }
 
-  /** Seconds of `twist` until one comes within `margin`, or nearer than it already is. */
-  timeToReach(twist: Twist, horizon: number, margin: number): number {
-    // A base that is already too near a wall may slide along it. Noise in the ranges would let
-    // that wear the margin away, so it ends at half.
+  /** Seconds of `velocity` until one comes within `margin`, or nearer than it already is. */
+  timeToReach(velocity: Velocity, horizon: number, margin: number): number {
+    // Inside the margin, the base may move only if its clearance does not shrink. Noise in the ranges
+    // could wear the margin away step by step, so nothing new may come within half of it.
     const kept = clamp(this.clearance, margin / 2, margin);
-    const { linear, angular } = twist;
     let soonest = Infinity;
     for (const { point, gap } of this.gaps) {
       const floor = Math.min(gap, kept);
       // Seen from the base, a point circles the centre of the turn at a constant speed.
-      const speed = Math.sqrt((linear - angular * point[1]) ** 2 + (angular * point[0]) ** 2);
+      const speed = pointSpeed(velocity, point);
       const slackAt = (seconds: number) =>
-        signedDistance(this.footprint, ...toLocal(advance(ORIGIN, twist, seconds), point)) - floor;
+        signedDistance(this.footprint, ...toLocal(advance(ORIGIN, velocity, seconds), point)) -
+        floor;
       const time = timeUntilContact(slackAt, speed, Math.min(horizon, soonest), gap - floor);
       soonest = Math.min(soonest, time);
     }

@@ -1,89 +1,78 @@
-import { clamp, compose, distanceBetween, ORIGIN, type Pose, wrapAngle } from "../geometry/pose.js";
-import { advance, STILL } from "../geometry/velocity.js";
-import type { Problem } from "../protocol/problem.js";
+import { distanceBetween, isApart, ORIGIN, type Pose } from "../geometry/pose.js";
+import {
+  advance,
+  isZero,
+  STILL,
+  speedOf,
+  type Velocity,
+  velocityBetween,
+} from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
-import type { Localization, Odometry } from "../protocol/sensors.js";
+import type { Odometry } from "../protocol/sensors.js";
+import { longestStop } from "./stopping.js";
 
 /** Metres or radians, beyond what motion explains. A localiser's usual corrections are smaller. */
-const JUMP = 0.3;
-/** Enough readings to place a scan that is a second old. */
-const HISTORY = 128;
+export const JUMP = 0.3;
+/** Readings are kept for this long, to place a late scan, and at most this close together. */
+const HISTORY_MS = 2500;
+const SPACING_MS = 10;
+/** The velocity is measured over at least this long, so that jitter in the stamps matters little. */
+const VELOCITY_MS = 75;
+/** m/s or rad/s by which a twist may differ from what the poses show. */
+const TWIST_ERROR = 0.02;
+/** The short span sees rest soon. The long one sees it in a pose that jitters by millimetres. */
+const REST_MS = [150, 1000];
+/** m/s and rad/s. Below these the base is at rest; the slowest step that is allowed is faster. */
+const REST_SPEED = 0.005;
+const REST_TURN_SPEED = 0.008;
+
 const NEVER: Odometry = { at: -Infinity, pose: ORIGIN, twist: STILL };
 
-/** Where the base is, in odometry and in the frame of places and zones. */
-export class Position {
+/**
+ * Where the base is in the odometry frame, and how fast it moves. A driver's twist may be missing,
+ * biased, noisy or in the wrong frame, so it is used only while the poses bear it out.
+ */
+export class OdometryTrack {
+  latest = NEVER;
+  /** Exactly zero while the base is at rest. */
+  velocity: Velocity = STILL;
   /** The odometer, in metres. */
   travelled = 0;
-  /** How many jumps there have been, and the last. */
-  epoch = 0;
-  jump: Problem | undefined;
   private history: Odometry[] = [];
-  private localization: Localization = { at: -Infinity, odomInMap: ORIGIN };
   private isInvalid = false;
 
   constructor(private readonly base: BaseProfile) {}
 
-  get latest(): Odometry {
-    return this.history.at(-1) ?? NEVER;
-  }
-
-  /** The odometry frame, in the frame of places and zones. */
-  get frame(): Pose {
-    return this.localization.odomInMap;
-  }
-
-  /** Returns whether it jumped. */
-  takeOdometry(odometry: Odometry): boolean {
-    const { at, pose, twist } = odometry;
-    const { base, latest } = this;
-    this.isInvalid = !Number.isFinite(
-      at + pose.x + pose.y + pose.yaw + twist.linear + twist.angular,
-    );
-    if (this.isInvalid || at < latest.at) return false;
-    const seconds = Math.min((at - latest.at) / 1000, base.odometryTimeout);
-    const moved = distanceBetween(latest.pose, pose);
-    const turned = Math.abs(wrapAngle(pose.yaw - latest.pose.yaw));
-    const jumped =
-      latest !== NEVER &&
-      (moved > JUMP + seconds * Math.max(base.maxSpeed, Math.abs(twist.linear)) ||
-        turned > JUMP + seconds * Math.max(base.maxTurnSpeed, Math.abs(twist.angular)));
-    if (jumped) {
-      this.history = [];
-      this.noteJump({ code: "sensor_fault", reason: "odometry jumped" });
-    } else if (latest !== NEVER) this.travelled += moved;
-    if (this.history.push(odometry) > HISTORY) this.history.shift();
+  /** Returns whether the pose jumped. */
+  take(reading: Odometry): boolean {
+    const { at, pose } = reading;
+    const previous = this.latest;
+    this.isInvalid = !Number.isFinite(Math.hypot(at, pose.x, pose.y, pose.yaw));
+    if (this.isInvalid || at <= previous.at) return false;
+    const jumped = previous !== NEVER && this.isJump(previous, reading);
+    if (jumped) this.history = [];
+    else if (previous !== NEVER) this.travelled += distanceBetween(previous.pose, pose);
+    this.latest = reading;
+    this.remember(reading);
+    this.measureVelocity();
     return jumped;
   }
 
-  takeLocalization(localization: Localization): void {
-    const { at, odomInMap } = localization;
-    if (this.base.frame !== "map") return;
-    if (!Number.isFinite(at + odomInMap.x + odomInMap.y + odomInMap.yaw)) return;
-    const before = compose(this.frame, this.latest.pose);
-    const after = compose(odomInMap, this.latest.pose);
-    if (
-      Math.max(distanceBetween(before, after), Math.abs(wrapAngle(after.yaw - before.yaw))) > JUMP
-    )
-      this.noteJump({ code: "not_localized", reason: "its position on the map jumped" });
-    this.localization = localization;
+  /** The pose at a time between the readings, or shortly after the last. */
+  poseAt(time: number): Pose {
+    const { history, base } = this;
+    const index = history.findLastIndex(({ at }) => at <= time);
+    const before = history[index];
+    const after = history[index + 1];
+    if (!before) return (after ?? NEVER).pose;
+    const seconds = (time - before.at) / 1000;
+    return after
+      ? advance(before.pose, velocityFrom(before, after), seconds)
+      : advance(before.pose, this.velocity, Math.min(seconds, base.odometryTimeout));
   }
 
-  /** The pose in odometry at a time near the readings. */
-  at(time: number): Pose {
-    const reading = this.history.findLast(({ at }) => at <= time) ?? this.history[0] ?? NEVER;
-    const { odometryTimeout } = this.base;
-    const seconds = clamp((time - reading.at) / 1000, -odometryTimeout, odometryTimeout);
-    return advance(reading.pose, reading.twist, seconds);
-  }
-
-  isLocalized(now: number): boolean {
-    const { frame, localizationTimeout } = this.base;
-    return frame === "odom" || now - this.localization.at <= localizationTimeout * 1000;
-  }
-
-  /** The frame of reported and previewed poses: odometry itself, while the transform is stale. */
-  frameAt(now: number): Pose {
-    return this.isLocalized(now) ? this.frame : ORIGIN;
+  isAtRest(now: number): boolean {
+    return !this.trouble(now) && isZero(this.velocity);
   }
 
   /** What is wrong with odometry, as the end of a sentence. */
@@ -95,8 +84,57 @@ export class Position {
     return isStale ? `has been silent for over ${odometryTimeout} s` : undefined;
   }
 
-  private noteJump(problem: Problem): void {
-    this.epoch++;
-    this.jump = problem;
+  private isJump(from: Odometry, to: Odometry): boolean {
+    const { base } = this;
+    // However long odometry was silent, the base was stopped once that was noticed.
+    const seconds = Math.min((to.at - from.at) / 1000, base.odometryTimeout + longestStop(base));
+    // A base that is driven by hand may be faster than the profile allows.
+    const speed = Math.max(base.maxSpeed, speedOf(this.velocity));
+    const turnSpeed = Math.max(base.maxTurnSpeed, Math.abs(this.velocity.yaw));
+    return isApart(from.pose, to.pose, JUMP + seconds * speed, JUMP + seconds * turnSpeed);
+  }
+
+  private remember(reading: Odometry): void {
+    const { history } = this;
+    const [last, beforeLast] = [history.at(-1) ?? NEVER, history.at(-2) ?? NEVER];
+    if (last.at - beforeLast.at < SPACING_MS) history.pop();
+    history.push(reading);
+    while (reading.at - (history[1] ?? reading).at >= HISTORY_MS) history.shift();
+  }
+
+  /** Until there are enough readings, as after a jump, the last velocity stands. */
+  private measureVelocity(): void {
+    const { history, latest } = this;
+    const earlier = history.findLast(({ at }) => latest.at - at >= VELOCITY_MS);
+    if (!earlier) return;
+    const isAtRest = REST_MS.some((span) => this.hasRestedFor(span));
+    this.velocity = isAtRest ? STILL : this.velocitySince(earlier);
+  }
+
+  /** The poses give the mean velocity of the last moment. A twist that fits them is more recent. */
+  private velocitySince(earlier: Odometry): Velocity {
+    const { latest, base } = this;
+    const mean = velocityFrom(earlier, latest);
+    const seconds = (latest.at - earlier.at) / 1000;
+    const fits = (axis: keyof Velocity, acceleration: number) =>
+      Math.abs((earlier.twist[axis] + latest.twist[axis]) / 2 - mean[axis]) < TWIST_ERROR &&
+      Math.abs(latest.twist[axis] - mean[axis]) < acceleration * seconds;
+    const isBorneOut =
+      fits("x", base.acceleration) &&
+      fits("y", base.acceleration) &&
+      fits("yaw", base.turnAcceleration);
+    return isBorneOut && !isZero(latest.twist) ? latest.twist : mean;
+  }
+
+  private hasRestedFor(span: number): boolean {
+    const { history, latest } = this;
+    const first = history.findLastIndex(({ at }) => latest.at - at >= span);
+    const [metres, radians] = [(REST_SPEED * span) / 1000, (REST_TURN_SPEED * span) / 1000];
+    return history
+      .slice(Math.max(0, first))
+      .every(({ pose }) => !isApart(pose, latest.pose, metres, radians));
   }
 }
+
+const velocityFrom = (from: Odometry, to: Odometry) =>
+  velocityBetween(from.pose, to.pose, (to.at - from.at) / 1000);

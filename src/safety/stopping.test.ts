@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { testBase, twist } from "../../test/support/base.js";
+import { testBase, velocity } from "../../test/support/base.js";
 import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
 
 const base = testBase({ acceleration: 0.5 });
@@ -12,21 +12,21 @@ test("the reaction counts the scan's age, the longest sensor timeout and the bra
 });
 
 test.each([0.1, 0.5, -0.5])("the stopping distance at %f m/s is vt + v²/2a", (speed) => {
-  const metres = Math.abs(speed) * stoppingTime(base, twist(speed), 0.4);
+  const metres = Math.abs(speed) * stoppingTime(base, velocity(speed), 0.4);
   expect(metres).toBeCloseTo(Math.abs(speed) * 0.4 + speed ** 2 / (2 * 0.5), 9);
 });
 
 test("an arc takes as long to brake as the slower of its two parts", () => {
-  expect(stoppingTime(base, twist(0.1, -1), 0)).toBeCloseTo(1 / 2 / 2);
-  expect(stoppingTime(base, twist(0.4, -1), 0)).toBeCloseTo(0.4 / 0.5 / 2);
+  expect(stoppingTime(base, velocity(0.1, -1), 0)).toBeCloseTo(1 / 2 / 2);
+  expect(stoppingTime(base, velocity(0.4, -1), 0)).toBeCloseTo(0.4 / 0.5 / 2);
 });
 
 test.each([0, 0.1, 0.5, 0.89])("the share for %f s of room stops at the end of it", (room) => {
-  const share = shareThatStops(base, twist(0.5), 0.4, room);
+  const share = shareThatStops(base, velocity(0.5), 0.4, room);
   expect(share).toBeLessThan(1);
-  expect(share * stoppingTime(base, twist(0.5 * share), 0.4)).toBeCloseTo(room, 9);
+  expect(share * stoppingTime(base, velocity(0.5 * share), 0.4)).toBeCloseTo(room, 9);
 });
 
 test.each([0.91, Infinity])("%f s of room is enough for full speed, and no more", (room) => {
-  expect(shareThatStops(base, twist(0.5), 0.4, room)).toBe(1);
+  expect(shareThatStops(base, velocity(0.5), 0.4, room)).toBe(1);
 });

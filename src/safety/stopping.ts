@@ -1,28 +1,33 @@
-import type { Twist } from "../geometry/velocity.js";
-import { speedToStopIn } from "../geometry/velocity.js";
+import { speedOf, speedToStopIn, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
-/** Seconds for which the base may go on at full speed after the world last showed itself. */
+/** Seconds for which the base may go on at full speed after the sensors' last reading. */
 export function reactionTime(base: BaseProfile, sensorAge: number): number {
   const timeouts = Object.values(base.lidars).map(({ timeout }) => timeout);
   return sensorAge + Math.max(...timeouts, base.odometryTimeout) + base.brakeLatency;
 }
 
-function brakingTime(base: BaseProfile, { linear, angular }: Twist): number {
-  return Math.max(Math.abs(linear) / base.acceleration, Math.abs(angular) / base.turnAcceleration);
+function brakingTime(base: BaseProfile, velocity: Velocity): number {
+  const rolling = speedOf(velocity) / base.acceleration;
+  return Math.max(rolling, Math.abs(velocity.yaw) / base.turnAcceleration);
 }
 
-/** The stopping distance, as the seconds that `twist` takes to cover it. Arcs and turns have one. */
-export function stoppingTime(base: BaseProfile, twist: Twist, reaction: number): number {
-  return reaction + brakingTime(base, twist) / 2;
+/** Seconds from a zero command until a base at its top speeds is at rest. */
+export function longestStop(base: BaseProfile): number {
+  return base.brakeLatency + brakingTime(base, { x: base.maxSpeed, y: 0, yaw: base.maxTurnSpeed });
 }
 
-/** The share of `twist` whose stopping distance `twist` itself covers in `room` seconds. */
+/** The stopping distance, as the seconds that `velocity` takes to cover it. That suits turns too. */
+export function stoppingTime(base: BaseProfile, velocity: Velocity, reaction: number): number {
+  return reaction + brakingTime(base, velocity) / 2;
+}
+
+/** The share of `velocity` whose stopping distance `velocity` itself covers in `room` seconds. */
 export function shareThatStops(
   base: BaseProfile,
-  twist: Twist,
+  velocity: Velocity,
   reaction: number,
   room: number,
 ): number {
-  return Math.min(1, speedToStopIn(room, reaction, 1 / brakingTime(base, twist)));
+  return Math.min(1, speedToStopIn(room, reaction, 1 / brakingTime(base, velocity)));
 }

@@ -8,5 +8,7 @@ export const BRAKE_MS = 200;
 /** The guard runs at least this often while anything moves. */
 export const TICK_MS = 50;
 export const IDLE_TICK_MS = 200;
+/** A step goes on after a silence of up to this long. */
+export const HICCUP_MS = 3000;
 /** A process that is silent for this long is killed, so that a new one can take its place. */
 export const HUNG_MS = 3000;

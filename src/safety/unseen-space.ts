@@ -1,6 +1,6 @@
 import { outlineOf, type Polygon, reachOf, signedDistance } from "../geometry/polygon.js";
-import { ORIGIN, type Point, placer } from "../geometry/pose.js";
-import { advance, edgeSpeed, type Twist } from "../geometry/velocity.js";
+import { ORIGIN, type Point, transformFrom } from "../geometry/pose.js";
+import { advance, edgeSpeed, type Velocity } from "../geometry/velocity.js";
 
 /** Metres between the points that are looked up, along the outline and along the motion. */
 const SPACING = 0.03;
@@ -17,21 +17,21 @@ export class UnseenSpace {
     this.reach = reachOf(footprint);
   }
 
-  /** Seconds of `twist` until it does. What is within `forgiven` of the footprint is left out. */
+  /** Seconds of `velocity` until it does. What is within `forgiven` of the footprint is left out. */
   timeToEnter(
     isKnownFree: (point: Point) => boolean,
-    twist: Twist,
+    velocity: Velocity,
     horizon: number,
     forgiven = ROUNDING,
   ): number {
-    const step = SPACING / edgeSpeed(twist, this.reach);
+    const step = SPACING / edgeSpeed(velocity, this.reach);
     const isBeyond = (point: Point, metres: number) =>
       signedDistance(this.footprint, point[0], point[1]) > metres;
     // The same points lead throughout, and all new ground is crossed by one of them.
-    const first = placer(advance(ORIGIN, twist, step));
+    const first = transformFrom(advance(ORIGIN, velocity, step));
     const leading = this.outline.filter((point) => isBeyond(first(point), ROUNDING));
     for (let time = 0; time < horizon; time += step) {
-      const moved = placer(advance(ORIGIN, twist, time + step));
+      const moved = transformFrom(advance(ORIGIN, velocity, time + step));
       for (const point of leading) {
         const ground = moved(point);
         if (!isKnownFree(ground) && isBeyond(ground, forgiven)) return time;

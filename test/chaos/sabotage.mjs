@@ -24,8 +24,8 @@ export const SABOTAGE = {
   ],
   4: [
     "motion/motion.js",
-    "pilot.takeScan(scan);",
-    "pilot.takeScan({ ...scan, ranges: scan.ranges.map(() => 6 + Math.random() / 100) });",
+    "surroundings.takeScan(reading);",
+    "surroundings.takeScan({ ...reading, ranges: reading.ranges.map(() => 6 + Math.random() / 100) });",
     ["obstacle"],
   ],
   5: ["motion/motion-link.js", "monotonic() + LEASE_MS", "monotonic() + 60_000", ["freeze hub"]],

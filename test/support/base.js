@@ -23,7 +23,7 @@ export const testBase = (changes = {}) =>
     ...changes,
   });
 
-export const twist = (linear, angular = 0) => ({ linear, angular });
+export const velocity = (x, yaw = 0, y = 0) => ({ x, y, yaw });
 
 /** `range` gives each beam's range from its bearing. By default, 360 beams start straight ahead. */
 export function testScan(range, { beams = 360, ...changes } = {}) {

@@ -1,12 +1,15 @@
-// The real pilot on the simulator and a virtual clock, as tests drive it.
+// The motion process's own code on the simulator and a virtual clock, as tests drive it.
 import { loadConfig } from "../../dist/config/load.js";
+import { World } from "../../dist/drivers/sim/world.js";
 import { VirtualRobot } from "../../dist/motion/virtual-robot.js";
 
 const PROFILE = new URL("../../bench/barn.yaml", import.meta.url).pathname;
+export const isMoving = ({ x, yaw }) => x !== 0 || yaw !== 0;
 export const UNBOUNDED = { within: [] };
 
 export const drive = (distance, speed = 0.5) => ({ kind: "drive", distance, speed });
 export const turn = (angle, speed = 1.5) => ({ kind: "turn", angle, speed });
+export const jog = (x, yaw = 0) => ({ kind: "jog", velocity: { x, y: 0, yaw } });
 export const goTo = (x, y, yaw) => ({ kind: "go_to", x, y, yaw, speed: 0.5 });
 
 /** bench/barn.yaml with `settings`, as for `--set`. It may not creep unless they say so. */
@@ -18,6 +21,12 @@ export function configWith(settings = {}, overrides = []) {
 }
 
 export class TestRobot extends VirtualRobot {
+  /** The hub renews no lease while this is set. */
+  isHubSilent = false;
+  /** What the motion process has told the hub of its steps. */
+  told = [];
+  #answers = new Map();
+
   /** It has 360 beams all round, unless `settings` say otherwise. */
   static in(world, settings = {}) {
     return new TestRobot(configWith({ "sim.lidar": {}, ...settings }), world);
@@ -28,7 +37,17 @@ export class TestRobot extends VirtualRobot {
   }
 
   get state() {
-    return this.pilot.state(this.now);
+    return this.motion.report();
+  }
+
+  get senses() {
+    return this.motion.senses;
+  }
+
+  /** Returns the velocity that is now commanded. */
+  tick() {
+    super.tick();
+    return this.simulator.command;
   }
 
   wait(seconds) {
@@ -36,39 +55,74 @@ export class TestRobot extends VirtualRobot {
   }
 
   /** Begins a step and runs it for a while. */
-  start(step, seconds) {
-    this.pilot.begin(step, UNBOUNDED, this.now);
+  start(step, seconds, bounds = UNBOUNDED) {
+    this.begin(step, bounds);
     this.wait(seconds);
   }
 
-  /** Runs the step that has begun, and then lets the base come to rest. Returns how it ended. */
+  /** Runs the step that has begun until it ends, and returns how. */
   finish() {
+    const began = this.now;
     this.commands = [];
-    for (const end = this.now + 200_000; this.now < end; ) {
-      const { twist, ended } = this.tick();
-      this.commands.push(twist);
-      if (!ended) continue;
-      this.wait(0.6);
-      return ended;
+    while (!this.ending) {
+      if (this.now > began + 300_000) throw new Error("the step did not end");
+      this.commands.push(this.tick());
     }
-    throw new Error("the step did not end");
+    /** Seconds from this call until the step ended, and until its last command to move. */
+    this.took = (this.now - began) / 1000;
+    this.moved = ((this.commands.findLastIndex(isMoving) + 1) * this.tickMs) / 1000;
+    return this.ending;
   }
 
   run(step, bounds = UNBOUNDED) {
-    this.pilot.begin(step, bounds, this.now);
+    this.begin(step, bounds);
     return this.finish();
   }
 
-  preview(steps, bounds = UNBOUNDED) {
-    return this.pilot.preview(steps, bounds, this.now);
+  cancel() {
+    this.motion.hear({ type: "abort", id: this.step.id });
   }
 
-  /** Changes the readings that `method` of the pilot gets from now on; undefined drops one. */
-  tamper(method, change) {
-    const { pilot } = this;
-    pilot[method] = (reading) => {
+  setZones(zones) {
+    this.motion.hear({ type: "zones", zones });
+  }
+
+  /** Puts it in another world, as if things had been moved. */
+  replaceWorld(world) {
+    this.simulator.world = new World(world);
+  }
+
+  /** Rejects with the problem, if it is refused. */
+  preview(steps, bounds = UNBOUNDED) {
+    const id = -1 - this.#answers.size;
+    this.motion.hear({ type: "preview", id, steps, bounds });
+    return new Promise((resolve, reject) => {
+      this.#answers.set(id, ({ value, problem }) => (problem ? reject(problem) : resolve(value)));
+    });
+  }
+
+  /** Previews the steps, and runs each on its terms, as the gateway does. Returns how each ended. */
+  async runPlan(steps, bounds = UNBOUNDED) {
+    const { terms } = await this.preview(steps, bounds);
+    return steps.map((step, i) => this.run(step, { ...bounds, ...terms[i] }));
+  }
+
+  /** Changes the readings of a sense, such as "scan", from now on; undefined drops one. */
+  tamper(sense, change = (reading) => reading) {
+    this.untampered ??= { ...this.senses };
+    this.senses[sense] = (reading) => {
       const changed = change(reading);
-      if (changed) Object.getPrototypeOf(pilot)[method].call(pilot, changed);
+      if (changed) this.untampered[sense](changed);
     };
+  }
+
+  renew() {
+    if (!this.isHubSilent) super.renew();
+  }
+
+  hear(message) {
+    super.hear(message);
+    if (message.type === "waiting" || message.type === "leaseWanted") this.told.push(message);
+    if (message.type === "done") this.#answers.get(message.id)?.(message);
   }
 }

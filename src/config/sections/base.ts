@@ -12,18 +12,67 @@ const simSchema = z.strictObject({
   worldFile: z.string().optional().describe("A ROS map file; an empty floor without one"),
   start: poseSchema.describe("Where the robot starts"),
   latency: z.number().min(0).max(1).default(0).describe("Seconds until a command takes effect"),
+  seed: z.int().default(1).describe("The same seed gives the same noise and the same walks"),
+  deadBand: z
+    .strictObject({
+      speed: z.number().min(0).default(0).describe("m/s below which the motors do not turn"),
+      turnSpeed: z.number().min(0).default(0).describe("rad/s, likewise"),
+    })
+    .prefault({}),
+  drift: z
+    .number()
+    .min(0)
+    .max(0.2)
+    .default(0)
+    .describe("Odometry's error, as a share of the motion"),
+  localizationNoise: z
+    .number()
+    .min(0)
+    .max(0.1)
+    .default(0)
+    .describe("The largest error of the pose on the map, in metres"),
+  people: z
+    .array(
+      z.strictObject({
+        route: z
+          .array(z.tuple([z.number(), z.number()]))
+          .min(1)
+          .max(256)
+          .describe(
+            "The points that a person walks between, there and back; one point to stand on",
+          ),
+        speed: positive.max(3).default(1).describe("m/s"),
+        pause: z.number().min(0).default(3).describe("The most seconds of standing at a point"),
+      }),
+    )
+    .max(32)
+    .default([])
+    .describe("People, who step round the robot and never into it"),
   lidar: z
     .strictObject({
       beams: z.int().min(8).max(8192).default(360).describe("Beams in one scan"),
       fieldOfView: positive.min(10).max(360).default(360).describe("Degrees"),
       range: positive.default(12).describe("Metres"),
-      rangeMin: positive.default(0.05).describe("Metres within which it gives no return"),
+      rangeMin: z
+        .number()
+        .min(0)
+        .default(0.05)
+        .describe("Metres within which it says that it is blind"),
+      blindZone: z
+        .number()
+        .min(0)
+        .default(0)
+        .describe("Metres within which it is blind without saying so"),
       noise: positive.default(0.001).describe("The largest error of a range, in metres"),
+      lostBeams: z.number().min(0).max(1).default(0).describe("The share of beams that are lost"),
       rate: positive.min(1).max(100).default(20).describe("Scans a second"),
+      delay: z.number().min(0).max(1).default(0).describe("Seconds until a scan arrives"),
       mount: poseSchema.describe("Where it sits on the base"),
     })
     .prefault({}),
 });
+
+export type SimConfig = z.output<typeof simSchema>;
 
 export const baseSections = {
   base: baseSchema,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { nameSchema } from "../../protocol/envelope.js";
+import { sides } from "../../protocol/sensors.js";
 
 const rosName = z
   .string()
@@ -7,6 +8,12 @@ const rosName = z
 
 const hazardSchema = z.strictObject({
   kind: z.enum(["stop", "bumper", "cliff"]).describe("A hardware stop, a bumper or a cliff sensor"),
+  side: z
+    .enum(sides)
+    .optional()
+    .describe(
+      "The side that a bumper or cliff sensor watches; without it, only a jog moves the base",
+    ),
   topic: rosName.describe("Its topic"),
   type: z.string().default("std_msgs/msg/Bool").describe("The topic's message type"),
   field: z

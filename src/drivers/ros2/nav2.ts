@@ -1,8 +1,8 @@
 import type { Nav2Config } from "../../config/sections/robot.js";
 import type { Pose } from "../../geometry/pose.js";
-import type { Twist } from "../../geometry/velocity.js";
+import type { Velocity } from "../../geometry/velocity.js";
 import { Refusal } from "../../protocol/problem.js";
-import type { Navigator } from "../driver.js";
+import type { ExternalNavigator } from "../driver.js";
 import { RosAction } from "./action.js";
 import { type RosNode, stampOf } from "./ros-node.js";
 import { transformOf } from "./transforms.js";
@@ -30,12 +30,12 @@ const CAUSES: Record<number, string> = {
 const DRIVERS = /^(controller_server|behavior_server|velocity_smoother|collision_monitor)$/;
 
 /** `go_to` through NavigateToPose. Nav2's velocities are suggestions, which the guard passes on. */
-export class Nav2 implements Navigator {
+export class Nav2 implements ExternalNavigator {
   readonly tolerance: number;
   readonly yawTolerance: number;
   readonly velocities: TwistIn;
   private readonly action: RosAction<NavigateResult>;
-  private suggest: ((twist: Twist) => void) | undefined;
+  private suggest: ((velocity: Velocity) => void) | undefined;
 
   /** `goalFrame` is a fixed one: on Humble, a goal in the base's frame would move with it. */
   constructor(
@@ -47,10 +47,10 @@ export class Nav2 implements Navigator {
     this.tolerance = config.tolerance;
     this.yawTolerance = config.yawTolerance;
     this.action = new RosAction(ros, "nav2_msgs/action/NavigateToPose", config.action);
-    this.velocities = new TwistIn(ros, config.cmdVel, (twist) => this.suggest?.(twist));
+    this.velocities = new TwistIn(ros, config.cmdVel, (velocity) => this.suggest?.(velocity));
   }
 
-  async go(goal: Pose, suggest: (twist: Twist) => void, signal: AbortSignal): Promise<void> {
+  async go(goal: Pose, suggest: (velocity: Velocity) => void, signal: AbortSignal): Promise<void> {
     const { action, config } = this;
     if (action.isAvailable) this.refuseBypass();
     const { translation, rotation } = transformOf(goal);

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/schema.js";
-import type { Twist } from "../../geometry/velocity.js";
+import type { Velocity } from "../../geometry/velocity.js";
 import type { Clock } from "../../protocol/clock.js";
 import type { Problem } from "../../protocol/problem.js";
 import type { Check, RobotState } from "../../protocol/robot.js";
@@ -99,8 +99,8 @@ export class RosDriver implements Driver {
     this.options.ros.close();
   }
 
-  publish(twist: Twist): void {
-    this.velocity?.publish(twist);
+  publish(velocity: Velocity): void {
+    this.velocity?.publish(velocity);
   }
 
   diagnose(state: RobotState, stopped: boolean, health: Check[]): void {

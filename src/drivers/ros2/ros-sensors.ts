@@ -73,7 +73,7 @@ export class RosSensors {
     );
     if (config.base.frame !== "map") return;
     ros.subscribe<OccupancyGrid>("nav_msgs/msg/OccupancyGrid", config.ros.map, "latched", (grid) =>
-      senses.map(gridOf(grid), true),
+      senses.map(gridOf(grid)),
     );
   }
 
@@ -117,7 +117,7 @@ export class RosSensors {
     this.listen(ODOMETRY, config.ros.odometry, (message, at) => {
       const pose = planarPoseOf(message.pose.pose);
       const twist = twistOf(message.twist.twist);
-      if (!pose || !Number.isFinite(twist.linear + twist.angular)) return "its values are invalid";
+      if (!pose) return "its values are invalid";
       const odometry = frameOf(message.header.frame_id);
       this.frames = { odometry, base: frameOf(message.child_frame_id) || "base_link" };
       const inMap =
@@ -149,8 +149,8 @@ export class RosSensors {
 
   private listenToHazard(name: string, hazard: HazardConfig, senses: Senses): void {
     const { ros } = this.options;
-    const { kind, type, topic, timeout } = hazard;
-    const set = (active: boolean) => senses.hazard(name, kind, active);
+    const { kind, side, type, topic, timeout } = hazard;
+    const set = (active: boolean) => senses.hazard({ name, kind, side }, active);
     const silence = timeout === undefined ? undefined : setTimeout(set, timeout * 1000, true);
     if (silence) set(true);
     const heard = (message: unknown) => {

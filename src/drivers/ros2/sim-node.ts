@@ -6,7 +6,7 @@ import {
   type GridMap,
   OCCUPIED,
   type Odometry,
-  type Scan,
+  type ScanReading,
   UNKNOWN,
 } from "../../protocol/sensors.js";
 import { serveSimArm } from "../devices/sim-arm-server.js";
@@ -84,7 +84,7 @@ function odometryFields({ pose, twist }: Odometry) {
   };
 }
 
-function scanFields({ angleMin, angleIncrement, rangeMin, rangeMax, ranges }: Scan) {
+function scanFields({ angleMin, angleIncrement, rangeMin, rangeMax, ranges }: ScanReading) {
   return {
     angle_min: angleMin,
     angle_max: angleMin + angleIncrement * (ranges.length - 1),

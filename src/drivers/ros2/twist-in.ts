@@ -1,4 +1,4 @@
-import type { Twist } from "../../geometry/velocity.js";
+import type { Velocity } from "../../geometry/velocity.js";
 import type { Subscription } from "./rcl.js";
 import type { RosNode } from "./ros-node.js";
 import { type AnyTwistMessage, twistOf, twistTypesOf } from "./twist-topic.js";
@@ -11,7 +11,7 @@ export class TwistIn {
   constructor(
     private readonly ros: RosNode,
     private readonly topic: string,
-    private readonly heard: (twist: Twist) => void,
+    private readonly heard: (velocity: Velocity) => void,
   ) {}
 
   get isMatched(): boolean {

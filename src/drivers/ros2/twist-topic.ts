@@ -1,4 +1,4 @@
-import type { Twist } from "../../geometry/velocity.js";
+import type { Velocity } from "../../geometry/velocity.js";
 import type { Endpoint } from "./rcl.js";
 import type { Header, Stamp } from "./ros-node.js";
 import type { Vector } from "./transforms.js";
@@ -18,15 +18,15 @@ export function twistTypesOf(endpoints: Endpoint[]): string[] {
   return [TWIST, TWIST_STAMPED].filter((type) => endpoints.some((e) => e.topic_type === type));
 }
 
-export function twistOf(message: AnyTwistMessage): Twist {
+export function twistOf(message: AnyTwistMessage): Velocity {
   const { linear, angular } = "twist" in message ? message.twist : message;
-  return { linear: linear.x, angular: angular.z };
+  return { x: linear.x, y: linear.y, yaw: angular.z };
 }
 
-export function twistMessageOf({ linear, angular }: Twist): TwistMessage {
-  return { linear: { x: linear, y: 0, z: 0 }, angular: { x: 0, y: 0, z: angular } };
+export function twistMessageOf({ x, y, yaw }: Velocity): TwistMessage {
+  return { linear: { x, y, z: 0 }, angular: { x: 0, y: 0, z: yaw } };
 }
 
-export function stampedTwistOf(twist: Twist, stamp: Stamp, frame: string): AnyTwistMessage {
+export function stampedTwistOf(twist: Velocity, stamp: Stamp, frame: string): AnyTwistMessage {
   return { header: { stamp, frame_id: frame }, twist: twistMessageOf(twist) };
 }

@@ -1,5 +1,5 @@
 import type { RosConfig } from "../../config/sections/robot.js";
-import { STILL, type Twist } from "../../geometry/velocity.js";
+import { STILL, type Velocity } from "../../geometry/velocity.js";
 import type { Publisher } from "./rcl.js";
 import { type RosNode, stampOf } from "./ros-node.js";
 import { stampedTwistOf, TWIST, twistMessageOf, twistTypesOf } from "./twist-topic.js";
@@ -39,9 +39,9 @@ export class VelocityOut {
     if (types.length === 1 && types[0] !== this.type) this.open(types[0] as string);
   }
 
-  publish(twist: Twist): void {
+  publish(velocity: Velocity): void {
     // ROS would pass a NaN on, and what a base makes of that is anyone's guess.
-    const safe = Number.isFinite(twist.linear + twist.angular) ? twist : STILL;
+    const safe = Number.isFinite(velocity.x + velocity.y + velocity.yaw) ? velocity : STILL;
     this.publisher?.publish(
       this.type === TWIST
         ? twistMessageOf(safe)

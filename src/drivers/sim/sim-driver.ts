@@ -1,13 +1,14 @@
 import type { Config } from "../../config/schema.js";
 import type { Point } from "../../geometry/pose.js";
-import type { Twist } from "../../geometry/velocity.js";
+import type { Velocity } from "../../geometry/velocity.js";
 import type { Clock } from "../../protocol/clock.js";
 import { simPeripherals } from "../devices/sim-peripherals.js";
 import type { Driver, Peripherals, Senses } from "../driver.js";
 import { readMapFile } from "../maps/map-file.js";
-import { Simulator } from "./simulator.js";
+import { type SimSenses, Simulator } from "./simulator.js";
 
-type SimSenses = Pick<Senses, "scan" | "odometry" | "localization" | "map">;
+/** Seconds. A process that was frozen for longer finds the simulated world frozen too. */
+const LONGEST_STEP = 0.25;
 
 /** The simulator, in real time. */
 export class SimDriver implements Driver {
@@ -15,10 +16,11 @@ export class SimDriver implements Driver {
   private readonly world;
   private readonly simulator: Simulator;
   private senses: SimSenses | undefined;
+  private sensedAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly config: Config,
+    config: Config,
     private readonly clock: Clock,
   ) {
     this.world = config.sim.worldFile === undefined ? undefined : readMapFile(config.sim.worldFile);
@@ -26,23 +28,20 @@ export class SimDriver implements Driver {
     this.peripherals = simPeripherals(config, clock);
   }
 
-  start(senses: SimSenses): void {
-    const period = 1 / this.config.sim.lidar.rate;
+  start(senses: SimSenses & Pick<Senses, "map">): void {
     this.senses = senses;
-    if (this.world) senses.map(this.world, false);
+    if (this.world) senses.map(this.world);
+    this.sensedAt = this.clock.monotonic();
     this.sense();
-    this.timer = setInterval(() => {
-      this.simulator.step(period);
-      this.sense();
-    }, period * 1000);
+    this.timer = setInterval(() => this.sense(), this.simulator.tickSeconds * 1000);
   }
 
   stop(): void {
     clearInterval(this.timer);
   }
 
-  publish(twist: Twist): void {
-    this.simulator.command = twist;
+  publish(velocity: Velocity): void {
+    this.simulator.command = velocity;
   }
 
   dropObstacle(centre: Point, radius: number): void {
@@ -53,9 +52,8 @@ export class SimDriver implements Driver {
   private sense(): void {
     const { simulator, senses } = this;
     const at = this.clock.monotonic();
-    senses?.localization({ at, odomInMap: { x: 0, y: 0, yaw: 0 } });
-    senses?.odometry(simulator.odometry(at));
-    for (const lidar of Object.keys(this.config.base.lidars))
-      senses?.scan(simulator.scan(lidar, at));
+    simulator.step(Math.min(LONGEST_STEP, (at - this.sensedAt) / 1000));
+    this.sensedAt = at;
+    if (senses) simulator.sense(senses, at);
   }
 }

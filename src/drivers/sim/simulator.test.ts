@@ -1,6 +1,6 @@
 // The simulator judges the guard, so its own physics and geometry are checked by hand here.
 import { expect, test } from "vitest";
-import { box, testBase, twist } from "../../../test/support/base.js";
+import { box, testBase, velocity } from "../../../test/support/base.js";
 import { Floor, randomSource } from "../../../test/support/worlds.js";
 import { baseSections } from "../../config/sections/base.js";
 import { Simulator } from "./simulator.js";
@@ -11,7 +11,7 @@ const simulatorIn = (world, sim = {}) =>
 
 test("the base accelerates within its limit after the latency, and holds its last command", () => {
   const simulator = simulatorIn(undefined, { latency: 0.2 });
-  simulator.command = twist(0.5);
+  simulator.command = velocity(0.5);
   simulator.step(0.2);
   expect(simulator.pose.x).toBe(0);
   simulator.step(10.5);
@@ -20,7 +20,7 @@ test("the base accelerates within its limit after the latency, and holds its las
 
 test("running into a wall counts once, and stops it", () => {
   const simulator = simulatorIn(Floor.room(-1, -1, 1, 1));
-  simulator.command = twist(0.5);
+  simulator.command = velocity(0.5);
   simulator.step(1.84);
   expect(simulator.collisions).toBe(0);
   simulator.step(0.02);

@@ -1,93 +1,112 @@
 import type { Config } from "../../config/schema.js";
 import type { Point, Pose } from "../../geometry/pose.js";
-import type { Twist } from "../../geometry/velocity.js";
-import type { GridMap, Odometry, Scan } from "../../protocol/sensors.js";
+import { STILL, type Velocity } from "../../geometry/velocity.js";
+import type { GridMap, ScanReading } from "../../protocol/sensors.js";
+import { TICK_MS } from "../../safety/timing.js";
+import type { Senses } from "../driver.js";
+import { type Random, seededRandom } from "./random.js";
+import { castScan, SimOdometry } from "./sim-sensors.js";
+import { Walker } from "./walker.js";
 import { World } from "./world.js";
 
 /** Seconds. At 1 m/s, a collision is looked for every centimetre. */
 const SUBSTEP = 0.01;
 /** Metres. A base that pushes on against what it has hit collides once. */
 const SAME_CONTACT = 0.05;
-const AT_REST: Twist = { linear: 0, angular: 0 };
 
-/** A differential drive with acceleration limits and a ray-cast lidar. It holds its last command. */
+export type SimSenses = Pick<Senses, "scan" | "odometry" | "localization">;
+
+/** A differential drive with the faults of a real one, among people. It holds its last command. */
 export class Simulator {
   pose: Pose;
-  command = AT_REST;
+  command = STILL;
   /** How often it has run into something. That stops it dead. */
   collisions = 0;
-  private twist = AT_REST;
+  /** The time between two calls of `sense`: as long as will divide the time between two scans. */
+  readonly tickSeconds: number;
+  private readonly ticksPerScan: number;
+  private ticks = 0;
+  private velocity = STILL;
   private touchedAt: Pose | undefined;
   private time = 0;
   /** Commands on their way to the motors. The first is in force. */
-  private readonly queue = [{ due: 0, twist: AT_REST }];
-  private noiseState = 1;
+  private readonly commands = [{ due: 0, velocity: STILL }];
+  private readonly scansOnTheirWay: ScanReading[] = [];
+  private readonly random: Random;
   private readonly world: World;
+  private readonly odometry: SimOdometry;
+  private readonly walkers: Walker[];
 
   constructor(
     private readonly config: Pick<Config, "base" | "sim">,
     map: GridMap | undefined,
   ) {
+    const { sim } = config;
+    this.ticksPerScan = Math.ceil(1000 / sim.lidar.rate / TICK_MS);
+    this.tickSeconds = 1 / sim.lidar.rate / this.ticksPerScan;
+    this.random = seededRandom(sim.seed);
     this.world = new World(map);
-    this.pose = config.sim.start;
+    this.odometry = new SimOdometry(sim, this.random);
+    this.walkers = sim.people.map((person) => new Walker(person, this.world, this.random));
+    this.pose = sim.start;
     this.moveTo(this.pose);
   }
 
   step(seconds: number): void {
-    const { queue } = this;
-    if (this.command !== queue.at(-1)?.twist)
-      queue.push({ due: this.time + this.config.sim.latency, twist: this.command });
+    const { commands } = this;
+    if (this.command !== commands.at(-1)?.velocity) {
+      commands.push({ due: this.time + this.config.sim.latency, velocity: this.command });
+    }
     const count = Math.ceil(seconds / SUBSTEP);
     for (let i = 0; i < count; i++) {
-      while ((queue[1]?.due ?? Infinity) <= this.time + 1e-9) queue.shift();
-      this.roll(queue[0]?.twist ?? AT_REST, seconds / count);
+      while ((commands[1]?.due ?? Infinity) <= this.time + 1e-9) commands.shift();
+      this.roll(commands[0]?.velocity ?? STILL, seconds / count);
       this.time += seconds / count;
     }
+    for (const walker of this.walkers) walker.step(seconds, this.outlineAt(this.pose));
   }
 
   dropObstacle(centre: Point, radius: number): void {
     this.world.drop(centre, radius);
+    // The next readings show it.
+    this.ticks = 0;
   }
 
-  odometry(at: number): Odometry {
-    return { at, pose: this.pose, twist: this.twist };
-  }
-
-  scan(lidar: string, at: number): Scan {
-    const { beams, fieldOfView, range, rangeMin, noise, mount } = this.config.sim.lidar;
-    const sweep = (fieldOfView * Math.PI) / 180;
-    const angleMin = -sweep / 2;
-    const angleIncrement = sweep / (fieldOfView === 360 ? beams : beams - 1);
-    const [x, y] = placed(this.pose, [mount.x, mount.y]);
-    const first = this.pose.yaw + mount.yaw + angleMin;
-    const ranges = new Float32Array(beams);
-    for (let i = 0; i < beams; i++) {
-      const hit = this.world.cast(x, y, first + i * angleIncrement, range) + noise * this.jitter();
-      // Like an RPLidar, it cannot tell too close from too far.
-      ranges[i] = hit < rangeMin ? Infinity : hit;
+  /** Hands over the readings that are due at `at`. */
+  sense(senses: SimSenses, at: number): void {
+    const { odometry, scansOnTheirWay: scans } = this;
+    const { base, sim } = this.config;
+    odometry.follow(this.pose);
+    senses.odometry({ at, pose: odometry.pose, twist: this.velocity });
+    senses.localization({ at, odomInMap: odometry.odomInMap });
+    if (this.ticks++ % this.ticksPerScan === 0) {
+      scans.push(...Object.keys(base.lidars).map((lidar) => this.scan(lidar, at)));
     }
-    const fitted = { ...mount, upsideDown: false };
-    return {
-      lidar,
-      at,
-      mount: fitted,
-      angleMin,
-      angleIncrement,
-      rangeMin,
-      rangeMax: range,
-      ranges,
-    };
+    const due = scans.filter((scan) => scan.at + sim.lidar.delay * 1000 <= at).length;
+    for (const scan of scans.splice(0, due)) senses.scan(scan);
   }
 
-  private roll(command: Twist, seconds: number): void {
+  scan(lidar: string, at: number): ScanReading {
+    return { lidar, at, ...castScan(this.config.sim.lidar, this.world, this.pose, this.random) };
+  }
+
+  private roll(command: Velocity, seconds: number): void {
     const { acceleration, turnAcceleration } = this.config.base;
-    const towards = (from: number, to: number, rate: number) =>
-      Math.abs(to - from) <= rate * seconds ? to : from + Math.sign(to - from) * rate * seconds;
-    const linear = towards(this.twist.linear, command.linear, acceleration);
-    const angular = towards(this.twist.angular, command.angular, turnAcceleration);
-    const metres = ((this.twist.linear + linear) / 2) * seconds;
-    const turned = ((this.twist.angular + angular) / 2) * seconds;
-    this.twist = { linear, angular };
+    const { deadBand } = this.config.sim;
+    const towards = (from: number, commanded: number, least: number, rate: number) => {
+      const to = Math.abs(commanded) < least ? 0 : commanded;
+      return Math.abs(to - from) <= rate * seconds
+        ? to
+        : from + Math.sign(to - from) * rate * seconds;
+    };
+    const before = this.velocity;
+    this.velocity = {
+      x: towards(before.x, command.x, deadBand.speed, acceleration),
+      y: 0,
+      yaw: towards(before.yaw, command.yaw, deadBand.turnSpeed, turnAcceleration),
+    };
+    const metres = ((before.x + this.velocity.x) / 2) * seconds;
+    const turned = ((before.yaw + this.velocity.yaw) / 2) * seconds;
     if (metres === 0 && turned === 0) return;
     const { x, y, yaw } = this.pose;
     this.moveTo({
@@ -98,21 +117,18 @@ export class Simulator {
   }
 
   private moveTo(pose: Pose): void {
-    const touches = this.world.touches(this.config.base.footprint.map((at) => placed(pose, at)));
-    if (!touches) {
+    if (!this.world.touches(this.outlineAt(pose))) {
       this.pose = pose;
       return;
     }
     const { x = Infinity, y = Infinity } = this.touchedAt ?? {};
     if (Math.hypot(pose.x - x, pose.y - y) > SAME_CONTACT) this.collisions++;
     this.touchedAt = pose;
-    this.twist = AT_REST;
+    this.velocity = STILL;
   }
 
-  /** From -1 to 1, and the same in every run. */
-  private jitter(): number {
-    this.noiseState = (Math.imul(this.noiseState, 1664525) + 1013904223) | 0;
-    return this.noiseState / 2 ** 31;
+  private outlineAt(pose: Pose): Point[] {
+    return this.config.base.footprint.map((corner) => placed(pose, corner));
   }
 }
 

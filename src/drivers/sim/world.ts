@@ -5,12 +5,18 @@ import { type GridMap, OCCUPIED } from "../../protocol/sensors.js";
 /** In cells. It takes a ray just over a cell's border. */
 const NUDGE = 1e-7;
 
+export interface Disc {
+  x: number;
+  y: number;
+  radius: number;
+}
+
 /**
  * The simulator's solid things: a map's occupied cells, and dropped discs. It judges the guard, so
  * it shares no geometry with it.
  */
 export class World {
-  private readonly discs: { x: number; y: number; radius: number }[] = [];
+  private readonly discs: Disc[] = [];
   /** For each cell, how many cells away the nearest occupied one is, diagonals counting as one. */
   private readonly room: Uint8Array;
 
@@ -18,8 +24,20 @@ export class World {
     this.room = map ? roomAround(map) : new Uint8Array();
   }
 
-  drop([x, y]: Point, radius: number): void {
-    this.discs.push({ x, y, radius });
+  /** Returns the disc, which may be moved. */
+  drop([x, y]: Point, radius: number): Disc {
+    const disc = { x, y, radius };
+    this.discs.push(disc);
+    return disc;
+  }
+
+  /** Roughly: it goes by the square around the place. */
+  isWallWithin(x: number, y: number, metres: number): boolean {
+    const { map } = this;
+    if (!map) return false;
+    const [column, row] = inCells(map, x, y);
+    const room = this.room[Math.floor(row) * map.width + Math.floor(column)] ?? Infinity;
+    return room * map.resolution < metres;
   }
 
   /** Metres along the ray to the first solid thing; Infinity if that is past `range`. */
@@ -35,7 +53,7 @@ export class World {
 
   /** Whether any part of the outline, or of what it encloses, overlaps something solid. */
   touches(outline: Polygon): boolean {
-    if (this.discs.some(({ x, y, radius }) => touchesDisc(outline, x, y, radius))) return true;
+    if (this.discs.some((disc) => gapToDisc(outline, disc) < 0)) return true;
     const { map } = this;
     if (!map) return false;
     const corners = outline.map(([x, y]) => inCells(map, x, y));
@@ -116,15 +134,15 @@ function encloses(outline: Polygon, x: number, y: number): boolean {
   return Math.abs(winding) > Math.PI;
 }
 
-function touchesDisc(outline: Polygon, x: number, y: number, radius: number): boolean {
-  const cuts = ([[ax, ay], [bx, by]]: [Point, Point]) => {
+/** Metres between an outline and a disc; negative if they overlap. */
+export function gapToDisc(outline: Polygon, { x, y, radius }: Disc): number {
+  const distanceTo = ([[ax, ay], [bx, by]]: [Point, Point]) => {
     const length = Math.hypot(bx - ax, by - ay);
     const along = ((x - ax) * (bx - ax) + (y - ay) * (by - ay)) / length;
     const aside = ((x - ax) * (by - ay) - (y - ay) * (bx - ax)) / length;
-    const isBeside = along > 0 && along < length && Math.abs(aside) < radius;
-    return isBeside || Math.hypot(x - ax, y - ay) < radius;
+    return along > 0 && along < length ? Math.abs(aside) : Math.hypot(x - ax, y - ay);
   };
-  return edgesOf(outline).some(cuts) || encloses(outline, x, y);
+  return (encloses(outline, x, y) ? 0 : Math.min(...edgesOf(outline).map(distanceTo))) - radius;
 }
 
 /** Each edge is clipped to the cell's square. */

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { Devices } from "../../gateway/devices.js";
 import { verdictOf } from "./verdict.js";
 
-const AT_REST = { still: true, localized: true, twist: { linear: 0, angular: 0 } };
-const MOVING = { still: false, twist: { linear: 0.2, angular: 0 } };
+const AT_REST = { still: true, localized: true, velocity: { x: 0, y: 0, yaw: 0 } };
+const MOVING = { still: false, velocity: { x: 0.2, y: 0, yaw: 0 } };
 
 test.each([
   [true, {}, "stopped", "at rest, stopped by olga"],

@@ -1,4 +1,5 @@
 import type { Gateway } from "../../gateway/gateway.js";
+import { isZero } from "../../geometry/velocity.js";
 import { problemOf } from "../../protocol/problem.js";
 import type { Run } from "./activity.js";
 
@@ -39,7 +40,7 @@ export function verdictOf(gateway: Parts, runs: Run[]): Verdict {
 /** "Stopped" is said only on the word of the odometry, never on that of the latch. */
 function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Verdict {
   if (state?.still) return { state: "stopped", why: `it is at rest, stopped by ${by}` };
-  const moves = state && (state.twist.linear !== 0 || state.twist.angular !== 0);
+  const moves = state && !isZero(state.velocity);
   const doubt = moves ? "the robot is not at rest yet" : "nothing confirms that it is at rest";
   return { state: "stopping", why: `${by} pressed stop, but ${doubt}` };
 }

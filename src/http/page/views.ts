@@ -23,10 +23,10 @@ export function viewsOf(services: Services, activity: Activity) {
     }),
     robot() {
       if (!robot.state) return null;
-      const { pose, localized, twist, points, path } = robot.state;
+      const { pose, localized, velocity, points, path } = robot.state;
       return {
         pose: { x: rounded(pose.x), y: rounded(pose.y), yaw: rounded(pose.yaw) },
-        speed: rounded(twist.linear),
+        speed: rounded(velocity.x),
         localized,
         points: forDrawing(points),
         path: forDrawing(path),

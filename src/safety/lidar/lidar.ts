@@ -1,74 +1,134 @@
-import { distanceBetween, type Pose, wrapAngle } from "../../geometry/pose.js";
-import type { BaseProfile } from "../../protocol/profile.js";
-import type { Scan } from "../../protocol/sensors.js";
-import { LidarMemory } from "./memory.js";
-import { flawOf, readScan } from "./scan.js";
+import { compose, isApart, type Point, type Pose } from "../../geometry/pose.js";
+import type { BaseProfile, LidarSettings } from "../../protocol/profile.js";
+import type { ScanReading } from "../../protocol/sensors.js";
+import type { ObstacleSource } from "../obstacle-source.js";
+import { Coverage, type Sector } from "./coverage.js";
+import { KnownFreeSpace } from "./known-free.js";
+import { MovingThings } from "./moving-things.js";
+import { ObstacleMemory } from "./obstacle-memory.js";
+import { flawOf, markShadows, readBeams } from "./reading.js";
+import { BLIND, beamsAround, returnsOf, type Scan } from "./scan.js";
 
 /** Metres or radians. After this much motion, no working lidar repeats every range exactly. */
 const NOTICEABLE = 0.01;
 
 /** One lidar: what it has seen, and whether it can be trusted. */
-export class Lidar {
-  memory: LidarMemory;
+export class Lidar implements ObstacleSource {
+  readonly kind = "lidar";
+  readAt = Number.NEGATIVE_INFINITY;
+  visible: Point[] = [];
+  /** Its latest scan in the base's frame. */
+  onBase: Scan | undefined;
+  private free: KnownFreeSpace;
+  private obstacles: ObstacleMemory;
+  private readonly movingThings = new MovingThings();
+  private readonly coverage = new Coverage();
   private flaw: string | undefined;
-  /** The ranges that it last sent, and where the base was when it first sent them. */
-  private repeated: { ranges: Float32Array; pose: Pose } | undefined;
+  /** Where the base was when it first sent the ranges that it sends now. */
+  private repeatsSince: Pose | undefined;
   private isFrozen = false;
 
   constructor(
     readonly name: string,
-    private readonly settings: BaseProfile["lidars"][string],
+    private readonly settings: LidarSettings,
     private readonly base: BaseProfile,
   ) {
-    this.memory = new LidarMemory(base);
+    this.free = new KnownFreeSpace(base);
+    this.obstacles = new ObstacleMemory(base);
   }
 
-  get at(): number {
-    return this.memory.latest?.at ?? -Infinity;
+  /** A lidar that sees nothing at all may be in an open hall, or covered. */
+  get speedLimit(): number {
+    return this.visible.length > 0 ? Infinity : (this.settings.emptyScanSpeed ?? 0);
   }
 
-  /** m/s. A lidar that sees nothing at all may be in an open hall, or covered. */
-  get topSpeed(): number {
-    return this.memory.returns.length > 0 ? Infinity : (this.settings.emptyScanSpeed ?? 0);
+  get remembered(): Iterable<{ point: Point }> {
+    return this.obstacles.points;
   }
 
-  take(scan: Scan, pose: Pose, travelled: number): void {
-    this.flaw = flawOf(scan);
-    if (this.flaw || scan.at < this.at) return;
-    const sweep = readScan(scan, pose, this.base);
-    const { repeated } = this;
-    const isRepeat =
-      repeated !== undefined &&
-      this.memory.returns.length > 0 &&
-      isSame(repeated.ranges, sweep.beams);
-    this.isFrozen = isRepeat && (this.isFrozen || hasMoved(repeated.pose, pose));
-    if (!isRepeat) this.repeated = { ranges: sweep.beams, pose };
-    if (!this.isFrozen) this.memory.add({ at: scan.at, travelled, pose, sweep });
+  get moving(): Point[] {
+    return this.movingThings.points;
   }
 
-  /** After a jump of odometry, all that it saw is in the wrong place. */
-  forget(): void {
-    this.memory = new LidarMemory(this.base);
+  get walkerSeenAt(): number {
+    return this.movingThings.walkerSeenAt;
   }
 
-  /** What is wrong with it, as the end of a sentence. */
+  get scan(): Scan | undefined {
+    return this.free.views[0]?.scan;
+  }
+
+  get blindSectors(): Sector[] {
+    return this.coverage.blindSectors;
+  }
+
+  get hint(): string | undefined {
+    const sectors = this.blindSectors.map(({ from, to }) => `from ${from}° to ${to}°`);
+    if (sectors.length === 0) return undefined;
+    const settings = `base.lidars.${this.name}`;
+    const fix = this.settings.noReturn === "free" ? "unfiltered to true" : "noReturn to free";
+    return `the lidar "${this.name}" has had no return ${sectors.join(" or ")}; if that is open space, set ${settings}.${fix}, and if a post on the robot hides it, add that to base.masks`;
+  }
+
+  /** `pose` is the base's in odometry when the scan was taken, and `travelled` its odometer. */
+  take(reading: ScanReading, pose: Pose, travelled: number): void {
+    const { base, settings } = this;
+    this.flaw = flawOf(reading);
+    if (this.flaw || reading.at < this.readAt) return;
+    const onBase = readBeams(reading, base);
+    const noReturn = settings.noReturn === "free" ? Infinity : BLIND;
+    this.coverage.resolve(onBase, noReturn, settings.unfiltered || reading.unfiltered === true);
+    markShadows(onBase, base.masks);
+
+    const isRepeat = this.visible.length > 0 && isSame((this.onBase as Scan).beams, onBase.beams);
+    if (!isRepeat) this.repeatsSince = pose;
+    this.isFrozen =
+      isRepeat && (this.isFrozen || isApart(this.repeatsSince as Pose, pose, NOTICEABLE));
+    if (this.isFrozen) return;
+
+    const scan = { ...onBase, origin: compose(pose, onBase.origin) };
+    const view = { at: reading.at, travelled, pose, scan };
+    this.readAt = reading.at;
+    this.onBase = onBase;
+    this.visible = returnsOf(scan);
+    this.free.add(view);
+    this.obstacles.add(view, this.visible);
+    this.movingThings.update(this.free.views, this.visible);
+  }
+
   trouble(now: number): string | undefined {
+    const { timeout } = this.settings;
     if (this.flaw) return `sent a scan that ${this.flaw}`;
-    if (Math.abs(now - this.at) > this.settings.timeout * 1000) {
-      if (this.isFrozen) return "is frozen: it repeats one scan though the base has moved";
-      return this.memory.latest
-        ? `has been silent for over ${this.settings.timeout} s`
-        : "has sent no scan";
+    if (!this.onBase) return "has sent no scan";
+    if (Math.abs(now - this.readAt) > timeout * 1000) {
+      return this.isFrozen
+        ? "is frozen: it repeats one scan though the base has moved"
+        : `has been silent for over ${timeout} s`;
     }
-    if (this.topSpeed > 0) return undefined;
+    if (!this.scan) return "has yet to see anything since odometry jumped";
+    if (this.speedLimit > 0) return undefined;
     return "sees nothing at all: if that is an open hall and not a cover, set its emptyScanSpeed";
+  }
+
+  isKnownFree(point: Point): boolean {
+    return this.free.has(point);
+  }
+
+  /** Where no return means "unknown", no bearing is sure to show free space. */
+  covers(point: Point): boolean {
+    const { onBase, settings } = this;
+    return (
+      settings.noReturn === "free" && !!onBase && beamsAround(onBase, ...point).shorter > BLIND
+    );
+  }
+
+  forget(): void {
+    this.visible = [];
+    this.free = new KnownFreeSpace(this.base);
+    this.obstacles = new ObstacleMemory(this.base);
   }
 }
 
 function isSame(a: Float32Array, b: Float32Array): boolean {
   return a.length === b.length && a.every((range, i) => range === b[i]);
-}
-
-function hasMoved(from: Pose, to: Pose): boolean {
-  return Math.max(distanceBetween(from, to), Math.abs(wrapAngle(to.yaw - from.yaw))) > NOTICEABLE;
 }

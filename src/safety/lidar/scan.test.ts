@@ -2,12 +2,18 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { box, testBase, testScan } from "../../../test/support/base.js";
 import { ORIGIN } from "../../geometry/pose.js";
-import { flawOf, readScan, returnsOf, seesThrough } from "./scan.js";
+import { Lidar } from "./lidar.js";
+import { flawOf } from "./reading.js";
+import { returnsOf, seesThrough } from "./scan.js";
 
 const DEGREE = Math.PI / 180;
 const base = testBase();
 const wary = testBase({ lidars: { front: { noReturn: "unknown" } } });
-const read = (scan, profile = base) => readScan(scan, ORIGIN, profile);
+function read(scan, profile = base) {
+  const lidar = new Lidar("front", profile.lidars.front, profile);
+  lidar.take({ ...scan, unfiltered: true }, ORIGIN, 0);
+  return lidar.scan;
+}
 const near = (x, y) => [expect.closeTo(x, 1), expect.closeTo(y, 1)];
 const mounted = (changes) => ({ mount: { x: 0, y: 0, yaw: 0, upsideDown: false, ...changes } });
 
@@ -42,8 +48,8 @@ test.each([0, Number.NaN, Infinity, 10.01])("a range of %f is no return", (range
 });
 
 test.each([-Infinity, 0.39])("a range of %f, under range_min, is right at the outline", (range) => {
-  const sweep = read(testScan((_, i) => (i === 0 ? range : Infinity), { rangeMin: 0.4 }));
-  expect(returnsOf(sweep)).toEqual([[expect.closeTo(0.205, 1.8), 0]]);
+  const scan = read(testScan((_, i) => (i === 0 ? range : Infinity), { rangeMin: 0.4 }));
+  expect(returnsOf(scan)).toEqual([[expect.closeTo(0.205, 1.8), 0]]);
 });
 
 test("a return within the footprint or a mask is the robot's own, and hides what is behind it", () => {
@@ -61,9 +67,9 @@ test("a return within the footprint or a mask is the robot's own, and hides what
 });
 
 test("space is seen up to a return, and only within the field of view", () => {
-  const sweep = read(testScan(() => 2, { angleMin: -135 * DEGREE, beams: 271 }));
+  const scan = read(testScan(() => 2, { angleMin: -135 * DEGREE, beams: 271 }));
   const sees = (degrees, range) =>
-    seesThrough(sweep, range * Math.cos(degrees * DEGREE), range * Math.sin(degrees * DEGREE));
+    seesThrough(scan, range * Math.cos(degrees * DEGREE), range * Math.sin(degrees * DEGREE));
   expect([sees(0, 1.99), sees(134.5, 1), sees(-134.5, 1)]).toEqual([true, true, true]);
   expect([sees(0, 2.01), sees(135.5, 1), sees(-135.5, 1)]).toEqual([false, false, false]);
 });

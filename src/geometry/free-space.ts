@@ -1,10 +1,10 @@
-import { type Box, boxAround, distanceOutside } from "../geometry/box.js";
-import type { PointIndex } from "../geometry/point-index.js";
-import { reachOf, signedDistance } from "../geometry/polygon.js";
-import { distanceBetween, type Point, type Pose, wrapAngle } from "../geometry/pose.js";
-import { timeUntilContact } from "../geometry/swept-contact.js";
-import { advance } from "../geometry/velocity.js";
-import { headingOf, legsOf, type Path, type PathRequest, type Waypoint } from "./path.js";
+import { type Box, boxAround, distanceOutside } from "./box.js";
+import { headingOf, legsOf, type Path, type Waypoint } from "./path.js";
+import type { PointIndex } from "./point-index.js";
+import { type Polygon, reachOf, signedDistance } from "./polygon.js";
+import { distanceBetween, type Point, type Pose, wrapAngle } from "./pose.js";
+import { timeUntilContact } from "./swept-contact.js";
+import { advance } from "./velocity.js";
 
 /** Metres. Slack beyond this is not measured. */
 export const FAR = 0.2;
@@ -12,6 +12,13 @@ export const FAR = 0.2;
 const START_AREA = 0.6;
 /** The spacing of the points that stand for unseen ground. */
 export const UNSEEN_SPACING = 0.02;
+
+export interface Start {
+  shape: { footprint: Polygon; margin: number };
+  from: Pose;
+  /** Ground next to the base that it may not cross, though it needs no margin from it. */
+  unseen: Point[];
+}
 
 /** Which turns and straight moves the footprint can make, with `spare` metres beyond its margin. */
 export class FreeSpace {
@@ -22,11 +29,11 @@ export class FreeSpace {
   private readonly neededFromUnseen: number;
 
   constructor(
-    private readonly request: Pick<PathRequest, "shape" | "from" | "unseen">,
+    private readonly start: Start,
     private readonly obstacles: PointIndex,
     spare: number,
   ) {
-    const { shape, from, unseen } = request;
+    const { shape, from, unseen } = start;
     this.reach = reachOf(shape.footprint);
     this.box = boxAround(shape.footprint, 0);
     this.needed = shape.margin + spare;
@@ -47,7 +54,7 @@ export class FreeSpace {
     const needed = this.neededAt(pose);
     const obstacles = inReach(this.obstacles.around(x, y), needed);
     // Unseen ground may touch the outline between its points, so a turn gets no easing from it.
-    const unseen = inReach(this.request.unseen, UNSEEN_SPACING);
+    const unseen = inReach(this.start.unseen, UNSEEN_SPACING);
     if (obstacles.length + unseen.length === 0) return most;
     const slackAt = (turned: number) => {
       const at = { x, y, yaw: yaw + Math.sign(angle) * turned };
@@ -66,10 +73,15 @@ export class FreeSpace {
 
   /** The straight move alone. */
   canDrive(from: { x: number; y: number }, to: Waypoint): boolean {
+    return this.driveRoom(from, to) === Infinity;
+  }
+
+  /** Metres of the straight move that fit; Infinity if all of it does. */
+  driveRoom(from: { x: number; y: number }, to: Waypoint): number {
     const start = { x: from.x, y: from.y, yaw: headingOf(from, to) };
-    const twist = { linear: to.reverse ? -1 : 1, angular: 0 };
-    const slackAt = (metres: number) => this.slack(advance(start, twist, metres));
-    return timeUntilContact(slackAt, 1, distanceBetween(from, to)) === Infinity;
+    const velocity = { x: to.reverse ? -1 : 1, y: 0, yaw: 0 };
+    const slackAt = (metres: number) => this.slack(advance(start, velocity, metres));
+    return timeUntilContact(slackAt, 1, distanceBetween(from, to));
   }
 
   /** Every leg and every turn, from the heading `first` to the heading `last` if they are given. */
@@ -88,16 +100,16 @@ export class FreeSpace {
   private slack(pose: Pose): number {
     return Math.min(
       this.clearance(pose, this.obstacles.around(pose.x, pose.y)) - this.neededAt(pose),
-      this.clearance(pose, this.request.unseen) - this.neededFromUnseen,
+      this.clearance(pose, this.start.unseen) - this.neededFromUnseen,
     );
   }
 
   private neededAt(pose: Pose): number {
-    return distanceBetween(pose, this.request.from) < START_AREA ? this.neededAtStart : this.needed;
+    return distanceBetween(pose, this.start.from) < START_AREA ? this.neededAtStart : this.needed;
   }
 
   private clearance({ x, y, yaw }: Pose, points: readonly Point[]): number {
-    const { footprint, margin } = this.request.shape;
+    const { footprint, margin } = this.start.shape;
     const cos = Math.cos(yaw);
     const sin = Math.sin(yaw);
     let least = margin + FAR;

@@ -1,0 +1,178 @@
+import { firstPartOf, type Path } from "../geometry/path.js";
+import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
+import { STILL, type Velocity } from "../geometry/velocity.js";
+import type { Problem } from "../protocol/problem.js";
+import type { BaseProfile } from "../protocol/profile.js";
+import {
+  approach,
+  type ControlInput,
+  type Controller,
+  type Steering,
+  TURN_TOLERANCE,
+  turn,
+} from "./controllers.js";
+import type { Goal, PathAnswer } from "./path-finder.js";
+import { PathFollower } from "./path-follower.js";
+import { isRoute } from "./route-search.js";
+
+/** How often the path is checked against what is seen, and how often a better one is sought. */
+const CHECK_MS = 200;
+const IMPROVE_MS = 1000;
+/** How often it looks for a way while there is none, which takes a whole search each time. */
+const BLOCKED_MS = 400;
+/** A search that finds no way at all must say so for this long, since a pose on the map jitters. */
+const NO_WAY_MS = 2000;
+/** Metres short of what blocks its way at which it waits, so that a person can get past. */
+const STAND_OFF = 0.6;
+/** Metres after which the ground that it could not see is behind it. */
+const CAUTIOUS_FOR = 0.4;
+/** It backs off by up to so many metres, at this speed, from what is nearer than that. */
+const BACK_OFF = 0.5;
+const BACK_OFF_SPEED = 0.2;
+/** Metres of the way back that must be clear for it to go on backing off. */
+const BACK_OFF_CLEAR = 0.15;
+
+/** What `go_to` asks of path search and of the guard. */
+export interface WayFinding {
+  /** With `avoidUnseen`, the path keeps off the ground next to the base that is not known free. */
+  findPath(
+    options: { now: number; current?: Path; improve: boolean; avoidUnseen: boolean },
+    answer: (answer: PathAnswer) => void,
+  ): void;
+  isClear(velocity: Velocity, seconds: number): boolean;
+}
+
+/** Follows a path and replans as it sees more. Where there is no way, it draws up and waits. */
+export class GoToController implements Controller {
+  /** Set once there is no way but through unseen space. */
+  needsCreep = false;
+  private follower: PathFollower | undefined;
+  private lastTurn: Controller | undefined;
+  private backingOff: { from: Pose; direction: number } | undefined;
+  /** What blocks the only way, while the follower has just the part before that. */
+  private blockedBy: Problem | undefined;
+  private noWay: { since: number; until: number; problem: Problem } | undefined;
+  private avoidsUnseen = false;
+  private blindAt: Pose | undefined;
+  private isAsking = false;
+  private askedAt = -Infinity;
+  private improvedAt = -Infinity;
+
+  constructor(
+    private readonly base: BaseProfile,
+    private readonly goal: Goal & { speed: number },
+    private readonly ways: WayFinding,
+  ) {}
+
+  get path(): Path {
+    return this.follower?.path ?? [];
+  }
+
+  steer(input: ControlInput): Steering {
+    const { base, goal } = this;
+    const { now, pose } = input;
+    const away = this.backOffVelocity(pose);
+    if (away) return { velocity: away, waitingFor: this.blockedBy };
+    if (this.lastTurn) return this.lastTurn.steer(input);
+    const period = this.blockedBy ? BLOCKED_MS : CHECK_MS;
+    if (!this.isAsking && now - this.askedAt >= period) this.ask(input);
+    const { noWay, blockedBy, follower } = this;
+    if (noWay && noWay.until - noWay.since >= NO_WAY_MS) return noWay.problem;
+
+    const velocity = follower?.steer(input, this.ways.isClear);
+    if (velocity) return { velocity };
+    if (!follower || blockedBy) return { velocity: STILL, waitingFor: blockedBy ?? noWay?.problem };
+    if (distanceBetween(pose, goal) > base.goalTolerance * 0.8) {
+      this.follower = undefined;
+      return { velocity: STILL };
+    }
+    const angle = this.turnLeft(pose);
+    this.lastTurn = turn(base, "pose", { from: pose.yaw, angle }, base.maxTurnSpeed);
+    return this.lastTurn.steer(input);
+  }
+
+  missed({ pose }: ControlInput): string | undefined {
+    // Another try starts with a new path.
+    this.follower = this.lastTurn = undefined;
+    const off = distanceBetween(pose, this.goal);
+    if (off > this.base.goalTolerance) return `${off.toFixed(2)} m`;
+    const left = Math.abs(this.turnLeft(pose));
+    return left > TURN_TOLERANCE ? `${left.toFixed(2)} rad` : undefined;
+  }
+
+  /** The guard holds the base at rest, so the path has to start afresh from where it stands. */
+  startOver({ pose }: ControlInput, isBlind: boolean): void {
+    this.follower = this.lastTurn = this.backingOff = undefined;
+    if (!isBlind) return;
+    const { blindAt } = this;
+    // The path that was to keep off unseen ground did not get it away either.
+    if (this.avoidsUnseen && blindAt && distanceBetween(blindAt, pose) < 0.01) this.needCreep();
+    this.blindAt = pose;
+  }
+
+  /** Makes room for whoever stands close before or behind it, and then tries again. */
+  backOff({ pose }: ControlInput): void {
+    const direction = [-1, 1].find(
+      (way) => !this.hasRoom(-way, BACK_OFF) && this.hasRoom(way, BACK_OFF_CLEAR),
+    );
+    if (direction) this.backingOff = { from: pose, direction };
+  }
+
+  private hasRoom(direction: number, metres: number): boolean {
+    return this.ways.isClear({ ...STILL, x: direction }, metres);
+  }
+
+  private backOffVelocity(pose: Pose): Velocity | undefined {
+    if (!this.backingOff) return undefined;
+    const { from, direction } = this.backingOff;
+    const left = BACK_OFF - distanceBetween(from, pose);
+    this.follower = this.lastTurn = undefined;
+    if (left > 0 && this.hasRoom(direction, BACK_OFF_CLEAR)) {
+      return { ...STILL, x: approach(this.base, direction * left, BACK_OFF_SPEED) };
+    }
+    this.backingOff = undefined;
+    return undefined;
+  }
+
+  private needCreep(): void {
+    this.needsCreep = this.base.creep !== undefined;
+  }
+
+  private turnLeft(pose: Pose): number {
+    return wrapAngle((this.goal.yaw ?? pose.yaw) - pose.yaw);
+  }
+
+  private ask({ now, pose }: ControlInput): void {
+    if (this.blindAt && distanceBetween(this.blindAt, pose) > CAUTIOUS_FOR) {
+      this.blindAt = undefined;
+      this.needsCreep = false;
+    }
+    const current = this.blockedBy ? undefined : this.follower?.path.slice();
+    const avoidUnseen = !current && this.blindAt !== undefined && !this.needsCreep;
+    const improve = !current || (!this.blindAt && now - this.improvedAt >= IMPROVE_MS);
+    if (improve) this.improvedAt = now;
+    this.askedAt = now;
+    this.isAsking = true;
+    this.ways.findPath({ now, current, improve, avoidUnseen }, (answer) => {
+      this.isAsking = false;
+      if (answer === "keep") return;
+      const route = isRoute(answer) ? answer : undefined;
+      if (avoidUnseen && (!route || route.blocked)) this.needCreep();
+      this.avoidsUnseen = avoidUnseen;
+      this.blockedBy = route?.blocked?.problem;
+      if (isRoute(answer)) this.follow(answer.path, answer.blocked?.afterMetres);
+      else {
+        this.follower = undefined;
+        this.noWay = { since: this.noWay?.since ?? now, until: now, problem: answer };
+      }
+    });
+  }
+
+  private follow(path: Path, blockedAfter = Infinity): void {
+    const metres = blockedAfter - STAND_OFF;
+    // It does not inch forwards each time that what it waits for shifts a little.
+    const part = firstPartOf(path, metres > STAND_OFF / 2 ? metres : 0);
+    this.follower = new PathFollower(this.base, this.goal.speed, part);
+    this.noWay = undefined;
+  }
+}

@@ -1,0 +1,139 @@
+import { type Box, boxAround, distanceOutside } from "../geometry/box.js";
+import { FAR, FreeSpace } from "../geometry/free-space.js";
+import { legsOf, lengthOf, type Path } from "../geometry/path.js";
+import { PointIndex } from "../geometry/point-index.js";
+import { type Polygon, reachOf } from "../geometry/polygon.js";
+import { distanceBetween, distanceTo, type Point } from "../geometry/pose.js";
+import type { Problem } from "../protocol/problem.js";
+import { CostGrid } from "./cost-grid.js";
+import { NO_WAY, type PathAnswer, type PathRequest, type Route } from "./path-finder.js";
+import { searchPath } from "./path-search.js";
+import { straighten } from "./straighten.js";
+
+/** Metres beyond the margin: for a new path, for one where that finds none, and to keep one. */
+const SPARES = [0.025, 0.012];
+const SPARE_TO_KEEP = 0.005;
+/** A path is swapped only for one that costs less than this share, so the base does not dither. */
+const BETTER = 0.93;
+/** In metres. Together they bound the grid, and so the memory of a search. */
+const FARTHEST_GOAL = 200;
+const WIDEST_DETOUR = 50;
+const FENCE_SPACING = 0.04;
+/** Metres beyond the footprint's reach, within which something counts as standing on the goal. */
+const ON_THE_GOAL = 0.5;
+
+const GOAL_TAKEN: Problem = { code: "blocked", reason: "something stands on the goal" };
+const WAY_SHUT: Problem = { code: "blocked", reason: "there is no way past what it sees" };
+
+/** The obstacles that a search knows, from the most lasting to the least. */
+export interface KnownObstacles {
+  /** Of the map, if there is one. */
+  walls: Point[];
+  fixed: Point[];
+  visitors: Point[];
+}
+
+/** A way round everything that is known. What has not been seen counts as free. */
+export function clearRoute(request: PathRequest, known: KnownObstacles): PathAnswer {
+  if (distanceBetween(request.from, request.goal) > FARTHEST_GOAL) {
+    return { code: "out_of_range", reason: `the goal is more than ${FARTHEST_GOAL} m away` };
+  }
+  return new SearchArea(request, everything(request, known)).route(request);
+}
+
+/** When there is no clear route: the one that will open once something has moved, or NO_WAY. */
+export function awaitedRoute(given: PathRequest, known: KnownObstacles): PathAnswer {
+  const request = { ...given, current: undefined, unseen: [] };
+  const { goal, shape } = request;
+  const { walls, fixed } = known;
+  const taken = reachOf(shape.footprint) + ON_THE_GOAL;
+  const routeRound = (points: Point[]) => new SearchArea(request, points).route(request);
+  // With no map to tell walls from people, it first tries the way that only people block.
+  const likely =
+    walls.length > 0 ? walls : fixed.filter((point) => distanceTo(goal, point) > taken);
+  const route = routeRound(likely);
+  if (isRoute(route)) {
+    const afterMetres = new SearchArea(request, everything(request, known)).roomOn(route.path);
+    const isAtGoal = lengthOf(route.path) - afterMetres < taken + reachOf(shape.footprint);
+    return { ...route, blocked: { afterMetres, problem: isAtGoal ? GOAL_TAKEN : WAY_SHUT } };
+  }
+  const guess = walls.length > 0 ? route : routeRound([]);
+  return isRoute(guess) ? { ...guess, blocked: { afterMetres: 0, problem: WAY_SHUT } } : NO_WAY;
+}
+
+export const isRoute = (answer: PathAnswer): answer is Route =>
+  answer !== "keep" && "path" in answer;
+
+const everything = ({ near }: PathRequest, { walls, fixed, visitors }: KnownObstacles) =>
+  walls.concat(fixed, visitors, near);
+
+/** Some points and the request's fences, made ready for a search. */
+class SearchArea {
+  private readonly points: Point[];
+  private readonly index: PointIndex;
+  private readonly radius: number;
+  private readonly ends: Point[];
+
+  constructor(
+    private readonly request: PathRequest,
+    points: Point[],
+  ) {
+    const { shape, from, goal, fences } = request;
+    this.ends = [from, goal].map(({ x, y }) => [x, y]);
+    const limits = boxAround(this.ends, WIDEST_DETOUR);
+    this.points = points
+      .concat(...fences.map((fence) => fencePosts(fence, limits)))
+      .filter((point) => distanceOutside(limits, point[0], point[1]) <= 0);
+    this.radius = reachOf(shape.footprint) + shape.margin + FAR;
+    this.index = new PointIndex(this.points, this.radius);
+  }
+
+  route({ current, improve, goal, shape }: PathRequest): PathAnswer {
+    const { request, points } = this;
+    const isClear = current && this.space(SPARE_TO_KEEP).canFollow(current, undefined, goal.yaw);
+    if (isClear && !improve) return "keep";
+
+    const box = boxAround(points.concat(this.ends), 2 * this.radius + 0.5);
+    for (const spare of SPARES) {
+      const space = this.space(spare);
+      const grid = new CostGrid(box, points, shape);
+      const found = searchPath(request, space, grid);
+      const path = found && straighten(found, request, space, grid);
+      const cost = (path: Path) => legsOf(path).reduce((sum, leg) => sum + grid.legCost(...leg), 0);
+      if (isClear) return path && cost(path) < BETTER * cost(current) - 0.2 ? { path } : "keep";
+      if (path) return { path };
+    }
+    return NO_WAY;
+  }
+
+  /** Metres of the path that the base can drive before it meets one. */
+  roomOn(path: Path): number {
+    const space = this.space(SPARE_TO_KEEP);
+    let metres = 0;
+    for (const leg of legsOf(path)) {
+      const room = space.driveRoom(...leg);
+      if (room < Infinity) return metres + room;
+      metres += distanceBetween(...leg);
+    }
+    return metres;
+  }
+
+  private space(spare: number): FreeSpace {
+    return new FreeSpace(this.request, this.index, spare);
+  }
+}
+
+/** A fence as obstacles. What lies outside `box` is skipped, so a huge zone costs no more. */
+function fencePosts(fence: Polygon, box: Box): Point[] {
+  const posts: Point[] = [];
+  fence.forEach(([x, y], i) => {
+    const [toX, toY] = fence[(i + 1) % fence.length] as Point;
+    const length = Math.hypot(toX - x, toY - y);
+    for (let along = 0; along < length; ) {
+      const post: Point = [x + ((toX - x) * along) / length, y + ((toY - y) * along) / length];
+      posts.push(post);
+      along += Math.max(FENCE_SPACING, distanceOutside(box, ...post));
+    }
+  });
+  return posts;
+}

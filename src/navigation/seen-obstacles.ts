@@ -1,0 +1,94 @@
+import { cellKey } from "../geometry/point-index.js";
+import { distanceTo, type Point } from "../geometry/pose.js";
+import { returnsOf, type Scan, seesThrough } from "../safety/lidar/scan.js";
+import type { PathRequest } from "./path-finder.js";
+
+/** Metres. The grid keeps the latest return in each cell, at its exact place. */
+const CELL = 0.03;
+/**
+ * Metres. Further off, a table leg fits between two beams. So a scan clears a point only from this
+ * near, or from about as near as the point was seen.
+ */
+const CLEARING_RANGE = 4;
+/** Odometry drifts, and things get moved. */
+export const FORGET_AFTER_MS = 10 * 60_000;
+/** What came into free space is likely a person, who does not stay once out of sight. */
+const VISITOR_MS = 20_000;
+const VISITED_CELL = 0.1;
+/** A return is moving if a scan of about this age saw through it, by so many metres. */
+const COMPARED_MS = 1000;
+const CLEARLY_PAST = 0.15;
+/** Metres. What moves further off will be elsewhere by the time that the base gets there. */
+const MOVING_MATTERS = 1.5;
+
+interface Sighting {
+  point: Point;
+  at: number;
+  range: number;
+  isVisitor: boolean;
+}
+
+/** The obstacles that the lidars have shown path search, less those that have gone since. */
+export class SeenObstacles {
+  private readonly cells = new Map<number, Sighting>();
+  /** When something last stood in a place that it had come into. */
+  private readonly visited = new Map<number, number>();
+  private earlier: { at: number; scans: Scan[] }[] = [];
+  /** The moving returns of the latest scans, which are not kept. */
+  private passing: Point[] = [];
+  private jumps = 0;
+
+  /** The points to plan round, apart by whether they are likely to go away by themselves. */
+  get points(): { fixed: Point[]; visitors: Point[] } {
+    const fixed: Point[] = [];
+    const visitors = [...this.passing];
+    for (const { point, isVisitor } of this.cells.values()) {
+      (isVisitor ? visitors : fixed).push(point);
+    }
+    return { fixed, visitors };
+  }
+
+  add({ scans, now, jumps }: Pick<PathRequest, "scans" | "now" | "jumps">): void {
+    const { cells, visited } = this;
+    if (jumps !== this.jumps) {
+      cells.clear();
+      this.earlier = [];
+    }
+    this.jumps = jumps;
+    for (const [key, sighting] of cells) {
+      const isOld = now - sighting.at > (sighting.isVisitor ? VISITOR_MS : FORGET_AFTER_MS);
+      if (isOld || scans.some((scan) => showsGone(scan, sighting))) cells.delete(key);
+    }
+    for (const [key, at] of visited) if (now - at > COMPARED_MS) visited.delete(key);
+
+    this.earlier = this.earlier.filter(({ at }) => now - at <= COMPARED_MS);
+    const compared = this.earlier[0]?.scans ?? [];
+    this.earlier.push({ at: now, scans });
+    this.passing = [];
+    for (const scan of scans) {
+      for (const point of returnsOf(scan)) {
+        const range = distanceTo(scan.origin, point);
+        const place = cellKey(point[0], point[1], VISITED_CELL);
+        const isMoving = compared.some((old) => seesThrough(old, ...point, CLEARLY_PAST));
+        const isVisitor = isMoving || visited.has(place);
+        if (isVisitor) visited.set(place, now);
+        if (!isMoving) cells.set(cellKey(...point, CELL), { point, at: now, range, isVisitor });
+        else if (range < MOVING_MATTERS) this.passing.push(point);
+      }
+    }
+  }
+
+  /** Returns whether there was anything to forget. */
+  forgetBefore(time: number): boolean {
+    const { cells } = this;
+    const { size } = cells;
+    for (const [key, { at }] of cells) if (at < time) cells.delete(key);
+    return cells.size < size;
+  }
+}
+
+function showsGone(scan: Scan, { point, range }: Sighting): boolean {
+  const distance = distanceTo(scan.origin, point);
+  const canTell = distance < Math.max(CLEARING_RANGE, range + 1) && distance > scan.rangeMin;
+  return canTell && seesThrough(scan, point[0], point[1], 0.05);
+}

@@ -1,0 +1,36 @@
+import { compose, isApart, ORIGIN, type Pose } from "../geometry/pose.js";
+import type { BaseProfile } from "../protocol/profile.js";
+import type { Localization } from "../protocol/sensors.js";
+import { JUMP } from "./odometry.js";
+
+/** The transform from odometry to the frame of places and zones, and whether it is fresh. */
+export class MapTransform {
+  private latest: Localization = { at: -Infinity, odomInMap: ORIGIN };
+
+  constructor(private readonly base: BaseProfile) {}
+
+  /** The odometry frame's origin in the frame of places and zones, as last known. */
+  get frame(): Pose {
+    return this.latest.odomInMap;
+  }
+
+  /** `pose` is the base's in odometry. Returns whether that has jumped on the map. */
+  take(localization: Localization, pose: Pose): boolean {
+    const { at, odomInMap } = localization;
+    const isValid = Number.isFinite(Math.hypot(at, odomInMap.x, odomInMap.y, odomInMap.yaw));
+    if (this.base.frame !== "map" || !isValid) return false;
+    const before = compose(this.frame, pose);
+    this.latest = localization;
+    return isApart(before, compose(odomInMap, pose), JUMP);
+  }
+
+  isFresh(now: number): boolean {
+    const { frame, localizationTimeout } = this.base;
+    return frame === "odom" || now - this.latest.at <= localizationTimeout * 1000;
+  }
+
+  /** The frame of reported and previewed poses: odometry itself, while the transform is stale. */
+  frameAt(now: number): Pose {
+    return this.isFresh(now) ? this.frame : ORIGIN;
+  }
+}

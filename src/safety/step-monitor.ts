@@ -1,0 +1,106 @@
+import { reachOf } from "../geometry/polygon.js";
+import { edgeSpeed, STILL, speedOf } from "../geometry/velocity.js";
+import type { Problem } from "../protocol/problem.js";
+import type { BaseStep, Bounds, StepTerms } from "../protocol/robot.js";
+import type { DeadBand, GuardDecision, GuardInput } from "./guard.js";
+import type { Hazard } from "./hazards.js";
+import type { SpeedLimits } from "./limits.js";
+import { StallWatch } from "./stall-watch.js";
+import { type StepRules, startProblem } from "./step-rules.js";
+import { LEASE_MS } from "./timing.js";
+
+/** Seconds by which the peak-held sensor age falls each second. */
+const AGE_FADING = 0.1;
+/** Seconds, beyond the base's latency, that pass before a step that is ended begins to brake. */
+const ENDING_DELAY = 0.1;
+const STALLED: Problem = { code: "stalled", reason: "the base was commanded to move, and did not" };
+
+/** Watches one step of the base from its start to its end, and keeps its accounts for the guard. */
+export class StepMonitor {
+  private readonly reach: number;
+  private readonly atStart: { jumps: number; travelled: number; hazards: Set<Hazard> };
+  private readonly stall: StallWatch;
+  private readonly limits: SpeedLimits;
+  private problemSoFar: Problem | undefined;
+  private creepLeft: number;
+  private last: GuardDecision & { at: number };
+  /** Peak-held sensor age, so that the speed does not pulse with each scan. */
+  private sensorAge = 0;
+
+  constructor(
+    private readonly rules: StepRules,
+    private readonly step: BaseStep,
+    private readonly bounds: Bounds & StepTerms,
+    now: number,
+  ) {
+    const { base, surroundings } = rules;
+    const { odometry, hazards, jumps } = surroundings;
+    const { travelled, latest } = odometry;
+    this.reach = reachOf(base.footprint);
+    this.atStart = { jumps: jumps.count, travelled, hazards: new Set(hazards.values()) };
+    this.stall = new StallWatch(latest.pose, this.reach, base.stallTimeout);
+    this.limits = { pointSpeed: bounds.maxSpeed };
+    if ("speed" in step) this.limits[step.kind === "turn" ? "turnSpeed" : "speed"] = step.speed;
+    this.problemSoFar = startProblem(bounds, surroundings.poseAt(now));
+    this.creepLeft = base.creep && rules.mayBeBlind(step) ? base.creep.distance : 0;
+    this.last = { at: now, velocity: STILL, held: null, creeping: false };
+  }
+
+  /** Why the step must end now. A silent sensor is not among the causes: that only pauses it. */
+  problem(now: number): Problem | undefined {
+    const { rules, step, bounds, atStart } = this;
+    const { jumps, hazards, hardwareStop } = rules.surroundings;
+    return (
+      hardwareStop ??
+      (jumps.count > atStart.jumps ? jumps.problem : undefined) ??
+      [...hazards.values()].find((hazard) => !atStart.hazards.has(hazard))?.problem ??
+      rules.batteryProblem(step) ??
+      this.pathProblem() ??
+      // The transform arrives with odometry, so it is stale while that is silent.
+      (rules.surroundings.sensorFault(now)
+        ? undefined
+        : rules.localizationProblem(step, rules.fences(step, bounds), now)) ??
+      this.problemSoFar
+    );
+  }
+
+  /** What the guard is to judge by now. Call it once for each command, before `record`. */
+  guardInput(now: number, mayCreep: boolean, deadBand: DeadBand): GuardInput {
+    const { rules, step, bounds, limits, last } = this;
+    const { surroundings } = rules;
+    // If this process stalled, the last command did not outlast its lease.
+    const seconds = Math.min(now - last.at, LEASE_MS) / 1000;
+    const speed = edgeSpeed(last.velocity, this.reach);
+    if (last.creeping) this.creepLeft -= speed * seconds;
+    if (this.stall.isStalled(surroundings.odometry.latest.pose, speed, seconds)) {
+      this.problemSoFar = STALLED;
+    }
+    const sensed = surroundings.sensedAt(now);
+    this.sensorAge = Math.max(sensed.sensorAge, this.sensorAge - AGE_FADING * seconds);
+    return {
+      ...sensed,
+      sensorAge: this.sensorAge,
+      fences: rules.fences(step, bounds),
+      limits,
+      creepLeft: mayCreep ? Math.max(0, this.creepLeft) : 0,
+      byHand: step.kind === "jog",
+      deadBand,
+    };
+  }
+
+  /** Notes the decision that goes out to the base. */
+  record(decision: GuardDecision, now: number): void {
+    this.last = { ...decision, at: now };
+  }
+
+  private pathProblem(): Problem | undefined {
+    const { longestPath = Infinity } = this.bounds;
+    const { base, surroundings } = this.rules;
+    const { velocity, travelled } = surroundings.odometry;
+    const speed = speedOf(velocity);
+    const braking = speed * (base.brakeLatency + ENDING_DELAY + speed / (2 * base.acceleration));
+    if (travelled - this.atStart.travelled + braking <= longestPath) return undefined;
+    const reason = `the way there is longer than the ${longestPath.toFixed(1)} m approved`;
+    return { code: "blocked", reason };
+  }
+}

@@ -1,0 +1,95 @@
+// What a step of the base is checked for, both when it is previewed and while it runs.
+import { distanceBetween, isApart, type Pose } from "../geometry/pose.js";
+import { STILL, type Velocity } from "../geometry/velocity.js";
+import type { Problem } from "../protocol/problem.js";
+import type { BaseProfile } from "../protocol/profile.js";
+import type { BaseStep, Bounds, StepTerms } from "../protocol/robot.js";
+import type { Place } from "../protocol/site.js";
+import type { Fence } from "./geofence.js";
+import { Guard } from "./guard.js";
+import { allows } from "./hazards.js";
+import type { Surroundings } from "./surroundings.js";
+
+/** Metres ahead and behind that the sensors must cover, for a drive to count as seen. */
+const COVERED_DRIVE = 0.3;
+
+/** A drive or a turn as a velocity that is held for one second. */
+export function wholeMotion(step: BaseStep & { kind: "drive" | "turn" }): Velocity {
+  return step.kind === "drive" ? { ...STILL, x: step.distance } : { ...STILL, yaw: step.angle };
+}
+
+/** A drive or a turn is relative to the base, so from another pose it is not what was approved. */
+export function startProblem({ start }: StepTerms, pose: Pose): Problem | undefined {
+  if (!start || !isApart(start.pose, pose, start.metres, start.radians)) return undefined;
+  const reason = "the robot is not at the pose from which this step was previewed";
+  return { code: "conflict", reason };
+}
+
+export class StepRules {
+  readonly guard: Guard;
+
+  constructor(
+    readonly base: BaseProfile,
+    readonly surroundings: Surroundings,
+    private readonly places: Record<string, Place>,
+  ) {
+    this.guard = new Guard(base);
+  }
+
+  /** The lines that the step may not cross. Those of the bounds come first. */
+  fences(step: BaseStep, { within }: Bounds): Fence[] {
+    const zones = Object.entries(this.surroundings.zones).filter(([, { kind }]) => kind !== "area");
+    const avoided = ("avoid" in step && step.avoid) || [];
+    return [
+      ...within.map((polygon) => ({ name: "its permitted zone", polygon, keepIn: true })),
+      ...zones.map(([name, { kind, polygon }]) => ({
+        name: `the ${kind.replace("_", "-")} zone "${name}"`,
+        polygon,
+        keepIn: kind === "keep_in",
+      })),
+      ...avoided.map((outline) => ({ ...outline, keepIn: false })),
+    ];
+  }
+
+  /** A step that names a place, or is bound by a zone, must know where the base is on the map. */
+  localizationProblem(step: BaseStep, fences: Fence[], now: number): Problem | undefined {
+    const needsMap = step.kind === "go_to" || fences.length > 0;
+    if (!needsMap || this.surroundings.localization.isFresh(now)) return undefined;
+    return { code: "not_localized", reason: "the robot does not know where it is on the map" };
+  }
+
+  batteryProblem(step: BaseStep): Problem | undefined {
+    const { battery: settings, goalTolerance } = this.base;
+    const { battery } = this.surroundings;
+    if (battery === null || battery >= settings.low || step.kind === "jog") return undefined;
+    const homes = settings.homes.filter((name) => Object.hasOwn(this.places, name));
+    const isGoal = (name: string) =>
+      "x" in step && distanceBetween(this.places[name] as Place, step) <= goalTolerance;
+    if (homes.some(isGoal)) return undefined;
+    const allowed = homes.length > 0 ? `go to ${homes.join(" or ")}` : "be jogged";
+    const reason = `the battery is at ${Math.floor(battery * 100)}%, so the robot may only ${allowed}`;
+    return { code: "low_battery", reason };
+  }
+
+  /** An active hazard that the step does not lead straight away from. */
+  hazardProblem(step: BaseStep & { kind: "drive" | "turn" | "go_to" }): Problem | undefined {
+    const hazards = [...this.surroundings.hazards.values()];
+    return hazards.find((one) => step.kind === "go_to" || !allows(one, wholeMotion(step), false))
+      ?.problem;
+  }
+
+  /**
+   * Whether the step leads where the sensors do not look. Memory is left out, since it may have faded
+   * by the time of the approval. Only a step for which this holds is warned of, and may creep.
+   */
+  mayBeBlind(step: BaseStep): boolean {
+    const { sources } = this.surroundings;
+    const isCovered = (velocity: Partial<Velocity>) =>
+      this.guard.canSee({ ...STILL, ...velocity }, 1, (point) =>
+        sources.some((source) => source.covers(point)),
+      );
+    if (step.kind === "jog") return true;
+    if (step.kind === "drive") return !isCovered({ x: COVERED_DRIVE * Math.sign(step.distance) });
+    return ![{ yaw: Math.PI }, { x: COVERED_DRIVE }, { x: -COVERED_DRIVE }].every(isCovered);
+  }
+}
