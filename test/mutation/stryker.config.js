@@ -1,12 +1,12 @@
 // `npm run mutation`. A mutant that survives fails the run. One that changes no behaviour is
 // marked in the source, with the reason.
 export default {
-  mutate: ["src/safety/*.ts", "!src/safety/*.test.ts"],
-  // Only the guard's own unit tests are copied, so only they can kill a mutant.
+  mutate: ["src/safety/**/*.ts", "src/geometry/**/*.ts", "!src/**/*.test.ts"],
+  // Only these folders' own unit tests are copied, so only they can kill a mutant.
   ignorePatterns: [
     "**",
-    "!src/safety/*",
-    "!src/geometry/*",
+    "!src/safety/**",
+    "!src/geometry/**",
     "!src/protocol/*.ts",
     "src/protocol/*.test.ts",
     "!test/support/base.js",
@@ -16,7 +16,8 @@ export default {
   plugins: [import.meta.resolve("@stryker-mutator/vitest-runner")],
   testRunner: "vitest",
   concurrency: 1,
-  timeoutMS: 20_000,
+  // A mutant's tests take well under a second. The rest is room for a busy machine.
+  timeoutMS: 8000,
   reporters: ["clear-text", "progress-append-only"],
   clearTextReporter: { reportTests: false, logTests: false, allowColor: false },
   thresholds: { high: 100, low: 100, break: 100 },
