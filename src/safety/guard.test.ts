@@ -72,6 +72,19 @@ describe("Promise 4: the guard has the last word", () => {
     expect(check(velocity(0.1, value))).toEqual(held(problem));
   });
 
+  test("a velocity that has decayed to almost nothing is a stop, and never comes out as NaN", () => {
+    for (const motion of [velocity(1e-200), velocity(0, 1e-320), velocity(9e-10)])
+      expect(check(motion)).toEqual(passed(STILL));
+    expect(check(velocity(1e-9))).toEqual(passed(velocity(1e-9)));
+  });
+
+  test("the least of the step's, the role's and the sensors' speeds holds", () => {
+    const limits = { speed: 0.25, pointSpeed: 0.2 };
+    expect(check(velocity(0.5), { limits })).toEqual(passed(velocity(0.2)));
+    expect(check(velocity(0.5), { limits, sensorSpeedLimit: 0.1 })).toEqual(passed(velocity(0.1)));
+    expect(check(velocity(0, 1), { limits })).toEqual(passed(velocity(0, 0.8)));
+  });
+
   test("a sensor fault forbids all motion", () => {
     for (const motion of [velocity(0.01), velocity(-0.01), velocity(0, 0.01)])
       expect(check(motion, { fault: FAULT })).toEqual(held(FAULT));
@@ -82,6 +95,62 @@ describe("Promise 4: the guard has the last word", () => {
     expect(check(velocity(away * 0.5), { hazards })).toEqual(passed(velocity(away * 0.1)));
     for (const motion of [velocity(-away * 0.01), velocity(0, 0.1), velocity(away * 0.1, -0.01)])
       expect(check(motion, { hazards })).toEqual(held(BUMPED));
+  });
+
+  test("off a bumper whose side is not known, only a person moves it, slowly", () => {
+    const hazards = [{ kind: "bumper", problem: BUMPED }];
+    expect(check(velocity(-0.5), { hazards })).toEqual(held(BUMPED));
+    expect(check(velocity(-0.5), { hazards, byHand: true })).toEqual(passed(velocity(-0.1)));
+  });
+
+  test("it slows for something that moves, further off than for what stands", () => {
+    const points = [[0, 0.6]];
+    expect(check(velocity(0.5), { points }).velocity.x).toBe(0.5);
+    expect(check(velocity(0.5), { points, moving: points }).velocity.x).toBeCloseTo(0.3);
+  });
+
+  test.each([
+    ["an obstacle", (room) => ({ points: [[0, 0.2 + room]] }), OBSTACLE],
+    ["unseen space", (room) => ({ isKnownFree: ([, y]) => y < 0.15 + room }), UNSEEN],
+  ])("a sideways motion stops short of %s too", (_, barrier, problem) => {
+    const left = velocity(0, 0, 0.05);
+    expect(check(left, barrier(0.005))).toEqual(held(problem));
+    expect(check(velocity(0, 0, -0.05), barrier(0.005)).held).toBeNull();
+    const sliding = { measured: velocity(0, 0, 0.5) };
+    expect(check(left, { ...sliding, ...barrier(0.31) })).toEqual(held(problem));
+    expect(check(left, { ...sliding, ...barrier(0.36) })).toEqual(passed(left));
+  });
+
+  describe("with motors that have a dead band", () => {
+    const deadBand = { speed: 0.05, turnSpeed: 0.2 };
+
+    test.each([
+      ["an obstacle", obstacle, OBSTACLE, 0.03, 0.04],
+      ["unseen space", darkness, UNSEEN, 0.059, 0.061],
+    ])(
+      "it is held before %s rather than slowed into the band",
+      (_, barrier, problem, tight, wide) => {
+        expect(check(velocity(0.5), barrier(tight)).held).toBeNull();
+        expect(check(velocity(0.5), { ...barrier(tight), deadBand })).toEqual(held(problem));
+        expect(check(velocity(0.5), { ...barrier(wide), deadBand }).velocity.x).toBeGreaterThan(
+          0.05,
+        );
+      },
+    );
+
+    test("the band includes its own edge, in a drive and in a turn", () => {
+      const near = { moving: [[0, 0.16]] };
+      const heldWith = (motion, speed, turnSpeed) =>
+        check(motion, { ...near, deadBand: { speed, turnSpeed } }).held;
+      expect(heldWith(velocity(0.5), 0.099, 9)).toBeNull();
+      expect(heldWith(velocity(0.5), 0.1, 0)).toEqual(OBSTACLE);
+      expect(heldWith(velocity(0, -1), 9, 0.399)).toBeNull();
+      expect(heldWith(velocity(0, -1), 0, 0.4)).toEqual(OBSTACLE);
+    });
+
+    test("a step that itself asks for such a speed is not blamed on an obstacle", () => {
+      expect(check(velocity(0.04, 0.1), { deadBand })).toEqual(passed(velocity(0.04, 0.1)));
+    });
   });
 
   describe.each([
@@ -166,6 +235,14 @@ describe("Promise 4: the guard has the last word", () => {
     },
   );
 
+  test("a turn is judged at the sideways speed that it still has, too", () => {
+    const aside = { points: [[-0.28, 0.4]] };
+    const turning = (speed, wanted) =>
+      check(velocity(0, 1, wanted), { ...aside, measured: velocity(0, 0, speed) }).held;
+    expect(turning(0.5, 0.1)).toEqual(OBSTACLE);
+    expect(turning(0.1, 0.1)).toBeNull();
+  });
+
   test("a base that is still gathering speed is not held for the tighter turn", () => {
     const atTheTail = { points: [[-0.17, -0.215]], measured: velocity(0.01) };
     expect(check(velocity(0.5, 1), atTheTail).held).toBeNull();
@@ -195,6 +272,22 @@ describe("Promise 4: the guard has the last word", () => {
       const polygon = box(0.65, -0.12, 0.7, -0.1).map((corner) => later(arc, 0.4, corner));
       const fences = [{ name: "the stairs", keepIn: false, polygon }];
       expect(rolling(arc, { fences })).toEqual(AT_FENCE);
+    });
+
+    const unseenAt = (centre) => ({
+      isKnownFree: ([x, y]) => Math.hypot(x - centre[0], y - centre[1]) > 0.03,
+    });
+
+    test("and for unseen space, unless it may creep", () => {
+      const patch = unseenAt(later(arc, 0.4, [0.65, -0.1]));
+      expect(rolling(arc, patch)).toEqual(UNSEEN);
+      expect(rolling(arc, { ...patch, creepLeft: 0.3 })).toBeNull();
+      expect(rolling(arc, unseenAt(later(arc, 0.4, [0.8, -0.1])))).toBeNull();
+    });
+
+    test("a commanded arc is slowed until it could not enter unseen space", () => {
+      const patch = unseenAt(later(arc, 0.65, [0.65, -0.1]));
+      expect(check(arc, patch, FAST)).toEqual(passed(velocity(0.8, 1.6)));
     });
 
     test("a commanded arc is slowed until it could", () => {

@@ -1,20 +1,14 @@
 import { reachOf } from "../geometry/polygon.js";
-import { compose, ORIGIN, type Point, type Pose, transformFrom } from "../geometry/pose.js";
-import {
-  advance,
-  edgeSpeed,
-  isZero,
-  STILL,
-  scaled,
-  speedOf,
-  type Velocity,
-} from "../geometry/velocity.js";
+import type { Point, Pose } from "../geometry/pose.js";
+import { edgeSpeed, isZero, STILL, scaled, speedOf, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
-import { type Fence, fenceClearance, timeToFence } from "./geofence.js";
+import { Barriers } from "./barriers.js";
+import type { Fence } from "./geofence.js";
 import { allows, type Hazard } from "./hazards.js";
 import { limited, type SpeedLimits, shareNearThings, slowingDistance } from "./limits.js";
 import { Obstacles } from "./obstacles.js";
+import { OffArcCheck } from "./off-arc.js";
 import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
 import { UnseenSpace } from "./unseen-space.js";
 
@@ -25,10 +19,11 @@ import { UnseenSpace } from "./unseen-space.js";
 const EASING = 0.15;
 /** m/s. Hardly any motors turn at less, so a motion that is slowed to this is held instead. */
 const CRAWL = 0.015;
-/** The steps by which an arc is slowed until the base could also brake off it. */
+/** m/s. Less is taken as zero, since the sums below would underflow to NaN. */
+const NEGLIGIBLE = 1e-9;
+/** An arc is slowed by this factor, again and again, until it is safe to brake off it too. */
 const BACK_OFF = 0.8;
 
-export const OBSTACLE: Problem = { code: "blocked", reason: "an obstacle is in the way" };
 export const UNSEEN: Problem = { code: "blocked", reason: "the way is not known to be free" };
 const NOT_A_VELOCITY: Problem = { code: "invalid_args", reason: "the velocity is not a number" };
 
@@ -40,7 +35,7 @@ export interface Sensed {
   measured: Velocity;
   /** Seconds since the oldest of the sensors' latest readings. */
   sensorAge: number;
-  /** m/s. It is low while a lidar sees nothing at all. */
+  /** The most m/s that the sensors allow. It is low while a lidar sees nothing at all. */
   sensorSpeedLimit: number;
   obstaclesWithin(radius: number): Point[];
   /** Those of the obstacles that move. */
@@ -67,6 +62,8 @@ export interface GuardInput extends Sensed {
   deadBand: DeadBand;
 }
 
+type Around = Pick<GuardInput, "obstaclesWithin" | "fences" | "pose">;
+
 export interface GuardDecision {
   velocity: Velocity;
   /** Why it is zero, though motion was asked for. */
@@ -81,17 +78,20 @@ const hold = (held: Problem | null): GuardDecision => ({ velocity: STILL, held, 
 export class Guard {
   private readonly reach: number;
   private readonly unseen: UnseenSpace;
+  private readonly offArc: OffArcCheck;
 
   constructor(private readonly base: BaseProfile) {
     this.reach = reachOf(base.footprint);
     this.unseen = new UnseenSpace(base.footprint);
+    this.offArc = new OffArcCheck(base, this.unseen);
   }
 
   check(wanted: Velocity, input: GuardInput): GuardDecision {
-    const { base, reach } = this;
+    const { base } = this;
     const { fault, hazards, measured, limits } = input;
-    if (isZero(wanted)) return hold(null);
-    if (!Number.isFinite(edgeSpeed(wanted, reach))) return hold(NOT_A_VELOCITY);
+    const wantedSpeed = edgeSpeed(wanted, this.reach);
+    if (wantedSpeed < NEGLIGIBLE) return hold(null);
+    if (!Number.isFinite(wantedSpeed)) return hold(NOT_A_VELOCITY);
     if (fault) return hold(fault);
     const forbidding = hazards.find((hazard) => !allows(hazard, wanted, input.byHand));
     if (forbidding) return hold(forbidding.problem);
@@ -100,31 +100,25 @@ export class Guard {
     const allowed = limited(base, wanted, { ...limits, speed });
     const reaction = reactionTime(base, input.sensorAge);
     const eased = reaction + base.brakeLatency + EASING;
-    const obstacles = this.obstaclesThatMatter(allowed, input, eased);
-    const overrun = !isZero(measured) && this.overrun(measured, input, obstacles, reaction);
+    const radius = Math.max(this.lookAhead(allowed, eased), this.lookAhead(measured, eased));
+    const barriers = this.barriersWithin(radius, input);
+    const overrun = !isZero(measured) && this.overrun(measured, input, barriers, reaction);
     if (overrun) return hold(overrun);
 
-    const decision = this.slowedToStop(allowed, input, obstacles, eased);
+    const decision = this.slowedToStop(allowed, input, barriers, eased);
 
     // A base that has yet to slow down takes the new turn at its old speed.
     const { x, y, yaw } = decision.velocity;
-    // Stryker disable next-line EqualityOperator: at the same speed, it is the motion just passed.
     const isTooFast = x * measured.x + y * measured.y < speedOf(measured) ** 2;
-    const swerve = isTooFast && this.overrun({ ...measured, yaw }, input, obstacles, reaction);
+    const swerve = isTooFast && this.overrun({ ...measured, yaw }, input, barriers, reaction);
     return swerve ? hold(swerve) : decision;
   }
 
   /** Whether `velocity` can be held for `seconds` and leave `spare` metres beyond the margin. */
-  isCollisionFree(
-    velocity: Velocity,
-    seconds: number,
-    spare: number,
-    input: Pick<GuardInput, "obstaclesWithin" | "fences" | "pose">,
-  ): boolean {
+  isCollisionFree(velocity: Velocity, seconds: number, spare: number, input: Around): boolean {
     const margin = this.base.margin + spare;
-    const radius = this.reach + margin + speedOf(velocity) * seconds;
-    const obstacles = new Obstacles(this.base.footprint, input.obstaclesWithin(radius));
-    return this.firstBarrier(velocity, seconds, input, obstacles, margin).time === Infinity;
+    const barriers = this.barriersWithin(this.reach + margin + speedOf(velocity) * seconds, input);
+    return barriers.first(velocity, seconds, margin).time === Infinity;
   }
 
   /** Whether all that `velocity` sweeps in `seconds` is known to be free. */
@@ -132,50 +126,53 @@ export class Guard {
     return this.unseen.timeToEnter(isKnownFree, velocity, seconds) === Infinity;
   }
 
-  private obstaclesThatMatter(allowed: Velocity, input: GuardInput, reaction: number): Obstacles {
+  /** Metres from the base's centre beyond which no obstacle stops or slows `velocity`. */
+  private lookAhead(velocity: Velocity, reaction: number): number {
     const { base, reach } = this;
-    const distances = [allowed, input.measured].map(
-      (velocity) =>
-        speedOf(velocity) * stoppingTime(base, velocity, reaction) +
-        slowingDistance(base, edgeSpeed(velocity, reach)),
-    );
-    return new Obstacles(base.footprint, input.obstaclesWithin(reach + Math.max(...distances)));
+    const stopping = speedOf(velocity) * stoppingTime(base, velocity, reaction);
+    return reach + stopping + slowingDistance(base, edgeSpeed(velocity, reach));
   }
 
-  /** What lies within the stopping distance of a motion that the base has, or is about to. */
+  private barriersWithin(radius: number, input: Around): Barriers {
+    const { footprint } = this.base;
+    const obstacles = new Obstacles(footprint, input.obstaclesWithin(radius));
+    return new Barriers(footprint, obstacles, input.fences, input.pose);
+  }
+
+  /** What lies within the stopping distance of a motion that the base has, or is about to have. */
   private overrun(
     motion: Velocity,
-    input: GuardInput,
-    obstacles: Obstacles,
+    { isKnownFree, creepLeft }: GuardInput,
+    barriers: Barriers,
     reaction: number,
   ): Problem | undefined {
-    const { base, unseen } = this;
+    const { base, unseen, offArc } = this;
     const horizon = stoppingTime(base, motion, reaction);
-    const barrier = this.firstBarrier(motion, horizon, input, obstacles, base.margin);
+    const barrier = barriers.first(motion, horizon, base.margin);
     if (barrier.time < Infinity) return barrier.problem;
-    const veer = this.barrierOffTheArc(motion, input, obstacles, reaction);
-    if (veer || input.creepLeft > 0) return veer;
-    // No base holds a perfect line, so its tail may stray by the margin.
-    const blindAt = unseen.timeToEnter(input.isKnownFree, motion, horizon, base.margin);
-    return blindAt < Infinity || this.isUnseenOffTheArc(motion, input, reaction)
-      ? UNSEEN
-      : undefined;
+    const veer = offArc.barrier(motion, reaction, barriers);
+    if (veer || creepLeft > 0) return veer;
+    // No base holds a perfect line, so its tail may stray into unseen space by the margin.
+    const blindAt = unseen.timeToEnter(isKnownFree, motion, horizon, base.margin);
+    const isBlind = blindAt < Infinity || offArc.entersUnseen(motion, reaction, isKnownFree);
+    return isBlind ? UNSEEN : undefined;
   }
 
+  /** Slows `allowed` until the base could stop short of every barrier, and of unseen space. */
   private slowedToStop(
     allowed: Velocity,
     input: GuardInput,
-    obstacles: Obstacles,
+    barriers: Barriers,
     reaction: number,
   ): GuardDecision {
-    const { base, reach } = this;
-    const { hazards, fences, pose, deadBand } = input;
-    const standing = Math.min(
-      hazards.length > 0 ? 0 : obstacles.clearance,
-      ...fences.map((fence) => fenceClearance(fence, base.footprint, pose)),
-    );
+    const { base, reach, unseen, offArc } = this;
+    const { hazards, deadBand, isKnownFree } = input;
+    // A pressed bumper or a cliff is right at the outline, wherever the lidars see things.
+    const standing = hazards.length > 0 ? 0 : barriers.clearance;
     const moving = new Obstacles(base.footprint, input.moving).clearance;
     const velocity = scaled(allowed, shareNearThings(base, allowed, { standing, moving }));
+
+    // From here on, each result is a share of `velocity`, from 0 to 1.
     const speed = edgeSpeed(velocity, reach);
     const horizon = stoppingTime(base, velocity, reaction);
     const shareFor = (room: number) => shareThatStops(base, velocity, reaction, room);
@@ -191,85 +188,19 @@ export class Guard {
       return share;
     };
 
-    const barrier = this.firstBarrier(velocity, horizon, input, obstacles, base.margin);
+    const barrier = barriers.first(velocity, horizon, base.margin);
     const clear = backedOff(shareFor(barrier.time), (tried) =>
-      this.barrierOffTheArc(tried, input, obstacles, reaction),
+      offArc.barrier(tried, reaction, barriers),
     );
     if (isTooSlow(clear)) return hold(barrier.problem);
 
-    const blindAt = this.unseen.timeToEnter(input.isKnownFree, velocity, horizon);
+    const blindAt = unseen.timeToEnter(isKnownFree, velocity, horizon);
     const seen = backedOff(Math.min(clear, shareFor(blindAt)), (tried) =>
-      this.isUnseenOffTheArc(tried, input, reaction),
+      offArc.entersUnseen(tried, reaction, isKnownFree),
     );
     const creep = Math.min((base.creep?.speed ?? 0) / speed, shareFor(input.creepLeft / speed));
     const share = Math.min(clear, Math.max(seen, creep));
     if (isTooSlow(share)) return hold(UNSEEN);
     return { velocity: scaled(velocity, share), held: null, creeping: share > seen };
-  }
-
-  /**
-   * Most bases ramp their speed and their turn down separately, so an arc may end in a straight line
-   * or in a turn on the spot. These are the two extremes, from where the base begins to brake.
-   */
-  private waysOffTheArc(velocity: Velocity, reaction: number) {
-    const parts = [
-      { ...velocity, yaw: 0 },
-      { ...STILL, yaw: velocity.yaw },
-    ];
-    return {
-      brakesAt: advance(ORIGIN, velocity, reaction),
-      ways: parts.map((part) => ({ part, seconds: stoppingTime(this.base, part, 0) })),
-    };
-  }
-
-  private barrierOffTheArc(
-    velocity: Velocity,
-    { fences, pose }: GuardInput,
-    obstacles: Obstacles,
-    reaction: number,
-  ): Problem | undefined {
-    // Stryker disable next-line all: a short cut. What is not an arc has no way off it.
-    if (velocity.yaw * speedOf(velocity) === 0) return undefined;
-    const { brakesAt, ways } = this.waysOffTheArc(velocity, reaction);
-    const there = { fences, pose: compose(pose, brakesAt) };
-    const around = obstacles.seenFrom(brakesAt);
-    // These are the extremes, so half of the margin is enough.
-    const margin = this.base.margin / 2;
-    return ways
-      .map(({ part, seconds }) => this.firstBarrier(part, seconds, there, around, margin))
-      .find(({ time }) => time !== Infinity)?.problem;
-  }
-
-  private isUnseenOffTheArc(velocity: Velocity, input: GuardInput, reaction: number): boolean {
-    if (velocity.yaw * speedOf(velocity) === 0) return false;
-    const { brakesAt, ways } = this.waysOffTheArc(velocity, reaction);
-    const fromThere = transformFrom(brakesAt);
-    const isKnownFree = (point: Point) => input.isKnownFree(fromThere(point));
-    return ways.some(
-      ({ part, seconds }) =>
-        this.unseen.timeToEnter(isKnownFree, part, seconds, this.base.margin) < Infinity,
-    );
-  }
-
-  /** The obstacle or fence that `velocity` meets first, and after how many seconds. */
-  private firstBarrier(
-    velocity: Velocity,
-    horizon: number,
-    { fences, pose }: Pick<GuardInput, "fences" | "pose">,
-    obstacles: Obstacles,
-    margin: number,
-  ): { time: number; problem: Problem } {
-    const { footprint } = this.base;
-    let first = { time: obstacles.timeToReach(velocity, horizon, margin), problem: OBSTACLE };
-    for (const fence of fences) {
-      const time = timeToFence(fence, { footprint, margin }, pose, velocity, horizon);
-      if (time < first.time) {
-        first = {
-          time,
-          problem: { code: "blocked", reason: `it is at the edge of ${fence.name}` },
-        };
-      }
-    }
-    return first;
   }
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { testBase, velocity } from "../../test/support/base.js";
+import { scaled } from "../geometry/velocity.js";
 import { limited, shareNearThings, slowingDistance } from "./limits.js";
 
 const base = testBase();
@@ -38,4 +39,35 @@ test.each([0.05, 0.3, 0.5])("nothing beyond the slowing distance slows %f m/s", 
   const clearance = slowingDistance(base, speed);
   expect(clearance).toBeCloseTo(0.05 + speed / 4, 9);
   expect(shareAt(velocity(speed), clearance)).toBe(1);
+});
+
+test("a step's own speeds bound the centre and the turn, and never raise the profile's", () => {
+  expect(limited(base, velocity(0, -1), { turnSpeed: 0.25 })).toEqual(velocity(0, -0.25));
+  expect(limited(base, velocity(1), { speed: 9 })).toEqual(velocity(0.5));
+  expect(limited(base, velocity(0, 2), { turnSpeed: 9 })).toEqual(velocity(0, 1));
+  expect(limited(base, velocity(3, 0, -4), {})).toEqual(scaled(velocity(3, 0, -4), 0.1));
+});
+
+test.each([
+  ["a drive", velocity(-0.4), 0.4],
+  ["a turn", velocity(0, 1), 0.25],
+  ["a left arc", velocity(0.33, 1), 0.52],
+  ["a right arc", velocity(0.33, -1), 0.52],
+  ["a sideways arc", velocity(0, 1, 0.16), 0.39],
+])("Promise 4: a role's limit bounds the fastest corner in %s", (_, motion, fastest) => {
+  const limitedTo = (pointSpeed) => Object.values(limited(base, motion, { pointSpeed }));
+  expect(limitedTo(fastest + 0.001)).toEqual(Object.values(motion));
+  expect(limitedTo(fastest / 2)).toEqual(
+    Object.values(motion).map((v) => expect.closeTo(v / 2, 9)),
+  );
+});
+
+test.each([
+  [0.02, 0.1],
+  [0.25, 0.2],
+  [0.83, 0.49],
+  [0.87, 0.5],
+])("%f m from something that moves, it passes at %f m/s", (moving, speed) => {
+  const share = shareNearThings(base, velocity(0.5), { standing: Infinity, moving });
+  expect(0.5 * share).toBeCloseTo(speed, 9);
 });

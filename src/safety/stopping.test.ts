@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { testBase, velocity } from "../../test/support/base.js";
-import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
+import { longestStop, reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
 
 const base = testBase({ acceleration: 0.5 });
 
@@ -29,4 +29,9 @@ test.each([0, 0.1, 0.5, 0.89])("the share for %f s of room stops at the end of i
 
 test.each([0.91, Infinity])("%f s of room is enough for full speed, and no more", (room) => {
   expect(shareThatStops(base, velocity(0.5), 0.4, room)).toBe(1);
+});
+
+test("the longest stop is the latency, and the slower of the two brakings from top speed", () => {
+  expect(longestStop(base)).toBeCloseTo(0.1 + 0.5 / 0.5);
+  expect(longestStop(testBase({ turnAcceleration: 0.5 }))).toBeCloseTo(0.1 + 1 / 0.5);
 });

@@ -17,7 +17,7 @@ export class UnseenSpace {
     this.reach = reachOf(footprint);
   }
 
-  /** Seconds of `velocity` until it does. What is within `forgiven` of the footprint is left out. */
+  /** Seconds of `velocity` until it does. Ground within `forgiven` metres of the footprint is exempt. */
   timeToEnter(
     isKnownFree: (point: Point) => boolean,
     velocity: Velocity,
@@ -27,7 +27,7 @@ export class UnseenSpace {
     const step = SPACING / edgeSpeed(velocity, this.reach);
     const isBeyond = (point: Point, metres: number) =>
       signedDistance(this.footprint, point[0], point[1]) > metres;
-    // The same points lead throughout, and all new ground is crossed by one of them.
+    // At a steady velocity the same points of the outline lead, and only they reach new ground.
     const first = transformFrom(advance(ORIGIN, velocity, step));
     const leading = this.outline.filter((point) => isBeyond(first(point), ROUNDING));
     for (let time = 0; time < horizon; time += step) {

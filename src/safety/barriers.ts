@@ -1,0 +1,46 @@
+import type { Polygon } from "../geometry/polygon.js";
+import { compose, type Pose } from "../geometry/pose.js";
+import type { Velocity } from "../geometry/velocity.js";
+import type { Problem } from "../protocol/problem.js";
+import { type Fence, fenceClearance, timeToFence } from "./geofence.js";
+import type { Obstacles } from "./obstacles.js";
+
+export const OBSTACLE: Problem = { code: "blocked", reason: "an obstacle is in the way" };
+
+/** All that the footprint must keep its margin from: obstacles, and the fences of zones. */
+export class Barriers {
+  constructor(
+    private readonly footprint: Polygon,
+    private readonly obstacles: Obstacles,
+    private readonly fences: Fence[],
+    /** The base, in the frame of the fences. */
+    private readonly pose: Pose,
+  ) {}
+
+  /** Metres from the footprint to the nearest one. */
+  get clearance(): number {
+    const { footprint, obstacles, fences, pose } = this;
+    const toFences = fences.map((fence) => fenceClearance(fence, footprint, pose));
+    return Math.min(obstacles.clearance, ...toFences);
+  }
+
+  /** The same barriers, for a base that has moved by `offset`. */
+  seenFrom(offset: Pose): Barriers {
+    const { footprint, obstacles, fences, pose } = this;
+    return new Barriers(footprint, obstacles.seenFrom(offset), fences, compose(pose, offset));
+  }
+
+  /** The one that `velocity` meets first, and after how many seconds: Infinity if it meets none. */
+  first(velocity: Velocity, horizon: number, margin: number): { time: number; problem: Problem } {
+    const { footprint, obstacles, fences, pose } = this;
+    let first = { time: obstacles.timeToReach(velocity, horizon, margin), problem: OBSTACLE };
+    for (const fence of fences) {
+      const time = timeToFence(fence, { footprint, margin }, pose, velocity, horizon);
+      if (time < first.time) {
+        const reason = `it is at the edge of ${fence.name}`;
+        first = { time, problem: { code: "blocked", reason } };
+      }
+    }
+    return first;
+  }
+}
