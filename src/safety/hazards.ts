@@ -38,5 +38,6 @@ export function allows({ kind, side }: Hazard, velocity: Velocity, byHand: boole
   if (!side) return byHand;
   const [x, y] = DIRECTIONS[side];
   const towards = x * velocity.x + y * velocity.y;
-  return velocity.yaw === 0 && (byHand ? towards <= 0 : towards < 0);
+  const along = x * velocity.y - y * velocity.x;
+  return velocity.yaw === 0 && towards <= 0 && (byHand || along === 0);
 }

@@ -11,16 +11,17 @@ import type { BaseProfile } from "../protocol/profile.js";
 import type { Odometry } from "../protocol/sensors.js";
 import { longestStop } from "./stopping.js";
 
-/** Metres or radians, beyond what motion explains. A localiser's usual corrections are smaller. */
+/** Metres or radians of unexplained motion that count as a jump. A localiser's corrections are less. */
 export const JUMP = 0.3;
-/** Readings are kept for this long, to place a late scan, and at most this close together. */
+/** Readings are kept for this long, to find the pose at which a late scan was taken. */
 const HISTORY_MS = 2500;
+/** Those of a fast driver are thinned out to this spacing. */
 const SPACING_MS = 10;
 /** The velocity is measured over at least this long, so that jitter in the stamps matters little. */
 const VELOCITY_MS = 75;
 /** m/s or rad/s by which a twist may differ from what the poses show. */
 const TWIST_ERROR = 0.02;
-/** The short span sees rest soon. The long one sees it in a pose that jitters by millimetres. */
+/** Rest over either span counts. The short one is quick, and the long one allows 5 mm of jitter. */
 const REST_MS = [150, 1000];
 /** m/s and rad/s. Below these the base is at rest; the slowest step that is allowed is faster. */
 const REST_SPEED = 0.005;
@@ -111,7 +112,7 @@ export class OdometryTrack {
     this.velocity = isAtRest ? STILL : this.velocitySince(earlier);
   }
 
-  /** The poses give the mean velocity of the last moment. A twist that fits them is more recent. */
+  /** The poses give the mean velocity since `earlier`. A twist is more recent, so it wins if it agrees. */
   private velocitySince(earlier: Odometry): Velocity {
     const { latest, base } = this;
     const mean = velocityFrom(earlier, latest);
@@ -126,13 +127,13 @@ export class OdometryTrack {
     return isBorneOut && !isZero(latest.twist) ? latest.twist : mean;
   }
 
+  /** It is false until the readings reach back that far, or a slow drive would pass for jitter. */
   private hasRestedFor(span: number): boolean {
     const { history, latest } = this;
     const first = history.findLastIndex(({ at }) => latest.at - at >= span);
     const [metres, radians] = [(REST_SPEED * span) / 1000, (REST_TURN_SPEED * span) / 1000];
-    return history
-      .slice(Math.max(0, first))
-      .every(({ pose }) => !isApart(pose, latest.pose, metres, radians));
+    const isNear = ({ pose }: Odometry) => !isApart(pose, latest.pose, metres, radians);
+    return first !== -1 && history.slice(first).every(isNear);
   }
 }
 

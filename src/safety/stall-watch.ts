@@ -3,9 +3,12 @@ import { edgeDistance } from "../geometry/velocity.js";
 
 /** The share of the commanded motion that counts as moving. */
 const ENOUGH = 0.15;
+/** Metres by which the pose of a base that stands may jitter. */
+const JITTER = 0.005;
 
 /** Notices a base that is commanded to move, and by its odometry does not. */
 export class StallWatch {
+  /** Seconds and metres of commanded motion since it was last seen to move, which was at `mark`. */
   private seconds = 0;
   private commanded = 0;
 
@@ -21,7 +24,9 @@ export class StallWatch {
     this.seconds += seconds;
     this.commanded += speed * seconds;
     const moved = edgeDistance(this.mark, pose, this.reach);
-    if (moved > Math.max(ENOUGH * this.commanded, 0.001)) {
+    // A very slow step may not get as far as the jitter within the timeout, so less will do for it.
+    const least = Math.min(JITTER, ENOUGH * speed * this.timeout);
+    if (moved > Math.max(ENOUGH * this.commanded, least)) {
       this.mark = pose;
       this.seconds = 0;
       this.commanded = 0;

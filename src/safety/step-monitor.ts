@@ -1,5 +1,5 @@
 import { reachOf } from "../geometry/polygon.js";
-import { edgeSpeed, STILL, speedOf } from "../geometry/velocity.js";
+import { edgeSpeed, speedOf } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseStep, Bounds, StepTerms } from "../protocol/robot.js";
 import type { DeadBand, GuardDecision, GuardInput } from "./guard.js";
@@ -23,7 +23,8 @@ export class StepMonitor {
   private readonly limits: SpeedLimits;
   private problemSoFar: Problem | undefined;
   private creepLeft: number;
-  private last: GuardDecision & { at: number };
+  private last: GuardDecision | undefined;
+  private accountedAt: number;
   /** Peak-held sensor age, so that the speed does not pulse with each scan. */
   private sensorAge = 0;
 
@@ -43,7 +44,7 @@ export class StepMonitor {
     if ("speed" in step) this.limits[step.kind === "turn" ? "turnSpeed" : "speed"] = step.speed;
     this.problemSoFar = startProblem(bounds, surroundings.poseAt(now));
     this.creepLeft = base.creep && rules.mayBeBlind(step) ? base.creep.distance : 0;
-    this.last = { at: now, velocity: STILL, held: null, creeping: false };
+    this.accountedAt = now;
   }
 
   /** Why the step must end now. A silent sensor is not among the causes: that only pauses it. */
@@ -56,7 +57,7 @@ export class StepMonitor {
       [...hazards.values()].find((hazard) => !atStart.hazards.has(hazard))?.problem ??
       rules.batteryProblem(step) ??
       this.pathProblem() ??
-      // The transform arrives with odometry, so it is stale while that is silent.
+      // The map transform arrives with odometry, so a silence must not end it as "not localized".
       (rules.surroundings.sensorFault(now)
         ? undefined
         : rules.localizationProblem(step, rules.fences(step, bounds), now)) ??
@@ -64,19 +65,12 @@ export class StepMonitor {
     );
   }
 
-  /** What the guard is to judge by now. Call it once for each command, before `record`. */
+  /** What the guard is to judge by now. */
   guardInput(now: number, mayCreep: boolean, deadBand: DeadBand): GuardInput {
-    const { rules, step, bounds, limits, last } = this;
-    const { surroundings } = rules;
-    // If this process stalled, the last command did not outlast its lease.
-    const seconds = Math.min(now - last.at, LEASE_MS) / 1000;
-    const speed = edgeSpeed(last.velocity, this.reach);
-    if (last.creeping) this.creepLeft -= speed * seconds;
-    if (this.stall.isStalled(surroundings.odometry.latest.pose, speed, seconds)) {
-      this.problemSoFar = STALLED;
-    }
-    const sensed = surroundings.sensedAt(now);
-    this.sensorAge = Math.max(sensed.sensorAge, this.sensorAge - AGE_FADING * seconds);
+    const { rules, step, bounds, limits } = this;
+    this.accountUpTo(now);
+    const sensed = rules.surroundings.sensedAt(now);
+    this.sensorAge = Math.max(sensed.sensorAge, this.sensorAge);
     return {
       ...sensed,
       sensorAge: this.sensorAge,
@@ -90,7 +84,22 @@ export class StepMonitor {
 
   /** Notes the decision that goes out to the base. */
   record(decision: GuardDecision, now: number): void {
-    this.last = { ...decision, at: now };
+    this.accountUpTo(now);
+    this.last = decision;
+  }
+
+  /** Counts the time for which the last command has been in force. */
+  private accountUpTo(now: number): void {
+    const { last } = this;
+    // If this process was frozen, the last command did not outlast its lease.
+    const seconds = Math.min(now - this.accountedAt, LEASE_MS) / 1000;
+    this.accountedAt = now;
+    this.sensorAge -= AGE_FADING * seconds;
+    if (!last) return;
+    const speed = edgeSpeed(last.velocity, this.reach);
+    if (last.creeping) this.creepLeft -= speed * seconds;
+    const { pose } = this.rules.surroundings.odometry.latest;
+    if (this.stall.isStalled(pose, speed, seconds)) this.problemSoFar = STALLED;
   }
 
   private pathProblem(): Problem | undefined {
