@@ -1,7 +1,10 @@
 import { type Problem, Refusal } from "../protocol/problem.js";
 import { BRAKE_MS, LEASE_MS } from "./timing.js";
 
-/** The right to move. It needs both the hub's renewals and the brake's cover, and never revives. */
+/**
+ * The right to move. It needs both the hub's renewals and the brake's cover, which is the brake's
+ * word that it will stop the base if this process falls silent. Once ended, it never revives.
+ */
 export class Lease {
   /** Why it has ended. The first cause stands. */
   problem: Problem | undefined;
