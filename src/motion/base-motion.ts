@@ -37,7 +37,7 @@ const FRESH_START = 1;
 const DITHERING = 20;
 /** Seconds of waiting after which a `go_to` looks for a new path, and after which it backs off. */
 const START_OVER = 0.15;
-const BACK_OFF = 4;
+const BACK_OFF = 2;
 /** Metres beyond the margin that an arc off the searched path has to leave. */
 const ARC_SPARE = 0.02;
 /** Metres of such an arc that must be known free. The guard sees to the rest as it comes. */
@@ -265,6 +265,7 @@ export class BaseMotion implements Activity {
         });
         paths.find({ ...request, ...options, startedAt }, answer);
       },
+      obstaclesWithin: (radius) => this.guardInput.obstaclesWithin(radius),
       isClear: (velocity, seconds) =>
         guard.isCollisionFree(velocity, seconds, ARC_SPARE, this.guardInput) &&
         guard.canSee(

@@ -1,17 +1,18 @@
-import { firstPartOf, type Path } from "../geometry/path.js";
-import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
-import { STILL, type Velocity } from "../geometry/velocity.js";
+import { firstPartOf, type Path, type Waypoint } from "../geometry/path.js";
+import { reachOf } from "../geometry/polygon.js";
+import { distanceBetween, type Point, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
+import { STILL } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
+import { BackOff, type Room } from "./back-off.js";
 import {
-  approach,
   type ControlInput,
   type Controller,
   type Steering,
   TURN_TOLERANCE,
   turn,
 } from "./controllers.js";
-import type { Goal, PathAnswer } from "./path-finder.js";
+import type { Goal, PathAnswer, Route } from "./path-finder.js";
 import { PathFollower } from "./path-follower.js";
 import { isRoute } from "./route-search.js";
 
@@ -26,20 +27,14 @@ const NO_WAY_MS = 2000;
 const STAND_OFF = 0.6;
 /** Metres after which the ground that it could not see is behind it. */
 const CAUTIOUS_FOR = 0.4;
-/** It backs off by up to so many metres, at this speed, from what is nearer than that. */
-const BACK_OFF = 0.5;
-const BACK_OFF_SPEED = 0.2;
-/** Metres of the way back that must be clear for it to go on backing off. */
-const BACK_OFF_CLEAR = 0.15;
 
 /** What `go_to` asks of path search and of the guard. */
-export interface WayFinding {
+export interface WayFinding extends Room {
   /** With `avoidUnseen`, the path keeps off the ground next to the base that is not known free. */
   findPath(
     options: { now: number; current?: Path; improve: boolean; avoidUnseen: boolean },
     answer: (answer: PathAnswer) => void,
   ): void;
-  isClear(velocity: Velocity, seconds: number): boolean;
 }
 
 /** Follows a path and replans as it sees more. Where there is no way, it draws up and waits. */
@@ -48,9 +43,11 @@ export class GoToController implements Controller {
   needsCreep = false;
   private follower: PathFollower | undefined;
   private lastTurn: Controller | undefined;
-  private backingOff: { from: Pose; direction: number } | undefined;
+  private backingOff: BackOff | undefined;
   /** What blocks the only way, while the follower has just the part before that. */
   private blockedBy: Problem | undefined;
+  /** Where that is, if the base is nearer to it than it should wait. */
+  private tooNear: Point | undefined;
   private noWay: { since: number; until: number; problem: Problem } | undefined;
   private avoidsUnseen = false;
   private blindAt: Pose | undefined;
@@ -71,8 +68,9 @@ export class GoToController implements Controller {
   steer(input: ControlInput): Steering {
     const { base, goal } = this;
     const { now, pose } = input;
-    const away = this.backOffVelocity(pose);
+    const away = this.backingOff?.steer(pose);
     if (away) return { velocity: away, waitingFor: this.blockedBy };
+    if (this.backingOff) this.startOver(input, false);
     if (this.lastTurn) return this.lastTurn.steer(input);
     const period = this.blockedBy ? BLOCKED_MS : CHECK_MS;
     if (!this.isAsking && now - this.askedAt >= period) this.ask(input);
@@ -110,28 +108,10 @@ export class GoToController implements Controller {
     this.blindAt = pose;
   }
 
-  /** Makes room for whoever stands close before or behind it, and then tries again. */
+  /** Makes room for whoever stands close to it or blocks its way, and then tries again. */
   backOff({ pose }: ControlInput): void {
-    const direction = [-1, 1].find(
-      (way) => !this.hasRoom(-way, BACK_OFF) && this.hasRoom(way, BACK_OFF_CLEAR),
-    );
-    if (direction) this.backingOff = { from: pose, direction };
-  }
-
-  private hasRoom(direction: number, metres: number): boolean {
-    return this.ways.isClear({ ...STILL, x: direction }, metres);
-  }
-
-  private backOffVelocity(pose: Pose): Velocity | undefined {
-    if (!this.backingOff) return undefined;
-    const { from, direction } = this.backingOff;
-    const left = BACK_OFF - distanceBetween(from, pose);
-    this.follower = this.lastTurn = undefined;
-    if (left > 0 && this.hasRoom(direction, BACK_OFF_CLEAR)) {
-      return { ...STILL, x: approach(this.base, direction * left, BACK_OFF_SPEED) };
-    }
-    this.backingOff = undefined;
-    return undefined;
+    const blockage = this.tooNear && toLocal(pose, this.tooNear);
+    this.backingOff = BackOff.begin(this.base, this.ways, pose, blockage);
   }
 
   private needCreep(): void {
@@ -160,7 +140,8 @@ export class GoToController implements Controller {
       if (avoidUnseen && (!route || route.blocked)) this.needCreep();
       this.avoidsUnseen = avoidUnseen;
       this.blockedBy = route?.blocked?.problem;
-      if (isRoute(answer)) this.follow(answer.path, answer.blocked?.afterMetres);
+      this.tooNear = undefined;
+      if (isRoute(answer)) this.follow(answer);
       else {
         this.follower = undefined;
         this.noWay = { since: this.noWay?.since ?? now, until: now, problem: answer };
@@ -168,11 +149,15 @@ export class GoToController implements Controller {
     });
   }
 
-  private follow(path: Path, blockedAfter = Infinity): void {
-    const metres = blockedAfter - STAND_OFF;
+  private follow({ path, blocked }: Route): void {
+    const clear = blocked ? blocked.afterMetres : Infinity;
+    const metres = (clear ?? 0) - STAND_OFF;
     // It does not inch forwards each time that what it waits for shifts a little.
     const part = firstPartOf(path, metres > STAND_OFF / 2 ? metres : 0);
     this.follower = new PathFollower(this.base, this.goal.speed, part);
     this.noWay = undefined;
+    if (clear === undefined || metres >= 0) return;
+    const { x, y } = firstPartOf(path, clear + reachOf(this.base.footprint)).at(-1) as Waypoint;
+    this.tooNear = [x, y];
   }
 }

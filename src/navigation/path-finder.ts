@@ -40,7 +40,11 @@ export interface PathRequest extends Start {
 export interface Route {
   path: Path;
   /** Set if there is no way just now. The path is then the one that it waits for. */
-  blocked?: { afterMetres: number; problem: Problem };
+  blocked?: {
+    problem: Problem;
+    /** How much of the path is clear. Undefined if the path is a guess, and not worth starting on. */
+    afterMetres?: number;
+  };
 }
 
 /** A Problem is one that waiting does not mend, such as a goal inside a wall of the map. */

@@ -18,8 +18,10 @@ const AT_CORNER = 0.008;
 const START_TURN = 0.15;
 const END_TURN = 0.02;
 /** Radians. An arc to a point further aside swings too wide of the path. */
-const WIDEST_BEARING = 0.7;
+const WIDEST_BEARING = 1.2;
 const SHORTEST_ARC = 0.15;
+/** An arc turns no faster than the base can start or stop turning in this time. */
+const SWING_SECONDS = 0.8;
 
 /**
  * Rounds a path's corners in arcs where those are clear. Elsewhere it turns and drives just as the
@@ -94,7 +96,7 @@ export class PathFollower {
       if (chord < SHORTEST_ARC || Math.abs(bearing) > WIDEST_BEARING) continue;
       const curvature = (2 * y) / chord ** 2;
       const length = chord * (bearing / Math.sin(bearing) || 1);
-      const turning = Math.min(0.8 * base.maxTurnSpeed, 0.4 * base.turnAcceleration);
+      const turning = Math.min(base.maxTurnSpeed, SWING_SECONDS * base.turnAcceleration);
       const top = Math.min(speed, turning / Math.abs(curvature));
       // Past a point in mid-path, the next arc may have to be a shorter one.
       const linear = approach(base, isLast ? length : length / 2, top);

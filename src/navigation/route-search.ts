@@ -58,7 +58,7 @@ export function awaitedRoute(given: PathRequest, known: KnownObstacles): PathAns
     return { ...route, blocked: { afterMetres, problem: isAtGoal ? GOAL_TAKEN : WAY_SHUT } };
   }
   const guess = walls.length > 0 ? route : routeRound([]);
-  return isRoute(guess) ? { ...guess, blocked: { afterMetres: 0, problem: WAY_SHUT } } : NO_WAY;
+  return isRoute(guess) ? { ...guess, blocked: { problem: WAY_SHUT } } : NO_WAY;
 }
 
 export const isRoute = (answer: PathAnswer): answer is Route =>

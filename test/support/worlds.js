@@ -217,3 +217,19 @@ export const ROBOTS = Object.fromEntries(
     Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`),
   ]),
 );
+
+/** The faults of a cheap robot, and the profile that suits them, as `--set` texts for bench/barn.yaml. */
+export const IMPERFECT = [
+  "sim.latency=0.1",
+  "sim.deadBand={speed: 0.03, turnSpeed: 0.1}",
+  "sim.drift=0.01",
+  "sim.localizationNoise=0.045",
+  "sim.lidar.rate=7",
+  "sim.lidar.delay=0.045",
+  "sim.lidar.noise=0.045",
+  "sim.lidar.lostBeams=0.02",
+  "sim.lidar.rangeMin=0",
+  "sim.lidar.blindZone=0.16",
+  "base.frame=map",
+  "base.lidars.front.timeout=0.4",
+];

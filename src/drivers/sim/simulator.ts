@@ -82,7 +82,9 @@ export class Simulator {
     if (this.ticks++ % this.ticksPerScan === 0) {
       scans.push(...Object.keys(base.lidars).map((lidar) => this.scan(lidar, at)));
     }
-    const due = scans.filter((scan) => scan.at + sim.lidar.delay * 1000 <= at).length;
+    // The lidar was running before time began, so its first scan is there at once.
+    const delay = this.time === 0 ? 0 : sim.lidar.delay * 1000;
+    const due = scans.filter((scan) => scan.at + delay <= at).length;
     for (const scan of scans.splice(0, due)) senses.scan(scan);
   }
 
