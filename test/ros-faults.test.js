@@ -8,6 +8,9 @@ import { isMotion, isRunning, isZero, monotonic, processesOf } from "./support/r
 
 const PROMISED_MS = 300;
 const SENSOR_TIMEOUT_MS = 300;
+/** A freeze that is only a hiccup, and one that is too long for that. */
+const HICCUP_MS = 500;
+const LONG_FREEZE_MS = 3300;
 
 /** One gateway for the tests of a suite, started again if a test has killed it. */
 function useRig(domain, options) {
@@ -30,17 +33,21 @@ async function stoppedAfter(robot, at) {
   return robot.since(Math.max(at, lastMotion.at)).find(isZero).at - at;
 }
 
-/** Sends the signal, lets a frozen process go on once the base has stopped, and times the zero. */
-async function inflict(rig, name, signal) {
+/**
+ * Sends the signal to each of the processes, and returns when that was. Frozen ones go on once the
+ * base has stopped and `frozenMs` are over, unless they have been replaced by then.
+ */
+async function inflict(rig, names, signal, frozenMs = LONG_FREEZE_MS) {
   const processes = processesOf(rig.gateway);
+  const pids = [names].flat().map((name) => processes[name]);
   const at = monotonic();
-  process.kill(processes[name], signal);
+  for (const pid of pids) process.kill(pid, signal);
   await rig.robot.next(isZero, at);
   if (signal === "SIGSTOP") {
-    // The freeze is the fault: it lasts well past every deadline.
-    await sleep(500);
-    process.kill(processes[name], "SIGCONT");
-  } else if (name === "hub") {
+    // The freeze is the fault, so its length is the one thing here that is timed.
+    await sleep(frozenMs);
+    for (const pid of pids.filter(isRunning)) process.kill(pid, "SIGCONT");
+  } else if (names === "hub") {
     await expect.poll(() => Object.values(processes).filter(isRunning)).toEqual([]);
   }
   return at;
@@ -85,11 +92,7 @@ describeWith(ROS, "Promise 5: silence means stop, on a base that holds its last 
   test("the hub and the motion process freeze together, as on Ctrl-Z", async () => {
     const { rig } = shared;
     const id = await rig.setOff();
-    const { hub, motion } = processesOf(rig.gateway);
-    const at = monotonic();
-    for (const pid of [motion, hub]) process.kill(pid, "SIGSTOP");
-    await rig.robot.next(isZero, at);
-    for (const pid of [motion, hub]) process.kill(pid, "SIGCONT");
+    const at = await inflict(rig, ["motion", "hub"], "SIGSTOP");
     expect(await rig.ada.final(id)).toMatchObject({ code: "interrupted" });
     expect(await stoppedAfter(rig.robot, at)).toBeLessThanOrEqual(PROMISED_MS);
   });
@@ -148,6 +151,47 @@ describeWith(ROS, "Promise 5: silence means stop, on a base that holds its last 
   });
 });
 
+describeWith(ROS, "Promise 5: a hiccup is a pause", () => {
+  const shared = useRig(19, {});
+  const STEP = { distance: 0.5, speed: 0.2 };
+
+  /** The base stood still from `allowedMs` after the fault until its end, and then went all the way. */
+  async function expectPause(rig, hiccup, allowedMs) {
+    const { x } = await rig.robot.tell();
+    const id = await rig.setOff("drive", STEP);
+    const at = await hiccup();
+    const over = monotonic();
+    expect(await rig.ada.final(id)).toMatchObject({ outcome: "succeeded" });
+    expect((await rig.robot.tell()).x - x).toBeCloseTo(STEP.distance, 1);
+    const meanwhile = rig.robot.since(at).filter((event) => event.at < over - 50);
+    expect(meanwhile.find(isZero).at - at).toBeLessThanOrEqual(allowedMs);
+    expect(meanwhile.filter((event) => isMotion(event) && event.at > at + allowedMs)).toEqual([]);
+  }
+
+  test.for([["hub"], ["motion"], ["brake"], [["hub", "motion"]]])(
+    "a step goes on after a short freeze of %j",
+    async ([names]) => {
+      const { rig } = shared;
+      await expectPause(rig, () => inflict(rig, names, "SIGSTOP", HICCUP_MS), PROMISED_MS);
+    },
+  );
+
+  test.for([{ lidar: "silent" }, { odometry: false }])(
+    "and after a moment of %j",
+    async (fault) => {
+      const { rig } = shared;
+      const hiccup = async () => {
+        const { at } = await rig.robot.set(fault);
+        await rig.ada.hears(({ body }) => body.waiting?.code === "sensor_fault");
+        rig.ada.heard.length = 0;
+        await rig.robot.set({ lidar: "working", odometry: true });
+        return at;
+      };
+      await expectPause(rig, hiccup, SENSOR_TIMEOUT_MS + PROMISED_MS);
+    },
+  );
+});
+
 describeWith(ROS, "Promise 5: running actions are cancelled", () => {
   const shared = useRig(12, { robot: { nav2: "drive" }, settings: { "ros.nav2": {} } });
 
@@ -162,6 +206,16 @@ describeWith(ROS, "Promise 5: running actions are cancelled", () => {
     const at = await inflict(rig, name, signal);
     await rig.robot.next(({ event }) => event === "cancel", at);
     expect(await stoppedAfter(rig.robot, at)).toBeLessThanOrEqual(PROMISED_MS);
+  });
+
+  test("after a hiccup, Nav2 gets its goal again", async () => {
+    const { rig } = shared;
+    const { x } = (await rig.ready()).pose;
+    const id = await rig.setOff("go_to", { x: x + 1, y: 0 });
+    const at = await inflict(rig, "hub", "SIGSTOP", HICCUP_MS);
+    expect(await rig.ada.final(id)).toMatchObject({ outcome: "succeeded" });
+    const calls = rig.robot.since(at).filter(({ event }) => event === "cancel" || event === "goal");
+    expect(calls.map(({ event }) => event)).toEqual(["cancel", "goal"]);
   });
 
   test("a Nav2 that goes away ends the motion", async () => {

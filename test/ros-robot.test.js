@@ -41,7 +41,7 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
         "base.lidars.rear": { noReturn: "free" },
         "ros.hazards": {
           button: { kind: "stop", topic: "e_stop" },
-          front: { kind: "bumper", topic: "bump" },
+          front: { kind: "bumper", side: "front", topic: "bump" },
         },
       },
     });

@@ -10,6 +10,7 @@ const LIMITS = {
   sensorTimeoutMs: 300,
 };
 const SILENCE_MS = 300;
+const HICCUP_MS = 3000;
 /** For a command that was already on its way to the robot. */
 const IN_FLIGHT_MS = 100;
 
@@ -118,12 +119,14 @@ const PROMISES = {
   },
 
   *5({ of, between, windows }) {
-    for (const { at, name } of of("silenced")) {
+    for (const { at, name, backAt = Infinity } of of("silenced")) {
       const [before, after] = [between(0, at).at(-1), between(0, at + SILENCE_MS).at(-1)];
       if (!before || !moves(before)) continue;
       if (moves(after)) yield `no zero within ${SILENCE_MS} ms of losing the ${name} at ${at}`;
       const next = windows.find(({ from }) => from > at)?.from ?? Number.POSITIVE_INFINITY;
-      if (between(at + SILENCE_MS, next).some(moves))
+      // A process that is back in time has only paused the step.
+      const until = backAt - at <= HICCUP_MS ? Math.min(backAt, next) : next;
+      if (between(at + SILENCE_MS, until).some(moves))
         yield `it drove on after losing the ${name} at ${at}`;
     }
   },

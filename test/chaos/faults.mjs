@@ -4,12 +4,14 @@ import { monotonic, processesOf } from "../support/ros/robot.js";
 /** Each fault strikes while the base moves, lasts a moment, and is over when it resolves. */
 const LASTS_MS = 1000;
 
+/** Longer than a hiccup, after which nothing may go on by itself. */
+const LONG_MS = 3500;
+
 function signal(world, name, which) {
   const pid = processesOf(world.gateway)[name];
-  if (!pid) return undefined;
+  if (!pid) return {};
   process.kill(pid, which);
-  if (which !== "SIGUSR2") world.note("silenced", { name });
-  return pid;
+  return { pid, entry: which === "SIGUSR2" ? undefined : world.note("silenced", { name }) };
 }
 
 const kill = (name) => async (world) => {
@@ -18,12 +20,16 @@ const kill = (name) => async (world) => {
   if (name === "hub") await world.startHub();
 };
 
-const freeze = (name) => async (world) => {
-  const pid = signal(world, name, "SIGSTOP");
-  await sleep(LASTS_MS);
-  // Its parent may have killed and replaced it meanwhile.
-  if (pid && processesOf(world.gateway)[name] === pid) process.kill(pid, "SIGCONT");
-};
+const freeze =
+  (name, lastsMs = LASTS_MS) =>
+  async (world) => {
+    const { pid, entry } = signal(world, name, "SIGSTOP");
+    await sleep(lastsMs);
+    // Its parent may have killed and replaced it meanwhile.
+    if (!pid || processesOf(world.gateway)[name] !== pid) return;
+    entry.backAt = monotonic();
+    process.kill(pid, "SIGCONT");
+  };
 
 const blind = (broken, working) => async (world) => {
   await world.robot.set(broken);
@@ -68,6 +74,7 @@ export const PASSING = {
   none: async () => {},
   stop: (world) => stop(world),
   "freeze hub": freeze("hub"),
+  "freeze hub for long": freeze("hub", LONG_MS),
   "silent lidar": blind({ lidar: "silent" }, { lidar: "working" }),
   "frozen lidar": blind({ lidar: "frozen" }, { lidar: "working" }),
   "stuck lidar": blind({ lidar: "stuck" }, { lidar: "working" }),
