@@ -1,7 +1,6 @@
 import { getPriority, setPriority } from "node:os";
 
 const NICE = -10;
-const BACKGROUND = 5;
 
 /** Puts this process ahead of the model and the hub, where the system allows it. */
 export function raisePriority(): void {
@@ -12,7 +11,7 @@ export function raisePriority(): void {
   }
 }
 
-/** Puts the calling thread behind the others. On Linux each thread has a priority of its own. */
+/** Gives up the raised priority, for the calling thread alone. On Linux each thread has a priority of its own. */
 export function lowerPriority(): void {
-  setPriority(Math.max(getPriority(), BACKGROUND));
+  setPriority(Math.max(getPriority(), 0));
 }

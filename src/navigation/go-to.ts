@@ -156,7 +156,7 @@ export class GoToController implements Controller {
     const part = firstPartOf(path, metres > STAND_OFF / 2 ? metres : 0);
     this.follower = new PathFollower(this.base, this.goal.speed, part);
     this.noWay = undefined;
-    if (clear === undefined || metres >= 0) return;
+    if (clear === undefined || clear >= STAND_OFF / 2) return;
     const { x, y } = firstPartOf(path, clear + reachOf(this.base.footprint)).at(-1) as Waypoint;
     this.tooNear = [x, y];
   }

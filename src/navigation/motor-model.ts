@@ -8,8 +8,10 @@ const TRIAL = 0.35;
 /** It has moved if odometry shows this share of what was commanded, or so many metres or radians. */
 const ENOUGH = 0.1;
 const NOTICEABLE = 0.003;
+/** A speed that is only this much above one that was too slow is taken to be too slow as well. */
+const NEARLY = 1.05;
 /** A speed that was too slow is raised by this factor. */
-const RAISE = 1.5;
+const RAISE = 1.45;
 /** A base that does not move at over this share of its top speed is stuck, not in its dead band. */
 const WIDEST_BAND = 0.6;
 /** The share of the learnt band that is kept from one step to the next, so that an error fades. */
@@ -42,7 +44,7 @@ class Axis {
     if (speed !== 0 && trial.seconds < this.trialSeconds) return;
     const hasMoved = trial.moved >= Math.min(ENOUGH * trial.commanded, NOTICEABLE);
     if (!hasMoved && trial.least < WIDEST_BAND * this.top) {
-      this.tooSlow = Math.max(this.tooSlow, trial.least);
+      this.tooSlow = Math.max(this.tooSlow, NEARLY * trial.least);
     }
     this.trial = { seconds: 0, commanded: 0, moved: 0, least: Infinity };
   }

@@ -19,6 +19,8 @@ const BETTER = 0.93;
 const FARTHEST_GOAL = 200;
 const WIDEST_DETOUR = 50;
 const FENCE_SPACING = 0.04;
+/** Radians. A pose fits if the base could turn by this much there. */
+const WIGGLE = 0.001;
 /** Metres beyond the footprint's reach, within which something counts as standing on the goal. */
 const ON_THE_GOAL = 0.5;
 
@@ -93,6 +95,9 @@ class SearchArea {
     const isClear = current && this.space(SPARE_TO_KEEP).canFollow(current, undefined, goal.yaw);
     if (isClear && !improve) return "keep";
 
+    // A search would try every pose around a goal that is taken before it gave up.
+    if (!isClear && !this.fitsAtGoal()) return NO_WAY;
+
     const box = boxAround(points.concat(this.ends), 2 * this.radius + 0.5);
     for (const spare of SPARES) {
       const space = this.space(spare);
@@ -116,6 +121,22 @@ class SearchArea {
       metres += distanceBetween(...leg);
     }
     return metres;
+  }
+
+  /** Whether the footprint fits anywhere within the tolerance of the goal. */
+  private fitsAtGoal(): boolean {
+    const { goal, shape } = this.request;
+    const space = this.space(SPARE_TO_KEEP);
+    const turns = (count: number) =>
+      Array.from({ length: count }, (_, i) => (i * 2 * Math.PI) / count);
+    const yaws = goal.yaw === undefined ? turns(32) : [goal.yaw];
+    return [0, 0.4, 0.8].some((share) =>
+      turns(share === 0 ? 1 : 16).some((bearing) => {
+        const x = goal.x + share * shape.goalTolerance * Math.cos(bearing);
+        const y = goal.y + share * shape.goalTolerance * Math.sin(bearing);
+        return yaws.some((yaw) => space.canFace({ x, y, yaw }, yaw + WIGGLE));
+      }),
+    );
   }
 
   private space(spare: number): FreeSpace {

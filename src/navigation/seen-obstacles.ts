@@ -15,9 +15,12 @@ export const FORGET_AFTER_MS = 10 * 60_000;
 /** What came into free space is likely a person, who does not stay once out of sight. */
 const VISITOR_MS = 20_000;
 const VISITED_CELL = 0.1;
+const BODY_WIDTH = 0.4;
 /** A return is moving if a scan of about this age saw through it, by so many metres. */
 const COMPARED_MS = 1000;
 const CLEARLY_PAST = 0.15;
+/** Metres. Further off, a small error in the heading can make a wall look as if it had moved. */
+const SURELY_MOVING = 3.5;
 /** Metres. What moves further off will be elsewhere by the time that the base gets there. */
 const MOVING_MATTERS = 1.5;
 
@@ -55,10 +58,13 @@ export class SeenObstacles {
       this.earlier = [];
     }
     this.jumps = jumps;
+    const left: Point[] = [];
     for (const [key, sighting] of cells) {
       const isOld = now - sighting.at > (sighting.isVisitor ? VISITOR_MS : FORGET_AFTER_MS);
+      if (isOld && sighting.isVisitor) left.push(sighting.point);
       if (isOld || scans.some((scan) => showsGone(scan, sighting))) cells.delete(key);
     }
+    if (left.length > 0) this.forgetAround(left, now);
     for (const [key, at] of visited) if (now - at > COMPARED_MS) visited.delete(key);
 
     this.earlier = this.earlier.filter(({ at }) => now - at <= COMPARED_MS);
@@ -70,7 +76,7 @@ export class SeenObstacles {
         const range = distanceTo(scan.origin, point);
         const place = cellKey(point[0], point[1], VISITED_CELL);
         const isMoving = compared.some((old) => seesThrough(old, ...point, CLEARLY_PAST));
-        const isVisitor = isMoving || visited.has(place);
+        const isVisitor = (isMoving && range < SURELY_MOVING) || visited.has(place);
         if (isVisitor) visited.set(place, now);
         if (!isMoving) cells.set(cellKey(...point, CELL), { point, at: now, range, isVisitor });
         else if (range < MOVING_MATTERS) this.passing.push(point);
@@ -84,6 +90,14 @@ export class SeenObstacles {
     const { size } = cells;
     for (const [key, { at }] of cells) if (at < time) cells.delete(key);
     return cells.size < size;
+  }
+
+  /** A visitor's far side came into view only after it had arrived, and goes with the rest of it. */
+  private forgetAround(visitors: Point[], now: number): void {
+    for (const [key, { point, at }] of this.cells) {
+      const isNear = ([x, y]: Point) => distanceTo({ x, y }, point) < BODY_WIDTH;
+      if (now - at > COMPARED_MS && visitors.some(isNear)) this.cells.delete(key);
+    }
   }
 }
 

@@ -28,9 +28,13 @@ export class StallWatch {
     const least = Math.min(JITTER, ENOUGH * speed * this.timeout);
     if (moved > Math.max(ENOUGH * this.commanded, least)) {
       this.mark = pose;
-      this.seconds = 0;
-      this.commanded = 0;
+      this.reset();
     }
     return this.seconds > this.timeout;
+  }
+
+  reset(): void {
+    this.seconds = 0;
+    this.commanded = 0;
   }
 }

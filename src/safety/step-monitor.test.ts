@@ -87,6 +87,15 @@ describe("Promise 4: a step ends", () => {
     expect(monitor.problem(3050)).toEqual({ code: "stalled", reason });
   });
 
+  test("but not while the guard holds it now and then", () => {
+    const monitor = robot().begin(DRIVE);
+    const held = { ...sent(STILL), held: { code: "blocked", reason: "an obstacle" } };
+    for (let now = 1000; now <= 5000; now += 125) {
+      monitor.record(now % 1000 === 0 ? held : sent(velocity(0.02)), now);
+    }
+    expect(monitor.problem(5000)).toBeUndefined();
+  });
+
   test("but not while it moves as commanded", () => {
     const { move, begin } = robot();
     const monitor = begin(DRIVE);

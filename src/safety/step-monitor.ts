@@ -86,6 +86,8 @@ export class StepMonitor {
   record(decision: GuardDecision, now: number): void {
     this.accountUpTo(now);
     this.last = decision;
+    // Near the margin the guard allows speeds that the motors may not manage. That is no stall.
+    if (decision.held) this.stall.reset();
   }
 
   /** Counts the time for which the last command has been in force. */
