@@ -2,7 +2,7 @@ import { type Box, boxAround, distanceOutside } from "./box.js";
 import { headingOf, legsOf, type Path, type Waypoint } from "./path.js";
 import type { PointIndex } from "./point-index.js";
 import { type Polygon, reachOf, signedDistance } from "./polygon.js";
-import { distanceBetween, type Point, type Pose, wrapAngle } from "./pose.js";
+import { distanceBetween, distanceTo, type Point, type Pose, wrapAngle } from "./pose.js";
 import { timeUntilContact } from "./swept-contact.js";
 import { advance } from "./velocity.js";
 
@@ -38,6 +38,8 @@ export class FreeSpace {
     this.box = boxAround(shape.footprint, 0);
     this.needed = shape.margin + spare;
     const atStart = this.clearance(from, obstacles.around(from.x, from.y));
+    // A base that starts nearer to something than is needed must still be able to leave. It may
+    // give up half of the spare metres to do so, but none of its margin.
     const eased = Math.max(Math.min(atStart, shape.margin), atStart - spare / 2);
     this.neededAtStart = Math.max(0, Math.min(this.needed, eased));
     this.neededFromUnseen = Math.min(UNSEEN_SPACING, this.clearance(from, unseen));
@@ -47,15 +49,10 @@ export class FreeSpace {
   turnRoom(pose: Pose, angle: number): number {
     const { x, y, yaw } = pose;
     const most = Math.abs(angle);
-    const inReach = (points: readonly Point[], gap: number) =>
-      points.filter(
-        (point) => (point[0] - x) ** 2 + (point[1] - y) ** 2 <= (this.reach + gap) ** 2,
-      );
     const needed = this.neededAt(pose);
-    const obstacles = inReach(this.obstacles.around(x, y), needed);
-    // Unseen ground may touch the outline between its points, so a turn gets no easing from it.
-    const unseen = inReach(this.start.unseen, UNSEEN_SPACING);
-    if (obstacles.length + unseen.length === 0) return most;
+    const obstacles = within(this.obstacles.around(x, y), pose, this.reach + needed);
+    // Unseen ground lies between its points too, so a turn keeps their whole spacing from them.
+    const unseen = within(this.start.unseen, pose, this.reach + UNSEEN_SPACING);
     const slackAt = (turned: number) => {
       const at = { x, y, yaw: yaw + Math.sign(angle) * turned };
       return Math.min(
@@ -108,6 +105,7 @@ export class FreeSpace {
     return distanceBetween(pose, this.start.from) < START_AREA ? this.neededAtStart : this.needed;
   }
 
+  /** Metres from the footprint to the nearest point, but no more than FAR beyond the margin. */
   private clearance({ x, y, yaw }: Pose, points: readonly Point[]): number {
     const { footprint, margin } = this.start.shape;
     const cos = Math.cos(yaw);
@@ -118,9 +116,15 @@ export class FreeSpace {
       const dy = point[1] - y;
       const ahead = cos * dx + sin * dy;
       const aside = cos * dy - sin * dx;
+      // Stryker disable next-line ConditionalExpression,EqualityOperator: a short cut for far points.
       if (distanceOutside(this.box, ahead, aside) < least)
         least = Math.min(least, signedDistance(footprint, ahead, aside));
     }
     return least;
   }
+}
+
+function within(points: readonly Point[], centre: Pose, radius: number): Point[] {
+  // Stryker disable next-line MethodExpression,ConditionalExpression,EqualityOperator: a short cut for far points.
+  return points.filter((point) => distanceTo(centre, point) <= radius);
 }

@@ -26,10 +26,11 @@ export class PointIndex {
     let points = neighbourhoods.get(key);
     if (!points) {
       points = [];
-      for (const dx of [-radius, 0, radius]) {
-        for (const dy of [-radius, 0, radius]) {
-          for (const point of buckets.get(cellKey(x + dx, y + dy, radius)) ?? NONE)
-            points.push(point);
+      // Counted in whole cells: at a cell's edge, adding the radius could round past a neighbour.
+      const [column, row] = [Math.floor(x / radius), Math.floor(y / radius)];
+      for (const i of [column - 1, column, column + 1]) {
+        for (const j of [row - 1, row, row + 1]) {
+          for (const point of buckets.get(cellKey(i, j, 1)) ?? NONE) points.push(point);
         }
       }
       neighbourhoods.set(key, points);

@@ -15,7 +15,11 @@ export function signedDistance(polygon: Polygon, x: number, y: number): number {
     // A repeated vertex gives 0 / 0.
     const along = clamp((dx * edgeX + dy * edgeY) / (edgeX ** 2 + edgeY ** 2) || 0, 0, 1);
     least = Math.min(least, (dx - along * edgeX) ** 2 + (dy - along * edgeY) ** 2);
-    if (to[1] > y !== from[1] > y && dx < (edgeX * dy) / edgeY) inside = !inside;
+    // From inside, a ray along x crosses an odd number of edges.
+    if (to[1] > y !== from[1] > y) {
+      // Stryker disable next-line EqualityOperator: a ray to the left does as well as one to the right.
+      if (dx < (edgeX * dy) / edgeY) inside = !inside;
+    }
     from = to;
   }
   return inside ? -Math.sqrt(least) : Math.sqrt(least);

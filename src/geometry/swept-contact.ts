@@ -4,7 +4,8 @@ const ROUNDING = 1e-9;
 
 /**
  * The last time at which `slackAt` is not yet negative, or Infinity if it lasts until `horizon`.
- * The slack changes by at most `speed` a second, so the sweep can skip ahead by what is left of it.
+ * Slack is the metres of room beyond what must be kept clear. It changes by at most `speed` a
+ * second, so the sweep can skip ahead by what is left of it.
  */
 export function timeUntilContact(
   slackAt: (seconds: number) => number,
