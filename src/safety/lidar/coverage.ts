@@ -4,8 +4,10 @@ import { BLIND, FULL_TURN, isReturn, type Scan } from "./scan.js";
 const DEGREE = FULL_TURN / 360;
 /** So many degrees of returns do not vanish between two scans, unless something blanks them. */
 const SUDDEN_LOSS = 45;
-/** Degrees to either side of straight ahead. */
+/** Degrees to either side of straight ahead. A gap that reaches into these is a gap ahead. */
 const AHEAD = 40;
+/** Degrees to either side. Driving forwards needs nothing further back to be taken as open. */
+const FLANKS = 120;
 /** Degrees. A gap ahead that is narrower is a far door or a dark patch. */
 const NARROW = 30;
 /** A wall that is seen out to this share of `range_max` ends there because the range does. */
@@ -19,21 +21,19 @@ export interface Sector {
   to: number;
 }
 
-/** Beams with no return, side by side. The numbers may run past the last beam, round to the first. */
-interface Gap {
-  first: number;
-  end: number;
-}
+/** In place of a scan's number: a bearing has had no return, or has lost it in a sudden loss. */
+const NEVER = -1;
+const BLANKED = -2;
 
 /**
  * Which of a lidar's bearings are known to work. A scan filter blanks a sector in a way that reads
  * like open space, so "no return" can mean "free" only at a bearing that has had a return.
  */
 export class Coverage {
-  /** The sectors of the latest scan that have never had a return, and so are unseen. */
+  /** The sectors of the latest scan that are not known to work, and so are unseen. */
   blindSectors: Sector[] = [];
   /** For each degree, the number of the last scan that had a return there. */
-  private readonly lastReturn = new Float64Array(360).fill(Number.NaN);
+  private readonly lastReturn = new Float64Array(360).fill(NEVER);
   private scans = 0;
 
   /**
@@ -41,34 +41,55 @@ export class Coverage {
    * be trusted, and BLIND if not. With `unfiltered`, every one is trusted.
    */
   resolve(scan: Scan, noReturn: number, unfiltered: boolean): void {
+    const { beams } = scan;
+    const unproven = unfiltered ? new Set<number>() : this.unprovenBeams(scan);
+    beams.forEach((range, beam) => {
+      if (!Number.isFinite(range)) beams[beam] = unproven.has(beam) ? BLIND : noReturn;
+    });
+    this.blindSectors = runsOf(beams, (_, beam) => unproven.has(beam))
+      .filter((run) => degreesOf(scan, run) >= NOTABLE)
+      .map((run) => sectorOf(scan, run));
+  }
+
+  /** Notes the scan's returns, and gives those beams with no return that a filter may have blanked. */
+  private unprovenBeams(scan: Scan): Set<number> {
     const { lastReturn } = this;
     const { beams } = scan;
     const previous = this.scans++;
-    const gaps = gapsIn(beams);
-    const silent = gaps.reduce((sum, { first, end }) => sum + end - first, 0);
     let returns = 0;
-    for (let i = 0; i !== beams.length; i++) {
-      if (!isReturn(beams[i] as number)) continue;
-      lastReturn[degreeOf(scan, i)] = this.scans;
+    beams.forEach((range, beam) => {
+      if (!isReturn(range)) return;
+      lastReturn[degreeOf(scan, beam)] = this.scans;
       returns++;
-    }
-    this.blindSectors = [];
+    });
+    const gaps = runsOf(beams, (range) => !Number.isFinite(range));
+    const isMostlyEmpty = gaps.reduce((sum, gap) => sum + gap.length, 0) > returns;
+    const unproven = new Set<number>();
     for (const gap of gaps) {
-      const inGap = Array.from({ length: gap.end - gap.first }, (_, i) => gap.first + i);
-      const lost = inGap.filter((beam) => lastReturn[degreeOf(scan, beam)] === previous);
-      if (degreesOf(scan, lost.length) >= SUDDEN_LOSS) {
-        for (const beam of inGap) lastReturn[degreeOf(scan, beam)] = Number.NaN;
-      }
-      const isOpen = unfiltered || isOpenAhead(scan, inGap, silent > returns);
-      const unproven = inGap.filter(
-        (beam) => !isOpen && Number.isNaN(lastReturn[degreeOf(scan, beam)]),
-      );
-      for (const beam of inGap) beams[beam % beams.length] = noReturn;
-      for (const beam of unproven) beams[beam % beams.length] = BLIND;
-      if (degreesOf(scan, unproven.length) >= NOTABLE) {
-        this.blindSectors.push(sectorOf(scan, unproven));
+      this.noteSuddenLoss(scan, gap, previous);
+      const isOpen = looksOpenAhead(scan, gap, isMostlyEmpty);
+      for (const beam of gap) {
+        const last = lastReturn[degreeOf(scan, beam)];
+        // A gap that is open ahead may run on into a sector that a filter blanks. A scan with no
+        // return at all moves the base only if the profile's `emptyScanSpeed` vouches for it.
+        const isTakenAsOpen =
+          isOpen &&
+          beams[beam] === Infinity &&
+          (returns === 0 || Math.abs(bearingOf(scan, beam)) <= FLANKS);
+        if (last === BLANKED || (last === NEVER && !isTakenAsOpen)) unproven.add(beam);
       }
     }
+    return unproven;
+  }
+
+  /** If much of a gap had returns in the scan before, no earlier return vouches for any of it. */
+  private noteSuddenLoss(scan: Scan, gap: number[], previous: number): void {
+    const { lastReturn } = this;
+    const degrees = gap.map((beam) => degreeOf(scan, beam));
+    const lost = degrees.filter((degree) => lastReturn[degree] === previous);
+    if (degreesOf(scan, lost) < SUDDEN_LOSS) return;
+    for (const degree of degrees) if (lastReturn[degree] !== BLANKED) lastReturn[degree] = NEVER;
+    for (const degree of lost) lastReturn[degree] = BLANKED;
   }
 }
 
@@ -76,32 +97,35 @@ export class Coverage {
  * A robot that starts in a hall, or facing a long corridor, has had no return from ahead, and could
  * never move to get one. So a gap ahead is taken as open if it looks as open space does.
  */
-function isOpenAhead(scan: Scan, gap: number[], isMostlyEmpty: boolean): boolean {
+function looksOpenAhead(scan: Scan, gap: number[], isMostlyEmpty: boolean): boolean {
   const { beams, rangeMax } = scan;
   const rangeOf = (beam: number) => beams.at(beam % beams.length) as number;
   const edges = [(gap[0] as number) - 1, (gap.at(-1) as number) + 1].map(rangeOf);
-  // A few lost beams among them do not make it a filter's work.
-  const plain = gap.filter((beam) => rangeOf(beam) === Infinity);
   return (
-    plain.length > gap.length / 2 &&
     gap.some((beam) => Math.abs(bearingOf(scan, beam)) <= AHEAD) &&
-    (isMostlyEmpty ||
-      degreesOf(scan, gap.length) < NARROW ||
-      Math.max(...edges) > FADING * rangeMax)
+    (isMostlyEmpty || degreesOf(scan, gap) < NARROW || Math.max(...edges) > FADING * rangeMax)
   );
 }
 
-function gapsIn(beams: Float32Array): Gap[] {
-  const gaps: Gap[] = [];
-  // Starting at a beam that is in no gap keeps the gap across beam 0 in one piece.
-  const start = beams.findIndex(Number.isFinite) + 1;
+/** The numbers of the beams that pass a test, in groups of neighbours. */
+function runsOf(beams: Float32Array, test: (range: number, beam: number) => boolean): number[][] {
+  const runs: number[][] = [];
+  let run: number[] | undefined;
+  // Starting at a beam that is in no run keeps the run across beam 0 in one piece.
+  const start = Math.max(
+    0,
+    beams.findIndex((range, beam) => !test(range, beam)),
+  );
   for (let i = start; i !== start + beams.length; i++) {
-    if (Number.isFinite(beams[i % beams.length])) continue;
-    const last = gaps.at(-1);
-    if (last?.end === i) last.end++;
-    else gaps.push({ first: i, end: i + 1 });
+    const beam = i % beams.length;
+    if (!test(beams[beam] as number, beam)) run = undefined;
+    else if (run) run.push(beam);
+    else {
+      run = [beam];
+      runs.push(run);
+    }
   }
-  return gaps;
+  return runs;
 }
 
 /** In whole degrees, from -180 to 180. */
@@ -110,8 +134,8 @@ const bearingOf = ({ origin, increment }: Scan, beam: number) =>
 
 const degreeOf = (scan: Scan, beam: number) => (bearingOf(scan, beam) + 360) % 360;
 
-const degreesOf = ({ increment }: Scan, beams: number) =>
-  Math.round((beams * Math.abs(increment)) / DEGREE);
+const degreesOf = ({ increment }: Scan, beams: number[]) =>
+  Math.round((beams.length * Math.abs(increment)) / DEGREE);
 
 function sectorOf(scan: Scan, beams: number[]): Sector {
   const [first, last] = [beams[0], beams.at(-1)].map((beam) => bearingOf(scan, beam as number));

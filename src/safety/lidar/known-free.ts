@@ -27,6 +27,7 @@ export class KnownFreeSpace {
   add(view: View): void {
     const { seconds, distance } = this.base.memory;
     const [last, kept] = this.views;
+    // The newest view always counts, but stays only if it adds something to the one before it.
     if (kept && isSameView(last as View, kept)) this.views.shift();
     this.views = [view, ...this.views.slice(0, MOST_VIEWS)].filter(
       ({ at, travelled }) =>

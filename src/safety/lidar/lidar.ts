@@ -26,6 +26,7 @@ export class Lidar implements ObstacleSource {
   private flaw: string | undefined;
   /** Where the base was when it first sent the ranges that it sends now. */
   private repeatsSince: Pose | undefined;
+  // Stryker disable next-line BooleanLiteral: the first scan sets it before anything reads it.
   private isFrozen = false;
 
   constructor(

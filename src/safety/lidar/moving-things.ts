@@ -41,8 +41,9 @@ export class MovingThings {
       this.appearedAt = undefined;
       return;
     }
-    const mean = (axis: 0 | 1) => points.reduce((sum, p) => sum + p[axis], 0) / points.length;
-    const [x, y] = [mean(0), mean(1)];
+    // Stryker disable next-line ArithmeticOperator: mirrored places are as far from each other.
+    const total = (axis: 0 | 1) => points.reduce((sum, point) => sum + point[axis], 0);
+    const [x, y] = [total(0) / points.length, total(1) / points.length];
     this.appearedAt ??= { x, y };
     if (distanceTo(this.appearedAt, [x, y]) > WALKED) this.walkerSeenAt = at;
   }

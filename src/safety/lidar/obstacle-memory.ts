@@ -3,7 +3,7 @@ import { contains, reachOf } from "../../geometry/polygon.js";
 import { distanceTo, type Point, toLocal } from "../../geometry/pose.js";
 import type { BaseProfile } from "../../protocol/profile.js";
 import type { View } from "./known-free.js";
-import { beamsAround } from "./scan.js";
+import { BLIND, beamsAround } from "./scan.js";
 
 /** Metres. Whatever its `range_min` says, a lidar may be blind this near. An LDS-02 says 0. */
 const USUAL_BLIND_ZONE = 0.2;
@@ -13,7 +13,7 @@ const VANISHING_BAND = 0.15;
 const LARGEST_BLIND_ZONE = 0.6;
 /** Metres. A return this near to an earlier one is the same surface. */
 const RANGE_NOISE = 0.03;
-/** Metres. How far from one scan to the next a thin thing, and a wide one, may have been seen. */
+/** Metres that a thin thing, and a wide one such as a person, may move between two scans. */
 const THIN_SHIFT = 0.06;
 const WIDE_SHIFT = 0.4;
 /** A thing is wide if it has this many returns within THIN_SHIFT of each other. */
@@ -23,11 +23,14 @@ const GHOST_MS = 2000;
 /** Metres. One point is kept for each square of this side. */
 const CELL = 0.01;
 
-interface Remembered {
+interface Sighting {
   point: Point;
   /** When it was last seen, and from how many metres. */
   at: number;
   range: number;
+}
+
+interface Remembered extends Sighting {
   /** Only one scan had it, as with dust or a reflection. */
   isGhost: boolean;
 }
@@ -36,7 +39,7 @@ interface Remembered {
 export class ObstacleMemory {
   private readonly cells = new Map<number, Remembered>();
   private readonly reach: number;
-  /** The last two scans, the later one first. */
+  /** The last scan that was added, and the returns of the one before it. */
   private last: { view: View; returns: readonly Point[] } | undefined;
   private returnsBefore: readonly Point[] | undefined;
 
@@ -48,6 +51,7 @@ export class ObstacleMemory {
     return this.cells.values();
   }
 
+  /** Keeps what earlier scans showed and this one cannot. `returns` are this scan's. */
   add(view: View, returns: readonly Point[]): void {
     const { cells, last } = this;
     for (const [key, remembered] of cells) {
@@ -57,11 +61,11 @@ export class ObstacleMemory {
     if (last) {
       const { at, scan } = last.view;
       for (const point of last.returns) {
-        const seen = { point, at, range: distanceTo(scan.origin, point), isGhost: false };
+        const seen = { point, at, range: distanceTo(scan.origin, point) };
         if (!this.isHidden(seen, view)) continue;
-        seen.isGhost = isInBlindZone(seen, view) && this.isUnconfirmed(point, last.returns);
+        const isGhost = isInBlindZone(seen, view) && this.isUnconfirmed(point, last.returns);
         const key = cellKey(point[0], point[1], CELL);
-        if (!seen.isGhost || !cells.has(key)) cells.set(key, seen);
+        if (!isGhost || !cells.has(key)) cells.set(key, { ...seen, isGhost });
       }
     }
     this.returnsBefore = last?.returns;
@@ -69,17 +73,19 @@ export class ObstacleMemory {
   }
 
   /** Whether the scan leaves it open that the point is still there. */
-  private isHidden(seen: Remembered, view: View): boolean {
+  private isHidden(seen: Sighting, view: View): boolean {
     const { point, at } = seen;
     const { pose, scan } = view;
     const { footprint, memory } = this.base;
     // Further off, the free space around it is forgotten before the base can get there.
     if (distanceTo(pose, point) > memory.distance + this.reach + scan.rangeMin) return false;
-    const { distance, shorter, longer } = beamsAround(scan, point[0], point[1]);
+    const { distance, shorter, longer, nearest } = beamsAround(scan, point[0], point[1]);
+    // Beams that pass beside a shadow or a blind sector say nothing of a thin thing within it.
+    const isReachedBy = (range: number) => nearest > BLIND && range > distance - RANGE_NOISE;
     // Too close to measure reads as no return, so there only a real return sees through it.
     const isGone = isInBlindZone(seen, view)
-      ? longer < Infinity && shorter > Math.max(0, distance - RANGE_NOISE)
-      : longer > distance - RANGE_NOISE || view.at - at > memory.seconds * 1000;
+      ? longer < Infinity && isReachedBy(shorter)
+      : isReachedBy(longer) || view.at - at > memory.seconds * 1000;
     return !isGone && !contains(footprint, toLocal(pose, point));
   }
 
@@ -91,7 +97,8 @@ export class ObstacleMemory {
   }
 }
 
-function isInBlindZone({ point, range }: Remembered, { scan }: View): boolean {
+/** Whether the point may now be too close to measure: it is very near, or nearer than last seen. */
+function isInBlindZone({ point, range }: Sighting, { scan }: View): boolean {
   const usual = Math.max(scan.rangeMin, USUAL_BLIND_ZONE) + VANISHING_BAND;
   return distanceTo(scan.origin, point) < Math.max(usual, Math.min(range, LARGEST_BLIND_ZONE));
 }

@@ -26,7 +26,10 @@ export interface Scan {
 
 export const isReturn = (range: number): boolean => range > BLIND && range < Infinity;
 
-/** Its returns. One within `share` of its range from the last is left out, to bound their number. */
+/**
+ * The points that its beams hit. To bound their number, a point is left out if its distance from
+ * the last one kept is under `share` of its range.
+ */
 export function returnsOf({ origin, increment, beams }: Scan, share = 0.01): Point[] {
   const points: Point[] = [];
   let lastBeam = Number.NEGATIVE_INFINITY;
@@ -44,13 +47,19 @@ export function returnsOf({ origin, increment, beams }: Scan, share = 0.01): Poi
   return points;
 }
 
-/** How far a point is from the lidar, and the shorter and longer of the beams on either side. */
+/**
+ * How far a point is from the lidar, the `shorter` and `longer` of the beams on either side of it,
+ * and the one `nearest` to it. The first two skip a narrow gap of BLIND or SHADOW beams.
+ */
 export function beamsAround({ origin, increment, beams }: Scan, x: number, y: number) {
   const distance = Math.sqrt((x - origin.x) ** 2 + (y - origin.y) ** 2);
   const bearing = Math.atan2(y - origin.y, x - origin.x) - origin.yaw;
-  const turns = (increment < 0 ? -bearing : bearing) / FULL_TURN;
+  const turns = (Math.sign(increment) * bearing) / FULL_TURN;
   const count = beams.length;
-  let before = Math.floor(((turns - Math.floor(turns)) * FULL_TURN) / Math.abs(increment)) + count;
+  const place = ((turns - Math.floor(turns)) * FULL_TURN) / Math.abs(increment);
+  const nearest = beams[Math.round(place) % count] as number;
+  // A whole turn is added so that stepping back never gives a negative index.
+  let before = Math.floor(place) + count;
   let after = before + 1;
   let bridged = BRIDGED_GAP;
   for (;;) {
@@ -61,7 +70,7 @@ export function beamsAround({ origin, increment, beams }: Scan, x: number, y: nu
     // Very near the lidar even a wide angle is a narrow gap, so the angle has a limit too.
     const widest = Math.min(count / 8, bridged / (distance * Math.abs(increment)));
     if (shorter > BLIND || after - before >= widest) {
-      return { distance, shorter, longer: Math.max(one, other) };
+      return { distance, shorter, longer: Math.max(one, other), nearest };
     }
     if (one > BLIND) after++;
     else before--;
