@@ -244,8 +244,10 @@ describe("Promise 4: the guard has the last word", () => {
   });
 
   test("a base that is still gathering speed is not held for the tighter turn", () => {
-    const atTheTail = { points: [[-0.17, -0.215]], measured: velocity(0.01) };
-    expect(check(velocity(0.5, 1), atTheTail).held).toBeNull();
+    const points = [[-0.17, -0.215]];
+    expect(check(velocity(0.5, 1), { points }).held).toBeNull();
+    expect(check(velocity(0.5, 1), { points, measured: velocity(0.01) }).held).toBeNull();
+    expect(check(velocity(0, 1, 0.5), { points, measured: velocity(0, 0, 0.001) }).held).toBeNull();
   });
 
   describe("a base may leave its arc while it brakes", () => {

@@ -1,5 +1,5 @@
 import type { Point } from "../geometry/pose.js";
-import type { Velocity } from "../geometry/velocity.js";
+import { speedOf, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { HazardInput, Side } from "../protocol/sensors.js";
 
@@ -38,6 +38,5 @@ export function allows({ kind, side }: Hazard, velocity: Velocity, byHand: boole
   if (!side) return byHand;
   const [x, y] = DIRECTIONS[side];
   const towards = x * velocity.x + y * velocity.y;
-  const along = x * velocity.y - y * velocity.x;
-  return velocity.yaw === 0 && towards <= 0 && (byHand || along === 0);
+  return velocity.yaw === 0 && (byHand ? towards <= 0 : towards === -speedOf(velocity));
 }

@@ -118,13 +118,13 @@ describe("Promise 3: a step ends", () => {
   });
 
   test("in time to stop within its approved length", () => {
-    const { move, begin } = robot({ acceleration: 0.5 });
+    const { move, begin } = robot({ acceleration: 0.25 });
     move(1500, 0.25);
-    const [longer, shorter] = [0.601, 0.599].map((longestPath) => begin(TRIP, { longestPath }));
-    // It has gone 0.25 m. At 0.5 m/s it goes 0.1 m more before it brakes, and 0.25 m as it does.
+    const [longer, shorter] = [0.851, 0.849].map((longestPath) => begin(TRIP, { longestPath }));
+    // It has gone 0.25 m. At 0.5 m/s it goes 0.1 m more before it brakes, and 0.5 m as it does.
     move(2000, 0.5);
     expect(longer.problem(2000)).toBeUndefined();
-    const reason = "the way there is longer than the 0.6 m approved";
+    const reason = "the way there is longer than the 0.8 m approved";
     expect(shorter.problem(2000)).toEqual({ code: "blocked", reason });
   });
 

@@ -152,6 +152,10 @@ describe("a step may be blind", () => {
     expect(blindSteps(([x]) => Math.abs(x) < 0.55)).toEqual(["jog"]);
   });
 
+  test("but not if it goes nowhere", () => {
+    expect(rulesFor().mayBeBlind(drive(0))).toBe(false);
+  });
+
   test("but not if two sensors cover it between them", () => {
     expect(
       blindSteps(

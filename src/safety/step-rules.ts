@@ -14,8 +14,8 @@ import type { Surroundings } from "./surroundings.js";
 const COVERED_DRIVE = 0.3;
 
 /** A drive or a turn as a velocity that is held for one second. */
-export function wholeMotion(step: BaseStep & { kind: "drive" | "turn" }): Velocity {
-  return step.kind === "drive" ? { ...STILL, x: step.distance } : { ...STILL, yaw: step.angle };
+export function wholeMotion(step: { distance?: number; angle?: number }): Velocity {
+  return { x: step.distance ?? 0, y: 0, yaw: step.angle ?? 0 };
 }
 
 /** A drive or a turn is relative to the base, so from another pose it is not what was approved. */
