@@ -97,13 +97,17 @@ export class BaseMotion implements Activity {
   }
 
   problem(now: number): Problem | undefined {
-    return this.monitor.problem(now) ?? this.parts.driver.peripherals?.overhang?.();
+    const overhang = this.parts.driver.peripherals?.overhang?.();
+    return this.monitor.problem(now) ?? (overhang?.code === "sensor_fault" ? undefined : overhang);
   }
 
   outage(now: number): { problem: Problem; since: number } | undefined {
     const { surroundings } = this.parts.rules;
     const problem = surroundings.sensorFault(now);
-    return problem && { problem, since: surroundings.readAt };
+    if (problem) return { problem, since: surroundings.readAt };
+    // Without its joint states, nothing says that the arm is inside the footprint.
+    const overhang = this.parts.driver.peripherals?.overhang?.();
+    return overhang?.code === "sensor_fault" ? { problem: overhang, since: now } : undefined;
   }
 
   start(now: number, signal: AbortSignal): void {
@@ -157,13 +161,16 @@ export class BaseMotion implements Activity {
 
   outcome(now: number): Outcome | undefined {
     const { controller } = this;
-    const off = controller.missed?.(this.controlInput(now));
-    if (!off) return {};
+    const miss = controller.missed?.(this.controlInput(now));
+    if (!miss) return {};
     if (controller instanceof DelegatedTrip) {
-      return { problem: { code: "blocked", reason: `Nav2 stopped ${off} from the goal` } };
+      return { problem: { code: "blocked", reason: `Nav2 stopped ${miss.by} from the goal` } };
     }
     if (this.retries++ < MOST_RETRIES) return undefined;
-    return { problem: { code: "tool_failed", reason: `it came to rest ${off} from its target` } };
+    if (miss.isTolerable) return {};
+    return {
+      problem: { code: "tool_failed", reason: `it came to rest ${miss.by} from its target` },
+    };
   }
 
   private controlInput(now: number): ControlInput {

@@ -1,7 +1,13 @@
 import type { ExternalNavigator } from "../drivers/driver.js";
 import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
 import { STILL } from "../geometry/velocity.js";
-import type { ControlInput, Controller, Steering } from "../navigation/controllers.js";
+import {
+  type ControlInput,
+  type Controller,
+  type Miss,
+  missOf,
+  type Steering,
+} from "../navigation/controllers.js";
 import type { Goal } from "../navigation/path-finder.js";
 import type { Clock } from "../protocol/clock.js";
 import { type Problem, problemOf } from "../protocol/problem.js";
@@ -53,11 +59,10 @@ export class DelegatedTrip implements Controller {
   }
 
   /** Nav2 can report success far from the goal, so its word is not enough. */
-  missed({ pose }: ControlInput): string | undefined {
+  missed({ pose }: ControlInput): Miss | undefined {
     const { tolerance, yawTolerance } = this.navigator;
     const metres = distanceBetween(pose, this.goal);
     const radians = Math.abs(wrapAngle(pose.yaw - (this.goal.yaw ?? pose.yaw)));
-    if (metres > tolerance) return `${metres.toFixed(2)} m`;
-    return radians > yawTolerance ? `${radians.toFixed(2)} rad` : undefined;
+    return missOf(metres, "m", tolerance) ?? missOf(radians, "rad", yawTolerance);
   }
 }

@@ -4,6 +4,7 @@ import type { DeviceStep } from "../protocol/robot.js";
 import type { Activity, Outcome, Progress } from "./activity.js";
 
 const NO_DEVICE: Problem = { code: "unavailable", reason: "the robot has no such device" };
+const NO_JOINTS: Problem = { code: "sensor_fault", reason: "the arm has no fresh joint states" };
 
 export interface DeviceCallOptions {
   step: DeviceStep;
@@ -33,9 +34,10 @@ export class DeviceCall implements Activity {
     return this.options.peripherals ? undefined : NO_DEVICE;
   }
 
-  /** The device watches its own sensors. */
-  outage(): undefined {
-    return undefined;
+  outage(now: number): { problem: Problem; since: number } | undefined {
+    const { step, peripherals } = this.options;
+    const isUnsensed = step.kind === "arm" && peripherals?.joints === null;
+    return isUnsensed ? { problem: NO_JOINTS, since: now } : undefined;
   }
 
   start(_now: number, signal: AbortSignal): void {

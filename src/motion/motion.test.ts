@@ -28,11 +28,12 @@ function setUp(overrides = []) {
     signals.push(signal);
     return new Promise((_, reject) => signal.addEventListener("abort", reject));
   };
+  const peripherals = { run, joints: {} };
   const publish = (velocity) => published.push(isZero(velocity) ? "zero" : "go");
   const motion = new Motion({
     config: loadConfig(profileFile("sim"), [...TOOLS, ...overrides]),
     clock: { monotonic: () => world.now },
-    driver: { start() {}, peripherals: { run }, publish },
+    driver: { start() {}, peripherals, publish },
     brake,
     paths: new PathPlanner(),
     tell({ type, id, lease, problem }) {
@@ -71,7 +72,7 @@ function setUp(overrides = []) {
   motion.start();
   setStopped(false);
   sense();
-  const parties = { world, brake, motion, published, done, leases, signals };
+  const parties = { world, brake, motion, published, done, leases, signals, peripherals };
   return { ...parties, start, cover, renew, pass, sense, setStopped };
 }
 
@@ -224,17 +225,27 @@ describe("Promise 5: a hiccup is a pause", () => {
     expect([pass(500), done.get(1)]).toEqual(["zero", code]);
   });
 
-  test("the arm's move is cancelled, and sent again once the arm has stopped", async () => {
-    const { world, signals, pass } = underWay(ARM);
-    world.hub = false;
-    pass(250);
-    world.hub = true;
-    pass(200);
-    expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
-    await settled();
-    pass(200);
-    expect(signals.map(({ aborted }) => aborted)).toEqual([true, false]);
-  });
+  test.for([
+    ["the hub", ({ world }, isSilent) => Object.assign(world, { hub: !isSilent })],
+    [
+      "its joint states",
+      ({ peripherals }, isSilent) => Object.assign(peripherals, { joints: isSilent ? null : {} }),
+    ],
+  ])(
+    "without %s, the arm's move is cancelled, and sent again once it has stopped",
+    async ([, silence]) => {
+      const parts = underWay(ARM);
+      const { signals, pass } = parts;
+      silence(parts, true);
+      pass(250);
+      silence(parts, false);
+      pass(200);
+      expect(signals.map(({ aborted }) => aborted)).toEqual([true]);
+      await settled();
+      pass(200);
+      expect(signals.map(({ aborted }) => aborted)).toEqual([true, false]);
+    },
+  );
 });
 
 test("a step ends once the base is at rest, or should long have been", () => {

@@ -34,6 +34,7 @@ export function sensedState(
     ok: trouble === undefined,
     detail: trouble ?? "fresh",
   });
+  const unplaced = odometry.trouble(now) && "cannot be used without odometry";
   const lost = localized ? undefined : "has no fresh transform from map to odometry";
   return {
     pose: compose(frame, pose),
@@ -49,7 +50,10 @@ export function sensedState(
     path: path.map(({ x, y }) => toCentimetres([x, y])),
     battery,
     sensors: [
-      ...sources.map((source) => check(`${source.kind} ${source.name}`, source.trouble(now))),
+      ...sources.map((source) => {
+        const trouble = source.trouble(now);
+        return check(`${source.kind} ${source.name}`, trouble && (unplaced ?? trouble));
+      }),
       check("odometry", odometry.trouble(now)),
       ...(base.frame === "map" ? [check("localization", lost)] : []),
       ...Array.from(hazards, ([name, { problem }]) => check(name, problem.reason)),

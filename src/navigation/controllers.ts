@@ -13,6 +13,9 @@ const LAST_SPEED = 0.04;
 const LAST_TURN_SPEED = 0.12;
 /** Radians by which a step may miss its heading. */
 export const TURN_TOLERANCE = 0.1;
+/** Metres and radians. A drive or a turn that ends further from its target tries again. */
+const GOOD_DRIVE = 0.03;
+const GOOD_TURN = 0.035;
 /** Radians. A drive leaves its heading by no more to get onto its line, since it may end so. */
 const DRIVE_SLANT = 0.06;
 
@@ -32,11 +35,30 @@ export interface ControlInput {
 /** A controller may go on moving while it waits, to draw up or to make room. */
 export type Steering = { velocity: Velocity; waitingFor?: Problem } | "arrived" | Problem;
 
+export interface Miss {
+  /** With its unit. */
+  by: string;
+  /** It is worth another try, but no failure. */
+  isTolerable: boolean;
+}
+
+/** A miss by `off`, unless that is within `good`. */
+export function missOf(
+  off: number,
+  unit: string,
+  tolerance: number,
+  good = tolerance,
+): Miss | undefined {
+  return off > good
+    ? { by: `${off.toFixed(2)} ${unit}`, isTolerable: off <= tolerance }
+    : undefined;
+}
+
 /** Proposes velocities for one step. The guard decides what becomes of them. */
 export interface Controller {
   steer(input: ControlInput): Steering;
-  /** Asked at rest after it has arrived: by how much it missed, if that is too much. */
-  missed?(input: ControlInput): string | undefined;
+  /** Asked at rest after it has arrived. Undefined if it is near enough. */
+  missed?(input: ControlInput): Miss | undefined;
 }
 
 /** The speed, with the sign of `left`, at which the base can still stop in those metres. */
@@ -97,7 +119,7 @@ export function drive(base: BaseProfile, frame: Frame, end: Pose, speed: number)
       const [past, aside] = offsetAt(input);
       // It does not answer for having started beside its line.
       const off = Math.hypot(past, Math.max(0, Math.abs(aside) - Math.abs(start?.aside ?? 0)));
-      return off > Math.max(0.05, base.goalTolerance) ? `${off.toFixed(2)} m` : undefined;
+      return missOf(off, "m", Math.max(0.05, base.goalTolerance), GOOD_DRIVE);
     },
   };
 }
@@ -125,7 +147,7 @@ export function turn(
     missed(input) {
       // Another try goes the way that is left, which is back if it has turned too far.
       way = leftAt(input);
-      return Math.abs(left) > TURN_TOLERANCE ? `${Math.abs(left).toFixed(2)} rad` : undefined;
+      return missOf(Math.abs(left), "rad", TURN_TOLERANCE, GOOD_TURN);
     },
   };
 }

@@ -8,6 +8,8 @@ import { BackOff, type Room } from "./back-off.js";
 import {
   type ControlInput,
   type Controller,
+  type Miss,
+  missOf,
   type Steering,
   TURN_TOLERANCE,
   turn,
@@ -89,13 +91,13 @@ export class GoToController implements Controller {
     return this.lastTurn.steer(input);
   }
 
-  missed({ pose }: ControlInput): string | undefined {
+  missed({ pose }: ControlInput): Miss | undefined {
     // Another try starts with a new path.
     this.follower = this.lastTurn = undefined;
-    const off = distanceBetween(pose, this.goal);
-    if (off > this.base.goalTolerance) return `${off.toFixed(2)} m`;
-    const left = Math.abs(this.turnLeft(pose));
-    return left > TURN_TOLERANCE ? `${left.toFixed(2)} rad` : undefined;
+    return (
+      missOf(distanceBetween(pose, this.goal), "m", this.base.goalTolerance) ??
+      missOf(Math.abs(this.turnLeft(pose)), "rad", TURN_TOLERANCE)
+    );
   }
 
   /** The guard holds the base at rest, so the path has to start afresh from where it stands. */

@@ -72,6 +72,11 @@ export class OdometryTrack {
       : advance(before.pose, this.velocity, Math.min(seconds, base.odometryTimeout));
   }
 
+  /** Whether the readings come near enough to `time` for `poseAt` to be right. */
+  canPlace(time: number): boolean {
+    return !(time - this.latest.at > this.base.odometryTimeout * 1000);
+  }
+
   isAtRest(now: number): boolean {
     return !this.trouble(now) && isZero(this.velocity);
   }

@@ -42,6 +42,16 @@ describe("Promise 4: the base may not move at all", () => {
     expect(surroundings.fault(1000)).toEqual(fault('the lidar "front" has sent no scan'));
   });
 
+  test.each([
+    [1200, null],
+    [1201, fault('the lidar "front" has sent no scan')],
+  ])("on a scan that odometry, silent since 1000 ms, cannot place: %i ms", (at, problem) => {
+    const surroundings = standing();
+    surroundings.takeScan(room(at));
+    surroundings.takeOdometry(odometry(1250));
+    expect(surroundings.fault(1250)).toEqual(problem);
+  });
+
   test("while a hardware stop is on, which is named ahead of any other cause", () => {
     const surroundings = standing();
     surroundings.takeHazard(BUMPER, true);

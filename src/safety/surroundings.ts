@@ -51,7 +51,8 @@ export class Surroundings {
 
   takeScan(reading: ScanReading): void {
     const { odometry } = this;
-    if (odometry.latest.at === -Infinity) return;
+    // With no pose for it, a scan would put free space and obstacles in the wrong place.
+    if (!odometry.canPlace(reading.at)) return;
     const lidar = this.lidars.find(({ name }) => name === reading.lidar);
     lidar?.take(reading, odometry.poseAt(reading.at), odometry.travelled);
   }
