@@ -105,3 +105,21 @@ test("the manual's arm moves while the base drives, if that is configured", asyn
   const stowed = await by.final(await begin("arm_move", { pose: "stow" }, { by, on }));
   expect(stowed.result.joints.waist).toBeCloseTo(0);
 });
+
+test("the base drives only while the arm is stowed, in the middle of a plan too", async () => {
+  const { gateway: on, ada: by } = await startTeam(team);
+  const drive = { tool: "drive", args: { distance: 0.1 } };
+  const toPose = (pose) => ({ tool: "arm_move", args: { pose } });
+  const ask = (...steps) => by.send({ type: "tool.request", body: { steps } });
+  const blocked = {
+    outcome: "refused",
+    code: "blocked",
+    reason: expect.stringContaining('"stow"'),
+  };
+  expect(await by.final(await ask(toPose("reach"), drive))).toMatchObject(blocked);
+  await by.final(await begin("arm_move", { pose: "reach" }, { by, on }));
+  expect(await by.call("turn", { angle: 0.1 })).toMatchObject(blocked);
+  const id = await ask(toPose("stow"), drive);
+  await on.approve(await by.approvalOf(id));
+  expect(await by.final(id)).toMatchObject({ outcome: "succeeded" });
+});

@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { loadConfig, profileFile } from "../dist/config/load.js";
+import { signedDistance } from "../dist/geometry/polygon.js";
 import { interlock, TestGateway } from "./support/gateway.js";
 import { describeWith, findProgram } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK } from "./support/ros/device-robot.js";
@@ -17,6 +18,12 @@ test.each(readdirSync("firmware-config/profiles"))(
     expect(robot.watchOnly).toBe(robot.driver !== "sim");
   },
 );
+
+test("a TurtleBot 3 stops outside the 0.16 m within which an LDS-02 is blind", () => {
+  const { footprint, margin } = loadConfig(profileFile("turtlebot3")).base;
+  // Its URDF has the lidar 0.032 m behind the axle.
+  expect(margin - signedDistance(footprint, -0.032, 0)).toBeGreaterThan(0.16);
+});
 
 test("the ROS package has the npm package's version", () => {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));

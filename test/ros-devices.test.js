@@ -131,6 +131,19 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     expect(await ada.call("wheels")).toMatchObject({ code: "sensor_fault" });
   });
 
+  test("the base does not drive with the arm out, nor while it cannot tell", async () => {
+    const refusal = async () => (await ada.call("drive", { distance: 0.1 })).reason;
+    const joints = async () => (await ada.call("observe")).result.joints;
+    onTestFinished(() => robot.set({ joints: SIM_ARM.poses.zero }));
+    await robot.set({ joints: { ...SIM_ARM.poses.zero, shoulder: 0.8, elbow: 0.8 } });
+    await expect.poll(joints).toMatchObject({ shoulder: 0.8, elbow: 0.8, wrist: 0 });
+    expect(await refusal()).toMatch(/sticks out of the footprint by 0.30 m.*pose "zero"/);
+    await robot.set({ jointStates: false });
+    await expect.poll(joints).toBeNull();
+    expect(await refusal()).toContain("has no fresh position");
+    expect(robot.events).toEqual([]);
+  });
+
   const moves = [
     ["arm_move", SLOWLY, "trajectory"],
     ["dock", {}, "dock"],

@@ -4,8 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
 import { loadConfig, profileFile } from "../dist/config/load.js";
-import { asFlags, interlock, TEST_SETTINGS } from "./support/gateway.js";
+import { contains } from "../dist/geometry/polygon.js";
+import { asFlags, interlock, TEST_SETTINGS, TestGateway } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK, SIM_ARM } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
@@ -39,6 +41,10 @@ async function faults(env, file, settings = {}) {
 }
 
 const has = (pattern) => expect.stringMatching(pattern);
+const SOUND = {
+  ...{ rangeMax: 10, beams: [], childFrame: "base_link", quaternion: 1, turnBias: 0 },
+  ...{ button: false, joints: SIM_ARM.poses.zero },
+};
 const TURTLEBOT = profileFile("turtlebot4");
 
 test("without ROS, the doctor says to source it", async () => {
@@ -104,7 +110,78 @@ describeWith(ROS, "a look at the ROS graph", () => {
       faults(ROBOT, TURTLEBOT),
     ]);
     expect(simulated.odometry).toMatch(/clock is silent.*useSimTime to false/);
-    expect(real.odometry).toMatch(/stamped .* ahead of this box.*chrony/);
+    expect(real.odometry).toMatch(/stamps are .* s ahead.*chrony/);
+  });
+
+  /** Gives the robot a driver's habits until the test ends. */
+  async function adopt(habits) {
+    await robot.set(habits);
+    onTestFinished(() => robot.set(SOUND));
+  }
+
+  test.each([
+    [{ rangeMax: 0 }, { "lidar front": has(/failure: .*invalid range limits/) }],
+    [
+      { quaternion: 0 },
+      { odometry: has(/failure: .*quaternion/), "lidar front": has(/waits for odometry/) },
+    ],
+    [{ beams: [[0, 89, 99]] }, { "lidar front": has(/failure: .*sees nothing at all/) }],
+    [{ childFrame: "" }, {}],
+    [{ childFrame: "chassis" }, { "lidar front": has(/failure: .*no transform from "chassis"/) }],
+    [{ turnBias: 0.2 }, { "odometry's twist": has(/warning: angular.z says 0.20 rad\/s/) }],
+    [
+      {
+        beams: [
+          [0, 10, null],
+          [80, 89, null],
+        ],
+      },
+      { "lidar front's view": has(/warning: it never returns from 140° to -140°.*scan filter/) },
+    ],
+  ])("fails a driver's habit just when a running gateway does: %j", async (habits, expected) => {
+    await adopt(habits);
+    const settings = { "base.lidars.front.timeout": 2, "base.odometryTimeout": 2 };
+    const gateway = await TestGateway.create({
+      profile: "diff-drive",
+      settings: { ...ON_LOOPBACK, ...settings },
+    });
+    onTestFinished(() => gateway.dispose());
+    await gateway.start({ env: ROBOT });
+    const found = await faults(ROBOT, profileFile("diff-drive"), settings);
+    expect(found).toEqual(expected);
+    const hasFailed = Object.values(found).some((text) => text.startsWith("failure"));
+    await expect
+      .poll(async () => (await gateway.api("/status")).body.fault !== null)
+      .toBe(hasFailed);
+  });
+
+  test("names a hazard that is active or has no side, and an arm that is out", async () => {
+    await adopt({ button: true, joints: { shoulder: 0.8, elbow: 0.8 } });
+    const found = await faults(ROBOT, TURTLEBOT, {
+      arm: SIM_ARM,
+      "ros.hazards.button": { kind: "stop", topic: "button" },
+      "ros.hazards.edge": { kind: "cliff", topic: "button", activeWhen: [false] },
+    });
+    expect(found).toEqual({
+      "hazard button": has(/warning: the hardware stop "button" is on/),
+      "hazard edge": has(/warning: .*set ros.hazards.edge.side/),
+      "arm within the footprint": has(/warning: the arm sticks out .* by 0.30 m.*pose "zero"/),
+    });
+  });
+
+  test("proposes a mask for a post at the robot's edge, and none for a wall as near", async () => {
+    // The lidar is 0.05 m ahead of the centre, and the footprint's sides are 0.17 m from it.
+    const [post, wall] = [
+      [67, 68, 0.175],
+      [18, 27, 0.18],
+    ];
+    await adopt({ beams: [post, wall], childFrame: "", joints: { shoulder: 0.8, elbow: 0.8 } });
+    const { yaml, notes } = await propose(ROBOT);
+    const { masks, lidars } = parse(yaml).base;
+    expect(masks).toHaveLength(1);
+    expect(contains(masks[0], [0.05, 0.175])).toBe(true);
+    expect(lidars.scan.timeout).toBeGreaterThanOrEqual(0.3);
+    expect(notes).toContainEqual(has(/the arm sticks out of the footprint by 0.27 m/));
   });
 
   test("finds a missing message type", async () => {

@@ -12,7 +12,9 @@ base:
   maxTurnSpeed: 1.5
   acceleration: 1
   turnAcceleration: 3
-  margin: 0.1 # The lidar is blind within 0.12 m.
+  # An LDS-02 is blind within 0.16 m and an LDS-01 within 0.12 m. The lidar is 0.077 m from the
+  # footprint's edge, so with this margin the robot stops while it still sees what it stops for.
+  margin: 0.1
   lidars:
     # Five scans a second. With a range of 3.5 m, a hall may give no return at all.
     front: { noReturn: free, timeout: 0.6, emptyScanSpeed: 0.1 }

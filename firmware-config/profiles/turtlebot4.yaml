@@ -24,12 +24,14 @@ ros:
   hazards:
     bumper:
       kind: bumper
+      side: front
       topic: hazard_detection
       type: irobot_create_msgs/msg/HazardDetectionVector
       field: detections.type
       activeWhen: [1]
     cliff:
       kind: cliff
+      side: front
       topic: hazard_detection
       type: irobot_create_msgs/msg/HazardDetectionVector
       field: detections.type

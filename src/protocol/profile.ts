@@ -4,6 +4,8 @@ import { polygonSchema } from "./site.js";
 
 const positive = z.number().positive();
 
+export const MAX_MASKS = 16;
+
 const lidarSchema = z.strictObject({
   noReturn: z.enum(["free", "unknown"]).describe("What a beam with no return means"),
   unfiltered: z
@@ -26,7 +28,7 @@ export const baseSchema = z.strictObject({
     .describe("The outline, in metres from the centre of rotation"),
   masks: z
     .array(polygonSchema)
-    .max(16)
+    .max(MAX_MASKS)
     .default([])
     .describe("Outlines in which a return is the robot's own, such as a cable or a mast"),
   maxSpeed: positive.max(5).describe("m/s"),

@@ -2,31 +2,43 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Document, parseDocument } from "yaml";
 import { profileFile } from "../config/load.js";
+import { type Config, configSchema } from "../config/schema.js";
+import { JointStates } from "../drivers/devices/joint-states.js";
 import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
-import type { Header } from "../drivers/ros2/ros-node.js";
+import { rosStowCheck } from "../drivers/devices/ros-peripherals.js";
+import { framesOf, type LaserScan, SURELY_PERCENT } from "../drivers/ros2/readings.js";
+import { frameOf } from "../drivers/ros2/transforms.js";
+import * as wire from "../drivers/ros2/wire-types.js";
 import { armLimitsOf } from "../drivers/urdf/arm-limits.js";
 import { outlineOf } from "../drivers/urdf/outline.js";
+import { systemClock } from "../protocol/clock.js";
+import type { Finding } from "../protocol/finding.js";
 import { Refusal } from "../protocol/problem.js";
+import { MAX_MASKS } from "../protocol/profile.js";
+import { checkStowed } from "./arm-checks.js";
+import { BaseChecks } from "./base-checks.js";
+import { findPosts } from "./own-parts.js";
+import { Recording } from "./recording.js";
+import { scansOf } from "./replay.js";
 import {
   attempt,
   BATTERY,
   MAP,
-  medianOf,
   mountInWords,
   NAVIGATE,
   ODOMETRY,
-  type Odometry,
   type Sample,
   SCAN,
   Survey,
   VELOCITIES,
 } from "./survey.js";
-
-interface Scan {
-  header: Header;
-  angle_min: number;
-  angle_max: number;
-}
+import {
+  type Arrival,
+  LONGEST_TIMEOUT,
+  odometryArrivals,
+  scanArrivals,
+  timeoutFor,
+} from "./timing.js";
 
 export interface ProposalOptions {
   id: string;
@@ -82,24 +94,66 @@ class Proposal {
       this.notes.push("nothing takes velocities: start the base's driver, and set ros.cmdVel");
     }
     const batteryTopic = this.choose("ros.battery", survey.topicsOf([BATTERY]));
-    const battery = batteryTopic
-      ? survey.sample<{ percentage: number }>(BATTERY, batteryTopic)
-      : undefined;
-    const odometry = survey.sample<Odometry>(ODOMETRY, odometryTopic);
-    const scans = scanTopics.map((topic) => survey.sample<Scan>(SCAN, topic));
-    await survey.listen();
-
-    const [frames] = odometry.messages;
-    if (!frames) throw new Refusal("sensor_fault", `${odometryTopic} is silent`);
-    if (survey.hearsClock) this.set("ros.useSimTime", true);
-    if (battery?.messages.some(({ percentage }) => percentage > 1.5)) {
-      this.set("ros.batteryFull", 100);
+    if (survey.hearsClock) {
+      this.set("ros.useSimTime", true);
+      survey.ros.followSimTime();
     }
-    this.set("base.odometryTimeout", timeoutFor(odometry));
-    this.addLidars(scans, frames.child_frame_id);
-    this.addFootprint(frames.child_frame_id);
-    this.addNavigation(frames.header.frame_id);
+    const battery = batteryTopic ? survey.sample(wire.BATTERY_PERCENTAGE, batteryTopic) : undefined;
+    const odometry = survey.sample(wire.ODOMETRY, odometryTopic);
+    const scans = scanTopics.map((topic) => survey.sample(wire.LASER_SCAN, topic));
+    const joints = new JointStates(
+      survey.ros,
+      { joints: [], jointStates: "joint_states" },
+      systemClock,
+    );
+    const recording = this.record(scanTopics);
+    await survey.listen();
+    const endedAt = systemClock.monotonic();
+
+    const [firstOdometry] = odometry.messages;
+    if (!firstOdometry) throw new Refusal("sensor_fault", `${odometryTopic} is silent`);
+    if (battery?.messages.some((percentage) => percentage > SURELY_PERCENT))
+      this.set("ros.batteryFull", 100);
+    this.set("base.odometryTimeout", timeoutOf(odometry, odometryArrivals(recording.readings)));
+    this.addLidars(scans, recording);
+    this.addFootprint(framesOf(firstOdometry).base);
+    this.addMasks(recording);
+    this.addNavigation(recording);
     this.addArm();
+    this.checkArm(joints, recording, endedAt);
+    this.noteFaults(new BaseChecks(survey, this.config, recording, endedAt).sensors());
+  }
+
+  /** The profile so far, as the gateway would read it. */
+  private get config(): Config {
+    return configSchema.parse(this.document.toJS());
+  }
+
+  /** Listens as a gateway would that had every scan topic for a lidar, and a map. */
+  private record(scanTopics: string[]): Recording {
+    this.setLidars(scanTopics.map((topic) => ({ topic })));
+    const { config } = this;
+    return new Recording(this.survey, { ...config, base: { ...config.base, frame: "map" } });
+  }
+
+  private setLidars(lidars: { topic: string; timeout?: number }[]): void {
+    const byName = (value: (lidar: (typeof lidars)[number]) => unknown) =>
+      Object.fromEntries(lidars.map((lidar) => [lidarNameOf(lidar.topic), value(lidar)]));
+    this.set(
+      "base.lidars",
+      byName(({ timeout }) => ({ noReturn: "unknown", timeout })),
+    );
+    this.set(
+      "ros.scans",
+      byName(({ topic }) => topic),
+    );
+  }
+
+  /** What `doctor` would say against the proposed profile. */
+  private noteFaults(findings: Finding[]): void {
+    for (const { name, detail, fix } of findings) {
+      if (fix) this.notes.push(`${name}: ${detail}; ${fix}`);
+    }
   }
 
   /** Sets the likeliest of the names, and notes the others. */
@@ -111,33 +165,39 @@ class Proposal {
     return chosen;
   }
 
-  private addLidars(scans: Sample<Scan>[], baseFrame: string): void {
-    const lidars: Record<string, object> = {};
-    const topics: Record<string, string> = {};
+  private addLidars(scans: Sample<LaserScan>[], { readings }: Recording): void {
+    const lidars: { topic: string; timeout: number }[] = [];
     const frames = new Set<string>();
     for (const sample of scans) {
-      const {
-        topic,
-        messages: [scan],
-      } = sample;
-      if (!scan || frames.has(scan.header.frame_id)) {
+      const { topic } = sample;
+      const [scan] = sample.messages;
+      if (!scan || frames.has(frameOf(scan.header.frame_id))) {
         this.notes.push(`${topic} is left out: it is silent, or repeats another lidar`);
         continue;
       }
-      const name = topic.slice(1).replaceAll("/", "_");
-      frames.add(scan.header.frame_id);
-      lidars[name] = { noReturn: "unknown", timeout: timeoutFor(sample) };
-      topics[name] = topic;
-      const { value, cause } = attempt(() => this.survey.mount(scan.header.frame_id, baseFrame));
-      const view = Math.round((Math.abs(scan.angle_max - scan.angle_min) * 180) / Math.PI);
-      this.notes.push(
-        `${topic} sees ${view}°; ${value ? `it is at ${mountInWords(value)}` : cause}`,
-      );
+      frames.add(frameOf(scan.header.frame_id));
+      const name = lidarNameOf(topic);
+      lidars.push({ topic, timeout: timeoutOf(sample, scanArrivals(readings, name)) });
+      const mount = scansOf(readings, name).at(-1)?.mount;
+      const radians = Math.abs(scan.angle_increment) * (scan.ranges.length - 1);
+      const view = `${topic} sees ${Math.round((radians * 180) / Math.PI)}°`;
+      this.notes.push(mount ? `${view}; it is at ${mountInWords(mount)}` : view);
     }
     if (frames.size === 0) throw new Refusal("sensor_fault", "every LaserScan topic is silent");
-    this.set("base.lidars", lidars);
-    this.set("ros.scans", topics);
+    this.setLidars(lidars);
     this.notes.push("set a lidar's noReturn to free if no return means open space, as in a hall");
+  }
+
+  private addMasks({ readings }: Recording): void {
+    const { base } = this.config;
+    const masks = Object.keys(base.lidars)
+      .flatMap((lidar) => findPosts(scansOf(readings, lidar), base))
+      .slice(0, MAX_MASKS);
+    if (masks.length === 0) return;
+    this.set("base.masks", masks);
+    this.notes.push(
+      `base.masks hides ${masks.length} thin things at the robot from the guard: remove any that is not part of it, such as a chair's leg`,
+    );
   }
 
   private addFootprint(baseFrame: string): void {
@@ -150,9 +210,9 @@ class Proposal {
     );
   }
 
-  private addNavigation(odomFrame: string): void {
+  private addNavigation({ readings }: Recording): void {
     const { survey } = this;
-    if (survey.transforms.lookup("map", odomFrame)) {
+    if (readings.some(({ localization }) => localization)) {
       this.set("base.frame", "map");
       this.choose(
         "ros.map",
@@ -186,9 +246,24 @@ class Proposal {
         : `${action} is left out: ${cause}`,
     );
   }
+
+  private checkArm(joints: JointStates, { sensors }: Recording, endedAt: number): void {
+    const { arm, base } = this.config;
+    if (!arm) return;
+    // The joint states are judged as of the moment that the listening ended.
+    const clock = { ...systemClock, monotonic: () => endedAt };
+    const stow = rosStowCheck({ arm, base }, joints, this.survey.description, sensors, clock);
+    this.notes.push(
+      "the base moves only while the arm is inside base.footprint: add a pose that stows it to arm.poses",
+    );
+    this.noteFaults([checkStowed(stow, arm)]);
+  }
 }
 
-/** A scan's age counts from its first ray, so it is two periods old when the next arrives. */
-function timeoutFor({ gaps }: Sample): number {
-  return Math.min(2, Math.max(0.3, Number((3 * (medianOf(gaps) ?? 1)).toFixed(1))));
+const lidarNameOf = (topic: string) => topic.slice(1).replaceAll("/", "_");
+
+/** Where the stamps are of no use until the clocks are mended, it goes by the rate alone. */
+function timeoutOf({ arrivals }: Sample<unknown>, stamped: Arrival[]): number {
+  const unstamped = arrivals.map((at) => ({ at, arrivedAt: at }));
+  return timeoutFor(stamped) ?? timeoutFor(unstamped) ?? LONGEST_TIMEOUT;
 }

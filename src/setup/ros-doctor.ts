@@ -1,34 +1,26 @@
-import { scanTopicOf } from "../config/lookups.js";
 import type { Config } from "../config/schema.js";
 import { JOINT_STATE } from "../drivers/devices/joint-states.js";
 import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
-import type { Header } from "../drivers/ros2/ros-node.js";
 import { systemClock } from "../protocol/clock.js";
 import { type Finding, failed, passed } from "../protocol/finding.js";
 import { problemOf } from "../protocol/problem.js";
-import { checkTools, watchArm } from "./device-checks.js";
-import { asWarning, tried } from "./finding.js";
+import { watchArm } from "./arm-checks.js";
+import { BaseChecks } from "./base-checks.js";
+import { Recording } from "./recording.js";
 import {
   attempt,
   BATTERY,
   isOurs,
   MAP,
-  mountInWords,
   NAVIGATE,
   nodeNames,
   ODOMETRY,
-  type Odometry,
   SCAN,
   Survey,
   VELOCITIES,
 } from "./survey.js";
-import {
-  checkAction,
-  checkBypass,
-  checkPublished,
-  checkStream,
-  checkVelocity,
-} from "./topic-checks.js";
+import { checkTools } from "./tool-checks.js";
+import { checkAction, checkBypass, checkVelocity } from "./topic-checks.js";
 
 const ENVIRONMENT = "ROS environment";
 const BINDINGS = "ROS message bindings";
@@ -47,12 +39,16 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
   try {
     const bindings = checkBindings(survey, config);
     if (!bindings.ok) return [bindings];
-    const judges = [watchBase(survey, config), watchArm(survey, config)];
+    const recording = new Recording(survey, config);
+    const checkArm = watchArm(survey, config, recording.sensors);
     await survey.listen();
+    const endedAt = systemClock.monotonic();
+    const arm = checkArm();
     return [
       ...[checkEnvironment(survey), bindings],
       ...[checkVelocity(survey, ros), checkBypass(survey, ros)],
-      ...judges.flatMap((judge) => judge()),
+      ...new BaseChecks(survey, config, recording, endedAt).all(),
+      ...arm,
       ...checkNav2(survey, config),
       ...checkTools(survey, config),
     ];
@@ -91,60 +87,6 @@ function checkBindings(survey: Survey, { ros, arm }: Config): Finding {
     `missing: ${missing.join(", ")}`,
     `install their packages, ${REGENERATE}`,
   );
-}
-
-/** Subscribes now. The function that it returns judges, once the survey has listened. */
-function watchBase(survey: Survey, config: Config): () => Finding[] {
-  const { base, ros } = config;
-  const odometry = survey.sample<Odometry>(ODOMETRY, ros.odometry);
-  const lidars = Object.entries(base.lidars).map(([id, { timeout }]) => ({
-    name: `lidar ${id}`,
-    setting: `ros.scans.${id}`,
-    sample: survey.sample<{ header: Header }>(SCAN, scanTopicOf(ros, id)),
-    timeout: [timeout, `base.lidars.${id}.timeout`] as [number, string],
-    stamped: true,
-  }));
-  return () => {
-    const [frames] = odometry.messages;
-    const checkFrame = ({ name, sample }: (typeof lidars)[number]) => {
-      const frame = sample.messages[0]?.header.frame_id;
-      if (frame === undefined || !frames) return [];
-      const fix = "start robot_state_publisher with a level lidar, or name the URDF with urdfFile";
-      return tried(`${name}'s frame`, fix, () => {
-        const mount = survey.mount(frame, frames.child_frame_id);
-        return `${frame} on ${frames.child_frame_id}: ${mountInWords(mount)}`;
-      });
-    };
-    const battery = { name: "battery", setting: "ros.battery", topic: ros.battery, type: BATTERY };
-    return [
-      checkStream(survey, {
-        ...{ name: "odometry", setting: "ros.odometry", sample: odometry, stamped: true },
-        timeout: [base.odometryTimeout, "base.odometryTimeout"],
-      }),
-      ...lidars.flatMap((lidar) => [checkStream(survey, lidar), checkFrame(lidar)].flat()),
-      asWarning(checkPublished(survey, battery)),
-      ...Object.entries(ros.hazards).map(([id, hazard]) =>
-        checkPublished(survey, { ...hazard, name: `hazard ${id}`, setting: `ros.hazards.${id}` }),
-      ),
-      ...(base.frame === "map" && frames ? checkMap(survey, config, frames.header.frame_id) : []),
-    ];
-  };
-}
-
-function checkMap(survey: Survey, { base, ros }: Config, odomFrame: string): Finding[] {
-  const name = "localisation";
-  const link = `TF from ${ros.mapFrame} to ${odomFrame}`;
-  const fix = "start AMCL or SLAM and give it the robot's pose, or set base.frame to odom";
-  const at = survey.transforms.lookup(ros.mapFrame, odomFrame)?.at;
-  const isFresh =
-    at !== undefined && systemClock.monotonic() - at < base.localizationTimeout * 1000;
-  const map = { name: "map", setting: "ros.map", topic: ros.map, type: MAP, latched: true };
-  return [
-    isFresh
-      ? passed(name, link)
-      : failed(name, `${link} is ${at === undefined ? "missing" : "stale"}`, fix),
-    ...(base.mapFile ? [] : [asWarning(checkPublished(survey, map))]),
-  ];
 }
 
 function checkNav2(survey: Survey, { ros: { nav2 } }: Config): Finding[] {

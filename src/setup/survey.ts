@@ -1,10 +1,10 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Endpoint } from "../drivers/ros2/rcl.js";
-import { type Header, millisecondsOf, NODE_NAME, RosNode } from "../drivers/ros2/ros-node.js";
-import { frameOf, levelMountOf, Transforms } from "../drivers/ros2/transforms.js";
+import { NODE_NAME, RosNode } from "../drivers/ros2/ros-node.js";
+import type { WireType } from "../drivers/ros2/wire-types.js";
 import { RobotDescription } from "../drivers/urdf/description.js";
 import { systemClock } from "../protocol/clock.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
+import { problemOf } from "../protocol/problem.js";
 import type { Mount } from "../protocol/sensors.js";
 
 export const SCAN = "sensor_msgs/msg/LaserScan";
@@ -17,38 +17,24 @@ export const VELOCITIES = ["geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistSt
 /** Long enough for DDS to find its peers, and for a slow lidar to send several scans. */
 const LISTEN_MS = 3000;
 
-export interface Odometry {
-  header: Header;
-  child_frame_id: string;
-}
-
-/** What arrived on a topic. */
-export interface Sample<Message = unknown> {
-  /** With the namespace and remaps applied. */
+/** What arrived on a topic, before the gateway's code has judged it. */
+export interface Sample<Message> {
   topic: string;
-  type: string;
   messages: Message[];
-  /** Seconds from each message to the next. */
-  gaps: number[];
-  /** Seconds from each stamp to its arrival. */
-  ages: number[];
+  /** When each message arrived, on the monotonic clock. */
+  arrivals: number[];
 }
-
-export const medianOf = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** A look at the running ROS graph, by a node that publishes nothing. */
 export class Survey {
-  readonly transforms = new Transforms();
   readonly description: RobotDescription;
   /** A node may advertise /clock and never tick it. */
   hearsClock = false;
 
   private constructor(
     readonly ros: RosNode,
-    readonly useSimTime: boolean,
     urdfFile: string | undefined,
   ) {
-    this.transforms.listen(ros, systemClock.monotonic);
     this.description = new RobotDescription(ros, urdfFile);
     ros.subscribe("rosgraph_msgs/msg/Clock", "/clock", "latest", () => {
       this.hearsClock = true;
@@ -60,7 +46,7 @@ export class Survey {
     const name = `${NODE_NAME}_survey`;
     const ros = await RosNode.open({ ...options, clock: systemClock, name, auxiliary: true });
     try {
-      return new Survey(ros, options.useSimTime, options.urdfFile);
+      return new Survey(ros, options.urdfFile);
     } catch (error) {
       ros.close();
       throw error;
@@ -68,17 +54,11 @@ export class Survey {
   }
 
   /** The sample fills while the survey listens. */
-  sample<Message>(type: string, name: string): Sample<Message> {
-    const topic = this.ros.node.resolveTopicName(name);
-    const sample: Sample<Message> = { topic, type, messages: [], gaps: [], ages: [] };
-    let last: number | undefined;
-    this.ros.subscribe<Message & { header?: Header }>(type, name, "stream", (message) => {
-      const now = systemClock.monotonic();
-      if (last !== undefined) sample.gaps.push((now - last) / 1000);
-      last = now;
+  sample<Message>(type: string | WireType<Message>, topic: string): Sample<Message> {
+    const sample: Sample<Message> = { topic, messages: [], arrivals: [] };
+    this.ros.subscribe(type, topic, "stream", (message) => {
       sample.messages.push(message);
-      if (!message.header) return;
-      sample.ages.push((this.ros.now() - millisecondsOf(message.header.stamp)) / 1000);
+      sample.arrivals.push(systemClock.monotonic());
     });
     return sample;
   }
@@ -120,20 +100,6 @@ export class Survey {
       .getNodeNamesAndNamespaces()
       .flatMap(({ name, namespace }) => node.getServiceNamesAndTypesByNode(name, namespace))
       .some(({ name, types }) => name === service && types.includes(type));
-  }
-
-  /** As the gateway finds it: from TF, else from the URDF. */
-  mount(frame: string, baseFrame: string): Mount {
-    const located = this.transforms.lookup(baseFrame, frame);
-    const mount = located && levelMountOf(located);
-    if (mount) return mount;
-    if (located)
-      throw new Refusal("sensor_fault", `"${frame}" is tilted, and a lidar must be level`);
-    const { value, cause } = attempt(() =>
-      this.description.mountOf(frameOf(frame), frameOf(baseFrame)),
-    );
-    if (value) return value;
-    throw new Refusal("not_found", `TF does not join "${frame}" to "${baseFrame}", and ${cause}`);
   }
 }
 

@@ -1,9 +1,8 @@
 import type { RosConfig } from "../config/sections/robot.js";
 import type { Endpoint } from "../drivers/ros2/rcl.js";
-import { MOST_AHEAD_MS } from "../drivers/ros2/stamps.js";
 import { type Finding, failed, passed } from "../protocol/finding.js";
 import { asWarning, orUse } from "./finding.js";
-import { isForeign, medianOf, nodeNames, type Sample, type Survey, VELOCITIES } from "./survey.js";
+import { isForeign, nodeNames, type Survey, VELOCITIES } from "./survey.js";
 
 const RELIABLE = 1;
 const TRANSIENT_LOCAL = 1;
@@ -44,48 +43,6 @@ export function checkPublished(survey: Survey, input: Input): Finding {
   }
   const qos = fitting[0]?.qos_profile.reliability === RELIABLE ? "reliable" : "best effort";
   return passed(name, `${topic} from ${nodeNames(fitting)}, ${qos}`);
-}
-
-export interface Stream extends Pick<Input, "name" | "setting"> {
-  sample: Sample;
-  /** After how many seconds it is stale, and the setting that says so. */
-  timeout: [seconds: number, setting: string];
-  /** Its age counts from its stamp, and not from its arrival. */
-  stamped?: boolean;
-}
-
-/** Also whether it comes often enough, and young enough, for its timeout. */
-export function checkStream(survey: Survey, stream: Stream): Finding {
-  const { name, sample, stamped } = stream;
-  const { topic, gaps, ages } = sample;
-  const [timeout, timeoutSetting] = stream.timeout;
-  const published = checkPublished(survey, { ...stream, ...sample });
-  if (!published.ok) return published;
-  const period = medianOf(gaps);
-  if (period === undefined) {
-    const fix = "check that its driver has data, and that no firewall drops DDS's UDP packets";
-    return failed(name, `${topic} has a publisher, but sends next to nothing`, fix);
-  }
-  const age = stamped ? (medianOf(ages) ?? 0) : 0;
-  if (stamped && survey.useSimTime && !survey.hearsClock) {
-    const fix = "start or unpause the simulator, or set ros.useSimTime to false";
-    return failed(name, "ros.useSimTime is on, but /clock is silent", fix);
-  }
-  if (age > Math.max(1, timeout) || age < -MOST_AHEAD_MS / 1000) {
-    const fix = survey.hearsClock
-      ? "give ros.useSimTime and the driver's use_sim_time the same value"
-      : "synchronise the robot's clock and this box's with chrony";
-    const way = age > 0 ? "behind" : "ahead of";
-    return failed(name, `${topic} is stamped ${Math.abs(age).toFixed(1)} s ${way} this box`, fix);
-  }
-  const rate = `${(1 / period).toFixed(1)} Hz`;
-  const oldest = period + Math.max(0, age);
-  if (oldest < timeout) return passed(name, `${published.detail}, ${rate}`);
-  return failed(
-    name,
-    `at ${rate}, ${topic} gets ${oldest.toFixed(2)} s old, past its timeout of ${timeout} s`,
-    `publish it faster, or raise ${timeoutSetting} to ${(oldest * 1.5).toFixed(2)}`,
-  );
 }
 
 export function checkVelocity(survey: Survey, { cmdVel, cmdVelType }: RosConfig): Finding {

@@ -6,17 +6,37 @@ import type { RosNode } from "../ros2/ros-node.js";
 import type { RosSensors } from "../ros2/ros-sensors.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
 import type { RobotDescription } from "../urdf/description.js";
-import { Arm } from "./arm.js";
+import { Arm, type JointSource } from "./arm.js";
 import { RosArm } from "./ros-arm.js";
 import { bindRosTools } from "./ros-tools.js";
 import { StowCheck } from "./stow-check.js";
+
+type BaseFrames = Pick<RosSensors, "frames" | "fixedOnBase">;
+
+export function rosStowCheck(
+  { arm, base }: Required<Pick<Config, "arm" | "base">>,
+  joints: JointSource,
+  description: RobotDescription,
+  sensors: BaseFrames,
+  clock: Clock,
+): StowCheck {
+  return new StowCheck({
+    arm,
+    footprint: base.footprint,
+    clock,
+    joints,
+    urdf: () => description.urdf(),
+    baseFrame: () => sensors.frames?.base,
+    locate: (link) => sensors.fixedOnBase(link),
+  });
+}
 
 export function rosPeripherals(
   ros: RosNode,
   config: Config,
   description: RobotDescription,
   clock: Clock,
-  sensors: Pick<RosSensors, "frames" | "fixedOnBase">,
+  sensors: BaseFrames,
 ): Peripherals {
   const tools = bindRosTools(ros, config.tools, clock);
   let arm: Arm | undefined;
@@ -24,15 +44,13 @@ export function rosPeripherals(
   if (config.arm) {
     const settings = config.arm;
     const hardware = new RosArm(ros, settings, clock);
-    stowCheck = new StowCheck({
-      arm: settings,
-      footprint: config.base.footprint,
+    stowCheck = rosStowCheck(
+      { arm: settings, base: config.base },
+      hardware,
+      description,
+      sensors,
       clock,
-      joints: hardware,
-      urdf: () => description.urdf(),
-      baseFrame: () => sensors.frames?.base,
-      locate: (link) => sensors.fixedOnBase(link),
-    });
+    );
     const describe = () => {
       arm = new Arm(settings, armLimitsOf(description.urdf(), settings), hardware, clock);
     };

@@ -2,7 +2,7 @@
 import type { HazardConfig } from "../../config/sections/robot.js";
 import { FREE, type GridMap, OCCUPIED, UNKNOWN } from "../../protocol/sensors.js";
 import type { Header } from "./ros-node.js";
-import { normalized, poseOf, type Quaternion, type Vector } from "./transforms.js";
+import { frameOf, normalized, poseOf, type Quaternion, type Vector } from "./transforms.js";
 import type { TwistMessage } from "./twist-topic.js";
 
 export interface PoseMessage {
@@ -35,13 +35,18 @@ export interface OccupancyGrid {
 const OCCUPIED_FROM = 65;
 const MAX_MAP_CELLS = 25_000_000;
 /** A full TurtleBot 3 reports 117, and a full battery elsewhere a little over 1. */
-const SURELY_PERCENT = 1.5;
+export const SURELY_PERCENT = 1.5;
 
 /** Undefined unless every number in it is one. */
 export function planarPoseOf({ position, orientation }: PoseMessage) {
   const rotation = normalized(orientation);
   if (!rotation || !Number.isFinite(position.x + position.y)) return undefined;
   return poseOf({ translation: position, rotation });
+}
+
+/** Some drivers leave the child frame empty, and REP 105 says what it is called. */
+export function framesOf({ header, child_frame_id }: OdometryMessage) {
+  return { odometry: frameOf(header.frame_id), base: frameOf(child_frame_id) || "base_link" };
 }
 
 export function gridOf({ info, data }: OccupancyGrid): GridMap {

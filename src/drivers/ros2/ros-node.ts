@@ -57,7 +57,8 @@ export interface RosNodeOptions {
 
 /** One ROS node. A process has at most one. */
 export class RosNode {
-  private simTime = 0;
+  /** Undefined until it follows /clock. */
+  private simTime: number | undefined;
 
   private constructor(
     readonly rcl: Rcl,
@@ -96,17 +97,21 @@ export class RosNode {
   }
 
   spin(): void {
-    if (this.options.useSimTime) {
-      this.subscribe(CLOCK, "/clock", "latest", (stamp) => {
-        this.simTime = millisecondsOf(stamp);
-      });
-    }
+    if (this.options.useSimTime) this.followSimTime();
     this.node.spin(SPIN_MS);
+  }
+
+  /** From now on, ROS time is what /clock says. */
+  followSimTime(): void {
+    this.simTime = 0;
+    this.subscribe(CLOCK, "/clock", "latest", (stamp) => {
+      this.simTime = millisecondsOf(stamp);
+    });
   }
 
   /** ROS time in milliseconds, for stamps and never for a timeout. 0 until a simulator gives it. */
   now(): number {
-    return this.options.useSimTime ? this.simTime : this.options.clock.wall();
+    return this.simTime ?? (this.options.useSimTime ? 0 : this.options.clock.wall());
   }
 
   publisher(type: string, topic: string, qos: Qos): Publisher {

@@ -7,7 +7,14 @@ import type { Mount } from "../../protocol/sensors.js";
 import type { Senses } from "../driver.js";
 import type { RobotDescription } from "../urdf/description.js";
 import type { Subscription } from "./rcl.js";
-import { batteryGauge, gridOf, isActive, type OccupancyGrid, planarPoseOf } from "./readings.js";
+import {
+  batteryGauge,
+  framesOf,
+  gridOf,
+  isActive,
+  type OccupancyGrid,
+  planarPoseOf,
+} from "./readings.js";
 import type { Header, RosNode } from "./ros-node.js";
 import { Stamps } from "./stamps.js";
 import { frameOf, levelMountOf, poseOf, type Transform, Transforms } from "./transforms.js";
@@ -25,12 +32,20 @@ export interface RosSensorsOptions {
   description: RobotDescription;
 }
 
+type Listener = Omit<Senses, "stopRequested" | "releaseRequested">;
+
+/** Why a topic's messages are dropped or doubted, and which part of them that is about. */
+export interface TopicTrouble {
+  about: "arrival" | "stamps" | "odometry" | "mount" | "pose";
+  cause: string;
+}
+
 /** Subscribes to what the robot senses. What cannot be trusted is dropped, and so goes stale. */
 export class RosSensors {
   /** As the odometry names them. */
   frames: { odometry: string; base: string } | undefined;
   private readonly transforms = new Transforms();
-  private readonly troubles = new Map<string, string>();
+  private readonly troubles = new Map<string, TopicTrouble>();
   /** Each hazard's subscription, by what to say if nothing publishes to it. */
   private readonly hazards = new Map<string, Subscription>();
 
@@ -44,7 +59,11 @@ export class RosSensors {
   }
 
   get hints(): string[] {
-    return [...this.troubles.values()];
+    return [...this.troubles].map(([topic, { cause }]) => `${topic}: ${cause}`);
+  }
+
+  troubleOn(topic: string): TopicTrouble | undefined {
+    return this.troubles.get(this.options.ros.node.resolveTopicName(topic));
   }
 
   /** A misspelt topic or a dead driver would otherwise look like a hazard that is clear. */
@@ -58,7 +77,7 @@ export class RosSensors {
     return located?.at === Number.POSITIVE_INFINITY ? located : undefined;
   }
 
-  start(senses: Senses): void {
+  start(senses: Listener): void {
     const { ros, config, clock } = this.options;
     // rclnodejs serves subscriptions in this order, and a scan is the most urgent.
     for (const lidar of Object.keys(config.base.lidars)) this.listenToLidar(lidar, senses);
@@ -77,11 +96,14 @@ export class RosSensors {
     );
   }
 
-  private listenToLidar(lidar: string, senses: Senses): void {
+  private listenToLidar(lidar: string, senses: Listener): void {
     const topic = scanTopicOf(this.options.config.ros, lidar);
     this.listen(LASER_SCAN, topic, (scan, at) => {
-      const mount = this.mountOf(frameOf(scan.header.frame_id));
-      if (typeof mount === "string") return mount;
+      if (!this.frames) {
+        return { about: "odometry", cause: "it waits for odometry, which names the base's frame" };
+      }
+      const mount = this.mountOf(frameOf(scan.header.frame_id), this.frames.base);
+      if (typeof mount === "string") return { about: "mount", cause: mount };
       senses.scan({
         lidar,
         at,
@@ -97,9 +119,7 @@ export class RosSensors {
   }
 
   /** The mount, or why there is none. */
-  private mountOf(frame: string): Mount | string {
-    if (!this.frames) return "it waits for odometry, which names the base's frame";
-    const { base } = this.frames;
+  private mountOf(frame: string, base: string): Mount | string {
     const transform = this.transforms.lookup(base, frame);
     if (transform && transform.at < this.options.clock.monotonic() - MOUNT_LIFE_MS)
       return `TF's transform from "${base}" to "${frame}" is stale`;
@@ -112,14 +132,14 @@ export class RosSensors {
     }
   }
 
-  private listenToOdometry(senses: Senses): void {
+  private listenToOdometry(senses: Listener): void {
     const { config } = this.options;
     this.listen(ODOMETRY, config.ros.odometry, (message, at) => {
       const pose = planarPoseOf(message.pose.pose);
       const twist = twistOf(message.twist.twist);
-      if (!pose) return "its values are invalid";
-      const odometry = frameOf(message.header.frame_id);
-      this.frames = { odometry, base: frameOf(message.child_frame_id) || "base_link" };
+      if (!pose) return { about: "pose", cause: "its values are invalid" };
+      this.frames = framesOf(message);
+      const { odometry } = this.frames;
       const inMap =
         config.base.frame === "map" && this.transforms.lookup(config.ros.mapFrame, odometry);
       if (inMap) senses.localization({ at: Math.min(inMap.at, at), odomInMap: poseOf(inMap) });
@@ -132,26 +152,27 @@ export class RosSensors {
   private listen<T extends { header: Header }>(
     type: WireType<T>,
     topic: string,
-    take: (message: T, at: number) => string | undefined,
+    take: (message: T, at: number) => TopicTrouble | undefined,
   ): void {
     const { ros, clock } = this.options;
     const name = ros.node.resolveTopicName(topic);
     const stamps = new Stamps();
-    this.troubles.set(name, `${name}: nothing has arrived`);
+    this.troubles.set(name, { about: "arrival", cause: "nothing has arrived" });
     ros.subscribe(type, topic, "latest", (message) => {
       const age = stamps.ageOf(message.header.stamp, ros.now());
       const dropped = age === undefined ? undefined : take(message, clock.monotonic() - age);
-      const trouble = dropped ?? stamps.trouble;
-      if (trouble) this.troubles.set(name, `${name}: ${trouble}`);
+      if (dropped) this.troubles.set(name, dropped);
+      else if (stamps.trouble) this.troubles.set(name, { about: "stamps", cause: stamps.trouble });
       else this.troubles.delete(name);
     });
   }
 
-  private listenToHazard(name: string, hazard: HazardConfig, senses: Senses): void {
+  private listenToHazard(name: string, hazard: HazardConfig, senses: Listener): void {
     const { ros } = this.options;
     const { kind, side, type, topic, timeout } = hazard;
     const set = (active: boolean) => senses.hazard({ name, kind, side }, active);
-    const silence = timeout === undefined ? undefined : setTimeout(set, timeout * 1000, true);
+    const silence =
+      timeout === undefined ? undefined : setTimeout(set, timeout * 1000, true).unref();
     if (silence) set(true);
     const heard = (message: unknown) => {
       silence?.refresh();

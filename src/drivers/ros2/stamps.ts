@@ -2,7 +2,7 @@ import type { Stamp } from "./ros-node.js";
 import { millisecondsOf } from "./ros-node.js";
 
 /** A simulator's /clock may tick only ten times a second, and so lag its sensors. */
-export const MOST_AHEAD_MS = 150;
+const MOST_AHEAD_MS = 150;
 /** Older than this on arrival, the clocks are worth a word. */
 const NOTABLY_OLD_MS = 250;
 

@@ -31,6 +31,8 @@ from tf2_msgs.msg import TFMessage
 JOINTS = ["waist", "shoulder", "elbow", "wrist", "gripper"]
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 settings = dict(arm="follows", jointStates=True, dock="docks", door="opens", button=False, ahead=0, nav2=False, tfFrame="laser")
+# A driver's habits. `beams` holds [first, last, range], with null for NaN.
+settings.update(rangeMax=10.0, beams=[], childFrame="base_link", quaternion=1.0, turnBias=0.0)
 settings.update(json.loads(sys.argv[1]))
 positions = dict.fromkeys(JOINTS, 0.0)
 sleepers = []
@@ -58,13 +60,16 @@ def every(seconds, kind, topic, make):
 
 def scan():
     ranges = [2 + random.random() / 100 for _ in range(90)]
+    for first, last, value in settings["beams"]:
+        ranges[first : last + 1] = [math.nan if value is None else float(value)] * (last + 1 - first)
     angles = dict(angle_min=-math.pi, angle_max=math.pi * 88 / 90, angle_increment=math.pi / 45)
-    return stamped(LaserScan(**angles, range_min=0.1, range_max=10.0, ranges=ranges), "laser")
+    return stamped(LaserScan(**angles, range_min=0.1, range_max=float(settings["rangeMax"]), ranges=ranges), "laser")
 
 
 def odometry():
-    message = stamped(Odometry(child_frame_id="base_link"), "odom")
-    message.pose.pose.orientation.w = 1.0
+    message = stamped(Odometry(child_frame_id=settings["childFrame"]), "odom")
+    message.pose.pose.orientation.w = float(settings["quaternion"])
+    message.twist.twist.angular.z = float(settings["turnBias"])
     return message
 
 
@@ -148,7 +153,9 @@ async def door(request, response):
 
 def obey():
     for line in sys.stdin:
-        settings.update(json.loads(line))
+        changes = json.loads(line)
+        positions.update({name: float(value) for name, value in changes.pop("joints", {}).items()})
+        settings.update(changes)
         say("set")
     os._exit(0)
 

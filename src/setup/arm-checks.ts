@@ -1,0 +1,90 @@
+import type { Config } from "../config/schema.js";
+import type { ArmConfig } from "../config/sections/devices.js";
+import { freshPosition } from "../drivers/devices/arm.js";
+import { JOINT_STATE, JointStates } from "../drivers/devices/joint-states.js";
+import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
+import { rosStowCheck } from "../drivers/devices/ros-peripherals.js";
+import type { StowCheck } from "../drivers/devices/stow-check.js";
+import type { RosSensors } from "../drivers/ros2/ros-sensors.js";
+import { armLimitsOf } from "../drivers/urdf/arm-limits.js";
+import { systemClock } from "../protocol/clock.js";
+import { type Finding, failed, passed, warned } from "../protocol/finding.js";
+import { tried } from "./finding.js";
+import { LOOK_MS, TroubleLog } from "./replay.js";
+import type { Survey } from "./survey.js";
+import { checkAction, checkPublished } from "./topic-checks.js";
+
+const STOWED = "arm within the footprint";
+
+/** Subscribes now. The function that it returns judges, once the survey has listened. */
+export function watchArm(survey: Survey, config: Config, sensors: RosSensors): () => Finding[] {
+  const { arm } = config;
+  if (!arm) return () => [];
+  const { ros, description } = survey;
+  const states = new JointStates(ros, arm, systemClock);
+  const stow = rosStowCheck({ arm, base: config.base }, states, description, sensors, systemClock);
+  const log = new TroubleLog();
+  const look = () => {
+    const oldest = systemClock.monotonic() - arm.timeout * 1000;
+    const stale = arm.joints.filter((joint) => freshPosition(states, joint, oldest) === undefined);
+    log.note(stale.length > 0 ? stale.join(", ") : undefined);
+  };
+  const looking = setInterval(look, LOOK_MS).unref();
+  return () => {
+    clearInterval(looking);
+    // First, while the joint states are fresh: asking the graph takes time.
+    const stowed = checkStowed(stow, arm);
+    const basics = [
+      checkJointStates(survey, arm, states.names, log.lasting),
+      tried("arm's limits", "correct `arm` or the URDF, or name the URDF with urdfFile", () => {
+        const urdf = description.urdf();
+        return `${Object.keys(armLimitsOf(urdf, arm)).length} joints, from ${urdf.source}`;
+      }),
+    ];
+    const canPlace = basics.every(({ ok }) => ok) && sensors.frames;
+    return [
+      ...basics,
+      ...(canPlace ? [stowed] : []),
+      checkAction(survey, {
+        ...{ name: "arm's controller", setting: "arm.action" },
+        ...{ topic: arm.action, type: TRAJECTORY_ACTION },
+      }),
+    ];
+  };
+}
+
+function checkJointStates(survey: Survey, arm: ArmConfig, heard: string[], stale?: string) {
+  const name = "arm's joint states";
+  const topic = survey.ros.node.resolveTopicName(arm.jointStates);
+  const input = { name, setting: "arm.jointStates", topic, type: JOINT_STATE };
+  const published = checkPublished(survey, input);
+  if (!published.ok || !stale) return published;
+  const missing = arm.joints.filter((joint) => !heard.includes(joint));
+  if (heard.length > 0 && missing.length > 0) {
+    const fix = `correct arm.joints; the topic has ${heard.join(", ")}`;
+    return failed(name, `${topic} lacks ${missing.join(", ")}`, fix);
+  }
+  return failed(
+    name,
+    `${topic} has no fresh position for ${stale}`,
+    `have its driver send positions with new stamps, more often than every ${arm.timeout} s, or raise arm.timeout`,
+  );
+}
+
+/** An arm that is out may be at work, so that is only a warning. Doubt would hold the base for good. */
+export function checkStowed(stow: StowCheck, { linkRadius }: ArmConfig): Finding {
+  const problem = stow.overhang();
+  if (problem?.code === "blocked") {
+    return warned(STOWED, problem.reason, "stow it: the base will not move until then");
+  }
+  if (problem) {
+    return failed(
+      STOWED,
+      problem.reason,
+      "correct `arm` or the URDF: the base will not move until then",
+    );
+  }
+  const { length } = stow.unsizedLinks;
+  const guessed = `, if arm.linkRadius (${linkRadius} m) covers the ${length} links whose size the URDF does not state`;
+  return passed(STOWED, `it is stowed${length > 0 ? guessed : ""}`);
+}

@@ -1,0 +1,29 @@
+import type { Config } from "../config/schema.js";
+import { RosSensors } from "../drivers/ros2/ros-sensors.js";
+import { systemClock } from "../protocol/clock.js";
+import type { Reading } from "./replay.js";
+import type { Survey } from "./survey.js";
+
+/** Listens to the robot with the gateway's own reading code, and keeps what that lets through. */
+export class Recording {
+  readonly sensors: RosSensors;
+  readonly readings: Reading[] = [];
+  hasMap = false;
+
+  constructor({ ros, description }: Survey, config: Config) {
+    const keep = (reading: Omit<Reading, "arrivedAt">) => {
+      this.readings.push({ arrivedAt: systemClock.monotonic(), ...reading });
+    };
+    this.sensors = new RosSensors({ ros, config, description, clock: systemClock });
+    this.sensors.start({
+      scan: (scan) => keep({ scan }),
+      odometry: (odometry) => keep({ odometry }),
+      localization: (localization) => keep({ localization }),
+      hazard: (input, isActive) => keep({ hazard: { input, isActive } }),
+      map: () => {
+        this.hasMap = true;
+      },
+      battery: () => {},
+    });
+  }
+}

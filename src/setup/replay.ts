@@ -1,0 +1,77 @@
+import type { BaseProfile } from "../protocol/profile.js";
+import type { HazardInput, Localization, Odometry, ScanReading } from "../protocol/sensors.js";
+import { Surroundings } from "../safety/surroundings.js";
+
+/** How often a replay asks for the sensors' troubles, in milliseconds of the recording. */
+export const LOOK_MS = 20;
+
+/** One reading as the motion process would get it. `arrivedAt` is on the monotonic clock. */
+export interface Reading {
+  arrivedAt: number;
+  scan?: ScanReading;
+  odometry?: Odometry;
+  localization?: Localization;
+  hazard?: { input: HazardInput; isActive: boolean };
+}
+
+export const scansOf = (readings: Reading[], lidar: string): ScanReading[] =>
+  readings.flatMap(({ scan }) => (scan?.lidar === lidar ? scan : []));
+
+/** What the guard would say of one sensor, at even times through a recording. */
+export class TroubleLog {
+  private readonly looks: (string | undefined)[] = [];
+
+  note(trouble: string | undefined): void {
+    this.looks.push(trouble);
+  }
+
+  /**
+   * The trouble that would keep the robot from working, if any. The wait for DDS to find the sensor
+   * is none, and neither is a hiccup or two, after which a motion goes on.
+   */
+  get lasting(): string | undefined {
+    const first = this.looks.indexOf(undefined);
+    if (first < 0) return this.looks.at(-1);
+    const looks = this.looks.slice(first);
+    const troubled = looks.filter((trouble) => trouble !== undefined);
+    const lapses = looks.filter((trouble, index) => trouble && !looks[index - 1]);
+    return lapses.length > 2 || troubled.length > looks.length / 3 ? troubled.at(-1) : undefined;
+  }
+}
+
+/** A recording, played through the guard's own picture of the robot and its surroundings. */
+export class Replay {
+  readonly surroundings: Surroundings;
+  readonly odometry = new TroubleLog();
+  readonly lidars: TroubleLog[];
+
+  constructor(
+    readonly base: BaseProfile,
+    readonly readings: Reading[],
+    readonly endedAt: number,
+  ) {
+    this.surroundings = new Surroundings(base);
+    this.lidars = this.surroundings.lidars.map(() => new TroubleLog());
+    let now = readings[0]?.arrivedAt ?? endedAt;
+    for (const reading of readings) {
+      for (; now < reading.arrivedAt; now += LOOK_MS) this.look(now);
+      this.take(reading);
+    }
+    for (; now < endedAt; now += LOOK_MS) this.look(now);
+    this.look(endedAt);
+  }
+
+  private take({ scan, odometry, localization, hazard }: Reading): void {
+    const { surroundings } = this;
+    if (scan) surroundings.takeScan(scan);
+    if (odometry) surroundings.takeOdometry(odometry);
+    if (localization) surroundings.takeLocalization(localization);
+    if (hazard) surroundings.takeHazard(hazard.input, hazard.isActive);
+  }
+
+  private look(now: number): void {
+    const { odometry, lidars } = this.surroundings;
+    this.odometry.note(odometry.trouble(now));
+    for (const [index, lidar] of lidars.entries()) this.lidars[index]?.note(lidar.trouble(now));
+  }
+}
