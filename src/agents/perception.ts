@@ -4,7 +4,7 @@ import type { Gateway } from "../gateway/gateway.js";
 import { rolesOf } from "../gateway/rights.js";
 import { isRequest } from "../protocol/envelope.js";
 import { failed, hasField } from "../protocol/plan.js";
-import { problemOf } from "../protocol/problem.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
 import type { Observation } from "../protocol/robot.js";
 import type { Received } from "../router/message.js";
 import type { Port } from "../router/port.js";
@@ -25,6 +25,8 @@ const OBSTACLE_WITHIN = 0.75;
 const CLEAR_BEYOND = 1;
 const LOW_BATTERY = 0.2;
 const RECHARGED = 0.25;
+/** Each change costs a message for each watch, and an agent that reconnects may forget its old ones. */
+const WATCHES_PER_AGENT = 8;
 
 /**
  * Gives a short observation on request. A goal of `{"watch":true}` stays open until it is
@@ -64,6 +66,14 @@ export class Perception extends EventEmitter<{ change: [RobotEvent, Observation]
     }
     request.signal.throwIfAborted();
     request.signal.addEventListener("abort", () => this.endWatch(request, request.signal.reason));
+    const own = [...this.watches].filter(({ chain }) => chain[0] === request.chain[0]);
+    if (own.length >= WATCHES_PER_AGENT) {
+      const why = new Refusal(
+        "rate_limited",
+        `it was the oldest of over ${WATCHES_PER_AGENT} watches`,
+      );
+      this.endWatch(own[0] as Received, why);
+    }
     this.watches.add(request);
     this.port.report(request, { outcome: "running", observation: result.result });
   }

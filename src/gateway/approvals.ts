@@ -27,9 +27,13 @@ interface Pending extends Ask {
   signed: string[];
 }
 
+const keyOf = ({ request }: Ask) => `r${request.seq}`;
+
 /** The cards that wait for a signature. They are in memory, so a restart voids them. */
-export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [] }> {
+export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [key: string] }> {
   private readonly pending = new Map<string, Pending>();
+  /** The id of each request's newest card, by its key. */
+  private readonly newest = new Map<string, string>();
 
   constructor(
     private readonly records: Records,
@@ -38,11 +42,23 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: []
     super();
   }
 
+  get size(): number {
+    return this.pending.size;
+  }
+
   /** Oldest request first. */
+  keys(): string[] {
+    return [...this.pending.values()].sort((a, b) => a.request.seq - b.request.seq).map(keyOf);
+  }
+
+  cardOf(key: string): ApprovalCard | undefined {
+    const id = this.newest.get(key) ?? "";
+    const pending = this.pending.get(id);
+    return pending && this.card(id, pending);
+  }
+
   list(): ApprovalCard[] {
-    return [...this.pending]
-      .sort(([, a], [, b]) => a.request.seq - b.request.seq)
-      .map(([id, pending]) => this.card(id, pending));
+    return this.keys().flatMap((key) => this.cardOf(key) ?? []);
   }
 
   /** Returns the card's id. `replaces` is the card of an earlier preview of the same request. */
@@ -51,15 +67,20 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: []
     const pending = { ...ask, signed: [] };
     if (replaces) this.pending.delete(replaces);
     this.pending.set(id, pending);
+    this.newest.set(keyOf(ask), id);
     const { from, id: request, task } = ask.request;
     this.records.audit.record("approval.asked", from, { approval: id, request, replaces }, task);
     if (!replaces) this.emit("added", this.card(id, pending));
-    this.emit("changed");
+    this.emit("changed", keyOf(ask));
     return id;
   }
 
   close(id: string): void {
-    if (this.pending.delete(id)) this.emit("changed");
+    const pending = this.pending.get(id);
+    if (!pending) return;
+    this.pending.delete(id);
+    this.newest.delete(keyOf(pending));
+    this.emit("changed", keyOf(pending));
   }
 
   /** Resolves, once the signature is stored, with whether it was the last one needed. */
@@ -80,15 +101,17 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: []
       }
       audit.record("approval.signed", name, { approval: id, request: request.id }, request.task);
       pending.signed = signed;
-      store.afterCommit(undefined, () => {
-        pending.signed = before;
-      });
+      store.afterCommit(
+        () => this.emit("changed", keyOf(pending)),
+        () => {
+          pending.signed = before;
+        },
+      );
       if (signed.length < needed(plan)) return false;
       pending.approved(signed);
       return true;
     });
     await store.committed();
-    this.emit("changed");
     return complete;
   }
 
@@ -138,7 +161,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: []
     const warnings = plan.actions.flatMap(({ warning }) => warning ?? []);
     return {
       id,
-      key: `r${request.seq}`,
+      key: keyOf(pending),
       requesters: plan.requesters.map(({ id, owner }) => ({ id, owner })),
       session: request.session,
       task: request.task,

@@ -3,7 +3,14 @@ import type { Config } from "../config/schema.js";
 import type { Records } from "../identity/records.js";
 import { isRequest } from "../protocol/envelope.js";
 import { parseOrRefuse } from "../protocol/parse.js";
-import { hasField, planBodySchema, type Result, refused, stepSchema } from "../protocol/plan.js";
+import {
+  hasField,
+  type Progress,
+  planBodySchema,
+  type Result,
+  refused,
+  stepSchema,
+} from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
 import type { Message, Received } from "../router/message.js";
@@ -16,19 +23,28 @@ import { Devices } from "./devices.js";
 import { Grants } from "./grants.js";
 import { Job } from "./job.js";
 import { Jog } from "./jog.js";
+import { isHarmless } from "./plan.js";
 import { Site } from "./site.js";
 import type { StopSwitch } from "./stop-switch.js";
 import { Toolbox } from "./toolbox.js";
 
 const REVIEW_MS = 100;
+/** Cards that are previewed again at one time. After a motion, every waiting card is outdated. */
+const MOST_PREVIEWS_AGAIN = 16;
 
 type GatewayConfig = Pick<
   Config,
   "tools" | "robot" | "base" | "places" | "zones" | "limits" | "approvals"
 >;
 
+interface GatewayEvents {
+  idle: [];
+  /** Each draft and the final of a request that passed its checks, even if nobody is left to hear it. */
+  status: [request: Message, status: Progress | Result];
+}
+
 /** The one door to the robot. It takes `tool.request`s, and gives each to a Job. */
-export class Gateway extends EventEmitter<{ idle: [] }> {
+export class Gateway extends EventEmitter<GatewayEvents> {
   readonly records: Records;
   readonly toolbox = new Toolbox();
   readonly site: Site;
@@ -38,6 +54,7 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
   readonly jog: Jog;
   private readonly port: Port;
   private readonly jobs = new Set<Job>();
+  private isReviewingWaiting = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -77,6 +94,7 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
   }
 
   start(): void {
+    this.toolbox.compileSchemas();
     this.timer = setInterval(() => this.review(), REVIEW_MS);
   }
 
@@ -91,9 +109,28 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
     if (this.jobs.size > 0) await once(this, "idle");
   }
 
-  /** Checks every request against who may do what now. */
+  /** Checks every request against who may do what now. A waiting one is checked at its start too. */
   review(): void {
-    for (const job of this.jobs) job.review();
+    for (const job of this.jobs) if (job.isRunning) job.review();
+    if (!this.isReviewingWaiting) void this.reviewWaiting();
+  }
+
+  private async reviewWaiting(): Promise<void> {
+    const { pacer } = this.router;
+    const waiting = [...this.jobs].filter((job) => !job.isRunning);
+    let previews = waiting.filter((job) => job.isPreviewingAgain).length;
+    this.isReviewingWaiting = true;
+    for (const job of waiting) {
+      if (!pacer.hasTime) await pacer.turn();
+      job.review();
+      if (previews < MOST_PREVIEWS_AGAIN && job.previewAgainIfOutdated()) previews++;
+    }
+    this.isReviewingWaiting = false;
+  }
+
+  private report(request: Message, progress: Progress): void {
+    this.port.report(request, progress);
+    this.emit("status", request, progress);
   }
 
   private finish(job: Job, result: Result): void {
@@ -107,6 +144,7 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
     if (result.outcome === "succeeded" && plan.risk !== "none") {
       this.records.store.writeEventually((tx) => this.router.loopGuard.noteProgress(tx, request));
     }
+    this.emit("status", request, result);
     if (this.jobs.size === 0) this.emit("idle");
   }
 
@@ -129,8 +167,9 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
         message,
         { steps, words },
         {
-          report: (progress) => this.port.report(message, progress),
-          ended: (result) => this.finish(job, result),
+          report: (progress) => this.report(message, progress),
+          // A stop or a cancelled task can end thousands at once.
+          ended: (result) => this.router.pacer.run(() => this.finish(job, result)),
         },
       );
       this.requireRoomFor(job);
@@ -150,7 +189,7 @@ export class Gateway extends EventEmitter<{ idle: [] }> {
 
   private requireRoomFor({ plan, request }: Job): void {
     const { pendingApprovals } = this.config.limits;
-    if (plan.risk === "none") return;
+    if (isHarmless(plan)) return;
     const own = [...this.jobs].filter((job) => job.request.chain[0] === request.chain[0]);
     if (own.length >= pendingApprovals) {
       throw new Refusal("rate_limited", `${pendingApprovals} of your requests are waiting already`);

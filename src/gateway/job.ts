@@ -19,6 +19,7 @@ import { coverByGrants } from "./grant-cover.js";
 import type { Grant, Grants } from "./grants.js";
 import {
   checkPlan,
+  isHarmless,
   type Plan,
   type PreviewedPlan,
   previewPlan,
@@ -89,6 +90,14 @@ export class Job {
     this.deadline = records.clock.monotonic() + config.approvals.timeout * 1000;
   }
 
+  get isRunning(): boolean {
+    return this.state.name === "running";
+  }
+
+  get isPreviewingAgain(): boolean {
+    return this.state.name === "waiting" && this.state.previewing;
+  }
+
   begin(): void {
     const { signal } = this.request;
     signal.addEventListener("abort", () => this.abort(signal.reason));
@@ -106,21 +115,26 @@ export class Job {
     );
   }
 
-  /** Ends the job if what allowed it no longer holds, and previews an outdated card again. */
+  /** Ends the job if what allowed it no longer holds. */
   review(): void {
-    const { state, parts } = this;
     try {
-      this.requireAllowed();
-      if (state.name !== "waiting" || state.previewing) return;
-      const cause = parts.robot.state?.still
-        ? this.whyOutdated(state.plan)
-        : siteChangeUnder(state.plan, parts.site);
-      if (!cause) return;
-      state.previewing = true;
-      this.askPeople(cause).catch((error) => this.abort(error));
+      if (this.state.name !== "ended") this.requireAllowed();
     } catch (error) {
       this.abort(error);
     }
+  }
+
+  /** Returns whether it has begun a new preview. A robot that has moved is first left to come to rest. */
+  previewAgainIfOutdated(): boolean {
+    const { state, parts } = this;
+    if (state.name !== "waiting" || state.previewing) return false;
+    const cause = parts.robot.state?.still
+      ? this.whyOutdated(state.plan)
+      : siteChangeUnder(state.plan, parts.site);
+    if (!cause) return false;
+    state.previewing = true;
+    this.askPeople(cause).catch((error) => this.abort(error));
+    return true;
   }
 
   private check(scopes?: Scope[]): Plan {
@@ -161,7 +175,7 @@ export class Job {
   private async seekAuthority(): Promise<void> {
     const { plan, request } = this;
     const { grants, records, config, site } = this.parts;
-    if (plan.risk === "none" && !plan.actions.some(({ findOwner }) => findOwner)) {
+    if (isHarmless(plan)) {
       return this.start(await this.preview(plan), { signers: [], grants: [] });
     }
     const cover = await coverByGrants(

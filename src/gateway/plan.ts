@@ -68,6 +68,11 @@ export function checkPlan(
   };
 }
 
+/** Such a plan runs at once. Any other needs an approval or a grant. */
+export function isHarmless({ risk, actions }: Plan): boolean {
+  return risk === "none" && !actions.some(({ findOwner }) => findOwner);
+}
+
 function isGuarded(action: Action | undefined): boolean {
   return action?.step !== undefined && action.step.kind !== "ros";
 }

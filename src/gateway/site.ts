@@ -48,15 +48,18 @@ export function savedLayout(store: Pick<Store, "sql">): Layout {
 
 /** Places and zones: those in the config, and those that an admin saved. */
 export class Site extends EventEmitter<{ changed: [] }> implements Layout {
-  places: Layout["places"] = {};
-  zones: Layout["zones"] = {};
+  /** Each is replaced on a change, so a plan can keep the ones that it was checked against. */
+  places: Layout["places"];
+  zones: Layout["zones"];
 
   constructor(
     private readonly records: Pick<Records, "store" | "audit">,
     private readonly configured: Layout,
   ) {
     super();
-    this.load();
+    const saved = savedLayout(records.store);
+    this.places = { ...saved.places, ...configured.places };
+    this.zones = { ...saved.zones, ...configured.zones };
   }
 
   place(name: string): Place {
@@ -113,7 +116,9 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
       audit.record("site.changed", operator.name, { kind, name, value: checked });
     });
     await store.committed();
-    this.load();
+    // The other entries stay the same objects, which makes them quick to compare.
+    const { [name]: _, ...others } = this[kind];
+    Object.assign(this, { [kind]: checked ? { ...this[kind], [name]: checked } : others });
     this.emit("changed");
   }
 
@@ -124,11 +129,5 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
       (pair) => pair.name === name || pair.other === name,
     );
     if (clash) throw new Refusal("conflict", clash.reason);
-  }
-
-  private load(): void {
-    const saved = savedLayout(this.records.store);
-    this.places = { ...saved.places, ...this.configured.places };
-    this.zones = { ...saved.zones, ...this.configured.zones };
   }
 }

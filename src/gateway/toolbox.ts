@@ -63,6 +63,11 @@ export class Toolbox {
       }));
   }
 
+  /** Ahead of the first request, since compiling takes longer than a running motion can spare. */
+  compileSchemas(): void {
+    for (const tool of this.tools.values()) this.validator(tool.schema());
+  }
+
   /** Keyed by the schema's text, because an arm's limits can arrive after the start. */
   validator(schema: JsonSchema): ValidateFunction {
     const key = JSON.stringify(schema);

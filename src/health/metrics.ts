@@ -54,7 +54,7 @@ export function createMetrics(services: Parts): Registry {
   gauge("robot_fault", "1 while the base cannot move", () => gateway.robot.state?.fault !== null);
   gauge("battery_ratio", "The robot's charge", () => gateway.robot.state?.battery);
   gauge("agents_online", "Agents that are online", () => stateFeed.current.presence.length);
-  gauge("approvals_pending", "Cards that wait for a person", () => gateway.approvals.list().length);
+  gauge("approvals_pending", "Cards that wait for a person", () => gateway.approvals.size);
   gauge("model_ready", "1 if the model can answer", () => models.status.state === "ready");
   gauge(
     "load_ratio",

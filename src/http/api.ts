@@ -7,6 +7,7 @@ import { asksForStop } from "../protocol/stop.js";
 import { operatorOf } from "./auth.js";
 import { goalFrom } from "./goal.js";
 import { pageAddress } from "./page/address.js";
+import { sendList } from "./send-list.js";
 import type { Services } from "./services.js";
 
 const NDJSON = "application/x-ndjson";
@@ -49,9 +50,9 @@ export function api(services: Services): Router {
       const [tools, zones] = [gateway.toolbox.names(), Object.keys(gateway.site.zones)];
       response.json({ robot: config.robot.id, urls, tools, zones } satisfies GatewaySetup);
     })
-    .get("/approvals", (_, response) => {
-      response.json(approvals.list());
-    })
+    .get("/approvals", (_, response) =>
+      sendList(response, services.router.pacer, approvals.keys(), (key) => approvals.cardOf(key)),
+    )
     .post("/approvals/:id/approve", async ({ params: { id } }, response) => {
       response.json({ id, approved: await approvals.approve(id, operatorOf(response)) });
     })

@@ -7,6 +7,7 @@ import type { Transaction } from "../store/store.js";
 import { statusOf } from "../teamwork/workflows/task.js";
 import { startSchema } from "../teamwork/workflows/workflows.js";
 import { operatorOf } from "./auth.js";
+import { sendList } from "./send-list.js";
 import type { Services } from "./services.js";
 
 const startInSession = startSchema.extend({ session: z.string().max(128) });
@@ -20,9 +21,7 @@ export function teamworkApi({ teamwork, router, records, operatorPorts }: Servic
     return result;
   };
   return Router()
-    .get("/tasks", (_, response) => {
-      response.json(workflows.list());
-    })
+    .get("/tasks", (_, response) => sendList(response, router.pacer, workflows.list()))
     .get("/tasks/:id", ({ params: { id } }, response) => {
       const task = workflows.require(Number(id));
       const result = task.ending?.outcome === "succeeded" ? task.ending.result : undefined;
@@ -47,9 +46,7 @@ export function teamworkApi({ teamwork, router, records, operatorPorts }: Servic
       requireRole(operator, "operator", "cancelling a task");
       response.json(await stored((tx) => workflows.cancel(tx, Number(id), operator.name)));
     })
-    .get("/bookings", (_, response) => {
-      response.json(bookings.list());
-    })
+    .get("/bookings", (_, response) => sendList(response, router.pacer, bookings.list()))
     .delete("/bookings/:id", async ({ params: { id } }, response) => {
       const operator = operatorOf(response);
       requireRole(operator, "operator", "cancelling a booking");

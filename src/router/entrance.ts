@@ -11,6 +11,8 @@ import { gatewayFinal, type Router } from "./router.js";
 import { isStop, isWellFormedStop } from "./stops.js";
 import { Throttle } from "./throttle.js";
 
+const BULK_BYTES = 8 * 1024;
+
 type About = Partial<Pick<Envelope, "session" | "replyTo">>;
 
 /** Called once a message is stored or refused. With an error it was neither, and must be sent again. */
@@ -31,21 +33,28 @@ export class Entrance {
     private readonly router: Router,
     private readonly options: { messagesPerSecond: number; stop: (by: string) => void },
   ) {
-    this.throttle = new Throttle(router.records.clock, options.messagesPerSecond);
+    this.throttle = new Throttle(router.records.clock, options.messagesPerSecond, router.pacer);
     this.floodRecords = new RateLimiter(router.records.clock, 1);
   }
 
   /**
    * Takes a payload from an authenticated agent. `settled` says when to acknowledge it. Returns true
-   * if it is over the rate and waits: the carrier must read on meanwhile, since a stop may follow.
+   * if it waits, for its rate or a busy hub: the carrier must read on meanwhile, since a stop may follow.
    * With `mayWait` false it is refused instead, for a caller who is there to hear that.
    */
   receive(agent: string, payload: Uint8Array, settled: Settled, mayWait = true): boolean {
+    const mustYield = mayWait && !this.router.pacer.isFree;
+    // Parsing is work too, and in one turn each socket can bring megabytes.
+    if (mustYield && isBulk(payload)) {
+      const take = () => {
+        const arrival = read(agent, payload);
+        if (this.isStop(agent, payload, arrival)) this.stop(agent, arrival, settled);
+        else this.store(agent, arrival, settled);
+      };
+      if (this.hold(agent, payload.length, take, settled)) return true;
+    }
     const arrival = read(agent, payload);
-    const { value } = arrival;
-    if (
-      value === undefined ? looksLikeStop(payload) : isStop(agent, value, this.router.records.roles)
-    ) {
+    if (this.isStop(agent, payload, arrival)) {
       this.stop(agent, arrival, settled);
       return false;
     }
@@ -61,21 +70,32 @@ export class Entrance {
     this.throttle.close();
   }
 
+  private isStop(agent: string, payload: Uint8Array, { value }: Arrival): boolean {
+    if (value === undefined) return looksLikeStop(payload);
+    return isStop(agent, value, this.router.records.roles);
+  }
+
   /** Only a message whose size is given may wait. */
   private admit(agent: string, arrival: Arrival, settled: Settled, bytes?: number): boolean {
-    if (this.throttle.allows(agent)) {
-      this.store(agent, arrival, settled);
+    const take = () => this.store(agent, arrival, settled);
+    const mustYield = bytes !== undefined && !this.router.pacer.isFree;
+    if (!mustYield && this.throttle.allows(agent)) {
+      take();
       return false;
     }
-    const { roles } = this.router.records;
-    const secretHash = roles.secretHashOf(agent);
-    const take = () => {
-      if (roles.secretHashOf(agent) === secretHash) this.store(agent, arrival, settled);
-      else settled(new Refusal("not_permitted", "the password was revoked or rotated"));
-    };
-    const waits = bytes !== undefined && this.throttle.hold(agent, bytes, take);
+    const waits = bytes !== undefined && this.hold(agent, bytes, take, settled);
     if (!waits) this.turnAway(agent, arrival, settled);
     return waits;
+  }
+
+  /** False if too much waits already. */
+  private hold(agent: string, bytes: number, take: () => void, settled: Settled): boolean {
+    const { roles } = this.router.records;
+    const secretHash = roles.secretHashOf(agent);
+    return this.throttle.hold(agent, bytes, () => {
+      if (roles.secretHashOf(agent) === secretHash) take();
+      else settled(new Refusal("not_permitted", "the password was revoked or rotated"));
+    });
   }
 
   private store(agent: string, { value, outcome }: Arrival, settled: Settled): void {
@@ -194,6 +214,11 @@ export class Entrance {
       !!diverted || mailboxes.sendUnstored(agent, Buffer.from(JSON.stringify(envelope)), session)
     );
   }
+}
+
+/** Large, and with no sign of a call of `stop`. If it is one after all, it latches when it is read. */
+function isBulk({ buffer, byteOffset, length }: Uint8Array): boolean {
+  return length > BULK_BYTES && !Buffer.from(buffer, byteOffset, length).includes('"stop"');
 }
 
 function read(agent: string, payload: Uint8Array): Arrival {

@@ -16,6 +16,7 @@ import { Mailboxes } from "./mailboxes.js";
 import { type Message, ownTask, type Received } from "./message.js";
 import { MessageLog } from "./message-log.js";
 import { OpenRequests } from "./open-requests.js";
+import { Pacer } from "./pacer.js";
 import { type Handler, Port } from "./port.js";
 import { type Availability, recipientOf } from "./routes.js";
 import { Suspensions } from "./suspensions.js";
@@ -36,6 +37,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly inbox: Inbox;
   readonly requests: OpenRequests;
   readonly loopGuard: LoopGuard;
+  readonly pacer: Pacer;
   readonly cancellations = new Cancellations();
   readonly diversions = new Diversions();
   /** False while undelivered mail keeps the database over its size. */
@@ -52,6 +54,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     private readonly limits: Config["limits"],
   ) {
     super();
+    this.pacer = new Pacer(records.clock);
     this.log = new MessageLog(records);
     this.mailboxes = new Mailboxes(records);
     this.inbox = new Inbox(records, (change) => this.write(change), limits.inboxItems);

@@ -1,11 +1,10 @@
 import type { Clock } from "../protocol/clock.js";
+import { Pacer } from "./pacer.js";
 import { RateLimiter } from "./rate-limiter.js";
 
 /** What may wait in memory for one agent. */
 const MOST_HELD = 20_000;
 const MOST_HELD_BYTES = 16 * 1024 * 1024;
-/** Taken in one turn of the event loop, so that a high rate does not hold up the hub. */
-const MOST_AT_ONCE = 256;
 
 interface Queue {
   held: { bytes: number; take: () => void }[];
@@ -21,6 +20,7 @@ export class Throttle {
   constructor(
     clock: Clock,
     readonly perSecond: number,
+    private readonly pacer = new Pacer(clock),
   ) {
     this.rate = new RateLimiter(clock, perSecond);
   }
@@ -46,20 +46,24 @@ export class Throttle {
   }
 
   private open(agent: string): Queue {
-    const timer = setTimeout(() => this.release(agent, queue), 1000 / this.perSecond).unref();
+    // Agents take turns, so one whose messages are costly holds up neither the hub nor the others.
+    const release = () => this.pacer.run(() => this.release(agent, queue));
+    const timer = setTimeout(release, 1000 / this.perSecond).unref();
     const queue: Queue = { held: [], bytes: 0, timer };
     this.queues.set(agent, queue);
     return queue;
   }
 
   private release(agent: string, queue: Queue): void {
-    const most = Math.min(MOST_AT_ONCE, queue.held.length);
+    if (this.queues.get(agent) !== queue) return;
     let count = 0;
-    while (count < most && this.rate.allows(agent)) count++;
-    for (const { bytes, take } of queue.held.splice(0, count)) {
+    for (const { bytes, take } of queue.held) {
+      if ((count > 0 && !this.pacer.hasTime) || !this.rate.allows(agent)) break;
+      count++;
       queue.bytes -= bytes;
       take();
     }
+    queue.held.splice(0, count);
     if (queue.held.length > 0) queue.timer.refresh();
     else this.queues.delete(agent);
   }

@@ -58,8 +58,8 @@ export class Store {
     this.db.pragma("journal_mode = WAL");
     this.db.pragma("synchronous = FULL");
     this.db.pragma("temp_store = MEMORY");
-    // A checkpoint costs two syncs, and copies each page once however often it changed.
-    this.db.pragma("wal_autocheckpoint = 4000");
+    // A checkpoint costs two syncs, so it should be rare, but it holds the hub up for all its pages.
+    this.db.pragma("wal_autocheckpoint = 1000");
     this.dataVersion = this.readDataVersion();
   }
 

@@ -164,7 +164,7 @@ export class WorkTable<Row extends Work> {
         if (same) this.onOverdue(row, tx);
       });
     const left = monotonic + length - this.router.records.clock.monotonic();
-    this.timers.set(id, setTimeout(fire, Math.max(0, left)).unref());
+    this.timers.set(id, setTimeout(() => this.router.pacer.run(fire), Math.max(0, left)).unref());
   }
 
   private openIds(condition = "", ...values: unknown[]): number[] {

@@ -14,6 +14,8 @@ const MOST_ROUTES = 5;
 const shown = new Map();
 const waiting = new Map();
 const inView = new Set();
+/** What waited when the connection began. Many items take a while to arrive. */
+let announced = new Set();
 let active;
 let lastNumber = 0;
 let lastChange = 0;
@@ -100,16 +102,20 @@ export function showApproval(id) {
 /** A webhook's link names its card in the fragment. */
 function goToLinkedCard() {
   const key = new URLSearchParams(location.hash.slice(1)).get("card");
-  if (key === null || !isLive()) return;
+  if (key === null || !isLive() || (announced.has(key) && !waiting.has(key))) return;
   history.replaceState(null, "", location.pathname);
   if (waiting.has(key)) goTo(waiting.get(key));
   else toast("That item is no longer waiting.");
 }
 
 on(["waiting"], () => {
-  const { keys, changed } = state.waiting;
-  const current = new Set(keys);
-  for (const key of waiting.keys()) if (!current.has(key)) finish(key, "No longer waiting");
+  const { keys, changed, gone } = state.waiting;
+  if (keys) announced = new Set(keys);
+  const missing = keys ? [...waiting.keys()].filter((key) => !announced.has(key)) : [];
+  for (const key of [...missing, ...gone]) {
+    announced.delete(key);
+    if (waiting.has(key)) finish(key, "No longer waiting");
+  }
   if (changed.some(({ key }) => !waiting.has(key))) chime();
   for (const item of changed) {
     if (waiting.get(item.key)?.fits(item) === false) finish(item.key, "Previewed again, below");
@@ -119,6 +125,7 @@ on(["waiting"], () => {
   lastChange = performance.now();
   showCounts();
   showRoutes();
+  if (!keys) goToLinkedCard();
 });
 
 on(["runs"], () => {

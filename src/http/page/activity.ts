@@ -36,6 +36,7 @@ const hasEnded = ({ status }: { status?: Progress | Result }) =>
 function keep<Entry extends Run | SentGoal>(all: Map<string, Entry>, key: string, entry: Entry) {
   all.delete(key);
   all.set(key, entry);
+  if (!hasEnded(entry)) return;
   const ended = [...all].filter(([, other]) => hasEnded(other));
   for (const [old] of ended.slice(0, -ENDED_KEPT)) all.delete(old);
 }
@@ -47,7 +48,7 @@ export class Activity extends EventEmitter<{ changed: [] }> {
 
   constructor(private readonly services: Services) {
     super();
-    services.router.on("message", (message) => this.hear(message));
+    services.gateway.on("status", (request, status) => this.hear(request, status));
   }
 
   /** Returns at once: a browser has few connections to a host, and the stop must find one free. */
@@ -85,13 +86,12 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     if (result.outcome !== "succeeded") throw Refusal.of(result);
   }
 
-  private hear({ from, to, type, status, replyTo, body, chain, task }: Message): void {
-    if (from !== "gateway" || type !== "tool.result") return;
-    const key = `${to}/${replyTo}`;
+  private hear({ from, id, chain, task }: Message, status: Progress | Result): void {
+    const key = `${from}/${id}`;
     const before = this.runs.get(key);
     // Harmless requests get no drafts.
-    if (status === "final" && (!before || hasEnded(before))) return;
-    const run: Run = { who: chain[0] ?? to, ...before, status: body as Run["status"] };
+    if (hasEnded({ status }) && !before) return;
+    const run: Run = { who: chain[0] ?? from, ...before, status };
     if (run.status.outcome === "awaiting_approval") run.approval = run.status.approval;
     else if (run.status.outcome === "running") run.signers ??= this.signersOf(task);
     else if (run.status.outcome === "succeeded") run.status = { outcome: "succeeded" };

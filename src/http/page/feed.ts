@@ -2,7 +2,8 @@ import type { Response } from "express";
 import { type Caller, callerOf } from "../auth.js";
 import type { Services } from "../services.js";
 import type { Activity } from "./activity.js";
-import { viewsOf, waitingOf } from "./views.js";
+import { viewsOf } from "./views.js";
+import type { WaitingItems } from "./waiting.js";
 
 const TICK_MS = 100;
 /** The page takes three missed beats for a lost connection. */
@@ -10,10 +11,16 @@ const TICKS_PER_BEAT = 5;
 /** A browser opens six connections to a host. Its tabs must leave some for the stop button. */
 const STREAMS_PER_CALLER = 4;
 const BACKLOG_BYTES = 8 * 2 ** 20;
+/** The most waiting items that a page gets in one tick. Agents decide how many there are. */
+const ITEMS_AT_ONCE = 100;
+const ITEM_CHARACTERS_AT_ONCE = 256 * 1024;
 
 interface Watcher {
   caller: Caller;
   response: Response;
+  /** The keys of the waiting items that it has, and of those whose news it has yet to get. */
+  has: Set<string>;
+  owed: Set<string>;
 }
 
 const event = (name: string, json: string) => `data: ["${name}",${json}]\n\n`;
@@ -22,40 +29,44 @@ const event = (name: string, json: string) => `data: ["${name}",${json}]\n\n`;
 export class Feed {
   private readonly watchers = new Set<Watcher>();
   private readonly views: ReturnType<typeof viewsOf>;
-  /** What every watcher has been sent: the JSON of each view, and of each waiting item. */
+  /** What every watcher has been sent: the JSON of each view. */
   private readonly sent = new Map<string, string>();
-  private sentWaiting = new Map<string, string>();
-  private stale = { slow: true, waiting: true };
+  private slowViewsAreStale = true;
   private timer: NodeJS.Timeout | undefined;
   private ticks = 0;
 
   constructor(
     private readonly services: Services,
     activity: Activity,
+    private readonly waiting: WaitingItems,
   ) {
-    const { gateway, router } = services;
     this.views = viewsOf(services, activity);
-    const touch = (part: keyof Feed["stale"]) => () => {
-      this.stale[part] = true;
+    const touch = () => {
+      this.slowViewsAreStale = true;
     };
-    gateway.approvals.on("changed", touch("waiting"));
-    router.inbox.on("changed", touch("waiting"));
-    gateway.site.on("changed", touch("slow"));
-    activity.on("changed", touch("slow"));
+    services.gateway.site.on("changed", touch);
+    activity.on("changed", touch);
+    waiting.onChange((key) => {
+      for (const { owed } of this.watchers) owed.add(key);
+    });
   }
 
   watch(response: Response): void {
-    const watcher = { caller: callerOf(response), response };
+    const keys = this.waiting.keys();
+    const watcher = {
+      caller: callerOf(response),
+      response,
+      has: new Set(keys),
+      owed: new Set(keys),
+    };
     const own = [...this.watchers].filter(({ caller }) => caller.id === watcher.caller.id);
     if (own.length >= STREAMS_PER_CALLER) this.dismiss(own[0] as Watcher, "displaced");
 
-    this.stale = { slow: true, waiting: true };
+    this.slowViewsAreStale = true;
     this.send(this.changes());
     const views = [...this.sent].map(([name, json]) => event(name, json));
-    const changed = waitingOf(this.services);
-    const waiting = JSON.stringify({ keys: changed.map(({ key }) => key), changed });
     response.writeHead(200, { "content-type": "text/event-stream", "x-accel-buffering": "no" });
-    response.write([...views, event("waiting", waiting), this.beat()].join(""));
+    response.write([...views, this.waitingNews(watcher, keys), this.beat()].join(""));
     response.on("close", () => this.forget(watcher));
     this.watchers.add(watcher);
     this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();
@@ -63,10 +74,14 @@ export class Feed {
 
   private tick(): void {
     const beats = ++this.ticks % TICKS_PER_BEAT === 0;
-    this.stale.slow ||= beats;
+    this.slowViewsAreStale ||= beats;
     try {
       for (const watcher of this.watchers) {
         if (!watcher.caller.isCurrent()) this.dismiss(watcher, "loggedOut");
+      }
+      for (const watcher of this.watchers) {
+        const isKeepingUp = watcher.response.writableLength < ITEM_CHARACTERS_AT_ONCE;
+        if (watcher.owed.size > 0 && isKeepingUp) watcher.response.write(this.waitingNews(watcher));
       }
       this.send(this.changes() + (beats ? this.beat() : ""));
     } catch (error) {
@@ -79,24 +94,34 @@ export class Feed {
   private changes(): string {
     const { quick, slow } = this.views;
     let events = "";
-    for (const [name, view] of Object.entries(this.stale.slow ? { ...slow, ...quick } : quick)) {
+    for (const [name, view] of Object.entries(
+      this.slowViewsAreStale ? { ...slow, ...quick } : quick,
+    )) {
       const json = JSON.stringify(view());
       if (json !== this.sent.get(name)) events += event(name, json);
       this.sent.set(name, json);
     }
-    if (this.stale.waiting) events += this.waitingChanges();
-    this.stale = { slow: false, waiting: false };
+    this.slowViewsAreStale = false;
     return events;
   }
 
-  /** The keys of all that waits, but only the items that are new or different. */
-  private waitingChanges(): string {
-    const items = waitingOf(this.services);
-    const before = this.sentWaiting;
-    const now = new Map(items.map((it) => [it.key, JSON.stringify({ ...it, secondsLeft: 0 })]));
-    this.sentWaiting = now;
-    const changed = items.filter(({ key }) => before.get(key) !== now.get(key));
-    return event("waiting", JSON.stringify({ keys: [...now.keys()], changed }));
+  /** The next items that are new, different or gone. A stream's first news has `keys` of them all. */
+  private waitingNews({ has, owed }: Watcher, keys?: string[]): string {
+    const [changed, gone]: [string[], string[]] = [[], []];
+    let characters = 0;
+    for (const key of owed) {
+      if (changed.length >= ITEMS_AT_ONCE || characters >= ITEM_CHARACTERS_AT_ONCE) break;
+      owed.delete(key);
+      const item = this.waiting.get(key);
+      if (item) {
+        const json = JSON.stringify(item);
+        characters += json.length;
+        changed.push(json);
+        has.add(key);
+      } else if (has.delete(key)) gone.push(key);
+    }
+    const rest = JSON.stringify({ gone, keys }).slice(1);
+    return event("waiting", `{"changed":[${changed.join()}],${rest}`);
   }
 
   private beat(): string {

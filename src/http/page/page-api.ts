@@ -10,11 +10,12 @@ import { Refusal } from "../../protocol/problem.js";
 import type { GridMap } from "../../protocol/sensors.js";
 import { auditPage } from "../../store/audit-query.js";
 import { operatorOf } from "../auth.js";
+import { sendList } from "../send-list.js";
 import type { Services } from "../services.js";
 import { Activity } from "./activity.js";
 import { Feed } from "./feed.js";
 import { recentTasks, taskMessages } from "./task-messages.js";
-import { waitingOf } from "./views.js";
+import { WaitingItems } from "./waiting.js";
 
 const AUDIT_ROWS = 50;
 
@@ -34,7 +35,8 @@ const checked = <T>(schema: z.ZodType<T>, value: unknown) =>
 export function pageApi(services: Services): Router {
   const { gateway, router, records } = services;
   const activity = new Activity(services);
-  const feed = new Feed(services, activity);
+  const waiting = new WaitingItems(gateway.approvals, router.inbox);
+  const feed = new Feed(services, activity, waiting);
   const packedMaps = new WeakMap<GridMap, Promise<Buffer>>();
   return Router()
     .get("/events", (_, response) => feed.watch(response))
@@ -45,9 +47,9 @@ export function pageApi(services: Services): Router {
       if (!packedMaps.has(map)) packedMaps.set(map, promisify(gzip)(map.cells));
       response.set("content-encoding", "gzip").send(await packedMaps.get(map));
     })
-    .get("/inbox", (_, response) => {
-      response.json(waitingOf(services).filter(({ kind }) => kind !== "approval"));
-    })
+    .get("/inbox", (_, response) =>
+      sendList(response, router.pacer, router.inbox.ids(), (id) => waiting.get(id)),
+    )
     .post("/inbox/:id", async ({ params: { id }, body }, response) => {
       await router.inbox.answer(id, checked(inboxAnswerSchema, body), operatorOf(response));
       response.json({ id, answered: true });

@@ -7,7 +7,7 @@ import { verdictOf } from "./verdict.js";
 const rounded = (value: number) => Math.round(value * 100) / 100;
 
 /** Centimetres are enough to draw with, and halve what a phone must fetch. */
-const forDrawing = (points: readonly Point[]) => points.map((point) => point.map(rounded));
+export const forDrawing = (points: readonly Point[]) => points.map((point) => point.map(rounded));
 
 /** The parts of the page's state, by how often they can change. Each is sent when it does. */
 export function viewsOf(services: Services, activity: Activity) {
@@ -73,13 +73,4 @@ export function viewsOf(services: Services, activity: Activity) {
     auditHead: () => records.audit.head.seq,
   };
   return { quick, slow };
-}
-
-/** Approvals and the other things that wait for a person, as one list. */
-export function waitingOf({ gateway, router }: Services) {
-  const cards = gateway.approvals
-    .list()
-    .map((card) => ({ ...card, kind: "approval", path: forDrawing(card.path) }));
-  const items = router.inbox.list().map(({ state: _, ...item }) => ({ ...item, key: item.id }));
-  return [...cards, ...items];
 }

@@ -67,7 +67,7 @@ class Webhook {
       const { gateway, router, records } = this.services;
       this.summary = undefined;
       if (!records.store.db.open) return;
-      const count = gateway.approvals.list().length + router.inbox.list().length;
+      const count = gateway.approvals.size + router.inbox.size;
       const title = count === 1 ? "1 item needs a person" : `${count} items need a person`;
       if (count > 0) this.announce({ title, text: "They wait in the inbox.", fragment: "" });
     }, 60_000 / this.settings.perMinute).unref();

@@ -1,0 +1,29 @@
+import type { Approvals } from "../../gateway/approvals.js";
+import type { Inbox } from "../../router/inbox.js";
+import { forDrawing } from "./views.js";
+
+/** Approvals and the other things that wait for a person, as the page gets them: each by a key. */
+export class WaitingItems {
+  constructor(
+    private readonly approvals: Pick<Approvals, "keys" | "cardOf" | "on">,
+    private readonly inbox: Pick<Inbox, "ids" | "get" | "on">,
+  ) {}
+
+  keys(): string[] {
+    return [...this.approvals.keys(), ...this.inbox.ids()];
+  }
+
+  /** Undefined once it no longer waits. */
+  get(key: string): object | undefined {
+    const card = this.approvals.cardOf(key);
+    if (card) return { ...card, kind: "approval", path: forDrawing(card.path) };
+    const item = this.inbox.get(key);
+    return item && { ...item, state: undefined, key };
+  }
+
+  /** Also for an item that is new, or gone. */
+  onChange(listener: (key: string) => void): void {
+    this.approvals.on("changed", listener);
+    this.inbox.on("changed", listener);
+  }
+}
