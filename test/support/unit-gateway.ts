@@ -1,14 +1,16 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { loadConfig, profileFile } from "../../src/config/load.js";
+import type { Config } from "../../src/config/schema.js";
 import { Gateway } from "../../src/gateway/gateway.js";
 import { StopSwitch } from "../../src/gateway/stop-switch.js";
 import type { Operator } from "../../src/identity/operators.js";
-import { recordsOn } from "../../src/identity/records.js";
+import { type Records, recordsOn } from "../../src/identity/records.js";
 import type { Role, RoleInput } from "../../src/identity/roles.js";
 import type { Envelope } from "../../src/protocol/envelope.js";
 import type { Message } from "../../src/router/message.js";
 import { Router } from "../../src/router/router.js";
+import type { LatchRecord } from "../../src/store/stop-latch.js";
 import { Store } from "../../src/store/store.js";
 import { ScriptedRobot } from "./scripted-robot.js";
 
@@ -21,6 +23,31 @@ export const box = (left: number, right: number) => [
   [right, 1],
   [left, 1],
 ];
+
+export function latchInMemory() {
+  let record: LatchRecord = { stopped: false, by: "test" };
+  return {
+    read: () => record,
+    write(next: LatchRecord) {
+      record = next;
+    },
+  };
+}
+
+/** The parts that a restart replaces. Every message that they store is added to `messages`. */
+export function bootGateway(
+  records: Records,
+  config: Config,
+  latch: ReturnType<typeof latchInMemory>,
+  messages: Message[],
+) {
+  const router = new Router(records, config.limits);
+  const robot = new ScriptedRobot();
+  const gateway = new Gateway(config, router, robot, new StopSwitch(latch, robot, records));
+  router.on("message", (message) => messages.push(message));
+  router.recover();
+  return { router, robot, gateway };
+}
 
 /**
  * The real gateway and router on a database in memory, with a scripted robot and a clock that only
@@ -36,12 +63,8 @@ export function unitGateway(team: Record<string, Partial<RoleInput>> = { ada: {}
     const tools = ["drive", "turn", "go_to", "observe"];
     records.roles.addRemote({ id, owner: `${id}-owner`, tools, ...role }, "test");
   }
-  const router = new Router(records, config.limits);
-  const robot = new ScriptedRobot();
-  const latch = { read: () => ({ stopped: false, by: "test" }), write() {} };
-  const gateway = new Gateway(config, router, robot, new StopSwitch(latch, robot, records));
   const messages: Message[] = [];
-  router.on("message", (message) => messages.push(message));
+  const { router, robot, gateway } = bootGateway(records, config, latchInMemory(), messages);
   const timeIn = (seconds: number) => new Date(clock.wall() + seconds * 1000).toISOString();
 
   /** Resolves once the hub has nothing left to do. */
