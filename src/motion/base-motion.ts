@@ -1,47 +1,20 @@
-import type { Driver } from "../drivers/driver.js";
 import type { Path } from "../geometry/path.js";
-import { reachOf } from "../geometry/polygon.js";
-import { compose, type Pose, wrapAngle } from "../geometry/pose.js";
-import { advance, isZero, STILL, speedOf, type Velocity } from "../geometry/velocity.js";
-import { type ControlInput, type Controller, drive, turn } from "../navigation/controllers.js";
+import { compose } from "../geometry/pose.js";
+import { isZero, STILL, speedOf, type Velocity } from "../geometry/velocity.js";
+import type { ControlInput, Controller } from "../navigation/controllers.js";
 import { GoToController } from "../navigation/go-to.js";
-import type { MotorModel } from "../navigation/motor-model.js";
-import type { PathFinder } from "../navigation/path-finder.js";
-import { pathRequest } from "../navigation/path-request.js";
 import { Patience } from "../navigation/patience.js";
 import { wayBack } from "../navigation/way-back.js";
-import type { Clock } from "../protocol/clock.js";
 import type { Problem } from "../protocol/problem.js";
-import {
-  type BaseStep,
-  type Bounds,
-  DEFAULT_PATIENCE,
-  type GoTo,
-  type StepTerms,
-} from "../protocol/robot.js";
+import type { BaseStep, Bounds, StepTerms } from "../protocol/robot.js";
 import { type GuardDecision, type GuardInput, UNSEEN } from "../safety/guard.js";
 import { StepMonitor } from "../safety/step-monitor.js";
-import { type StepRules, wholeMotion } from "../safety/step-rules.js";
 import { longestStop } from "../safety/stopping.js";
 import type { Activity, Outcome, Progress } from "./activity.js";
+import type { BaseParts } from "./base-parts.js";
+import { controllerFor } from "./controller-for.js";
 import { DelegatedTrip } from "./delegated-trip.js";
 
-/** Seconds that a drive, a turn or a jog waits: for what stands in its way, and for a person. */
-const BRIEF_WAIT = 1.5;
-const WAIT_FOR_WALKER = 20;
-/** Seconds that a `go_to` waits even with no patience, which is the time for one new path. */
-const LEAST_PATIENCE = 0.5;
-/** Metres that a `go_to` must get from where it waited to have its whole patience again. */
-const FRESH_START = 1;
-/** Seconds, beyond its patience and what its speed explains, that it may spend within those. */
-const DITHERING = 20;
-/** Seconds of waiting after which a `go_to` looks for a new path, and after which it backs off. */
-const START_OVER = 0.15;
-const BACK_OFF = 2;
-/** Metres beyond the margin that an arc off the searched path has to leave. */
-const ARC_SPARE = 0.02;
-/** Metres of such an arc that must be known free. The guard sees to the rest as it comes. */
-const ARC_SEEN = 0.15;
 /** A course correction up to this many radians a metre may be left out. */
 const SLIGHT_CURVE = 1.4;
 /** How often a step that has come to rest off its target tries again. */
@@ -49,19 +22,7 @@ const MOST_RETRIES = 2;
 /** Beyond the time that braking should take. Without odometry, rest would never be seen. */
 const REST_GRACE_MS = 1500;
 
-const DITHERED: Problem = { code: "blocked", reason: "it found no way past what is around it" };
 const ZERO: GuardDecision = { velocity: STILL, held: null, creeping: false };
-
-/** What every step of the base works with. */
-export interface BaseParts {
-  rules: StepRules;
-  motors: MotorModel;
-  paths: PathFinder;
-  driver: Pick<Driver, "navigator" | "peripherals">;
-  clock: Clock;
-  /** Asks for the step to be updated now. */
-  wake(): void;
-}
 
 /** A step of the base: its controller proposes each velocity, and the guard decides on it. */
 export class BaseMotion implements Activity {
@@ -75,21 +36,19 @@ export class BaseMotion implements Activity {
   private advancedAt = 0;
   /** When the base was last commanded to move. */
   private movedAt = -Infinity;
-  /** The seconds waited at which it last looked for a new path, and last backed off. */
-  private tried = { startOver: 0, backOff: 0 };
   private retries = 0;
 
   constructor(
     private readonly parts: BaseParts,
     private readonly step: BaseStep,
-    private readonly bounds: Bounds & StepTerms,
+    bounds: Bounds & StepTerms,
     now: number,
   ) {
     const { base } = parts.rules;
     this.stoppingMs = longestStop(base) * 1000 + REST_GRACE_MS;
     this.monitor = new StepMonitor(parts.rules, step, bounds, now);
-    this.patience = new Patience(reachOf(base.footprint), step.kind === "go_to" ? FRESH_START : 0);
-    this.controller = this.controllerFor(now);
+    this.patience = new Patience(base, step, bounds.maxSpeed);
+    this.controller = controllerFor(parts, step, bounds, () => this.guardInput);
   }
 
   get path(): Path {
@@ -119,8 +78,8 @@ export class BaseMotion implements Activity {
   }
 
   advance(now: number): Progress {
-    const { controller, monitor, parts } = this;
-    const { base } = parts.rules;
+    const { controller, monitor, parts, patience } = this;
+    const { base, surroundings } = parts.rules;
     const plansItself = controller instanceof GoToController;
     const mayCreep = !plansItself || controller.needsCreep;
     this.guardInput = monitor.guardInput(now, mayCreep, parts.motors.deadBand);
@@ -132,11 +91,16 @@ export class BaseMotion implements Activity {
     const decision = this.guarded(steering.velocity, now);
     this.record(decision, now);
     const heldBy = decision.held ?? ("waitingFor" in steering ? steering.waitingFor : undefined);
-    this.patience.update(input.odometry, (now - this.advancedAt) / 1000, heldBy);
+    patience.update(input.odometry, (now - this.advancedAt) / 1000, heldBy);
     this.advancedAt = now;
-    if (plansItself && heldBy) this.tryAnotherWay(controller, input, decision.held);
-    const waitingFor = this.explained(this.patience.waitingFor);
-    return this.impatience(now, waitingFor) ?? { velocity: decision.velocity, waitingFor };
+    if (plansItself && heldBy && surroundings.odometry.isAtRest(now)) {
+      controller.tryAnotherWay(input, patience.waited, decision.held);
+    }
+    const walkerSeenAt = Math.max(...surroundings.sources.map((source) => source.walkerSeenAt));
+    const givenUp = this.explained(patience.problem((now - walkerSeenAt) / 1000));
+    return (
+      givenUp ?? { velocity: decision.velocity, waitingFor: this.explained(patience.waitingFor) }
+    );
   }
 
   /** What would keep it from starting, without starting it. */
@@ -199,42 +163,6 @@ export class BaseMotion implements Activity {
     return check(motors.feasible({ ...wanted, yaw: 0 }, now));
   }
 
-  private tryAnotherWay(goTo: GoToController, input: ControlInput, held: Problem | null): void {
-    const { waited } = this.patience;
-    const { tried } = this;
-    const isDue = (last: number, after: number) => waited < last || waited - last >= after;
-    if (!this.parts.rules.surroundings.odometry.isAtRest(input.now)) return;
-    if (held && isDue(tried.startOver, START_OVER)) {
-      tried.startOver = waited;
-      goTo.startOver(input, held === UNSEEN);
-    }
-    if (waited < tried.backOff) tried.backOff = 0;
-    if (isDue(tried.backOff, BACK_OFF)) {
-      tried.backOff = waited;
-      goTo.backOff(input);
-    }
-  }
-
-  /** Why it gives up, if it has waited or dithered for long enough. */
-  private impatience(now: number, waitingFor: Problem | undefined): Problem | undefined {
-    const { step } = this;
-    const { base, surroundings } = this.parts.rules;
-    const { waited, spent } = this.patience;
-    if (step.kind !== "go_to") {
-      const walkerSeenAt = Math.max(...surroundings.sources.map((one) => one.walkerSeenAt));
-      const isWalkerAbout = step.kind !== "jog" && now - walkerSeenAt < WAIT_FOR_WALKER * 1000;
-      return waited >= (isWalkerAbout ? WAIT_FOR_WALKER : BRIEF_WAIT) ? waitingFor : undefined;
-    }
-    const patience = Math.max(LEAST_PATIENCE, step.patience ?? DEFAULT_PATIENCE);
-    if (waitingFor && waited >= patience) return waitingFor;
-    const speed = Math.min(step.speed, this.bounds.maxSpeed ?? Infinity);
-    const turning = (2 * Math.PI) / Math.min(base.maxTurnSpeed, speed / reachOf(base.footprint));
-    const needed = (2 * FRESH_START) / speed + turning;
-    const hasDithered =
-      this.controller instanceof GoToController && spent > patience + DITHERING + needed;
-    return hasDithered ? DITHERED : undefined;
-  }
-
   /** The guard knows only that the way is unseen. A sensor may know why. */
   private explained(problem: Problem | undefined): Problem | undefined {
     if (problem !== UNSEEN) return problem;
@@ -242,44 +170,5 @@ export class BaseMotion implements Activity {
     return hints.length > 0
       ? { ...UNSEEN, reason: `${UNSEEN.reason}: ${hints.join("; ")}` }
       : UNSEEN;
-  }
-
-  private controllerFor(now: number): Controller {
-    const { step, parts } = this;
-    const { base, surroundings } = parts.rules;
-    const { end } = this.bounds;
-    if (step.kind === "jog") return { steer: () => ({ velocity: step.velocity }) };
-    if (step.kind === "go_to") return this.tripTo({ ...step, yaw: step.yaw ?? end?.yaw }, now);
-    // A step that a later one relies on ends where it was previewed to, so errors do not add up.
-    const frame = end && surroundings.localization.isFresh(now) ? "pose" : "odometry";
-    const from: Pose = end ? surroundings.poseAt(now) : surroundings.odometry.poseAt(now);
-    const target = end ?? advance(from, wholeMotion(step), 1);
-    if (step.kind === "drive") return drive(base, frame, target, step.speed);
-    const angle = step.angle + wrapAngle(target.yaw - from.yaw - step.angle);
-    return turn(base, frame, { from: from.yaw, angle }, step.speed);
-  }
-
-  private tripTo(goal: GoTo, startedAt: number): Controller {
-    const { rules, paths, driver, clock, wake } = this.parts;
-    const { guard, base } = rules;
-    if (driver.navigator) return new DelegatedTrip(driver.navigator, goal, clock, wake);
-    return new GoToController(base, goal, {
-      findPath: ({ now, avoidUnseen, ...options }, answer) => {
-        const request = pathRequest(rules, now, {
-          goal,
-          fences: this.guardInput.fences,
-          avoidUnseen,
-        });
-        paths.find({ ...request, ...options, startedAt }, answer);
-      },
-      obstaclesWithin: (radius) => this.guardInput.obstaclesWithin(radius),
-      isClear: (velocity, seconds) =>
-        guard.isCollisionFree(velocity, seconds, ARC_SPARE, this.guardInput) &&
-        guard.canSee(
-          velocity,
-          Math.min(seconds, ARC_SEEN / speedOf(velocity)),
-          this.guardInput.isKnownFree,
-        ),
-    });
   }
 }

@@ -21,7 +21,7 @@ import type { GridMap } from "../protocol/sensors.js";
 import { type Fence, sideOf, timeToFence } from "../safety/geofence.js";
 import type { Sensed } from "../safety/guard.js";
 import { wholeMotion } from "../safety/step-rules.js";
-import type { BaseParts } from "./base-motion.js";
+import type { BaseParts } from "./base-parts.js";
 
 /** The search takes unseen space to be free, so the approved length leaves room for detours. */
 const DETOUR_FACTOR = 2;

@@ -4,6 +4,7 @@ import { distanceBetween, type Point, type Pose, toLocal, wrapAngle } from "../g
 import { STILL } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
+import { UNSEEN } from "../safety/guard.js";
 import { BackOff, type Room } from "./back-off.js";
 import {
   type ControlInput,
@@ -29,6 +30,9 @@ const NO_WAY_MS = 2000;
 const STAND_OFF = 0.6;
 /** Metres after which the ground that it could not see is behind it. */
 const CAUTIOUS_FOR = 0.4;
+/** Seconds of waiting after which it looks for a new path, and after which it backs off. */
+const START_OVER = 0.15;
+const BACK_OFF = 1.5;
 
 /** What `go_to` asks of path search and of the guard. */
 export interface WayFinding extends Room {
@@ -53,6 +57,10 @@ export class GoToController implements Controller {
   private noWay: { since: number; until: number; problem: Problem } | undefined;
   private avoidsUnseen = false;
   private blindAt: Pose | undefined;
+  /** The seconds waited at which it last did each. */
+  private readonly tried = { startOver: 0, backOff: 0 };
+  /** The share of the goal's tolerance within which the end of a path will do. */
+  private nearEnough = 0.8;
   private isAsking = false;
   private askedAt = -Infinity;
   private improvedAt = -Infinity;
@@ -82,7 +90,9 @@ export class GoToController implements Controller {
     const velocity = follower?.steer(input, this.ways.isClear);
     if (velocity) return { velocity };
     if (!follower || blockedBy) return { velocity: STILL, waitingFor: blockedBy ?? noWay?.problem };
-    if (distanceBetween(pose, goal) > base.goalTolerance * 0.8) {
+    if (distanceBetween(pose, goal) > base.goalTolerance * this.nearEnough) {
+      // Beside an obstacle, the next path may get no nearer.
+      this.nearEnough = 1;
       this.follower = undefined;
       return { velocity: STILL };
     }
@@ -100,20 +110,29 @@ export class GoToController implements Controller {
     );
   }
 
-  /** The guard holds the base at rest, so the path has to start afresh from where it stands. */
-  startOver({ pose }: ControlInput, isBlind: boolean): void {
+  /** Called at rest while it waits, with the seconds waited and what the guard holds it for. */
+  tryAnotherWay(input: ControlInput, waited: number, held: Problem | null): void {
+    const { tried } = this;
+    // The count starts afresh once the base has got somewhere.
+    if (waited < Math.max(tried.startOver, tried.backOff)) tried.startOver = tried.backOff = 0;
+    if (held && waited - tried.startOver >= START_OVER) {
+      tried.startOver = waited;
+      this.startOver(input, held === UNSEEN);
+    }
+    if (waited - tried.backOff < BACK_OFF) return;
+    tried.backOff = waited;
+    const blockage = this.tooNear && toLocal(input.pose, this.tooNear);
+    this.backingOff = BackOff.begin(this.base, this.ways, input.pose, blockage);
+  }
+
+  /** The path has to start afresh from where the base stands. */
+  private startOver({ pose }: ControlInput, isBlind: boolean): void {
     this.follower = this.lastTurn = this.backingOff = undefined;
     if (!isBlind) return;
     const { blindAt } = this;
     // The path that was to keep off unseen ground did not get it away either.
     if (this.avoidsUnseen && blindAt && distanceBetween(blindAt, pose) < 0.01) this.needCreep();
     this.blindAt = pose;
-  }
-
-  /** Makes room for whoever stands close to it or blocks its way, and then tries again. */
-  backOff({ pose }: ControlInput): void {
-    const blockage = this.tooNear && toLocal(pose, this.tooNear);
-    this.backingOff = BackOff.begin(this.base, this.ways, pose, blockage);
   }
 
   private needCreep(): void {

@@ -1,26 +1,45 @@
+import { reachOf } from "../geometry/polygon.js";
 import { distanceBetween, type Pose } from "../geometry/pose.js";
 import { edgeDistance } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
+import type { BaseProfile } from "../protocol/profile.js";
+import { type BaseStep, DEFAULT_PATIENCE } from "../protocol/robot.js";
 
 /** Metres that end a wait. At the margin, noise lets the guard allow a crawl now and then. */
 const MOVED_ON = 0.02;
+/** Seconds that a drive, a turn or a jog waits: for what stands in its way, and for a person. */
+const BRIEF_WAIT = 1.5;
+const WAIT_FOR_WALKER = 20;
+/** Seconds that a `go_to` waits even with no patience, which is the time for one new path. */
+const LEAST_PATIENCE = 0.5;
+/** Metres that a `go_to` must get from where it waited to have its whole patience again. */
+const FRESH_START = 1;
+/** Seconds, beyond its patience and what its speed explains, that it may spend within those. */
+const DITHERING = 20;
 
-/** Counts how long a step has waited without getting anywhere. */
+const DITHERED: Problem = { code: "blocked", reason: "it found no way past what is around it" };
+
+/** Counts how long a step has waited without getting anywhere, and says when that is too long. */
 export class Patience {
   /** What it waits for. It stands until the base has moved on. */
   waitingFor: Problem | undefined;
-  /** Seconds that it has waited, and spent in all, since it was last `radius` metres from here. */
+  /** Seconds that it has waited, and spent in all, since it last got somewhere. */
   waited = 0;
-  spent = 0;
+  private spent = 0;
   private waitingAt: Pose | undefined;
   private anchor: Pose | undefined;
+  private readonly reach: number;
 
   constructor(
-    private readonly reach: number,
-    private readonly radius: number,
-  ) {}
+    private readonly base: BaseProfile,
+    private readonly step: BaseStep,
+    /** m/s of any point of the base. */
+    private readonly maxSpeed = Infinity,
+  ) {
+    this.reach = reachOf(base.footprint);
+  }
 
-  /** `heldBy` is what keeps the base from going on just now, and `seconds` the time since the last call. */
+  /** `heldBy` keeps the base from going on just now, and `seconds` have passed since the last call. */
   update(pose: Pose, seconds: number, heldBy: Problem | undefined): void {
     if (this.waitingFor) this.waited += seconds;
     this.spent += seconds;
@@ -30,9 +49,24 @@ export class Patience {
     } else if (this.waitingAt && edgeDistance(this.waitingAt, pose, this.reach) > MOVED_ON) {
       this.waitingFor = this.waitingAt = undefined;
     }
-    if (this.waitingFor || (this.anchor && distanceBetween(this.anchor, pose) < this.radius))
-      return;
+    const radius = this.step.kind === "go_to" ? FRESH_START : 0;
+    if (this.waitingFor || (this.anchor && distanceBetween(this.anchor, pose) < radius)) return;
     this.anchor = pose;
     this.waited = this.spent = 0;
+  }
+
+  /** Why the step gives up, if it does. `sinceWalker` is the seconds since a person walked nearby. */
+  problem(sinceWalker: number): Problem | undefined {
+    const { base, step, waited, waitingFor } = this;
+    if (step.kind !== "go_to") {
+      const isWalkerAbout = step.kind !== "jog" && sinceWalker < WAIT_FOR_WALKER;
+      return waited >= (isWalkerAbout ? WAIT_FOR_WALKER : BRIEF_WAIT) ? waitingFor : undefined;
+    }
+    const patience = Math.max(LEAST_PATIENCE, step.patience ?? DEFAULT_PATIENCE);
+    if (waitingFor && waited >= patience) return waitingFor;
+    const speed = Math.min(step.speed, this.maxSpeed);
+    const turning = (2 * Math.PI) / Math.min(base.maxTurnSpeed, speed / this.reach);
+    const needed = (2 * FRESH_START) / speed + turning;
+    return this.spent > patience + DITHERING + needed ? DITHERED : undefined;
   }
 }
