@@ -24,6 +24,7 @@ import { Housekeeping } from "./router/housekeeping.js";
 import { OperatorPorts } from "./router/operator-ports.js";
 import { Router } from "./router/router.js";
 import { lockFolder } from "./store/lock.js";
+import { explainDamage } from "./store/open-database.js";
 import { StopLatch } from "./store/stop-latch.js";
 import { Teamwork } from "./teamwork/teamwork.js";
 
@@ -54,7 +55,7 @@ export async function startHub(options: HubOptions): Promise<Hub> {
     return { ...(await wire(options, (step) => undo.push(step))), stop };
   } catch (error) {
     await stop();
-    throw error;
+    throw explainDamage(options.folder.database, error);
   }
 }
 
@@ -63,7 +64,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   onStop(lockFolder(folder.lock));
   const robot = new MotionLink(options);
   onStop(() => robot.stop());
-  const records = openRecords(folder, clock);
+  const records = openRecords(folder, clock, config.retention.megabytes);
   onStop(() => records.store.close());
 
   const router = new Router(records, config.limits);
@@ -100,6 +101,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   };
   const [teamwork, health, bridge] = [new Teamwork(core), new HostHealth(core), new Bridge(core)];
   health.addSource(() => bridge.health);
+  health.addSource(() => records.quarantine.health);
   const services: Services = { ...core, teamwork, health, bridge, urls: { mqtt: "", web: "" } };
 
   await robot.start();

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import { writeToStream } from "mqtt-packet";
 import type { AgentTopics } from "../protocol/topics.js";
-import type { Outlet } from "../router/mailboxes.js";
+import type { Outlet } from "../router/line.js";
 
 const LAST_PACKET_ID = 65_535;
 

@@ -23,6 +23,11 @@ export const grantTermsSchema = z.strictObject({
 
 export type Grant = z.infer<typeof grantTermsSchema> & { id: string; by: string; since: string };
 
+/** Returns how many were in force. */
+export function revokeAllGrants(tx: Transaction): number {
+  return tx.sql("UPDATE grants SET revoked = 1 WHERE NOT revoked").run().changes;
+}
+
 /** Standing grants: an operator's approval in advance, for one agent and within terms. */
 export class Grants {
   /** On the monotonic clock, fixed when first seen, so that setting the time back extends nothing. */

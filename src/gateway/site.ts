@@ -12,7 +12,7 @@ import {
   zoneSchema,
 } from "../protocol/site.js";
 import { faultOfOutline, nameClashes } from "../protocol/site-checks.js";
-import type { Store } from "../store/store.js";
+import type { Reader, Transaction } from "../store/store.js";
 
 /** Metres that a `go_to` keeps from a place that it avoids. */
 const PLACE_CLEARANCE = 1;
@@ -35,7 +35,7 @@ export interface Layout {
 }
 
 /** What admins have saved. It is read as it is, even where an earlier version checked less. */
-export function savedLayout(store: Pick<Store, "sql">): Layout {
+export function savedLayout(store: Reader): Layout {
   const saved = (kind: keyof Layout) =>
     Object.fromEntries(
       store
@@ -44,6 +44,17 @@ export function savedLayout(store: Pick<Store, "sql">): Layout {
         .map(({ name, value }) => [name, JSON.parse(value)]),
     );
   return { places: saved("places"), zones: saved("zones") };
+}
+
+/** A `value` of null removes the entry. It checks nothing. */
+export function putSaved(
+  tx: Transaction,
+  kind: keyof Layout,
+  name: string,
+  value: Place | Zone | null,
+): void {
+  tx.sql("DELETE FROM site WHERE kind = ? AND name = ?").run(kind, name);
+  if (value) tx.sql("INSERT INTO site VALUES (?, ?, ?)").run(kind, name, JSON.stringify(value));
 }
 
 /** Places and zones: those in the config, and those that an admin saved. */
@@ -110,9 +121,7 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     const checked = parseOrRefuse<Place | Zone | null>(schema.nullable(), value, "invalid_args");
     store.write((tx) => {
       if (checked) this.requireDistinct(kind, name, checked);
-      tx.sql("DELETE FROM site WHERE kind = ? AND name = ?").run(kind, name);
-      if (checked)
-        tx.sql("INSERT INTO site VALUES (?, ?, ?)").run(kind, name, JSON.stringify(checked));
+      putSaved(tx, kind, name, checked);
       audit.record("site.changed", operator.name, { kind, name, value: checked });
     });
     await store.committed();

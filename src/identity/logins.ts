@@ -54,6 +54,10 @@ export function addLoginLink(records: Records, name: string, by: string, minutes
   return `/#login=${code}`;
 }
 
+export function endAllLogins(tx: Transaction): void {
+  tx.sql("DELETE FROM logins").run();
+}
+
 /** The browsers that are logged in. They outlive a restart of the gateway, but not of the box. */
 export class Logins {
   /** Memory decides and the disk follows, so that a full disk keeps nobody from the stop button. */

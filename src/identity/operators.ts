@@ -3,7 +3,7 @@ import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
 import { Cached } from "../store/cached.js";
-import type { Store } from "../store/store.js";
+import type { Reader, Store } from "../store/store.js";
 import { hashSecret, newSecret } from "./secrets.js";
 
 /** In rising order: each may do all that the one before it may. */
@@ -34,6 +34,15 @@ export function requireRole(operator: Operator, least: OperatorRole, action: str
   }
 }
 
+/** Every row, the revoked too. */
+export function storedOperators(store: Reader) {
+  return store
+    .sql<Operator & { tokenHash: string; revoked: number }>(
+      "SELECT name, role, secret_hash AS tokenHash, revoked FROM operators",
+    )
+    .all();
+}
+
 /** The people who may log in. */
 export class Operators {
   private readonly byTokenHash: Cached<Map<string, Operator>>;
@@ -43,10 +52,8 @@ export class Operators {
     private readonly audit: Audit,
   ) {
     this.byTokenHash = new Cached(store, () => {
-      const rows = store.sql<Operator & { hash: string }>(
-        "SELECT name, role, secret_hash AS hash FROM operators WHERE NOT revoked",
-      );
-      return new Map(rows.all().map(({ hash, ...operator }) => [hash, operator]));
+      const current = storedOperators(store).filter(({ revoked }) => !revoked);
+      return new Map(current.map(({ tokenHash, name, role }) => [tokenHash, { name, role }]));
     });
   }
 
@@ -98,8 +105,12 @@ export class Operators {
 
   rotate(name: string, by: string): string {
     const token = newSecret();
-    this.change(name, "operator.rotated", by, "secret_hash = ?", hashSecret(token));
+    this.setTokenHash(name, hashSecret(token), by);
     return token;
+  }
+
+  setTokenHash(name: string, tokenHash: string, by: string): void {
+    this.change(name, "operator.rotated", by, "secret_hash = ?", tokenHash);
   }
 
   revoke(name: string, by: string): void {

@@ -4,7 +4,8 @@ import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
 import { Cached } from "../store/cached.js";
-import type { Store, Transaction } from "../store/store.js";
+import type { Deliveries } from "../store/deliveries.js";
+import type { Reader, Store, Transaction } from "../store/store.js";
 import { hashSecret, newSecret } from "./secrets.js";
 
 /** The hub's own agents. They are known here because they get their roles only when it runs. */
@@ -51,6 +52,16 @@ interface Entry {
   secretHash: string | null;
 }
 
+/** Every row, the revoked too. */
+export function storedRoles(store: Reader): (Entry & { revoked: number })[] {
+  return store
+    .sql<{ role: string; secretHash: string | null; revoked: number }>(
+      "SELECT role, secret_hash AS secretHash, revoked FROM roles",
+    )
+    .all()
+    .map((row) => ({ ...row, role: JSON.parse(row.role) }));
+}
+
 /** The roles table and the routes that follow from it. A revoked agent is in neither. */
 export class Roles {
   private readonly cached: Cached<Map<string, Entry>>;
@@ -58,6 +69,7 @@ export class Roles {
   constructor(
     private readonly store: Store,
     private readonly audit: Audit,
+    private readonly deliveries: Pick<Deliveries, "removeFor">,
   ) {
     this.cached = new Cached(store, () => this.readAll());
   }
@@ -154,10 +166,15 @@ export class Roles {
     this.store.write((tx) => {
       tx.sql("UPDATE roles SET revoked = 1, secret_hash = NULL WHERE id = ?").run(id);
       tx.sql("DELETE FROM routes WHERE agent = ?").run(id);
-      tx.sql("DELETE FROM deliveries WHERE agent = ?").run(id);
+      this.deliveries.removeFor(tx, id);
       this.audit.record("agent.revoked", by, { id });
       this.cached.drop();
     });
+  }
+
+  setSecretHash(tx: Transaction, id: string, secretHash: string): void {
+    tx.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(secretHash, id);
+    this.cached.drop();
   }
 
   requireRemote(id: string): Role {
@@ -181,8 +198,7 @@ export class Roles {
 
   private setSecret(tx: Transaction, id: string): string {
     const secret = newSecret();
-    tx.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hashSecret(secret), id);
-    this.cached.drop();
+    this.setSecretHash(tx, id, hashSecret(secret));
     return secret;
   }
 
@@ -191,13 +207,7 @@ export class Roles {
   }
 
   private readAll(): Map<string, Entry> {
-    return new Map(
-      this.store
-        .sql<{ id: string; role: string; secretHash: string | null }>(
-          "SELECT id, role, secret_hash AS secretHash FROM roles WHERE NOT revoked",
-        )
-        .all()
-        .map(({ id, role, secretHash }) => [id, { role: JSON.parse(role), secretHash }]),
-    );
+    const current = storedRoles(this.store).filter(({ revoked }) => !revoked);
+    return new Map(current.map((entry) => [entry.role.id, entry]));
   }
 }

@@ -1,7 +1,8 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "../store/audit.js";
 import { Cached } from "../store/cached.js";
-import type { Store, Transaction } from "../store/store.js";
+import type { Deliveries } from "../store/deliveries.js";
+import type { Reader, Store, Transaction } from "../store/store.js";
 import type { Vault } from "../store/vault.js";
 import type { Roles } from "./roles.js";
 
@@ -19,6 +20,13 @@ export interface SessionInput {
   conventions?: string;
 }
 
+export function storedSessions(store: Reader): Session[] {
+  return store
+    .sql<Omit<Session, "members"> & { members: string }>("SELECT * FROM sessions")
+    .all()
+    .map((row) => ({ ...row, members: new Set(JSON.parse(row.members)) }));
+}
+
 /** The sessions table: who may talk to whom. */
 export class Sessions {
   private readonly cached: Cached<Map<string, Session>>;
@@ -28,8 +36,12 @@ export class Sessions {
     private readonly audit: Audit,
     private readonly vault: Vault,
     private readonly roles: Roles,
+    private readonly deliveries: Pick<Deliveries, "removeFor">,
   ) {
-    this.cached = new Cached(store, () => this.readAll());
+    this.cached = new Cached(
+      store,
+      () => new Map(storedSessions(store).map((session) => [session.id, session])),
+    );
   }
 
   get(id: string): Session | undefined {
@@ -76,10 +88,7 @@ export class Sessions {
       if (!members.delete(agent)) throw new Refusal("not_a_member", `${agent} is not in "${id}"`);
       this.save(tx, { ...session, members });
       this.vault.rotate(tx, id);
-      tx.sql(
-        `DELETE FROM deliveries WHERE agent = ?
-           AND (SELECT session FROM messages WHERE seq = message) = ?`,
-      ).run(agent, id);
+      this.deliveries.removeFor(tx, agent, id);
       this.audit.record("session.left", by, { id, agent });
     });
   }
@@ -103,14 +112,5 @@ export class Sessions {
 
   private get all(): Map<string, Session> {
     return this.cached.value;
-  }
-
-  private readAll(): Map<string, Session> {
-    return new Map(
-      this.store
-        .sql<Omit<Session, "members"> & { members: string }>("SELECT * FROM sessions")
-        .all()
-        .map((row) => [row.id, { ...row, members: new Set(JSON.parse(row.members)) }]),
-    );
   }
 }

@@ -48,7 +48,8 @@ export function enrolmentOf(
   if (!row || !roles.holds(agent, row.secretHash)) return undefined;
   const { secretHash, publicKey, sealed } = row;
   const verifyingKey = verifyingKeyOf(publicKey);
-  return { agent, secretHash, publicKey, verifyingKey, sealingKey: vault.open(sealed) };
+  const sealingKey = vault.tryOpen(sealed, `the upstream key of ${agent}`);
+  return sealingKey && { agent, secretHash, publicKey, verifyingKey, sealingKey };
 }
 
 /** Whether the agent was ever given keys. */

@@ -127,16 +127,25 @@ export class Entrance {
     const { log, records } = this.router;
     const sender = records.roles.get(envelope.from);
     if (!sender) throw new Refusal("not_permitted", `${envelope.from} is revoked`);
+    if (this.router.spentIds.has(envelope)) throw noLongerKept(envelope);
     const earlier = log.sent(envelope.from, envelope.id);
     if (earlier && this.repeats(envelope, earlier)) {
       const answer = isRequest(earlier)
         ? log.finalAnswerTo(earlier)
         : this.serviceAnswerTo(earlier);
+      if (!answer && this.wasAnswered(earlier)) throw noLongerKept(envelope);
       if (answer && records.sessions.admits(answer.session, sender.id))
         this.router.deliver(tx, answer);
       return;
     }
     this.router.route(tx, sender, envelope, this.causeOf(sender, envelope));
+  }
+
+  /** A request to a part of the hub is open until it has had its final. */
+  private wasAnswered(request: Message): boolean {
+    const { records, requests } = this.router;
+    const isService = records.roles.get(request.recipient)?.type === "service";
+    return isService && isRequest(request) && !requests.isOpen(request.seq);
   }
 
   private serviceAnswerTo(message: Message): Message | undefined {
@@ -157,10 +166,18 @@ export class Entrance {
   }
 
   private causeOf(sender: Role, envelope: Envelope): Message | undefined {
-    const { log } = this.router;
+    const { log, spentIds } = this.router;
     const { replyTo, session, task } = envelope;
     const answered = replyTo === undefined ? undefined : log.answeredBy(envelope);
-    return answered ?? (task === undefined ? undefined : log.lastTo(sender.id, session, task));
+    const cause =
+      answered ?? (task === undefined ? undefined : log.lastTo(sender.id, session, task));
+    if (cause) return cause;
+    // Going on without its cause would give the work the sender's own rights.
+    const isLost =
+      (task !== undefined && spentIds.hasInTask(task, sender.id)) ||
+      (replyTo !== undefined && isRequest(envelope) && spentIds.hasFromOthers(replyTo, sender.id));
+    if (isLost) throw new Refusal("expired", "the message that asked for this is no longer kept");
+    return undefined;
   }
 
   /**
@@ -219,6 +236,13 @@ export class Entrance {
 /** Large, and with no sign of a call of `stop`. If it is one after all, it latches when it is read. */
 function isBulk({ buffer, byteOffset, length }: Uint8Array): boolean {
   return length > BULK_BYTES && !Buffer.from(buffer, byteOffset, length).includes('"stop"');
+}
+
+function noLongerKept({ id }: Envelope): Refusal {
+  return new Refusal(
+    "expired",
+    `id: "${id}" was acted on before, and its answer is no longer kept`,
+  );
 }
 
 function read(agent: string, payload: Uint8Array): Arrival {

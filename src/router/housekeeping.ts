@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { GatewayFolder } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { advanceCheckpoint } from "../store/checkpoint-file.js";
-import { Retention } from "../store/retention.js";
+import { Retention } from "./retention.js";
 import type { Router } from "./router.js";
 
 const INTERVAL_MS = 10_000;
@@ -16,7 +16,7 @@ export class Housekeeping {
   constructor(
     private readonly parts: { router: Router; config: Config; folder: GatewayFolder; log: Logger },
   ) {
-    this.retention = new Retention(parts.router.records, parts.config.retention);
+    this.retention = new Retention(parts.router, parts.config.retention.days);
   }
 
   start(): void {
@@ -34,9 +34,9 @@ export class Housekeeping {
     this.sign();
     try {
       await this.retention.prune();
-      if (this.timer) this.parts.router.takesOfflineMail = !this.retention.isOverSize;
     } catch (error) {
-      this.report(error as Error);
+      // A round that the shutdown cuts short has not failed.
+      if (this.timer) this.report(error as Error);
     }
   }
 

@@ -49,7 +49,7 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: stri
   get(id: string): InboxItem | undefined {
     const { store, vault } = this.records;
     const sealed = store.sql<Buffer>("SELECT sealed FROM inbox WHERE id = ?").pluck().get(id);
-    return sealed && vault.openJson(sealed);
+    return sealed && vault.tryOpenJson(sealed, `the inbox item ${id}`);
   }
 
   /** Oldest first. It unseals every item, so a running hub goes by `ids` instead. */

@@ -1,7 +1,14 @@
 import type { Records } from "../identity/records.js";
 import { Refusal } from "../protocol/problem.js";
+import { BATCH_ROWS } from "../store/budgets.js";
 import type { Transaction } from "../store/store.js";
 import type { Message } from "./message.js";
+
+/** A task's row, roughly. */
+const ROW_BYTES = 150;
+/** When there are too many rows, a task that has been quiet this long loses its count. */
+const QUIET_MS = 3_600_000;
+const PRUNE_EVERY_MS = 600_000;
 
 type Task = Pick<Message, "session" | "task">;
 
@@ -13,8 +20,10 @@ interface Conversation {
 
 /** Counts the messages between agents in each task since its last outside input. */
 export class LoopGuard {
+  private prunedAt = Number.NEGATIVE_INFINITY;
+
   constructor(
-    private readonly records: Pick<Records, "store" | "clock">,
+    private readonly records: Pick<Records, "store" | "clock" | "budgets">,
     private readonly limit: number,
   ) {}
 
@@ -59,6 +68,29 @@ export class LoopGuard {
     const agents = this.get(task)?.agents ?? [];
     this.put(tx, task, { state, exchanges: 0, agents });
     return agents;
+  }
+
+  /** Forgets the counts of open tasks that are old. It reads every row, so it does that only now and then. */
+  async prune(cutoff: number): Promise<void> {
+    const { store, clock, budgets } = this.records;
+    if (clock.monotonic() - this.prunedAt < PRUNE_EVERY_MS) return;
+    this.prunedAt = clock.monotonic();
+    let [after, kept] = [["", ""], 0];
+    await store.inBatches((tx) => {
+      const rows = store
+        .sql<Task & { state: string; at: number }>(
+          `SELECT session, task, state, at FROM conversations WHERE (session, task) > (?, ?)
+           ORDER BY session, task LIMIT ${BATCH_ROWS}`,
+        )
+        .all(after);
+      for (const { session, task, state, at } of rows) {
+        const isFull = kept * ROW_BYTES > budgets.of("conversations");
+        after = [session, task];
+        if (state !== "open" || at >= (isFull ? clock.wall() - QUIET_MS : cutoff)) kept++;
+        else tx.sql("DELETE FROM conversations WHERE session = ? AND task = ?").run(after);
+      }
+      return rows.length > 0;
+    });
   }
 
   private get({ session, task }: Task): Conversation | undefined {

@@ -1,61 +1,63 @@
 import { EventEmitter } from "node:events";
 import type { Records } from "../identity/records.js";
-import { type Priority, priorities } from "../protocol/envelope.js";
-import type { Transaction } from "../store/store.js";
+import { priorities } from "../protocol/envelope.js";
+import { Refusal } from "../protocol/problem.js";
+import { LEAST_SHARE } from "../store/budgets.js";
+import type { Delivery, PileKey } from "../store/deliveries.js";
+import { isStoreError, type Transaction } from "../store/store.js";
+import { Line, type LineSource, type Outlet } from "./line.js";
+import type { Message } from "./message.js";
+import type { MessageLog } from "./message-log.js";
+import { RateLimiter } from "./rate-limiter.js";
 
-/** Unacknowledged messages on one connection. The rest wait in the store, not in memory. */
-const WINDOW = 512;
-const WINDOW_BYTES = 4 * 1024 * 1024;
-/** Those answers are small, and a burst of refusals outruns the agent's acknowledgements. */
-const UNSTORED_WINDOW = 16_384;
 /** Acknowledgements are cleared in bulk. One lost to a crash only repeats a delivery. */
 const CLEAR_AFTER_MS = 50;
-
-/** One way to reach a remote agent: a connection, the bridge, an MCP call. */
-export interface Outlet {
-  /** Until `delivered` is called, the message stays in the store and is sent to the next outlet. */
-  send(payload: Buffer, session: string, delivered: () => void): void;
-}
+/** This much may always be on its way to an agent that is connected, however small the budget. */
+const LEAST_SHARE_ONLINE = 8 * 1024 * 1024;
 
 export interface Mail {
-  seq: number;
+  message: Message;
   payload: Buffer;
-  session: string;
-  priority?: Priority;
-  /** It must arrive before the acknowledgement of what it refuses, or that would seem stored. */
-  isRefusal?: boolean;
+  /** The agent whose share it counts against. */
+  account: string;
+  /** An answer, a notice or a broadcast, which is never refused for want of room. */
+  droppable: boolean;
 }
 
-interface Line {
-  outlet: Outlet;
-  inFlight: number;
-  inFlightBytes: number;
-  /** The store holds mail that this outlet has not been sent. */
-  behind: boolean;
-  /** The last position sent, for each priority. */
-  sent: number[];
-  /** The positions of refusals that were sent ahead of their turn. */
-  ahead: Set<number>;
-}
-
-/** Mail for remote agents: stored first, then delivered at least once, by priority and in order. */
-export class Mailboxes extends EventEmitter<{ presence: [] }> {
+/**
+ * Mail for remote agents: stored first, then delivered at least once. Each sender has its own pile
+ * in each mailbox, so that nobody's traffic takes the room of another's.
+ */
+export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> {
   /** An agent's open outlets, oldest first. The newest one gets the mail. */
   private readonly outlets = new Map<string, Outlet[]>();
   private readonly lines = new Map<string, Line>();
-  private readonly counts = new Map<string, number>();
-  /** For each agent and priority, the positions to clear. */
-  private acknowledged = new Map<string, number[][]>();
+  /** For each agent and priority, the deliveries to clear. */
+  private acknowledged = new Map<string, Delivery[][]>();
+  private readonly dropRecords: RateLimiter;
+  private readonly source: LineSource;
   private lastPosition: number;
   private committedPosition: number;
 
-  constructor(private readonly records: Pick<Records, "store" | "vault">) {
+  /** `limit` is the most messages in one pile. */
+  constructor(
+    private readonly records: Pick<Records, "store" | "deliveries" | "budgets" | "audit" | "clock">,
+    log: Pick<MessageLog, "payloadOf">,
+    private readonly limit: number,
+  ) {
     super();
-    const { store } = records;
-    this.lastPosition =
-      store.sql<number>("SELECT max(position) FROM deliveries").pluck().get() ?? 0;
-    this.committedPosition = this.lastPosition;
-    store.onOutsideChange(() => this.counts.clear());
+    const { deliveries, clock } = records;
+    this.lastPosition = this.committedPosition = deliveries.lastPosition();
+    this.dropRecords = new RateLimiter(clock, 1 / 60);
+    this.source = {
+      deliveries,
+      committedPosition: () => this.committedPosition,
+      payloadOf: (message) => log.payloadOf(message),
+      acknowledged: (delivery) => this.acknowledge(delivery),
+      guarded: (read) => this.guarded(read),
+    };
+    // The first reading adds the totals up, which must not wait until the robot moves.
+    void deliveries.bytes;
   }
 
   isOnline(agent: string): boolean {
@@ -63,14 +65,7 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
   }
 
   waitingFor(agent: string): number {
-    const count =
-      this.counts.get(agent) ??
-      (this.records.store
-        .sql<number>("SELECT count(*) FROM deliveries WHERE agent = ?")
-        .pluck()
-        .get(agent) as number);
-    this.counts.set(agent, count);
-    return count;
+    return this.records.deliveries.countFor(agent);
   }
 
   /** Returns the function that closes the outlet. */
@@ -79,65 +74,91 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     return () => this.connect(agent, this.outlets.get(agent)?.filter((o) => o !== outlet) ?? []);
   }
 
+  /** Refuses one more message from `sender` to `agent`, if too much of its mail waits already. */
+  requireRoom(sender: string, agent: string): void {
+    const key = { agent, account: sender, droppable: 0 };
+    if (this.records.deliveries.pile(key).count >= this.limit) {
+      throw new Refusal("unavailable", `${this.limit} of your messages wait for ${agent}`);
+    }
+    if (this.isOverShare(key)) {
+      throw new Refusal(
+        "unavailable",
+        "your undelivered mail fills your share of retention.megabytes",
+      );
+    }
+  }
+
   post(tx: Transaction, agent: string, mail: Mail): void {
-    const rank = priorities.indexOf(mail.priority ?? "normal");
-    const position = ++this.lastPosition;
-    tx.sql("INSERT INTO deliveries VALUES (?, ?, ?, ?)").run(agent, rank, position, mail.seq);
-    this.count(agent, 1);
-    tx.afterCommit(
-      () => {
-        this.committedPosition = position;
-        const line = this.lines.get(agent);
-        if (!line) return;
-        line.behind ||= !hasRoom(line);
-        if (!line.behind) line.sent[rank] = position;
-        else if (mail.isRefusal && line.inFlight < UNSTORED_WINDOW) line.ahead.add(position);
-        else return;
-        this.transmit(agent, line, rank, position, mail);
-      },
-      () => this.counts.delete(agent),
-    );
+    const { message, payload, account } = mail;
+    const delivery: Delivery = {
+      agent,
+      rank: priorities.indexOf(message.priority ?? "normal"),
+      position: ++this.lastPosition,
+      message: message.seq,
+      session: message.session,
+      account,
+      bytes: payload.length,
+      // A refusal must also arrive before the acknowledgement of what it refuses.
+      answer: message.replyTo !== undefined || message.from === "gateway" ? 1 : 0,
+      droppable: mail.droppable ? 1 : 0,
+    };
+    if (mail.droppable) this.makeRoom(tx, delivery);
+    this.records.deliveries.add(tx, delivery, () => {
+      this.committedPosition = delivery.position;
+      this.lines.get(agent)?.offer(delivery, payload);
+    });
   }
 
   /** For an answer that is not stored. False if the agent is not there, or is not reading. */
   sendUnstored(agent: string, payload: Buffer, session: string): boolean {
-    const line = this.lines.get(agent);
-    if (!line || line.inFlight >= UNSTORED_WINDOW) return false;
-    this.transmit(agent, line, -1, 0, { payload, session });
-    return true;
+    return this.lines.get(agent)?.sendUnstored(payload, session) ?? false;
   }
 
   clearAcknowledged(): void {
-    const { store } = this.records;
+    const { store, deliveries } = this.records;
     const acknowledged = this.acknowledged;
     if (acknowledged.size === 0) return;
     this.acknowledged = new Map();
     store.writeEventually((tx) => {
-      const clear = tx.sql(
-        `DELETE FROM deliveries WHERE agent = ? AND rank = ?
-         AND position IN (SELECT value FROM json_each(?))`,
-      );
       for (const [agent, ranks] of acknowledged) {
-        ranks.forEach((positions, rank) => {
-          this.count(agent, -clear.run(agent, rank, JSON.stringify(positions)).changes);
+        const line = this.lines.get(agent);
+        ranks.forEach((ofOneRank) => {
+          deliveries.remove(tx, ofOneRank);
+          for (const delivery of ofOneRank) line?.forget(delivery);
         });
       }
-      tx.afterCommit(undefined, () => this.counts.clear());
     });
   }
 
-  private acknowledge(agent: string, rank: number, position: number): void {
+  private isOverShare(key: PileKey): boolean {
+    const { deliveries, budgets } = this.records;
+    const { bytes, allowance } = deliveries.pile(key);
+    if (bytes <= (this.isOnline(key.agent) ? LEAST_SHARE_ONLINE : LEAST_SHARE)) return false;
+    return !budgets.leavesRoom("mail", allowance.bytes, deliveries.bytes);
+  }
+
+  /** A few at a time, so that a pile which is far over its limit shrinks without a long pause. */
+  private makeRoom(tx: Transaction, key: PileKey): void {
+    const { deliveries, audit } = this.records;
+    const MOST_AT_ONCE = 1000;
+    let dropped = 0;
+    for (; dropped < MOST_AT_ONCE; dropped++) {
+      if (deliveries.pile(key).count < this.limit && !this.isOverShare(key)) break;
+      deliveries.dropOldest(tx, key);
+    }
+    if (dropped > 0 && this.dropRecords.allows(key.agent)) {
+      audit.record("mail.dropped", key.account, { to: key.agent });
+    }
+  }
+
+  private acknowledge(delivery: Delivery): void {
+    const { agent, rank } = delivery;
     if (this.acknowledged.size === 0)
       setTimeout(() => this.clearAcknowledged(), CLEAR_AFTER_MS).unref();
     const ranks = this.acknowledged.get(agent) ?? [];
     this.acknowledged.set(agent, ranks);
     ranks[rank] ??= [];
-    ranks[rank].push(position);
-  }
-
-  private count(agent: string, change: number): void {
-    const count = this.counts.get(agent);
-    if (count !== undefined) this.counts.set(agent, count + change);
+    ranks[rank].push(delivery);
   }
 
   private connect(agent: string, outlets: Outlet[]): void {
@@ -145,61 +166,24 @@ export class Mailboxes extends EventEmitter<{ presence: [] }> {
     if (outlet) this.outlets.set(agent, outlets);
     else this.outlets.delete(agent);
     if (outlet === this.lines.get(agent)?.outlet) return;
+    this.lines.get(agent)?.close();
     this.lines.delete(agent);
     if (outlet) {
       this.clearAcknowledged();
-      const backlog = { behind: true, sent: [0, 0, 0], ahead: new Set<number>() };
-      const line = { outlet, inFlight: 0, inFlightBytes: 0, ...backlog };
+      const line = new Line(agent, outlet, this.source);
       this.lines.set(agent, line);
-      this.catchUp(agent, line);
+      line.catchUp();
     }
     this.emit("presence");
   }
 
-  private catchUp(agent: string, line: Line): void {
-    if (!line.behind || !hasRoom(line) || this.lines.get(agent) !== line) return;
-    const { store, vault } = this.records;
-    const next = store.sql<{ position: number; session: string; sealed: Buffer }>(
-      `SELECT position, session, sealed FROM deliveries JOIN messages ON seq = message
-       WHERE agent = ? AND rank = ? AND position > ? AND position <= ? ORDER BY position LIMIT 32`,
-    );
-    for (const rank of priorities.keys()) {
-      for (;;) {
-        const rows = next.all(agent, rank, line.sent[rank], this.committedPosition);
-        if (rows.length === 0) break;
-        for (const { position, session, sealed } of rows) {
-          if (!hasRoom(line)) return;
-          line.sent[rank] = position;
-          if (line.ahead.has(position)) continue;
-          this.transmit(agent, line, rank, position, { payload: vault.open(sealed), session });
-        }
-      }
+  /** A page of the database that cannot be read holds up one agent's mail, not the hub. */
+  private guarded(read: () => void): void {
+    try {
+      if (this.records.store.db.open) read();
+    } catch (error) {
+      if (!isStoreError(error)) throw error;
+      this.emit("fault", error);
     }
-    line.behind = false;
-    line.ahead.clear();
   }
-
-  private transmit(
-    agent: string,
-    line: Line,
-    rank: number,
-    position: number,
-    { payload, session }: Pick<Mail, "payload" | "session">,
-  ): void {
-    const bytes = payload.length;
-    line.inFlight++;
-    line.inFlightBytes += bytes;
-    line.outlet.send(payload, session, () => {
-      line.inFlight--;
-      line.inFlightBytes -= bytes;
-      if (position > 0) this.acknowledge(agent, rank, position);
-      const drained = line.inFlight <= WINDOW / 2 && line.inFlightBytes <= WINDOW_BYTES / 2;
-      // Deferred, so that an outlet which answers at once does not re-enter `catchUp`.
-      if (line.behind && drained) queueMicrotask(() => this.catchUp(agent, line));
-    });
-  }
-}
-
-function hasRoom(line: Line): boolean {
-  return line.inFlight < WINDOW && line.inFlightBytes < WINDOW_BYTES;
 }

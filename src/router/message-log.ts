@@ -1,5 +1,6 @@
 import type { Records } from "../identity/records.js";
 import type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
+import { Refusal } from "../protocol/problem.js";
 import type { Transaction } from "../store/store.js";
 import { type Message, ownTask } from "./message.js";
 
@@ -7,6 +8,17 @@ interface Row {
   seq: number;
   recipient: string;
   sealed: Buffer;
+}
+
+/** Where a message is filed. */
+interface Filing {
+  recipient: string;
+  /** "" for a message that the session named in it must not see. */
+  session: string;
+  /** The message that caused it. */
+  parent?: number;
+  /** The agent whose share it counts against. */
+  account: string;
 }
 
 /** What is stored beside a message, and can be read without opening it. */
@@ -28,20 +40,22 @@ export const withoutSecrets = (message: Message): Message =>
 const SELECT = "SELECT seq, recipient, sealed FROM messages";
 const HEADERS = "SELECT seq, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
-/** Every accepted message, sealed. */
+/**
+ * Every accepted message, sealed. A damaged one reads as absent, except where that would let an id
+ * act twice or a chain be forgotten: there it is a Refusal.
+ */
 export class MessageLog {
   constructor(private readonly records: Pick<Records, "store" | "vault" | "clock">) {}
 
-  /** `session` is "" for a message that the session named in it must not see. */
   append(
     tx: Transaction,
     envelope: DeliveredEnvelope,
     payload: Buffer,
-    { recipient, session, parent }: { recipient: string; session: string; parent?: number },
+    { recipient, session, parent, account }: Filing,
   ): number {
     const { vault, clock } = this.records;
     return tx
-      .sql("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+      .sql("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
       .run(
         envelope.id,
         envelope.from,
@@ -53,11 +67,18 @@ export class MessageLog {
         envelope.status === "final" ? 1 : 0,
         clock.wall(),
         vault.seal(session, payload),
+        account === envelope.from ? null : account,
       ).lastInsertRowid as number;
   }
 
   get(seq: number): Message | undefined {
     return this.first("seq = ?", seq);
+  }
+
+  /** The envelope as it is delivered. */
+  payloadOf(seq: number): Buffer | undefined {
+    const row = this.row("seq = ?", seq);
+    return row && this.records.vault.tryOpen(row.sealed, `message ${seq}`);
   }
 
   /** Whether the message is stored under its number. */
@@ -70,7 +91,7 @@ export class MessageLog {
 
   /** The newest version of what `sender` sent under this id. */
   sent(sender: string, id: string): Message | undefined {
-    return this.first("id = ? AND sender = ? ORDER BY version DESC", id, sender);
+    return this.require(this.row("id = ? AND sender = ? ORDER BY version DESC", id, sender));
   }
 
   /** What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. */
@@ -84,17 +105,23 @@ export class MessageLog {
       .all(replyTo, session, from, from);
     const rank = ({ sender }: { sender: string }) => (sender === to ? 0 : sender === from ? 2 : 1);
     const [best] = rows.sort((a, b) => rank(a) - rank(b) || b.seq - a.seq);
-    return best && this.open(best);
+    return this.require(best);
   }
 
   /** The last thing that `agent` was told in a task. */
   lastTo(agent: string, session: string, task: string): Message | undefined {
-    const told = this.first(
-      "task = ? AND +session = ? AND recipient IN (?, '*') AND sender != ? ORDER BY seq DESC",
-      ...[task, session, agent, agent],
+    // The gateway's notices about a task follow from no message, and so do not say who asked.
+    const told = this.require(
+      this.row(
+        `task = ? AND +session = ? AND recipient IN (?, '*') AND sender != ?
+       AND (sender != 'gateway' OR parent IS NOT NULL) ORDER BY seq DESC`,
+        ...[task, session, agent, agent],
+      ),
     );
     const root = told ? undefined : this.rootOf(task);
-    const heard = root?.session === session && [agent, "*"].includes(root.recipient);
+    // Work that it was asked for in one session is no more its own in another.
+    const heard =
+      root?.recipient === agent || (root?.recipient === "*" && root.session === session);
     return heard ? root : told;
   }
 
@@ -182,20 +209,28 @@ export class MessageLog {
     return root?.task === task ? root : undefined;
   }
 
+  private row(where: string, ...values: unknown[]): Row | undefined {
+    return this.records.store.sql<Row>(`${SELECT} WHERE ${where} LIMIT 1`).get(...values);
+  }
+
   private first(where: string, ...values: unknown[]): Message | undefined {
-    const row = this.records.store.sql<Row>(`${SELECT} WHERE ${where} LIMIT 1`).get(...values);
+    const row = this.row(where, ...values);
     return row && this.open(row);
   }
 
   private all(where: string, ...values: unknown[]): Message[] {
     const rows = this.records.store.sql<Row>(`${SELECT} WHERE ${where}`).all(...values);
-    return rows.map((row) => withoutSecrets(this.open(row)));
+    return rows.flatMap((row) => this.open(row) ?? []).map(withoutSecrets);
   }
 
-  private open({ seq, recipient, sealed }: Row): Message {
-    return Object.assign(this.records.vault.openJson<DeliveredEnvelope>(sealed), {
-      seq,
-      recipient,
-    });
+  private require(row: Row | undefined): Message | undefined {
+    const message = row && this.open(row);
+    if (row && !message) throw new Refusal("expired", "the message that this refers to is damaged");
+    return message;
+  }
+
+  private open({ seq, recipient, sealed }: Row): Message | undefined {
+    const envelope = this.records.vault.tryOpenJson<DeliveredEnvelope>(sealed, `message ${seq}`);
+    return envelope && Object.assign(envelope, { seq, recipient });
   }
 }

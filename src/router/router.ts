@@ -19,6 +19,7 @@ import { OpenRequests } from "./open-requests.js";
 import { Pacer } from "./pacer.js";
 import { type Handler, Port } from "./port.js";
 import { type Availability, recipientOf } from "./routes.js";
+import { SpentIds } from "./spent-ids.js";
 import { Suspensions } from "./suspensions.js";
 
 const NEVER = new AbortController().signal;
@@ -33,6 +34,7 @@ interface RouterEvents {
 /** Stores each message with its task and chain, and delivers it. Every agent talks through it. */
 export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly log: MessageLog;
+  readonly spentIds: SpentIds;
   readonly mailboxes: Mailboxes;
   readonly inbox: Inbox;
   readonly requests: OpenRequests;
@@ -40,8 +42,6 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly pacer: Pacer;
   readonly cancellations = new Cancellations();
   readonly diversions = new Diversions();
-  /** False while undelivered mail keeps the database over its size. */
-  takesOfflineMail = true;
   readonly suspensions: Suspensions;
   private readonly ports = new Map<string, Port>();
   private readonly remoteLoad = new Map<string, number>();
@@ -51,12 +51,14 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
 
   constructor(
     readonly records: Records,
-    private readonly limits: Config["limits"],
+    limits: Config["limits"],
   ) {
     super();
     this.pacer = new Pacer(records.clock);
     this.log = new MessageLog(records);
-    this.mailboxes = new Mailboxes(records);
+    this.spentIds = new SpentIds(records);
+    this.mailboxes = new Mailboxes(records, this.log, limits.mailbox);
+    this.mailboxes.on("fault", (error) => this.emit("fault", "mailboxes", error));
     this.inbox = new Inbox(records, (change) => this.write(change), limits.inboxItems);
     this.requests = new OpenRequests(records.store);
     this.cancellations.listen((tx, ended) => tx.afterCommit(() => this.requests.cancelAll(ended)));
@@ -78,6 +80,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     for (const seq of this.requests.stored()) {
       const request = this.log.get(seq);
       if (request) new Port(request.recipient, this, () => {}).answer(request, result);
+      else this.records.store.writeEventually((tx) => this.requests.close(tx, seq));
     }
   }
 
@@ -122,7 +125,8 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     if (recipient === "*" && isRequest(envelope)) {
       throw new Refusal("invalid_envelope", "to: a request goes to one agent, not to *");
     }
-    if (sender.type !== "service") this.requireRoomFor(recipient);
+    if (sender.type !== "service" && recipient !== "*")
+      this.mailboxes.requireRoom(sender.id, recipient);
     const task = cause?.task ?? envelope.task ?? ownTask(envelope);
     const delivered = withChain(envelope, task, chainOf(sender, cause));
     const opensTask = !cause && envelope.task === undefined;
@@ -167,7 +171,13 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     cause?: Message,
   ) {
     const payload = Buffer.from(JSON.stringify(envelope));
-    const seq = this.log.append(tx, envelope, payload, { recipient, session, parent: cause?.seq });
+    const account = this.accountOf(envelope, recipient);
+    const seq = this.log.append(tx, envelope, payload, {
+      recipient,
+      session,
+      parent: cause?.seq,
+      account,
+    });
     const { id, type, status, from, task } = envelope;
     this.records.audit.record("message", from, { id, to: recipient, session, type, status }, task);
     return [Object.assign(envelope, { seq, recipient }) satisfies Message, payload] as const;
@@ -180,7 +190,6 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     payload: Buffer,
     cause?: Message,
   ): void {
-    const { seq, session, priority } = message;
     const port = this.ports.get(agent);
     if (port) {
       const signal = isRequest(message)
@@ -189,10 +198,13 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
       this.due.push([port, { ...message, signal }]);
     } else if (this.records.roles.get(agent)?.type === "remote") {
       const diverted = this.diversions.of(agent, message);
-      const isRefusal = message.type === "error" && message.from === "gateway";
       if (isRequest(message)) this.changeLoad(agent, 1);
       if (diverted) tx.afterCommit(() => diverted(message));
-      else this.mailboxes.post(tx, agent, { seq, payload, session, priority, isRefusal });
+      else {
+        const account = this.accountOf(message, agent);
+        const droppable = message.recipient === "*" || this.isService(message.from);
+        this.mailboxes.post(tx, agent, { message, payload, account, droppable });
+      }
     }
   }
 
@@ -205,13 +217,13 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     }
   }
 
-  private requireRoomFor(recipient: string): void {
-    if (this.mailboxes.waitingFor(recipient) >= this.limits.mailbox) {
-      throw new Refusal("unavailable", `${this.limits.mailbox} messages wait for ${recipient}`);
-    }
-    if (!this.takesOfflineMail && !this.isOnline(recipient)) {
-      throw new Refusal("unavailable", "undelivered mail has filled retention.megabytes");
-    }
+  /** Whose share a message counts against: the last agent in its chain that is no part of the hub. */
+  private accountOf({ chain }: DeliveredEnvelope, recipient: string): string {
+    return chain.findLast((agent) => !this.isService(agent)) ?? recipient;
+  }
+
+  private isService(agent: string): boolean {
+    return agent === "gateway" || this.records.roles.get(agent)?.type === "service";
   }
 
   private changeLoad(agent: string, change: number): void {

@@ -1,5 +1,6 @@
 import type { AuditRow } from "./audit.js";
-import type { Store } from "./store.js";
+import { readAnchor } from "./audit-anchor.js";
+import type { Reader, Store } from "./store.js";
 
 export interface AuditFilter {
   task?: string;
@@ -34,6 +35,14 @@ export function* auditEntries(store: Store, filter: AuditFilter): Generator<Audi
   for (const row of rows.iterate({ ...NO_FILTER, ...filter })) yield toEntry(row);
 }
 
+/** The last rows, oldest first, with nothing that names anyone. */
+export function recentKinds(store: Reader, limit: number): unknown[] {
+  return store
+    .sql("SELECT seq, at, kind, detail ->> 'code' AS code FROM audit ORDER BY seq DESC LIMIT ?")
+    .all(limit)
+    .reverse();
+}
+
 /** One page, newest first. It can be short or empty while `next`, the following `before`, is set. */
 export function auditPage(
   store: Store,
@@ -43,7 +52,14 @@ export function auditPage(
   const edge = (which: string) =>
     store.sql<number | null>(`SELECT ${which}(seq) FROM audit`).pluck().get() ?? 0;
   const top = before ?? edge("max") + 1;
-  const floor = top - ROWS_SCANNED_PER_PAGE;
+  let floor = top - ROWS_SCANNED_PER_PAGE;
+  // The rows that retention spared are far apart, so there they are counted off.
+  if (floor <= (readAnchor(store)?.seq ?? 0)) {
+    const below = store.sql<number>(
+      "SELECT seq FROM audit WHERE seq < ? ORDER BY seq DESC LIMIT 1 OFFSET ?",
+    );
+    floor = (floor > 0 && below.pluck().get(top, ROWS_SCANNED_PER_PAGE)) || 0;
+  }
   const rows = store
     .sql<AuditRow>(
       `SELECT * FROM audit WHERE seq < @top AND seq >= @floor AND ${MATCHES}

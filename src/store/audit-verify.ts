@@ -1,4 +1,5 @@
-import { type AuditRow, chainHash, GENESIS } from "./audit.js";
+import { type AuditHead, type AuditRow, chainHash } from "./audit.js";
+import { isGenuine, NO_ANCHOR, readAnchor, sparedHash } from "./audit-anchor.js";
 import type { Checkpoint, CheckpointSigner } from "./audit-checkpoint.js";
 import type { Store } from "./store.js";
 
@@ -13,15 +14,27 @@ export function verifyAudit(
 ): Verdict {
   // One snapshot, so that a gateway which prunes meanwhile does not look like tampering.
   return store.db.transaction((): Verdict => {
-    const anchor = store.sql<Checkpoint>("SELECT 'pruned' AS kind, * FROM audit_anchor").get();
-    const forged = [...checkpoints, ...(anchor ? [anchor] : [])].find(
-      (point) => !signer.signed(point),
-    );
+    const anchor = readAnchor(store);
+    const forged =
+      checkpoints.find((point) => !signer.signed(point)) ??
+      (anchor && !isGenuine(signer, anchor) ? anchor : undefined);
     if (forged)
       return broken(forged.seq, `the checkpoint at row ${forged.seq} is not this gateway's`);
-    const start = anchor ?? GENESIS;
-    let previous = start;
-    for (const row of store.sql<AuditRow>("SELECT * FROM audit ORDER BY seq").iterate()) {
+    const start = anchor ?? NO_ANCHOR;
+    const rows = store.sql<AuditRow>("SELECT * FROM audit WHERE seq > ? AND seq <= ? ORDER BY seq");
+    let [spared, sparedRows] = [start.sparedFrom, 0];
+    for (const row of rows.iterate(Number.MIN_SAFE_INTEGER, start.seq)) {
+      spared = sparedHash(spared, row);
+      sparedRows++;
+    }
+    if (spared !== start.sparedTo) {
+      return broken(
+        start.seq,
+        `a row that was spared, up to row ${start.seq}, was edited, added or removed`,
+      );
+    }
+    let previous: AuditHead = start;
+    for (const row of rows.iterate(start.seq, Number.MAX_SAFE_INTEGER)) {
       const seq = previous.seq + 1;
       if (row.seq !== seq) return broken(seq, `row ${seq} is missing`);
       if (row.hash !== chainHash(previous.hash, row))
@@ -34,6 +47,6 @@ export function verifyAudit(
     const beyond = checkpoints.find((point) => point.seq > previous.seq);
     if (beyond)
       return broken(previous.seq + 1, `rows ${previous.seq + 1} to ${beyond.seq} were cut off`);
-    return { ok: true, rows: previous.seq - start.seq };
+    return { ok: true, rows: sparedRows + previous.seq - start.seq };
   })();
 }

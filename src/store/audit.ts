@@ -42,6 +42,15 @@ export class Audit {
     return this.last;
   }
 
+  /** The wall time of the newest row. */
+  get lastTime(): number | undefined {
+    return this.store.sql<number>("SELECT at FROM audit ORDER BY seq DESC LIMIT 1").pluck().get();
+  }
+
+  hashAt(seq: number): string | undefined {
+    return this.store.sql<string>("SELECT hash FROM audit WHERE seq = ?").pluck().get(seq);
+  }
+
   /**
    * Inside a change, the row is stored or undone together with it. Anywhere else it records what has
    * already happened, and waits for the disk if it must.

@@ -29,7 +29,7 @@ export function advanceCheckpoint(
   const { head } = audit;
   if (existsSync(file)) {
     const old = readCheckpoint(file);
-    const hash = store.sql<string>("SELECT hash FROM audit WHERE seq = ?").pluck().get(old.seq);
+    const hash = audit.hashAt(old.seq);
     if (old.seq > head.seq || (hash ?? old.hash) !== old.hash) {
       throw new Error(`the audit log does not match ${file}: run "interlock audit verify"`);
     }

@@ -1,5 +1,5 @@
 import { type Clock, isPlausibleTime } from "../protocol/clock.js";
-import type { Store } from "./store.js";
+import type { Audit } from "./audit.js";
 
 const DAY_MS = 86_400_000;
 
@@ -10,11 +10,11 @@ export class RetentionHorizon {
   private baseline: { wall: number; monotonic: number } | undefined;
 
   constructor(
-    { store, clock }: { store: Store; clock: Clock },
+    { audit, clock }: { audit: Pick<Audit, "lastTime">; clock: Clock },
     private readonly days: number,
   ) {
     this.clock = clock;
-    const last = store.sql<number>("SELECT at FROM audit ORDER BY seq DESC LIMIT 1").pluck().get();
+    const last = audit.lastTime;
     if (last && isPlausibleTime(last)) this.baseline = { wall: last, monotonic: clock.monotonic() };
   }
 
@@ -26,4 +26,11 @@ export class RetentionHorizon {
     const now = Math.min(wall, this.baseline.wall + monotonic - this.baseline.monotonic);
     return now - this.days * DAY_MS;
   }
+}
+
+/** The leading rows from before `cutoff`. One from an unset clock goes with the next that has an age. */
+export function olderThan<Row extends { at: number }>(cutoff: number, rows: Row[]): Row[] {
+  const young = rows.findIndex(({ at }) => isPlausibleTime(at) && at >= cutoff);
+  const before = young < 0 ? rows : rows.slice(0, young);
+  return before.slice(0, before.findLastIndex(({ at }) => isPlausibleTime(at)) + 1);
 }

@@ -1,4 +1,5 @@
 import { closeSync, openSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { migrate } from "./migrate.js";
 
@@ -14,6 +15,9 @@ export interface Transaction {
   sql<Row = unknown>(text: string): Database.Statement<unknown[], Row>;
   afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void;
 }
+
+/** What reading a table takes. A database of another format, which no Store opens, can give it too. */
+export type Reader = Pick<Store, "sql">;
 
 export const isStoreError = (error: unknown): boolean => error instanceof Database.SqliteError;
 
@@ -122,6 +126,14 @@ export class Store {
     } catch (error) {
       if (!isStoreError(error)) throw error;
       retry();
+    }
+  }
+
+  /** For long work: runs `step` once a turn of the event loop, for as long as it returns true. */
+  async inBatches(step: (tx: Transaction) => boolean): Promise<void> {
+    for (let more = true; more && this.db.open; await nextTurn()) {
+      more = this.write(step);
+      await this.committed();
     }
   }
 

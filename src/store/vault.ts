@@ -1,7 +1,7 @@
 import { randomBytes, randomFillSync } from "node:crypto";
 import nacl from "tweetnacl";
 import { openTwoLayers, sealInTwoLayers } from "../protocol/two-layer-seal.js";
-import type { Store, Transaction } from "./store.js";
+import { isStoreError, type Store, type Transaction } from "./store.js";
 
 const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
 /** NaCl's own C interface, which tweetnacl exports without types. */
@@ -49,6 +49,7 @@ export class Vault {
   constructor(
     private readonly store: Store,
     masterKey: Uint8Array,
+    private readonly onDamaged: (what: string, sealed: Buffer) => void = () => {},
   ) {
     this.master = { id: 0, key: masterKey };
     store.onStale(() => {
@@ -83,6 +84,28 @@ export class Vault {
     return JSON.parse(this.open(sealed).toString());
   }
 
+  /** For a row that its reader can do without. If it does not open it is reported, as `what`. */
+  tryOpen(sealed: Buffer, what: string): Buffer | undefined {
+    try {
+      return this.open(sealed);
+    } catch (error) {
+      if (isStoreError(error)) throw error;
+      this.onDamaged(what, sealed);
+      return undefined;
+    }
+  }
+
+  tryOpenJson<T>(sealed: Buffer, what: string): T | undefined {
+    const plain = this.tryOpen(sealed, what);
+    return plain && JSON.parse(plain.toString());
+  }
+
+  /** Whether the master key opens any session's key. Undefined if there is none to try. */
+  opensSessionKeys(): boolean | undefined {
+    const wrapped = this.store.sql<Buffer>("SELECT wrapped FROM session_keys").pluck().all();
+    return wrapped.length === 0 ? undefined : wrapped.some((one) => this.unwrap(one));
+  }
+
   currentKey(session: string): SessionKey | undefined {
     return this.keys.newest.get(session);
   }
@@ -103,12 +126,24 @@ export class Vault {
       "SELECT * FROM session_keys ORDER BY id",
     );
     for (const { id, session, wrapped } of rows.all()) {
-      const key = this.open(wrapped);
-      keys.byId.set(id, key);
-      keys.newest.set(session, { id, key });
+      const key = this.unwrap(wrapped);
+      if (key) {
+        keys.byId.set(id, key);
+        keys.newest.set(session, { id, key });
+      } else {
+        // An older key may be known to a member who has left, so the master key seals instead.
+        keys.newest.delete(session);
+        this.onDamaged(`key ${id} of the session "${session}"`, wrapped);
+      }
     }
     this.cached = keys;
     return keys;
+  }
+
+  private unwrap(wrapped: Buffer): Uint8Array | null {
+    if (wrapped.length < HEADER_BYTES) return null;
+    const nonce = wrapped.subarray(KEY_ID_BYTES, HEADER_BYTES);
+    return nacl.secretbox.open(wrapped.subarray(HEADER_BYTES), nonce, this.master.key);
   }
 
   /** The same bytes as `nacl.secretbox`, which spends half of its time allocating. */

@@ -17,8 +17,6 @@ import { Trigger } from "./workflows/triggers.js";
 import { Workflows } from "./workflows/workflows.js";
 
 const PRUNE_EVERY_MS = 3_600_000;
-/** Rows in one go, so that pruning never holds the hub up. */
-const PRUNE_BATCH = 500;
 
 export interface TeamworkServices {
   config: Config;
@@ -115,7 +113,7 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
     ];
     let more = false;
     store.writeEventually((tx) => {
-      more = tables.some((table) => table.prune(tx, before, PRUNE_BATCH) === PRUNE_BATCH);
+      more = tables.some((table) => table.prune(tx, before));
     });
     this.pruning = setTimeout(() => this.prune(), more ? 50 : PRUNE_EVERY_MS).unref();
   }

@@ -1,6 +1,7 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Message } from "../router/message.js";
 import type { Router } from "../router/router.js";
+import { BATCH_ROWS, batchOf } from "../store/budgets.js";
 import type { Transaction } from "../store/store.js";
 import { type Deadline, timeLeft } from "./deadline.js";
 
@@ -29,6 +30,9 @@ export class WorkTable<Row extends Work> {
     private readonly onOverdue: (row: Row, tx: Transaction) => void = () => {},
   ) {
     router.records.store.onStale(() => this.cache.clear());
+    router.records.budgets.onExcess(table, (tx, agent, bytes) =>
+      this.forget(tx, bytes, "agent = ?", agent),
+    );
   }
 
   /** The id for the next row that is `put`. It refuses an agent that has too much open. */
@@ -51,7 +55,8 @@ export class WorkTable<Row extends Work> {
     const cached = this.cache.get(id);
     if (cached) return cached;
     const sealed = this.sql<Buffer>(`SELECT sealed FROM ${this.table} WHERE id = ?`).get(id);
-    const row = sealed && this.router.records.vault.openJson<Row>(sealed);
+    const row =
+      sealed && this.router.records.vault.tryOpenJson<Row>(sealed, `row ${id} of ${this.table}`);
     if (sealed && row?.open && sealed.length <= MAX_CACHED_BYTES) this.cache.set(id, row);
     return row;
   }
@@ -64,6 +69,7 @@ export class WorkTable<Row extends Work> {
     const { vault, clock } = this.router.records;
     const { id, origin, open } = row;
     const sealed = vault.sealJson(origin.session, row);
+    if (!open) this.chargeClosed(tx, id, origin.from, sealed.length);
     tx.sql(
       `INSERT INTO ${this.table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
          SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
@@ -93,15 +99,15 @@ export class WorkTable<Row extends Work> {
   listClosed(limit: number): Row[] {
     return this.sql(`SELECT id FROM ${this.table} WHERE NOT open ORDER BY id DESC LIMIT ?`)
       .all(limit)
-      .map((id) => this.get(id) as Row);
+      .flatMap((id) => this.get(id) ?? []);
   }
 
   /** The newest row of a router task that matches, open or closed. */
   findLast(task: string, matches: (row: Row) => boolean): Row | undefined {
     const ids = this.sql(`SELECT id FROM ${this.table} WHERE task = ? ORDER BY id DESC`);
     for (const id of ids.iterate(task)) {
-      const row = this.get(id) as Row;
-      if (matches(row)) return row;
+      const row = this.get(id);
+      if (row && matches(row)) return row;
     }
     return undefined;
   }
@@ -110,6 +116,7 @@ export class WorkTable<Row extends Work> {
   resume(change?: (row: Row, tx: Transaction) => void): void {
     const { clock } = this.router.records;
     for (const id of this.openIds()) {
+      if (!this.get(id)) this.closeDamaged(id);
       this.change(id, (row, tx) => {
         row.deadline &&= {
           length: timeLeft(row.deadline, clock),
@@ -137,19 +144,53 @@ export class WorkTable<Row extends Work> {
     }
   }
 
-  /** The newest row stays, so that no id is used twice. Returns how many went. */
-  prune(tx: Transaction, before: number, limit: number): number {
-    return tx
-      .sql(
-        `DELETE FROM ${this.table} WHERE id IN (SELECT id FROM ${this.table}
-         WHERE NOT open AND at < ? AND id < (SELECT max(id) FROM ${this.table}) LIMIT ?)`,
-      )
-      .run(before, limit).changes;
+  /** Removes a batch of the rows that closed before a time. False if there was none. */
+  prune(tx: Transaction, before: number): boolean {
+    return this.forget(tx, undefined, "at < ?", before);
   }
 
   stop(): void {
     this.stopped = true;
     for (const timer of this.timers.values()) clearTimeout(timer);
+  }
+
+  /** Only what has ended counts against an agent's share, because only that can go. */
+  private chargeClosed(tx: Transaction, id: number, agent: string, bytes: number): void {
+    const counted = this.sql(
+      `SELECT length(sealed) FROM ${this.table} WHERE id = ? AND NOT open`,
+    ).get(id);
+    this.router.records.budgets.charge(tx, this.table, agent, bytes - (counted ?? 0));
+  }
+
+  /** Left open, it would count against its agent for ever. The quarantine has its copy. */
+  private closeDamaged(id: number): void {
+    this.router.records.store.writeEventually((tx) => {
+      const closed = tx.sql<{ agent: string; bytes: number }>(
+        `UPDATE ${this.table} SET open = 0 WHERE id = ? AND open RETURNING agent, length(sealed) AS bytes`,
+      );
+      for (const { agent, bytes } of closed.all(id))
+        this.router.records.budgets.charge(tx, this.table, agent, bytes);
+    });
+  }
+
+  /** The newest row stays, so that no id is used twice. */
+  private forget(
+    tx: Transaction,
+    bytes: number | undefined,
+    where: string,
+    value: unknown,
+  ): boolean {
+    const { store, budgets } = this.router.records;
+    const oldest = store.sql<{ id: number; agent: string; bytes: number }>(
+      `SELECT id, agent, length(sealed) AS bytes FROM ${this.table}
+       WHERE NOT open AND ${where} AND id < ? ORDER BY id LIMIT ${BATCH_ROWS}`,
+    );
+    const going = batchOf(oldest.all(value, this.lastId()), bytes);
+    for (const { id, agent, bytes } of going) {
+      tx.sql(`DELETE FROM ${this.table} WHERE id = ?`).run(id);
+      budgets.charge(tx, this.table, agent, -bytes);
+    }
+    return going.length > 0;
   }
 
   private arm(id: number, deadline: Deadline | undefined): void {

@@ -73,7 +73,12 @@ export class Team {
     const overrides = Object.entries(all).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
     this.config = loadConfig(profileFile("sim"), overrides);
     this.store = new Store(onDisk ? join(this.dir, "interlock.db") : ":memory:");
-    this.records = recordsOn(this.store, randomBytes(32), this.clock);
+    this.records = recordsOn(
+      this.store,
+      randomBytes(32),
+      this.clock,
+      this.config.retention.megabytes,
+    );
     const { roles, sessions, operators } = this.records;
     for (const name of ["olga", "ann"]) operators.add({ name, role: "operator" }, "test");
     for (const [id, role] of Object.entries(members)) {

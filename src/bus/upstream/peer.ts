@@ -6,7 +6,7 @@ import { Refusal } from "../../protocol/problem.js";
 import type { DataHeader } from "../../protocol/upstream/frame.js";
 import { Keyring, type KeyTable } from "../../protocol/upstream/keyring.js";
 import { Link, type LinkOptions } from "../../protocol/upstream/link.js";
-import type { Outlet } from "../../router/mailboxes.js";
+import type { Outlet } from "../../router/line.js";
 import type { BridgeServices } from "./services.js";
 
 /** With the parts before it in a frame, this stays under the broker's limit. */
@@ -23,6 +23,11 @@ export class Peer implements Outlet {
   private readonly keyring: Keyring;
   private closeOutlet: (() => void) | undefined;
   private closed = false;
+  /** The envelopes that the agent has yet to deal with, by their number on this link. */
+  private readonly unhandled = new Map<number, () => void>();
+  private envelopesSent = 0;
+  /** The agent says which envelopes it has handled. Otherwise a frame's acknowledgement says it. */
+  private reportsHandled = false;
   private state: "sent" | "in flight" | "outdated" = "sent";
 
   constructor(
@@ -49,16 +54,23 @@ export class Peer implements Outlet {
       this.reset();
       return "unknown or revoked key";
     }
+    this.reportsHandled ||= header.handled !== undefined;
     const verdict = this.link.receive(header, parts, (part, settled) => this.take(part, settled));
-    if (verdict === "accepted") this.begin();
-    else if (verdict !== "replayed") this.reset();
+    if (verdict === "accepted") {
+      this.begin();
+      for (const number of header.handled ?? []) this.noteHandled(number);
+    } else if (verdict !== "replayed") this.reset();
     return verdict === "accepted" ? undefined : verdict;
   }
 
   send(payload: Buffer, session: string, delivered: () => void): void {
     if (this.closed) return;
     if (this.isAllowed && this.hasCurrentKey(session)) {
-      this.link.send(this.keyring.seal(session, withinLimit(payload)), delivered);
+      const number = ++this.envelopesSent;
+      this.unhandled.set(number, delivered);
+      this.link.send(this.keyring.seal(session, withinLimit(payload)), () => {
+        if (!this.reportsHandled) this.noteHandled(number);
+      });
     } else {
       this.link.close();
       // Not now, because the mailbox is in the middle of sending.
@@ -112,6 +124,11 @@ export class Peer implements Outlet {
     const { vault, sessions } = this.services.records;
     const key = sessions.admits(session, this.agent) ? vault.currentKey(session) : undefined;
     return this.keyring.idOf(session) === (key?.id ?? 0);
+  }
+
+  private noteHandled(number: number): void {
+    this.unhandled.get(number)?.();
+    this.unhandled.delete(number);
   }
 
   private begin(): void {

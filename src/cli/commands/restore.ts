@@ -13,8 +13,12 @@ export const register: Register = (program) => {
       const lines = [
         `Restored ${folder.root}. It starts stopped, and its standing grants are revoked.`,
         restored.replaced && `What was there is in ${restored.replaced}`,
+        restored.kept.length > 0 && "Kept from after the backup:",
+        ...restored.kept.map((restriction) => `  ${restriction}`),
+        restored.settingsChanged.length > 0 &&
+          `These settings are the backup's again, so check them: ${restored.settingsChanged.join(", ")}`,
         !restored.revocationsKept &&
-          "Passwords and tokens are those of the backup: revoke again any that were ended since.",
+          "There was no database of this gateway to compare with. Revoke again any password or token that was ended since the backup, and draw again any zone that was added.",
       ];
       print({ dir: folder.root, ...restored }, lines.filter(Boolean).join("\n"));
     });

@@ -2,9 +2,9 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { type GatewayFolder, gatewayFolder } from "../../config/paths.js";
 import { Refusal } from "../../protocol/problem.js";
+import { openExisting } from "../../store/open-database.js";
 
 /** What is large and can be had again, what older copies there are, and what is a run's own. */
 const NOT_STATE = /^(?:\..*|backups|models|replaced-.*|.*\.(?:bak|gguf|lock|sock|tar\.gz))$/;
@@ -40,7 +40,7 @@ export function writeBackup(folder: GatewayFolder, descriptor: number): void {
   const copy = gatewayFolder(mkdtempSync(join(tmpdir(), "interlock-backup-")));
   try {
     // Not through Store, which would migrate it.
-    const db = new Database(folder.database, { fileMustExist: true });
+    const db = openExisting(folder.database);
     try {
       db.prepare("VACUUM INTO ?").run(copy.database);
     } finally {

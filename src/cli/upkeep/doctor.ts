@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Database from "better-sqlite3";
 import { type GatewayFolder, packagePath } from "../../config/paths.js";
 import type { Config } from "../../config/schema.js";
 import { HostMonitor } from "../../health/host-monitor.js";
@@ -9,6 +8,7 @@ import { systemClock } from "../../protocol/clock.js";
 import { type Finding, failed, passed, warned } from "../../protocol/finding.js";
 import { problemOf } from "../../protocol/problem.js";
 import type { HealthCheck, PublicState } from "../../protocol/status.js";
+import { openExisting } from "../../store/open-database.js";
 import { StopLatch } from "../../store/stop-latch.js";
 import type { Context } from "../command.js";
 import { call, NotRunning } from "../control.js";
@@ -51,7 +51,7 @@ function checkKeys({ root, keys, masterKey }: GatewayFolder): Finding[] {
 
 /** Not through Store, which would migrate it. */
 function checkDatabase(folder: GatewayFolder): Finding[] {
-  const db = new Database(folder.database, { fileMustExist: true });
+  const db = openExisting(folder.database);
   try {
     const format = db.pragma("user_version", { simple: true }) as number;
     const known = readdirSync(packagePath("src/store/migrations")).length;

@@ -7,30 +7,26 @@ import {
   mkdtempSync,
   openSync,
   readdirSync,
-  readFileSync,
   renameSync,
   rmSync,
 } from "node:fs";
 import { basename, join, relative } from "node:path";
-import Database from "better-sqlite3";
 import { type GatewayFolder, gatewayFolder } from "../../config/paths.js";
-import { openRecords, type Records, revokeAgent } from "../../identity/records.js";
+import { revokeAllGrants } from "../../gateway/grants.js";
+import { endAllLogins } from "../../identity/logins.js";
+import { openRecords, type Records } from "../../identity/records.js";
 import type { Clock } from "../../protocol/clock.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { verifyAudit } from "../../store/audit-verify.js";
 import { lockFolder } from "../../store/lock.js";
 import { StopLatch } from "../../store/stop-latch.js";
-import type { Transaction } from "../../store/store.js";
 import { copyAllButDatabase, stateEntries, tar } from "./backup.js";
+import { BY, type Kept, keepLaterRestrictions } from "./later-restrictions.js";
 import { moveIn, stamp } from "./staging.js";
 
-const BY = "restore";
-
-export interface Restored {
+export interface Restored extends Kept {
   /** The folder that now holds what was there before. */
   replaced: string | null;
-  /** Whether revocations and rotations since the backup were read from what was there. */
-  revocationsKept: boolean;
 }
 
 /**
@@ -43,10 +39,10 @@ export function restore(folder: GatewayFolder, source: string, clock: Clock): Re
   const staged = gatewayFolder(mkdtempSync(join(folder.root, ".restore-")));
   try {
     unpack(source, staged, folder);
-    const revocationsKept = makeSafe(staged, folder, clock);
+    const kept = makeSafe(staged, folder, clock);
     const replaced = setAside(folder, readdirSync(staged.root), clock);
     moveIn(staged, folder);
-    return { replaced, revocationsKept };
+    return { replaced, ...kept };
   } finally {
     rmSync(staged.root, { recursive: true, force: true });
     unlock();
@@ -77,18 +73,18 @@ function unpack(source: string, staged: GatewayFolder, folder: GatewayFolder): v
 }
 
 /** The robot has moved on since the backup, so it starts stopped and with no standing grant. */
-function makeSafe(staged: GatewayFolder, folder: GatewayFolder, clock: Clock): boolean {
+function makeSafe(staged: GatewayFolder, folder: GatewayFolder, clock: Clock): Kept {
   new StopLatch(staged.stopLatch).write({ stopped: true, by: "a restore from a backup" });
-  const records = openRecords(staged, clock);
+  const records = openBackup(staged, clock);
   const { store, audit } = records;
   try {
     requireWhole(records);
     const kept = store.write((tx) => {
-      const { changes } = tx.sql("UPDATE grants SET revoked = 1 WHERE NOT revoked").run();
+      const grantsRevoked = revokeAllGrants(tx);
       // A browser may have logged out since.
-      tx.sql("DELETE FROM logins").run();
-      audit.record("restored", BY, { grantsRevoked: changes });
-      return keepRevocations(tx, records, staged, folder);
+      endAllLogins(tx);
+      audit.record("restored", BY, { grantsRevoked });
+      return keepLaterRestrictions(tx, records, staged, folder);
     });
     store.flush();
     if (store.failure) throw store.failure;
@@ -98,64 +94,26 @@ function makeSafe(staged: GatewayFolder, folder: GatewayFolder, clock: Clock): b
   }
 }
 
-function requireWhole({ store, vault, signer }: Records): void {
+function openBackup(staged: GatewayFolder, clock: Clock): Records {
+  try {
+    return openRecords(staged, clock);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    // Its first sentence is the cause. The rest says to restore a backup.
+    const [cause] = error.message.replaceAll(`${staged.root}/`, "").split(". ");
+    throw new Refusal("invalid_args", `the backup is damaged: ${cause}`);
+  }
+}
+
+function requireWhole({ store, signer }: Records): void {
   try {
     const check = store.db.pragma("quick_check", { simple: true });
     if (check !== "ok") throw new Error(String(check));
     const verdict = verifyAudit({ store, signer });
     if (!verdict.ok) throw new Error(`audit ${verdict.reason}`);
-    // Opens every session's key, which takes the right master key.
-    vault.currentKey("");
   } catch (error) {
     throw new Refusal("invalid_args", `the backup is damaged: ${problemOf(error).reason}`);
   }
-}
-
-interface Credential {
-  id: string;
-  hash: string | null;
-  revoked: number;
-}
-
-/** Undefined if the folder holds another gateway, none, or one that is too damaged to tell. */
-function currentCredentials(staged: GatewayFolder, folder: GatewayFolder) {
-  let db: Database.Database | undefined;
-  try {
-    if (!readFileSync(folder.masterKey).equals(readFileSync(staged.masterKey))) return undefined;
-    db = new Database(folder.database, { readonly: true });
-    const read = (sql: string) => db?.prepare<[], Credential>(sql).all() ?? [];
-    return {
-      agents: read("SELECT id, secret_hash AS hash, revoked FROM roles"),
-      operators: read("SELECT name AS id, secret_hash AS hash, revoked FROM operators"),
-    };
-  } catch {
-    return undefined;
-  } finally {
-    db?.close();
-  }
-}
-
-/** A password or token that was ended after the backup must not come back with it. */
-function keepRevocations(
-  tx: Transaction,
-  records: Records,
-  staged: GatewayFolder,
-  folder: GatewayFolder,
-): boolean {
-  const { roles, operators } = records;
-  const current = currentCredentials(staged, folder);
-  if (!current) return false;
-  for (const { id, hash, revoked } of current.agents) {
-    if (roles.get(id)?.type !== "remote") continue;
-    if (revoked) revokeAgent(records, id, BY);
-    else tx.sql("UPDATE roles SET secret_hash = ? WHERE id = ?").run(hash, id);
-  }
-  for (const { id, hash, revoked } of current.operators) {
-    if (!operators.get(id)) continue;
-    if (revoked) operators.revoke(id, BY);
-    else tx.sql("UPDATE operators SET secret_hash = ? WHERE name = ?").run(hash, id);
-  }
-  return true;
 }
 
 /** Moves the present gateway, and whatever else has one of the `incoming` names, to a new folder. */

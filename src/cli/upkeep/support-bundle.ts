@@ -2,10 +2,11 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { machine, release } from "node:os";
 import { promisify } from "node:util";
-import Database from "better-sqlite3";
 import { type GatewayFolder, packagePath } from "../../config/paths.js";
 import { problemOf } from "../../protocol/problem.js";
 import type { PublicState } from "../../protocol/status.js";
+import { recentKinds } from "../../store/audit-query.js";
+import { openExisting, readerOf } from "../../store/open-database.js";
 import type { Context } from "../command.js";
 import { call } from "../control.js";
 import { diagnose } from "./doctor.js";
@@ -34,11 +35,9 @@ function withBareUrls(_: string, value: unknown): unknown {
 
 /** What happened and when, without who, or with what arguments. */
 function recentAudit(folder: GatewayFolder): unknown[] {
-  const db = new Database(folder.database, { fileMustExist: true });
+  const db = openExisting(folder.database);
   try {
-    const sql =
-      "SELECT seq, at, kind, detail ->> 'code' AS code FROM audit ORDER BY seq DESC LIMIT ?";
-    return db.prepare(sql).all(RECENT).reverse();
+    return recentKinds(readerOf(db), RECENT);
   } finally {
     db.close();
   }

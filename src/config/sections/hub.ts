@@ -6,7 +6,11 @@ export const hubSections = {
   limits: z
     .strictObject({
       messagesPerSecond: positive.default(100).describe("For each agent; also the largest burst"),
-      mailbox: z.int().min(1).default(100_000).describe("Messages that may wait for one agent"),
+      mailbox: z
+        .int()
+        .min(1)
+        .default(100_000)
+        .describe("Messages that may wait for one agent from one sender"),
       pendingApprovals: z.int().min(1).default(100).describe("For each agent"),
       inboxItems: z
         .int()
@@ -27,7 +31,9 @@ export const hubSections = {
   retention: z
     .strictObject({
       days: positive.default(30).describe("How long messages and audit rows are kept"),
-      megabytes: positive.default(4096).describe("The oldest go earlier, to stay under this size"),
+      megabytes: positive
+        .default(4096)
+        .describe("The database's size, which is divided among kinds of data and agents"),
     })
     .prefault({}),
   log: z

@@ -4,6 +4,8 @@ import { z } from "zod";
 /** The default limit of EMQX. */
 export const MAX_FRAME_BYTES = 1024 * 1024;
 export const MAX_PARTS = 512;
+/** With the lengths of as many parts, this many numbers still fit in a header. */
+export const MAX_HANDLED = 256;
 const MAX_HEADER_BYTES = 8192;
 const SIGNATURE_BYTES = 64;
 const NEWLINE = 0x0a;
@@ -29,6 +31,13 @@ export const headerSchema = z.discriminatedUnion("kind", [
     link: token,
     seq: count.describe("1 for the sender's first frame on the link, and then one more each"),
     ack: count.describe("Every frame up to this one is stored, or handed to the agent"),
+    handled: z
+      .array(count)
+      .max(MAX_HANDLED)
+      .optional()
+      .describe(
+        "The envelopes that the agent has dealt with, numbered from 1 as they came on this link",
+      ),
     tick: count.describe("Milliseconds since the link began, by the sender's monotonic clock"),
     echo: count.describe("The last tick that the sender received"),
     parts,

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Records } from "../../identity/records.js";
 import type { Booking } from "../../protocol/status.js";
 import type { Message } from "../../router/message.js";
+import { BATCH_ROWS } from "../../store/budgets.js";
 import type { Transaction } from "../../store/store.js";
 import { type Claim, overlap, type Slot } from "./slots.js";
 
@@ -46,7 +47,9 @@ export class Calendar {
     const row = store
       .sql<{ agent: string; sealed: Buffer }>("SELECT agent, sealed FROM bookings WHERE id = ?")
       .get(id);
-    return row && roles.get(row.agent) ? vault.openJson(row.sealed) : undefined;
+    return row && roles.get(row.agent)
+      ? vault.tryOpenJson(row.sealed, `the booking ${id}`)
+      : undefined;
   }
 
   /** Those that have not ended, by start. */
@@ -93,10 +96,12 @@ export class Calendar {
     this.noteChange("booking.cancelled", by, reservation);
   }
 
-  prune(tx: Transaction, before: number, limit: number): number {
-    return tx
-      .sql("DELETE FROM bookings WHERE id IN (SELECT id FROM bookings WHERE end < ? LIMIT ?)")
-      .run(before, limit).changes;
+  prune(tx: Transaction, before: number): boolean {
+    return (
+      tx
+        .sql("DELETE FROM bookings WHERE id IN (SELECT id FROM bookings WHERE end < ? LIMIT ?)")
+        .run(before, BATCH_ROWS).changes > 0
+    );
   }
 
   private noteChange(kind: string, by: string, reservation: Reservation): void {

@@ -9,7 +9,7 @@ const MAX_NOTE_BYTES = 64 * 1024;
 /** The private layer of context: what one agent keeps for itself in one session. */
 export class Notes {
   constructor(
-    private readonly records: Pick<Records, "store" | "vault">,
+    private readonly records: Pick<Records, "store" | "vault" | "budgets">,
     private readonly agent: string,
     private readonly session: string,
   ) {}
@@ -19,7 +19,7 @@ export class Notes {
       .sql<Buffer>("SELECT sealed FROM notes WHERE agent = ? AND session = ? AND key = ?")
       .pluck()
       .get(this.agent, this.session, key);
-    return sealed ? this.records.vault.openJson(sealed) : null;
+    return (sealed && this.records.vault.tryOpenJson(sealed, `a note of ${this.agent}`)) ?? null;
   }
 
   keys(): string[] {
@@ -31,16 +31,25 @@ export class Notes {
 
   /** A value of null deletes the note. */
   put(tx: Transaction, key: string, value: unknown): void {
-    const { vault } = this.records;
+    const { vault, budgets } = this.records;
     const at = [this.agent, this.session, key];
     if (bytesOf(value) > MAX_NOTE_BYTES) {
       throw new Refusal("out_of_range", `a note holds at most ${MAX_NOTE_BYTES} bytes`);
     }
-    tx.sql("DELETE FROM notes WHERE agent = ? AND session = ? AND key = ?").run(at);
-    if (value === null) return;
+    const sealed = value === null ? undefined : vault.sealJson("", value);
+    const replaced = tx
+      .sql<number>(
+        "DELETE FROM notes WHERE agent = ? AND session = ? AND key = ? RETURNING length(sealed)",
+      )
+      .pluck()
+      .get(at);
+    const growth = (sealed?.length ?? 0) - (replaced ?? 0);
+    budgets.requireRoom("notes", this.agent, growth);
+    budgets.charge(tx, "notes", this.agent, growth);
+    if (!sealed) return;
     if (this.keys().length >= MAX_NOTES) {
       throw new Refusal("out_of_range", `an agent keeps at most ${MAX_NOTES} notes in a session`);
     }
-    tx.sql("INSERT INTO notes VALUES (?, ?, ?, ?)").run(...at, vault.sealJson("", value));
+    tx.sql("INSERT INTO notes VALUES (?, ?, ?, ?)").run(...at, sealed);
   }
 }

@@ -9,6 +9,7 @@ import type { Message } from "../../router/message.js";
 import { agentIdOf } from "../../router/operator-ports.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
+import { BATCH_ROWS, batchOf } from "../../store/budgets.js";
 import type { Transaction } from "../../store/store.js";
 import { hostService, notify, operation } from "../service.js";
 import { bytesOf, firstPage } from "../text.js";
@@ -77,14 +78,33 @@ export class Documents {
       })),
     });
     router.inbox.handle("conflict", (...event) => this.breakTie(...event));
+    router.records.budgets.onExcess("document_writes", (tx, agent, bytes) =>
+      this.forget(tx, bytes, "agent = ?", agent),
+    );
   }
 
-  prune(tx: Transaction, before: number, limit: number): number {
-    return tx
-      .sql(
-        "DELETE FROM document_writes WHERE seq IN (SELECT seq FROM document_writes WHERE at < ? LIMIT ?)",
-      )
-      .run(before, limit).changes;
+  /** Removes a batch of the history from before a time. False if there was none. */
+  prune(tx: Transaction, before: number): boolean {
+    return this.forget(tx, undefined, "at < ?", before);
+  }
+
+  private forget(
+    tx: Transaction,
+    bytes: number | undefined,
+    where: string,
+    value: unknown,
+  ): boolean {
+    const { store, budgets } = this.router.records;
+    const oldest = store.sql<{ seq: number; agent: string; bytes: number }>(
+      `SELECT seq, agent, length(sealed) AS bytes FROM document_writes WHERE ${where}
+       ORDER BY seq LIMIT ${BATCH_ROWS}`,
+    );
+    const going = batchOf(oldest.all(value), bytes);
+    for (const { seq, agent, bytes } of going) {
+      tx.sql("DELETE FROM document_writes WHERE seq = ?").run(seq);
+      budgets.charge(tx, "document_writes", agent, -bytes);
+    }
+    return going.length > 0;
   }
 
   private write(
@@ -94,7 +114,7 @@ export class Documents {
     write: Write,
     card?: CardTerms,
   ): View {
-    const { vault, audit, clock } = this.router.records;
+    const { vault, audit, clock, budgets } = this.router.records;
     const { session, task } = origin;
     const stored = this.get(session, name);
     for (const [agent, count] of Object.entries(write.base)) {
@@ -116,17 +136,20 @@ export class Documents {
       const terms = card ?? this.cardTermsFor(stored, write.agent);
       ties = this.replaceCard(tx, { origin, document: name }, stored, tied, terms);
     }
-    this.put(tx, session, name, { ...next, ties });
+    this.put(tx, session, name, { ...next, ties }, write.agent);
     for (const to of newlyStaged(before, view)) {
       if (to !== write.agent)
         this.tell(to, origin, "document.conflict", { document: name, ...view });
     }
-    tx.sql("INSERT INTO document_writes VALUES (NULL, ?, ?, ?, ?)").run(
+    const sealed = vault.sealJson(session, write);
+    tx.sql("INSERT INTO document_writes VALUES (NULL, ?, ?, ?, ?, ?)").run(
       session,
       name,
       clock.wall(),
-      vault.sealJson(session, write),
+      sealed,
+      write.agent,
     );
+    budgets.charge(tx, "document_writes", write.agent, sealed.length);
     audit.record(
       "document.written",
       write.agent,
@@ -179,7 +202,7 @@ export class Documents {
     const card = { causedBy: item.causedBy ?? item.from, oneByOne };
     if (choice === ONE_BY_ONE) {
       const ties = this.replaceCard(tx, state, stored, tied, card);
-      this.put(tx, origin.session, document, { ...stored, ties });
+      this.put(tx, origin.session, document, { ...stored, ties }, agentIdOf(operator));
       return;
     }
     const shown = field === undefined ? [...tied.values()].flat() : (tied.get(field) ?? []);
@@ -198,9 +221,30 @@ export class Documents {
     }
   }
 
-  private put(tx: Transaction, session: string, name: string, stored: Stored): void {
-    const sealed = this.router.records.vault.sealJson(session, stored);
-    tx.sql("INSERT OR REPLACE INTO documents VALUES (?, ?, ?)").run(session, name, sealed);
+  /** A document counts against its last writer, who needs room only if it grows. */
+  private put(
+    tx: Transaction,
+    session: string,
+    name: string,
+    stored: Stored,
+    writer: string,
+  ): void {
+    const { store, vault, budgets } = this.router.records;
+    const sealed = vault.sealJson(session, stored);
+    const old = store
+      .sql<{ agent: string; bytes: number }>(
+        "SELECT agent, length(sealed) AS bytes FROM documents WHERE session = ? AND name = ?",
+      )
+      .get(session, name);
+    if (old) budgets.charge(tx, "documents", old.agent, -old.bytes);
+    if (sealed.length > (old?.bytes ?? 0)) budgets.requireRoom("documents", writer, sealed.length);
+    budgets.charge(tx, "documents", writer, sealed.length);
+    tx.sql("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)").run(
+      session,
+      name,
+      sealed,
+      writer,
+    );
   }
 
   private tell(to: string, cause: Message, type: string, body: unknown): void {
@@ -213,7 +257,9 @@ export class Documents {
       .sql<Buffer>("SELECT sealed FROM documents WHERE session = ? AND name = ?")
       .pluck()
       .get(session, name);
-    return sealed ? vault.openJson(sealed) : { ...EMPTY, ties: [] };
+    return (
+      (sealed && vault.tryOpenJson(sealed, `the document "${name}"`)) ?? { ...EMPTY, ties: [] }
+    );
   }
 
   private names(session: string): string[] {
@@ -228,7 +274,8 @@ export class Documents {
        WHERE session = ? AND name = ? AND seq < ? ORDER BY seq DESC LIMIT 100`,
     );
     for (const { seq, at, sealed } of rows.iterate(session, name, before)) {
-      yield { seq, at: new Date(at).toISOString(), ...vault.openJson<Write>(sealed) };
+      const write = vault.tryOpenJson<Write>(sealed, `write ${seq} of the document "${name}"`);
+      if (write) yield { seq, at: new Date(at).toISOString(), ...write };
     }
   }
 }

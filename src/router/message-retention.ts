@@ -1,0 +1,143 @@
+import type { Records } from "../identity/records.js";
+import { BATCH_ROWS, batchOf } from "../store/budgets.js";
+import { olderThan } from "../store/retention-horizon.js";
+import type { Transaction } from "../store/store.js";
+import type { OpenRequests } from "./open-requests.js";
+import type { SpentId, SpentIds } from "./spent-ids.js";
+
+/** Large messages have a budget of their own, so that a few of them do not push out many small ones. */
+const KIND = "iif(length(sealed) > 4096, 'large_messages', 'messages')";
+const KINDS = ["messages", "large_messages"] as const;
+const ACCOUNT = "coalesce(account, sender)";
+/** With an allowance for the row's other columns and its indexes. */
+const BYTES = "length(sealed) + 160";
+/** Rows that one batch may look through. */
+const SCANNED = 2000;
+
+interface Row extends SpentId {
+  kind: (typeof KINDS)[number];
+  bytes: number;
+}
+
+interface Parts {
+  records: Pick<Records, "store" | "budgets" | "deliveries">;
+  requests: Pick<OpenRequests, "isOpen">;
+  spentIds: Pick<SpentIds, "add" | "prune">;
+}
+
+/**
+ * Keeps the message log bounded, by age and by each agent's share. Undelivered mail and open
+ * requests stay. It counts new messages after the fact, so that storing one costs nothing more.
+ */
+export class MessageRetention {
+  /** For each kind and agent, how far the search for its oldest messages has come. */
+  private readonly cursors = new Map<string, number>();
+  private removed = 0;
+
+  constructor(private readonly parts: Parts) {
+    for (const kind of KINDS) {
+      parts.records.budgets.onExcess(kind, (tx, agent, bytes) => this.trim(tx, kind, agent, bytes));
+    }
+  }
+
+  /** How many messages have gone since this was last asked. */
+  takeRemoved(): number {
+    const { removed } = this;
+    this.removed = 0;
+    return removed;
+  }
+
+  /** Counts the new messages against their agents, and removes those from before `cutoff`. */
+  async prune(cutoff: number): Promise<void> {
+    const { records, spentIds } = this.parts;
+    await records.store.inBatches((tx) => this.tally(tx));
+    let after = 0;
+    await records.store.inBatches((tx) => {
+      const old = batchOf(olderThan(cutoff, this.select("seq > ?", after)));
+      after = old.at(-1)?.seq ?? after;
+      this.remove(tx, this.finished(old));
+      return old.length > 0;
+    });
+    await records.store.inBatches((tx) => spentIds.prune(tx, (rows) => olderThan(cutoff, rows)));
+  }
+
+  /** The newest message is not counted, and so never goes: its number would be used again. */
+  private tally(tx: Transaction): boolean {
+    const { store, budgets } = this.parts.records;
+    const after = this.counted();
+    const newest = store.sql<number>("SELECT max(seq) FROM messages").pluck().get() ?? 0;
+    const through = Math.min(newest - 1, this.firstAfter(after) + SCANNED);
+    if (through <= after) return false;
+    const sums = store.sql<Pick<Row, "kind" | "account" | "bytes">>(
+      `SELECT ${KIND} AS kind, ${ACCOUNT} AS account, sum(${BYTES}) AS bytes FROM messages
+       WHERE seq > ? AND seq <= ? GROUP BY 1, 2`,
+    );
+    for (const { kind, account, bytes } of sums.all(after, through))
+      budgets.charge(tx, kind, account, bytes);
+    tx.sql("UPDATE message_tally SET through = ?").run(through);
+    // A full batch may have more behind it. Anything less would only chase new traffic.
+    return through < newest - 1;
+  }
+
+  private trim(tx: Transaction, kind: Row["kind"], agent: string, bytes: number): boolean {
+    const { records, spentIds } = this.parts;
+    // Undelivered mail has its own budget.
+    const excess = bytes - records.deliveries.bytesOn(agent);
+    if (excess <= 0) return false;
+    const key = `${kind}/${agent}`;
+    const first = this.firstAfter(this.cursors.get(key) ?? 0);
+    if (first > this.counted()) {
+      // The next search starts over, and finds what was still undelivered this time.
+      this.cursors.delete(key);
+      return false;
+    }
+    const where = `seq BETWEEN ? AND ? AND ${ACCOUNT} = ? AND ${KIND} = ?`;
+    const oldest = batchOf(this.select(where, first, first + SCANNED, agent, kind), excess);
+    this.cursors.set(key, oldest.at(-1)?.seq ?? Math.min(first + SCANNED, this.counted()));
+    const going = this.finished(oldest);
+    // The gateway never sends an id twice, and gives no work that another could carry on.
+    for (const row of going) if (row.sender !== "gateway") spentIds.add(tx, row);
+    this.remove(tx, going);
+    return true;
+  }
+
+  private finished(rows: Row[]): Row[] {
+    const { records, requests } = this.parts;
+    const [first, last] = [rows[0], rows.at(-1)];
+    if (!first || !last) return [];
+    const undelivered = records.deliveries.messagesBetween(first.seq, last.seq);
+    return rows.filter(({ seq }) => !undelivered.has(seq) && !requests.isOpen(seq));
+  }
+
+  private remove(tx: Transaction, rows: Row[]): void {
+    for (const { seq, kind, account, bytes } of rows) {
+      tx.sql("DELETE FROM messages WHERE seq = ?").run(seq);
+      this.parts.records.budgets.charge(tx, kind, account, -bytes);
+    }
+    this.removed += rows.length;
+  }
+
+  /** Oldest first, and only those that have been counted. */
+  private select(where: string, ...values: unknown[]): Row[] {
+    return this.parts.records.store
+      .sql<Row>(
+        `SELECT seq, id, sender, version, final, task, at, ${ACCOUNT} AS account, ${KIND} AS kind,
+           ${BYTES} AS bytes
+         FROM messages WHERE ${where} AND +seq <= ? ORDER BY seq LIMIT ${BATCH_ROWS}`,
+      )
+      .all(...values, this.counted());
+  }
+
+  private counted(): number {
+    return (
+      this.parts.records.store.sql<number>("SELECT through FROM message_tally").pluck().get() ?? 0
+    );
+  }
+
+  private firstAfter(seq: number): number {
+    const first = this.parts.records.store.sql<number>(
+      "SELECT min(seq) FROM messages WHERE seq > ?",
+    );
+    return first.pluck().get(seq) ?? Number.MAX_SAFE_INTEGER;
+  }
+}

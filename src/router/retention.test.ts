@@ -1,0 +1,118 @@
+import { describe, expect, test } from "vitest";
+import { DAY, startRouter } from "../../test/support/router.js";
+import { verifyAudit } from "../store/audit-verify.js";
+
+const LARGE = "x".repeat(100_000);
+const FILLER = { to: "bob", body: "x".repeat(1000) };
+
+const usedBytes = ({ store }) =>
+  store
+    .sql(
+      "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+    )
+    .pluck()
+    .get();
+
+test("old rows go, undelivered mail stays, and the chain still verifies", async () => {
+  const { records, sendMany, listen, pass, prune, count } = startRouter();
+  listen("bob");
+  await sendMany(3, "ada", { to: "cyd" });
+  await sendMany(1200, "ada", { to: "bob" });
+  pass(31 * DAY);
+  await sendMany(5, "ada", { to: "bob" });
+  const checkpoint = records.signer.sign("head", records.audit.head);
+  await prune();
+  expect([count("messages"), count("spent_ids")]).toEqual([8, 0]);
+  expect(verifyAudit(records, [checkpoint])).toEqual({ ok: true, rows: 6 });
+});
+
+test("a clock that jumps to 1970, back, or far ahead prunes nothing", async () => {
+  const { time, sendMany, listen, prune, count } = startRouter();
+  listen("bob");
+  const real = time.wall;
+  for (const wall of [13_000, real, real + 999 * DAY, real]) {
+    time.wall = wall;
+    await sendMany(10, "ada", { to: "bob" });
+    await prune();
+  }
+  expect(count("messages")).toBe(40);
+});
+
+test("undelivered mail that fills its budget does not cost the audit log", async () => {
+  const { records, sendMany, listen, prune, router } = startRouter({ megabytes: 20 });
+  listen("ada");
+  await sendMany(2000, "ada", { to: "bob", body: "x".repeat(3000) });
+  const [waiting, rows] = [router.mailboxes.waitingFor("bob"), records.audit.head.seq];
+  await prune();
+  expect(listen("bob")).toHaveLength(waiting);
+  expect(verifyAudit(records).rows).toBeGreaterThanOrEqual(rows);
+});
+
+describe("Promise 7: when a budget is full", () => {
+  test("the oldest messages of whoever fills it go, and nobody else's", async () => {
+    const { records, router, send, sendMany, listen, prune } = startRouter({ megabytes: 4 });
+    listen("bob");
+    await send("cyd", { ...FILLER, id: "other" });
+    await sendMany(4000, "ada", (i) => ({ ...FILLER, id: `m${i}` }));
+    await prune();
+    const kept = [
+      ["cyd", "other"],
+      ["ada", "m0"],
+      ["ada", "m3800"],
+    ].map(([from, id]) => !!router.log.sent(from, id));
+    expect(kept).toEqual([true, false, true]);
+    expect(usedBytes(records)).toBeLessThan(4 * 1024 * 1024);
+    expect(verifyAudit(records).ok).toBe(true);
+  });
+
+  test("large messages do not push out their sender's small ones", async () => {
+    const { send, sendMany, listen, prune, requests } = startRouter({ megabytes: 4 });
+    const heard = listen("ada");
+    await send("ada", { id: "turn" });
+    await sendMany(30, "ada", { body: LARGE });
+    await prune();
+    await send("ada", { id: "turn" });
+    expect([heard.at(-1), requests.length]).toEqual([heard[0], 31]);
+  });
+
+  test("an id whose message has gone does not act again, until its days are over", async () => {
+    const { send, sendMany, listen, prune, pass, requests, count } = startRouter({ megabytes: 4 });
+    const heard = listen("ada");
+    await sendMany(30, "ada", (i) => ({ id: `r${i}`, body: LARGE }));
+    await prune();
+    for (const version of [1, 2]) await send("ada", { id: "r0", version, body: LARGE });
+    expect(heard.slice(30)).toMatchObject(
+      Array(2).fill({ replyTo: "r0", body: { code: "expired" } }),
+    );
+    expect(requests).toHaveLength(30);
+    pass(31 * DAY);
+    await prune();
+    expect(count("spent_ids")).toBe(0);
+  });
+
+  test("ids past their own budget still last an hour", async () => {
+    const { sendMany, listen, prune, pass, count } = startRouter({ megabytes: 1 });
+    listen("bob");
+    await sendMany(1000, "ada", FILLER);
+    await prune();
+    expect(count("spent_ids") + count("messages")).toBe(1000);
+    pass(DAY);
+    await prune();
+    expect(count("spent_ids")).toBeLessThan(400);
+  });
+
+  test.for([undefined, "named"])(
+    "work for a request that has gone is refused, in the task %s",
+    async (task) => {
+      const { send, sendMany, listen, prune, requests } = startRouter({ megabytes: 1 });
+      const heard = listen("bob");
+      await send("ada", { ...FILLER, id: "ask", type: "goal", task });
+      await sendMany(300, "ada", FILLER);
+      await prune();
+      await send("bob", { task: heard[0].task });
+      await send("bob", { replyTo: "ask" });
+      expect(heard.slice(-2)).toMatchObject(Array(2).fill({ body: { code: "expired" } }));
+      expect(requests).toEqual([]);
+    },
+  );
+});
