@@ -17,9 +17,11 @@ import threading
 import time
 import traceback
 import uuid
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from concurrent.futures import TimeoutError as FutureTimeout
+from contextvars import ContextVar
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,6 +38,14 @@ BEAT_SECONDS = 1
 STALE_MS = 20_000
 CONTENT_AT = 4 + 24 + 48  # a key's number, a nonce, and the secretbox of a one-time key
 ZERO_NONCE = bytes(12)
+MAX_HANDLED = 256  # numbers in one frame's header
+# Messages whose handler raised stay with the gateway. Past this much the oldest are given up, so
+# that they cannot take all of the connection's room for mail.
+MOST_FAILED, MOST_FAILED_BYTES = 64, 1024 * 1024
+LAST_HANDLER_SECONDS = 0.25  # how long `close` waits for a handler that is about to return
+
+# The client and the message whose handler is running.
+handling = ContextVar("handling", default=(None, None))
 
 
 class Refusal(Exception):
@@ -46,6 +56,16 @@ class Refusal(Exception):
 
 def encode(value):
     return json.dumps(value, separators=(",", ":"), allow_nan=False, ensure_ascii=False).encode()
+
+
+def key_of(message):
+    return message["from"], message["id"], message.get("version", 1)
+
+
+def remember(recent, key):
+    recent[key] = None
+    if len(recent) > REMEMBERED:
+        del recent[next(iter(recent))]
 
 
 def encode_frame(topic, signing_key, header, parts=()):
@@ -124,9 +144,9 @@ class Direct:
             self.client._stored(self.unacknowledged.pop(mid))
 
     def receive(self, packet):
-        content = json.loads(packet.payload)
-        self.client._receive({"state": content} if packet.topic == self.state else content)
-        self.client._mqtt.ack(packet.mid, packet.qos)
+        content, link = json.loads(packet.payload), self.client._mqtt
+        message = {"state": content} if packet.topic == self.state else content
+        self.client._receive(message, lambda: link.ack(packet.mid, packet.qos))
 
     def drop(self):
         self.unacknowledged.clear()
@@ -183,8 +203,8 @@ class Upstream:
         own = self.access["sealingKey"]
         self.keyring = Keyring(own, Keyring(own).open(keys))
         self.link, self.nonce, self.began = link, uuid.uuid4().hex, time.monotonic()
-        self.sent = self.received = self.peer_tick = self.peer_echo = 0
-        self.unacknowledged = []
+        self.sent = self.received = self.peer_tick = self.peer_echo = self.envelopes = 0
+        self.unacknowledged, self.handled = [], []
         self.send_data()
         self.client._up()
 
@@ -193,10 +213,22 @@ class Upstream:
             return self.drop()
         self.received, self.peer_tick, self.peer_echo = header["seq"], header["tick"], header["echo"]
         for part in parts:
-            self.client._receive(self.keyring.open(part))
+            message = self.keyring.open(part)
+            self.envelopes += "state" not in message
+            self.client._receive(message, partial(self.report, self.link, self.envelopes))
         while self.unacknowledged and self.unacknowledged[0][0] <= header["ack"]:
             self.client._stored(self.unacknowledged.pop(0)[1])
         if parts:
+            self.send_data()
+
+    def report(self, link, number):
+        """Notes an envelope as handled. Those that finish together share a frame."""
+        if link == self.link:
+            self.handled.append(number)
+            self.client._work.put(self.flush)
+
+    def flush(self):
+        while self.link and self.handled:
             self.send_data()
 
     def beat(self):
@@ -211,6 +243,7 @@ class Upstream:
         self.link, self.client.connected = None, False
 
     def close(self):
+        self.flush()
         if self.link:
             self.publish(kind="reset", link=self.link)
 
@@ -220,14 +253,19 @@ class Upstream:
     def send_data(self, parts=()):
         self.sent += 1
         counts = dict(seq=self.sent, ack=self.received, tick=self.age(), echo=self.peer_tick)
-        self.publish(parts, kind="data", link=self.link, **counts)
+        handled, self.handled = self.handled[:MAX_HANDLED], self.handled[MAX_HANDLED:]
+        self.publish(parts, kind="data", link=self.link, handled=handled, **counts)
 
     def publish(self, parts=(), **header):
         self.client._mqtt.publish(self.up, encode_frame(self.up, self.signing_key, header, parts))
 
 
 class Client:
-    """One agent's connection to one robot. `on_message` gets each message once, in order."""
+    """One agent's connection to one robot. `on_message` gets each message once, in order.
+
+    The gateway keeps a message until `on_message` has returned. Whatever the handler sends joins the
+    message's task, and so has only the rights that it shares with those who asked.
+    """
 
     def __init__(self, path, via=None, session=None, on_message=None, timeout=10):
         try:
@@ -240,10 +278,13 @@ class Client:
         self.session = session or file.get("session")
         self.on_message, self.state, self.connected = on_message, None, False
         self._mqtt, self._ended, self._cause = None, None, "it does not answer"
-        self._letters, self._waiters, self._seen = {}, {}, {}
+        self._letters, self._waiters, self._seen, self._asked = {}, {}, {}, {}
+        # How to acknowledge each message that is not done with, and the size of each that failed.
+        self._unfinished, self._failed = {}, {}
         # One thread owns all of the above. Callers and paho give it work through this queue.
         self._work, self._ready, self._ending = queue.SimpleQueue(), Future(), threading.Lock()
-        self._handlers = ThreadPoolExecutor(1)
+        self._handlers, self._in_handler, self._closing = queue.SimpleQueue(), threading.RLock(), False
+        threading.Thread(target=self._run_handlers, daemon=True).start()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
         try:
@@ -299,9 +340,17 @@ class Client:
         return [{"id": robot, "online": online[robot]} for robot in sorted(online)]
 
     def close(self):
+        """Mail whose handler has not finished stays with the gateway."""
+
         def end():
             raise Refusal("unavailable", "the client is closed")
 
+        self._closing = True
+        client, message = handling.get()
+        if client is self:  # a handler that closes the client has dealt with its message
+            self._work.put(partial(self._finish, key_of(message)))
+        elif self._in_handler.acquire(timeout=LAST_HANDLER_SECONDS):
+            self._in_handler.release()
         self._work.put(end)
         self._thread.join()
 
@@ -323,6 +372,9 @@ class Client:
         return {**letter, "done": Future(), "waiter": None}
 
     def _post(self, to, body, fields, timeout, waiter=None):
+        client, message = handling.get()
+        if client is self and "task" not in fields and "replyTo" not in fields:
+            fields = {"task": message["task"], "session": message["session"], **fields}
         letter = {**self._letter(to, body, fields), "waiter": waiter}
         with self._ending:
             if self._ended:
@@ -339,6 +391,7 @@ class Client:
             return letter["done"].set_exception(Refusal("conflict", "that id is on its way already"))
         if letter["waiter"]:
             self._waiters[letter["id"]] = letter
+            remember(self._asked, letter["id"])
         self._transmit(letter)
 
     def _withdraw(self, letter):
@@ -365,40 +418,75 @@ class Client:
             if not attempt["waiter"]:
                 attempt["done"].set_result(attempt["id"])
 
-    def _receive(self, message):
+    def _receive(self, message, acknowledge):
         if "state" in message:
             self.state = message["state"]
             return self._ready.done() or self._ready.set_result(None)
-        key = (message["from"], message["id"], message.get("version", 1))
-        is_new, self._seen[key] = key not in self._seen, None
-        if len(self._seen) > REMEMBERED:
-            del self._seen[next(iter(self._seen))]
-        about, body = message.get("replyTo"), message["body"]
-        is_error = (message["from"], message["type"]) == ("gateway", "error")
+        key = key_of(message)
+        if key in self._unfinished:
+            self._unfinished[key] = acknowledge
+        elif self._take_answer(message, key not in self._seen) or key in self._seen:
+            remember(self._seen, key)
+            acknowledge()
+        elif self.on_message:
+            remember(self._seen, key)
+            self._unfinished[key] = acknowledge
+            self._handlers.put(partial(self._handle, message))
+        elif message.get("replyTo") in self._asked:
+            acknowledge()  # with no handler, only late answers to its own requests are discarded
+
+    def _take_answer(self, message, is_new):
+        """True if it is for a request that waits, or refuses a message that is on its way."""
+        about, sender, body = message.get("replyTo"), message["from"], message["body"]
+        is_error = (sender, message["type"]) == ("gateway", "error")
         letter, request = self._letters.get(about), self._waiters.get(about)
         asked = request["waiter"]["to"] if request else ""
         if is_error and letter and body["code"] == "rate_limited":
             letter["turned_away"] = True
-        elif request and (is_error or asked in (message["from"], "*") or asked.startswith("capability:")):
+        elif request and (sender == "gateway" or asked in (sender, "*") or asked.startswith("capability:")):
             if message["status"] == "final":
                 self._letters.pop(about, None)
                 self._waiters.pop(about)["done"].set_result(body)
-            elif is_new:
-                self._handle(request["waiter"].get("on_progress"), body)
+            elif is_new and request["waiter"].get("on_progress"):
+                self._handlers.put(partial(request["waiter"]["on_progress"], body))
         elif is_error and letter and is_new:
             self._letters.pop(about)["done"].set_exception(Refusal(body["code"], body["reason"]))
-        elif is_new:
-            self._handle(self.on_message, message)
+        else:
+            return False
+        return True
 
-    def _handle(self, handler, value):
-        def run():
-            try:
-                handler(value)
-            except Exception:
-                traceback.print_exc()
+    def _finish(self, key):
+        if key in self._unfinished:
+            self._unfinished.pop(key)()
 
-        if handler:
-            self._handlers.submit(run)
+    def _fail(self, key, size):
+        self._failed[key] = size
+        while len(self._failed) > MOST_FAILED or sum(self._failed.values()) > MOST_FAILED_BYTES:
+            oldest = next(iter(self._failed))
+            del self._failed[oldest]
+            self._finish(oldest)
+
+    def _run_handlers(self):
+        while call := self._handlers.get():
+            with self._in_handler:
+                if self._closing:
+                    return
+                try:
+                    call()
+                except Exception:
+                    traceback.print_exc()
+
+    def _handle(self, message):
+        key, size = key_of(message), len(json.dumps(message))
+        token = handling.set((self, message))
+        try:
+            self.on_message(message)
+        except Exception:
+            self._work.put(partial(self._fail, key, size))
+            raise
+        finally:
+            handling.reset(token)
+        self._work.put(partial(self._finish, key))
 
     def _dial(self):
         def on_own_thread(action):
@@ -471,4 +559,5 @@ class Client:
             self._route.close()
             self._mqtt.disconnect()
             self._mqtt.loop_stop()
-        self._handlers.shutdown(wait=False)
+        self._closing = True
+        self._handlers.put(None)

@@ -18,8 +18,29 @@ const bodies = ({ heard }) => heard.map(({ body }) => body);
 let broker, robot;
 let agents = 0;
 
+/** The same handlers as in support/python-agent.py. */
+const HANDLERS = {
+  hang: ({ body }) => body === "hang" && new Promise(() => {}),
+  fail: ({ body }) => body === "fail" && Promise.reject(new Error("as planned")),
+  async serve(message, client) {
+    await new Promise(setImmediate);
+    await client.reply(message, await client.call(message.body.tool, message.body.args));
+  },
+};
+
 const typed = {
-  open: (path, options) => robot.connect(path, options),
+  async open(path, { handler, ...options } = {}) {
+    if (handler === undefined) return robot.connect(path, options);
+    const heard = [];
+    const onMessage = (message, client) =>
+      heard.push(message) && HANDLERS[handler](message, client);
+    const client = await robot.connect(path, {
+      ...options,
+      onMessage: handler ? onMessage : undefined,
+    });
+    return Object.assign(client, { heard });
+  },
+  close: (client) => client.close(),
   within: (seconds) => ({ signal: AbortSignal.timeout(seconds * 1000) }),
 };
 const python = {
@@ -29,10 +50,11 @@ const python = {
     await client.invoke("connect", { path, timeout: 60, ...options });
     return client;
   },
+  close: (client) => client.invoke("close").then(() => client.close()),
   within: (timeout) => ({ timeout }),
 };
 
-function suite({ open, within }, via) {
+function suite({ open, close, within }, via) {
   let client, peer, file;
   beforeAll(async () => {
     file = robot.invite(`agent-${agents++}`);
@@ -94,6 +116,66 @@ function suite({ open, within }, via) {
     await robot.gateway.stopSwitch.release(OLGA);
     await sent;
     await expect.poll(() => bodies(peer).sort((a, b) => a - b)).toEqual(upTo(RATE * 2));
+  });
+
+  /** A new agent, with this mail waiting for it. */
+  async function withMail(mail) {
+    const file = robot.invite(`agent-${agents++}`);
+    const port = robot.router.host({ id: "feed", type: "service", owner: "test" }, () => {});
+    for (const body of mail) port.send({ to: file.agent, session: "ops", type: "message", body });
+    await robot.records.store.committed();
+    const waiting = () => robot.router.mailboxes.waitingFor(file.agent);
+    return { id: file.agent, path: robot.save(file), waiting };
+  }
+
+  test("Promise 7: a client with no handler gets its answers, and leaves all mail waiting", async () => {
+    // More than a connection may have unacknowledged.
+    const { path, waiting } = await withMail(upTo(600));
+    const caller = await open(path, { via, handler: null });
+    expect(await caller.call("observe")).toMatchObject({ outcome: "succeeded" });
+    await close(caller);
+    await expect.poll(waiting).toBe(600);
+    const reader = await open(path, { via });
+    await expect.poll(waiting).toBe(0);
+    await expect.poll(() => bodies(reader)).toEqual(upTo(600));
+    await close(reader);
+  });
+
+  test.for(["hang", "fail"])(
+    "Promise 7: a message comes again if its handler does %s",
+    async (handler) => {
+      const { path, waiting } = await withMail(["first", handler]);
+      const before = await open(path, { via, handler });
+      await expect.poll(() => bodies(before)).toEqual(["first", handler]);
+      expect(await before.call("observe")).toMatchObject({ outcome: "succeeded" });
+      await close(before);
+      await expect.poll(waiting).toBe(1);
+      const after = await open(path, { via });
+      await expect.poll(() => bodies(after)).toEqual([handler]);
+      await close(after);
+    },
+  );
+
+  test("messages that always fail do not block the rest", async () => {
+    const { path, waiting } = await withMail([...Array(600).fill("fail"), "last"]);
+    const client = await open(path, { via, handler: "fail" });
+    await expect.poll(() => bodies(client).at(-1)).toBe("last");
+    await expect.poll(waiting).toBe(64);
+    await close(client);
+  });
+
+  test("Promise 2: a handler's calls have only the rights of whoever asked", async () => {
+    const { id, path } = await withMail([]);
+    const helper = await open(path, { via, handler: "serve" });
+    const low = await robot.connect(robot.invite(`low-${id}`, { tools: ["observe"] }), {
+      via: "direct",
+    });
+    const ask = (body) => low.request({ to: id, type: "goal", body });
+    expect(await ask({ tool: "observe" })).toMatchObject({ outcome: "succeeded" });
+    expect(await ask(TURN.body)).toMatchObject({ outcome: "refused", code: "not_permitted" });
+    // Outside a handler its rights are its own: this gets past permission, to the range check.
+    expect(await helper.call("turn", { angle: 1e6 })).toMatchObject({ code: "out_of_range" });
+    await Promise.all([close(helper), low.close()]);
   });
 
   test("lists the robots", async () => {

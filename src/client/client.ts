@@ -1,22 +1,30 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { type DeliveredEnvelope, type Envelope, MAX_ENVELOPE_BYTES } from "../protocol/envelope.js";
 import type { Invitation, Route } from "../protocol/invitation.js";
 import type { Description, Progress, Result, Step } from "../protocol/plan.js";
 import { type Problem, Refusal } from "../protocol/problem.js";
 import type { PublicState } from "../protocol/status.js";
+import { asksForStop } from "../protocol/stop.js";
 import { directTransport } from "./direct.js";
+import { Inbox } from "./inbox.js";
 import { Outbox } from "./outbox.js";
+import { RecentSet } from "./recent-set.js";
 import type { FleetRobot, Transport, TransportEvents } from "./transport.js";
 import { UpstreamTransport } from "./upstream.js";
 
-/** Many times what the gateway can have unacknowledged, which is all that it ever sends again. */
-const REMEMBERED = 10_000;
+/** The message whose handler the running code was started from, across awaits and timers. */
+const handling = new AsyncLocalStorage<{ client: Client; message: DeliveredEnvelope }>();
 
 export interface ClientOptions {
   /** By default, as the connection file says. */
   via?: Route;
   session?: string;
-  /** Gets each message once, but for the answers that `request` waits for. */
+  /**
+   * Gets each message once, but for the answers that `request` waits for. The gateway keeps a message
+   * until this has returned, or its promise has resolved. Whatever it sends joins the message's task,
+   * and so has only the rights that it shares with those who asked.
+   */
   onMessage?(message: DeliveredEnvelope, client: Client): unknown;
   onState?(state: PublicState): void;
   /** The client reconnects by itself. */
@@ -52,7 +60,9 @@ export class Client {
   private readonly transport: Transport;
   private readonly outbox = new Outbox();
   private readonly waiters = new Map<string, Waiter>();
-  private seen = [new Set<string>(), new Set<string>()] as const;
+  private readonly inbox = new Inbox((error) => this.report(error));
+  /** The ids of this client's own requests. */
+  private readonly asked = new RecentSet();
   private ended: Refusal | undefined;
   private closing: Promise<void> | undefined;
 
@@ -70,7 +80,7 @@ export class Client {
         void this.end(why);
         this.report(why);
       },
-      message: (message) => this.receive(message),
+      message: (message, acknowledge) => this.receive(message, acknowledge),
       state: (state) => {
         this.state = state;
         this.guarded(() => options.onState?.(state));
@@ -88,11 +98,12 @@ export class Client {
   }
 
   /** Resolves with its id once the gateway has stored it, and rejects with a Refusal if refused. */
-  send(message: Outgoing): Promise<string> {
+  send(outgoing: Outgoing): Promise<string> {
+    const message = this.inTask(outgoing);
     return new Promise((resolve, failed) => {
       if (this.ended) throw this.ended;
-      const { id = randomUUID(), type = "message", status = "final", to, body } = message;
-      const urgent = to === "gateway" && (body as Step | null)?.tool === "stop";
+      const { id = randomUUID(), type = "message", status = "final", body } = message;
+      const urgent = (type === "goal" || type === "tool.request") && asksForStop(body);
       // A stop acts whatever session it names, so the lack of one must not hold it back.
       const session = message.session ?? this.session ?? (urgent ? "none" : undefined);
       if (!session) throw new Refusal("invalid_args", "session: the connection file names none");
@@ -119,7 +130,7 @@ export class Client {
   request(message: Outgoing, options: RequestOptions = {}): Promise<Result> {
     const { onProgress, signal, ...fields } = options;
     const id = fields.id ?? message.id ?? randomUUID();
-    const outgoing = { ...message, ...fields, id };
+    const outgoing = this.inTask({ ...message, ...fields, id });
     if (this.waiters.has(id)) {
       return Promise.reject(new Refusal("conflict", `"${id}" is waiting for its answer already`));
     }
@@ -128,6 +139,7 @@ export class Client {
       signal?.throwIfAborted();
       signal?.addEventListener("abort", cancel);
       this.waiters.set(id, { to: message.to, onProgress, resolve, reject });
+      this.asked.add(id);
       this.send(outgoing).catch(reject);
     }).finally(() => {
       signal?.removeEventListener("abort", cancel);
@@ -158,9 +170,20 @@ export class Client {
     return this.transport.robots();
   }
 
-  /** Whatever still waits is rejected. */
+  /** Whatever still waits is rejected. Mail whose handler has not finished stays with the gateway. */
   close(): Promise<void> {
+    // A handler that closes the client has dealt with its message, and could not say so afterwards.
+    const current = handling.getStore();
+    if (current?.client === this) this.inbox.finish(current.message);
     return this.end(new Refusal("unavailable", "the client is closed"));
+  }
+
+  /** In a handler, what names no task and answers nothing goes on with the handled message's task. */
+  private inTask<Message extends Outgoing>(message: Message): Message {
+    const current = handling.getStore();
+    if (current?.client !== this || (message.task ?? message.replyTo) !== undefined) return message;
+    const { task, session } = current.message;
+    return { ...message, task, session: message.session ?? session };
   }
 
   private end(why: Refusal): Promise<void> {
@@ -185,33 +208,33 @@ export class Client {
     this.guarded(() => this.options.onConnection?.({ connected, reason }));
   }
 
-  /** False leaves the message with the gateway, for the agent's next connection. */
-  private receive(message: DeliveredEnvelope): boolean {
-    if (this.ended) return false;
+  private receive(message: DeliveredEnvelope, acknowledge: () => void): void {
+    const { onMessage } = this.options;
+    if (this.ended) return;
+    if (this.takeAnswer(message)) this.inbox.settle(message, acknowledge);
+    else if (onMessage) {
+      const run = () => handling.run({ client: this, message }, () => onMessage(message, this));
+      this.inbox.handle(message, acknowledge, run);
+    }
+    // With no handler, only late answers to its own requests are the client's to discard.
+    else if (this.asked.has(message.replyTo ?? "")) acknowledge();
+  }
+
+  /** True if it is for a request that waits, or refuses a message that is on its way. */
+  private takeAnswer(message: DeliveredEnvelope): boolean {
     const { from, type, status, body, replyTo = "" } = message;
     const isError = from === "gateway" && type === "error";
     const waiter = this.waiters.get(replyTo);
-    const answers = waiter && (isError || speaksFor(from, waiter.to));
+    const answers = !!waiter && speaksFor(from, waiter.to);
     // The outbox sends it again, so this is not the end of the request.
     const retried = isError && (body as Problem).code === "rate_limited";
-    const isNew = this.remember(message);
+    const isNew = this.inbox.isNew(message);
     if (answers && status === "final" && !retried) waiter.resolve(body as Result);
     else if (answers && isNew && !retried)
       this.guarded(() => waiter.onProgress?.(body as Progress));
     const refusedOurs =
       isError && isNew && this.outbox.refuse(replyTo, Refusal.of(body as Problem));
-    if (isNew && !answers && !refusedOurs)
-      this.guarded(() => this.options.onMessage?.(message, this));
-    return true;
-  }
-
-  /** False for a message that has been here before. Two generations keep the memory bounded. */
-  private remember({ from, id, version = 1 }: DeliveredEnvelope): boolean {
-    const key = `${from}/${version}/${id}`;
-    const [recent, older] = this.seen;
-    if (recent.has(key) || older.has(key)) return false;
-    if (recent.add(key).size >= REMEMBERED) this.seen = [new Set(), recent];
-    return true;
+    return answers || refusedOurs;
   }
 
   /** An error in the agent's own code must not break the connection. */
@@ -224,7 +247,12 @@ export class Client {
   }
 }
 
-/** Behind a capability, or everyone, the router chooses who answers. */
+/** The gateway may answer for anyone. Behind a capability, or everyone, it chooses who answers. */
 function speaksFor(from: string, addressee: string): boolean {
-  return from === addressee || addressee === "*" || addressee.startsWith("capability:");
+  return (
+    from === "gateway" ||
+    from === addressee ||
+    addressee === "*" ||
+    addressee.startsWith("capability:")
+  );
 }

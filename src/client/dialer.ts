@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { connect, ErrorWithSubackPacket, type IClientOptions, type MqttClient } from "mqtt";
+import { writeToStream } from "mqtt-packet";
 import { systemClock } from "../protocol/clock.js";
 import { connectionFault } from "../protocol/connection-fault.js";
 
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 2000;
+const LEFT_TO_US = new Error("the acknowledgement follows");
 const GOODBYE_MS = 1000;
 /** CONNACK's "bad user name or password" and "not authorized". */
 const BAD_LOGIN = [4, 5];
@@ -17,7 +19,7 @@ export interface DialerOptions {
   topics: string[];
   qos: 0 | 1;
   subscribed(): void;
-  message(topic: string, payload: Buffer, retained: boolean): void;
+  message(topic: string, payload: Buffer, retained: boolean, acknowledge: () => void): void;
   lost(reason: string, badLogin: boolean): void;
 }
 
@@ -73,11 +75,14 @@ export class Dialer {
         }
       });
     });
-    // Never calling `next` leaves a message unacknowledged, for the agent's next connection.
-    client.handleMessage = ({ topic, payload, retain }, next) => {
-      if (this.closed) return;
-      message(topic, payload as Buffer, retain);
-      next();
+    // mqtt.js reads on only when `next` is called, and acknowledges then, unless it is given an error.
+    client.handleMessage = ({ topic, payload, retain, qos, messageId }, next) => {
+      const acknowledge = () => {
+        if (qos > 0 && client.stream.writable)
+          writeToStream({ cmd: "puback", messageId }, client.stream as Socket);
+      };
+      if (!this.closed) message(topic, payload as Buffer, retain, acknowledge);
+      next(qos > 0 ? LEFT_TO_US : undefined);
     };
     client.once("close", () => {
       if (this.closed) return;

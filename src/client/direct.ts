@@ -14,8 +14,11 @@ export function directTransport(invitation: Invitation, events: TransportEvents)
     topics: [topics.in, topics.state],
     qos: 1,
     subscribed: events.up,
-    message: (topic, payload) =>
-      (topic === topics.state ? events.state : events.message)(JSON.parse(payload.toString())),
+    message(topic, payload, _retained, acknowledge) {
+      const content = JSON.parse(payload.toString());
+      if (topic === topics.state) events.state(content);
+      else events.message(content, acknowledge);
+    },
     lost: (reason, badLogin) =>
       badLogin ? events.refused(new Refusal("not_permitted", reason)) : events.down(reason),
   });

@@ -15,8 +15,8 @@ export interface TransportEvents {
   down(reason: string): void;
   /** Trying again would not help. */
   refused(why: Refusal): void;
-  /** False if it was not taken, and must not be acknowledged. */
-  message(message: DeliveredEnvelope): boolean;
+  /** Until `acknowledge` is called, the gateway keeps the message for the agent's next connection. */
+  message(message: DeliveredEnvelope, acknowledge: () => void): void;
   state(state: PublicState): void;
 }
 

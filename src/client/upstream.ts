@@ -7,6 +7,7 @@ import {
   decodeFrame,
   encodeFrame,
   type HeaderFields,
+  MAX_HANDLED,
 } from "../protocol/upstream/frame.js";
 import { Keyring } from "../protocol/upstream/keyring.js";
 import { BEAT_MS, Link } from "../protocol/upstream/link.js";
@@ -34,6 +35,8 @@ export class UpstreamTransport implements Transport {
   private subscribed = false;
   private link: Link | undefined;
   private keyring: Keyring;
+  /** How many envelopes the link has brought, and the numbers of those to report as handled. */
+  private mail = { received: 0, handled: [] as number[] };
 
   constructor(
     { robot, agent }: Invitation,
@@ -79,8 +82,10 @@ export class UpstreamTransport implements Transport {
 
   async close(): Promise<void> {
     clearInterval(this.timer);
-    this.link?.flushSoon();
-    await new Promise(setImmediate);
+    do {
+      this.link?.flushSoon();
+      await new Promise(setImmediate);
+    } while (this.link && this.mail.handled.length > 0);
     // Otherwise the agent would seem present, and hold up its mail, until the link timed out.
     if (this.link) this.publish({ kind: "reset", link: this.link.id });
     this.link?.close();
@@ -112,19 +117,32 @@ export class UpstreamTransport implements Transport {
     }
     this.nonce = randomUUID();
     this.keyring = new Keyring(this.sealingKey, JSON.parse(table.toString()));
-    const publish = this.publish.bind(this);
+    this.mail = { received: 0, handled: [] };
+    const { handled } = this.mail;
+    const publish = (fields: HeaderFields, parts: Buffer[]) => {
+      this.publish({ ...fields, handled: handled.splice(0, MAX_HANDLED) } as HeaderFields, parts);
+      if (handled.length > 0) this.link?.flushSoon();
+    };
     this.link = new Link({ id, clock: systemClock, defer: setImmediate, publish });
     this.link.flushSoon();
     this.events.up();
   }
 
   private takeData(link: Link, header: DataHeader, parts: Buffer[]): void {
+    const { mail } = this;
     const verdict = link.receive(header, parts, (part, settled) => {
       const plain = this.keyring.open(part);
       if (!plain) return this.drop("a message did not open");
       const content = JSON.parse(plain.toString());
       if ("state" in content) this.events.state(content.state);
-      else if (!this.events.message(content)) return;
+      else {
+        const { handled } = mail;
+        const number = ++mail.received;
+        this.events.message(content, () => {
+          handled.push(number);
+          link.flushSoon();
+        });
+      }
       settled();
     });
     if (verdict === "gap" || verdict === "stale") this.drop("the broker lost or held a frame");

@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+import traceback
 
 from interlock_client import Client, Keyring, decode_frame, encode_frame
 from nacl.signing import SigningKey, VerifyKey
@@ -15,9 +16,36 @@ def say(**event):
         print(json.dumps(event), flush=True)
 
 
+class Quiet(Exception):
+    """A handler's failure that the test expects, and that is not printed."""
+
+
+print_exc = traceback.print_exc
+traceback.print_exc = lambda: isinstance(sys.exc_info()[1], Quiet) or print_exc()
+
+
 class Agent:
-    def connect(self, path, **options):
-        self.client = Client(path, on_message=lambda message: say(heard=message), **options)
+    def connect(self, path, handler="hear", **options):
+        self.connected = threading.Event()
+        self.client = Client(path, on_message=handler and getattr(self, handler), **options)
+        self.connected.set()
+
+    def hear(self, message):
+        say(heard=message)
+
+    def hang(self, message):
+        say(heard=message)
+        if message["body"] == "hang":
+            threading.Event().wait()
+
+    def fail(self, message):
+        say(heard=message)
+        if message["body"] == "fail":
+            raise Quiet()
+
+    def serve(self, message):
+        self.connected.wait()
+        self.client.reply(message, self.client.call(**message["body"]))
 
     def request(self, **fields):
         return self.client.request(on_progress=lambda body: say(progress=body), **fields)
