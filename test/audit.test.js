@@ -71,7 +71,7 @@ describe("Promise 10: everything is on the record", () => {
     ["a cut tail", "DELETE FROM audit WHERE seq > 8", /cut off/],
     [
       "faked pruning",
-      "INSERT INTO audit_anchor SELECT seq, hash, '' FROM audit WHERE seq = 3; DELETE FROM audit WHERE seq <= 3",
+      "INSERT INTO audit_anchor (seq, hash, signature) SELECT seq, hash, '' FROM audit WHERE seq = 3; DELETE FROM audit WHERE seq <= 3",
       /not this gateway's/,
     ],
   ])("audit verify finds %s", async (_, sql, cause) => {
