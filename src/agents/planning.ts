@@ -21,8 +21,9 @@ import type { Port } from "../router/port.js";
 import type { Router } from "../router/router.js";
 import { detour } from "./detour.js";
 import { earlierThan } from "./history.js";
-import { Planner, type PlannerAnswer, type Situation } from "./planner/planner.js";
+import { Planner, type PlannerAnswer } from "./planner/planner.js";
 import { preambleFor } from "./planner/preamble.js";
+import type { Situation } from "./planner/situation.js";
 
 /** The longest `words` that the gateway takes. */
 const MOST_WORDS = 2000;

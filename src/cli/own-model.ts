@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import type { Situation } from "../agents/planner/planner.js";
+import type { Situation } from "../agents/planner/situation.js";
 import { driveTool, goToTool, turnTool } from "../gateway/base-tools.js";
 import { observeTool, stopTool } from "../gateway/common-tools.js";
 import { Site } from "../gateway/site.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ownToolSchema } from "./sections/own-tools.js";
+import { ownToolSchema } from "./own-tool-checks.js";
 
 const http = { url: "http://localhost/x" };
 const schema = { properties: { id: { type: "string" } } };

@@ -1,6 +1,11 @@
 import { createRequire } from "node:module";
 import { placeholdersIn } from "../protocol/template.js";
-import type { Endpoint, OwnTool, RosBinding } from "./sections/own-tools.js";
+import {
+  declarationSchema,
+  type Endpoint,
+  type OwnTool,
+  type RosBinding,
+} from "./sections/own-tools.js";
 
 /** The key's path within the tool, and the cause. */
 type Faults = Generator<[path: string, message: string]>;
@@ -19,7 +24,7 @@ const INTERFACE_KINDS = { topic: "msg", service: "srv", action: "action", read: 
 const FRAMING_HEADERS = /^(host|content-length|transfer-encoding|connection)$/i;
 
 /** What is wrong with a tool's declaration, beyond its shape. */
-export function* faultsOfTool(tool: OwnTool): Faults {
+function* faultsOfTool(tool: OwnTool): Faults {
   const { http, ros, owner, device, risk } = tool;
   yield* faultsOfSchema(tool.schema);
   if (!http === !ros) yield ["http", "expected either http or ros"];
@@ -123,3 +128,9 @@ function* faultsOfTemplate(at: string, template: unknown, tool: OwnTool): Faults
 function isAlwaysGiven(name: string, { schema }: OwnTool): boolean {
   return schema.required.includes(name) || schema.properties[name]?.default !== undefined;
 }
+
+export const ownToolSchema = declarationSchema.superRefine((tool, context) => {
+  for (const [path, message] of faultsOfTool(tool)) {
+    context.addIssue({ code: "custom", path: path.split("."), message });
+  }
+});

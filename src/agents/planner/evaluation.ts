@@ -4,7 +4,8 @@ import { packagePath } from "../../config/paths.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Step, stepSchema, textBodySchema } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
-import { type Situation, toolboxOf } from "./planner.js";
+import { toolboxOf } from "./planner.js";
+import type { Situation } from "./situation.js";
 
 /** Lets 1.57 stand for a quarter turn. */
 const TOLERANCE = 0.005;

@@ -1,6 +1,6 @@
 import { REPLY_FILLER } from "./cues.js";
-import type { Situation } from "./planner.js";
 import { type Reading, read } from "./reading.js";
+import type { Situation } from "./situation.js";
 
 /** Such as "2 metres" or "I meant the lab": one kind of thing, and nothing to do with it. */
 function isBare({ outline, ...reading }: Reading): boolean {

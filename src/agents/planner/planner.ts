@@ -1,38 +1,20 @@
 import { Toolbox } from "../../gateway/toolbox.js";
-import type { Pose } from "../../geometry/pose.js";
 import type { CompletionRequest, Inference } from "../../inference/inference.js";
-import type { Description, Step, ToolDescription } from "../../protocol/plan.js";
+import type { Step, ToolDescription } from "../../protocol/plan.js";
 import { type Code, Refusal } from "../../protocol/problem.js";
-import type { Observation } from "../../protocol/robot.js";
 import { isBareAmount, withQuestioned } from "./follow-up.js";
 import { Grounding } from "./grounding.js";
 import { type Line, languageFor, lineCount } from "./language.js";
 import { preambleFor } from "./preamble.js";
 import { type Reading, read } from "./reading.js";
 import { listPlaces, Question, report, sayerFor } from "./replies.js";
+import type { Situation } from "./situation.js";
 import { StepBuilder, topSpeed } from "./steps.js";
 import { argumentsRequest, groundArguments, takesArguments } from "./tool-arguments.js";
 
 const MOST_LINES = 16;
 const MOST_MENTIONS = 64;
 const MOST_TOKENS = 256;
-
-/** The requester's last goal, and what came of it. */
-export interface Earlier {
-  text?: string;
-  steps?: Step[];
-  succeeded?: boolean;
-  /** It was answered with a question. */
-  questioned?: boolean;
-  /** Where the robot stood before it. */
-  from?: Pose;
-}
-
-export interface Situation extends Pick<Description, "tools" | "places"> {
-  /** Undefined if the requester may not observe, or the robot is silent. */
-  observation?: Observation;
-  earlier?: Earlier;
-}
 
 export type PlannerAnswer =
   | { kind: "plan"; steps: Step[] }

@@ -4,9 +4,9 @@ import { Refusal } from "../../protocol/problem.js";
 import { SLOWLY, TURNING } from "./cues.js";
 import type { Grounding } from "./grounding.js";
 import type { Line, Move } from "./language.js";
-import type { Situation } from "./planner.js";
 import { type Clause, clauseAt, type Mention } from "./reading.js";
 import { listPlaces } from "./replies.js";
+import type { Situation } from "./situation.js";
 
 /** The steps of one line, and where the instruction asks for them. */
 interface Part {

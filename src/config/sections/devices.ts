@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { nameSchema } from "../../protocol/envelope.js";
-import { ownToolSchema } from "./own-tools.js";
+import { ownToolSchema } from "../own-tool-checks.js";
 
 const positive = z.number().positive();
 

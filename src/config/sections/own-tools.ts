@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { nameSchema } from "../../protocol/envelope.js";
 import { risks } from "../../protocol/plan.js";
-import { faultsOfTool } from "../own-tool-checks.js";
 
 const template = z.record(z.string(), z.unknown());
 const texts = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]));
@@ -52,7 +51,8 @@ const ownerSchema = z.strictObject({
     .describe("A GET that tells the owner, so that the requester has no say in it"),
 });
 
-const declarationSchema = z.strictObject({
+/** The shape alone. own-tool-checks.ts adds the rules between its fields. */
+export const declarationSchema = z.strictObject({
   description: z.string().min(1).max(500).describe("What agents and approvers read"),
   schema: z
     .looseObject({
@@ -69,12 +69,6 @@ const declarationSchema = z.strictObject({
   timeout: z.number().positive().max(3600).optional().describe("Seconds; 10, or 120 for an action"),
   http: httpSchema.optional().describe("Binds it to an HTTP endpoint"),
   ros: rosSchema.optional().describe("Binds it to a ROS topic, service or action"),
-});
-
-export const ownToolSchema = declarationSchema.superRefine((tool, context) => {
-  for (const [path, message] of faultsOfTool(tool)) {
-    context.addIssue({ code: "custom", path: path.split("."), message });
-  }
 });
 
 export type OwnTool = z.output<typeof declarationSchema>;
