@@ -9,6 +9,7 @@ import type { RobotDescription } from "../urdf/description.js";
 import { Arm, type JointSource } from "./arm.js";
 import { RosArm } from "./ros-arm.js";
 import { bindRosTools } from "./ros-tools.js";
+import { SIM_URDF } from "./sim-peripherals.js";
 import { StowCheck } from "./stow-check.js";
 
 type BaseFrames = Pick<RosSensors, "frames" | "fixedOnBase">;
@@ -40,17 +41,22 @@ export function rosPeripherals(
 ): Peripherals {
   const tools = bindRosTools(ros, config.tools, clock);
   let arm: Arm | undefined;
-  let stowCheck: StowCheck | undefined;
+  let overhang: Peripherals["overhang"];
   if (config.arm) {
     const settings = config.arm;
     const hardware = new RosArm(ros, settings, clock);
-    stowCheck = rosStowCheck(
+    const stowCheck = rosStowCheck(
       { arm: settings, base: config.base },
       hardware,
       description,
       sensors,
       clock,
     );
+    // A config that began as the `sim` profile may still name the simulator's arm, which no real
+    // robot has. It is there only once `sim-node` has published its joints.
+    const isAbsent = () =>
+      config.urdfFile === SIM_URDF && !settings.joints.some((joint) => hardware.read(joint));
+    overhang = (joints) => (isAbsent() ? undefined : stowCheck.overhang(joints));
     const describe = () => {
       arm = new Arm(settings, armLimitsOf(description.urdf(), settings), hardware, clock);
     };
@@ -71,7 +77,7 @@ export function rosPeripherals(
     get joints() {
       return arm?.positions ?? null;
     },
-    overhang: (joints) => stowCheck?.overhang(joints),
+    overhang,
     async run(step, signal) {
       signal.throwIfAborted();
       const running =

@@ -94,6 +94,13 @@ describe("a sector that loses its returns", () => {
     expect(blindAfter([room(), room([100, 139, NaN]), room([100, 179, NaN])])).toEqual([]);
   });
 
+  test("at once is no blank if the lidar has changed to a shorter range", () => {
+    const coverage = new Coverage();
+    coverage.resolve(seenScan(room()), Infinity, false);
+    coverage.resolve({ ...seenScan(room([90, 180, Infinity])), rangeMax: 1.9 }, Infinity, false);
+    expect(coverage.blindSectors).toEqual([]);
+  });
+
   test("at once takes the open space beside it along", () => {
     expect(blindAfter([room(), room([90, 99, NaN]), room([90, 150, NaN])])).toEqual([[90, 150]]);
   });

@@ -35,6 +35,7 @@ export class Coverage {
   /** For each degree, the number of the last scan that had a return there. */
   private readonly lastReturn = new Float64Array(360).fill(NEVER);
   private scans = 0;
+  private rangeMax = 0;
 
   /**
    * Settles each beam with no return, of a scan in the base's frame: it becomes `noReturn` if it can
@@ -56,6 +57,9 @@ export class Coverage {
     const { lastReturn } = this;
     const { beams } = scan;
     const previous = this.scans++;
+    // A lidar that changes to a shorter range loses its far returns all at once, and still works.
+    const isShortened = scan.rangeMax < this.rangeMax;
+    this.rangeMax = scan.rangeMax;
     let returns = 0;
     beams.forEach((range, beam) => {
       if (!isReturn(range)) return;
@@ -66,7 +70,7 @@ export class Coverage {
     const isMostlyEmpty = gaps.reduce((sum, gap) => sum + gap.length, 0) > returns;
     const unproven = new Set<number>();
     for (const gap of gaps) {
-      this.noteSuddenLoss(scan, gap, previous);
+      if (!isShortened) this.noteSuddenLoss(scan, gap, previous);
       const isOpen = looksOpenAhead(scan, gap, isMostlyEmpty);
       for (const beam of gap) {
         const last = lastReturn[degreeOf(scan, beam)];
