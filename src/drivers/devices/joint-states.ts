@@ -1,6 +1,7 @@
 import type { ArmConfig } from "../../config/sections/devices.js";
 import type { Clock } from "../../protocol/clock.js";
-import { type Header, millisecondsOf, type RosNode } from "../ros2/ros-node.js";
+import type { Header } from "../ros2/messages.js";
+import { millisecondsOf, type RosNode } from "../ros2/ros-node.js";
 import { JOINT_POSITIONS } from "../ros2/wire-types.js";
 import type { JointSource } from "./arm.js";
 

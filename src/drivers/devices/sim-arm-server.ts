@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import type { Clock } from "../../protocol/clock.js";
-import { millisecondsOf, type RosNode, type Stamp, stampOf } from "../ros2/ros-node.js";
+import type { Stamp } from "../ros2/messages.js";
+import { millisecondsOf, type RosNode, stampOf } from "../ros2/ros-node.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
 import { readUrdfFile } from "../urdf/urdf-file.js";
 import { JOINT_STATE } from "./joint-states.js";

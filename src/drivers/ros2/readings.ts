@@ -1,30 +1,8 @@
 // What ROS messages mean, apart from how they arrive.
 import type { HazardConfig } from "../../config/sections/robot.js";
 import { FREE, type GridMap, OCCUPIED, UNKNOWN } from "../../protocol/sensors.js";
-import type { Header } from "./ros-node.js";
-import { frameOf, normalized, poseOf, type Quaternion, type Vector } from "./transforms.js";
-import type { TwistMessage } from "./twist-topic.js";
-
-export interface PoseMessage {
-  position: Vector;
-  orientation: Quaternion;
-}
-
-export interface LaserScan {
-  header: Header;
-  angle_min: number;
-  angle_increment: number;
-  range_min: number;
-  range_max: number;
-  ranges: Float32Array;
-}
-
-export interface OdometryMessage {
-  header: Header;
-  child_frame_id: string;
-  pose: { pose: PoseMessage };
-  twist: { twist: TwistMessage };
-}
+import type { OdometryMessage, PoseMessage } from "./messages.js";
+import { frameOf, normalized, poseOf } from "./transforms.js";
 
 export interface OccupancyGrid {
   info: { resolution: number; width: number; height: number; origin: PoseMessage };

@@ -1,6 +1,7 @@
 import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import { CdrReader } from "./cdr.js";
+import type { Stamp } from "./messages.js";
 import { loadRcl, type Node, type Publisher, type Rcl, type Subscription } from "./rcl.js";
 import { CLOCK, type WireType } from "./wire-types.js";
 
@@ -25,16 +26,6 @@ export type Qos = keyof typeof QOS;
 
 /** The longest wait for a message. It adds no latency, but a new subscription waits this long. */
 const SPIN_MS = 25;
-
-export interface Stamp {
-  sec: number;
-  nanosec: number;
-}
-
-export interface Header {
-  stamp: Stamp;
-  frame_id: string;
-}
 
 export const millisecondsOf = ({ sec, nanosec }: Stamp) => sec * 1000 + nanosec / 1e6;
 

@@ -6,6 +6,7 @@ import { Refusal } from "../../protocol/problem.js";
 import type { Mount } from "../../protocol/sensors.js";
 import type { Senses } from "../driver.js";
 import type { RobotDescription } from "../urdf/description.js";
+import type { Header, Transform } from "./messages.js";
 import type { Subscription } from "./rcl.js";
 import {
   batteryGauge,
@@ -15,9 +16,9 @@ import {
   type OccupancyGrid,
   planarPoseOf,
 } from "./readings.js";
-import type { Header, RosNode } from "./ros-node.js";
+import type { RosNode } from "./ros-node.js";
 import { Stamps } from "./stamps.js";
-import { frameOf, levelMountOf, poseOf, type Transform, Transforms } from "./transforms.js";
+import { frameOf, levelMountOf, poseOf, Transforms } from "./transforms.js";
 import { twistOf } from "./twist-topic.js";
 import { BATTERY_PERCENTAGE, LASER_SCAN, ODOMETRY, type WireType } from "./wire-types.js";
 

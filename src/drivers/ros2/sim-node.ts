@@ -11,8 +11,9 @@ import {
 } from "../../protocol/sensors.js";
 import { serveSimArm } from "../devices/sim-arm-server.js";
 import { SimDriver } from "../sim/sim-driver.js";
+import type { Transform } from "./messages.js";
 import { RosNode, stampOf } from "./ros-node.js";
-import { type Transform, transformOf } from "./transforms.js";
+import { transformOf } from "./transforms.js";
 import { type AnyTwistMessage, twistMessageOf, twistOf } from "./twist-topic.js";
 
 const TF = "tf2_msgs/msg/TFMessage";

@@ -1,4 +1,4 @@
-import type { Stamp } from "./ros-node.js";
+import type { Stamp } from "./messages.js";
 import { millisecondsOf } from "./ros-node.js";
 
 /** A simulator's /clock may tick only ten times a second, and so lag its sensors. */

@@ -1,28 +1,8 @@
 import type { Pose } from "../../geometry/pose.js";
 import type { Mount } from "../../protocol/sensors.js";
-import { type Header, millisecondsOf, type RosNode } from "./ros-node.js";
+import type { Quaternion, Transform, TransformStamped, Vector } from "./messages.js";
+import { millisecondsOf, type RosNode } from "./ros-node.js";
 import { TRANSFORMS } from "./wire-types.js";
-
-export interface Vector {
-  x: number;
-  y: number;
-  z: number;
-}
-
-export interface Quaternion extends Vector {
-  w: number;
-}
-
-export interface Transform {
-  translation: Vector;
-  rotation: Quaternion;
-}
-
-export interface TransformStamped {
-  header: Header;
-  child_frame_id: string;
-  transform: Transform;
-}
 
 /** `at` is the monotonic time of its oldest link, and infinite if every link is static. */
 export interface Located extends Transform {

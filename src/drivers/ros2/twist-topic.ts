@@ -1,15 +1,9 @@
 import type { Velocity } from "../../geometry/velocity.js";
+import type { Header, Stamp, TwistMessage } from "./messages.js";
 import type { Endpoint } from "./rcl.js";
-import type { Header, Stamp } from "./ros-node.js";
-import type { Vector } from "./transforms.js";
 
 export const TWIST = "geometry_msgs/msg/Twist";
 export const TWIST_STAMPED = "geometry_msgs/msg/TwistStamped";
-
-export interface TwistMessage {
-  linear: Vector;
-  angular: Vector;
-}
 
 export type AnyTwistMessage = TwistMessage | { header: Header; twist: TwistMessage };
 

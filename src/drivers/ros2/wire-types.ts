@@ -1,9 +1,15 @@
 // The messages that arrive many times a second. rclnodejs takes most of a millisecond to build each
 // one, so the fields that are used are read straight from the wire, in their order there.
 import type { CdrReader } from "./cdr.js";
-import type { LaserScan, OdometryMessage } from "./readings.js";
-import type { Header, Stamp } from "./ros-node.js";
-import type { Quaternion, TransformStamped, Vector } from "./transforms.js";
+import type {
+  Header,
+  LaserScan,
+  OdometryMessage,
+  Quaternion,
+  Stamp,
+  TransformStamped,
+  Vector,
+} from "./messages.js";
 
 export interface WireType<T> {
   name: string;

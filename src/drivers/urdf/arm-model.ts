@@ -1,5 +1,6 @@
 import type { ArmConfig } from "../../config/sections/devices.js";
-import { compose, IDENTITY, inverse, type Transform, type Vector } from "../ros2/transforms.js";
+import type { Transform, Vector } from "../ros2/messages.js";
+import { compose, IDENTITY, inverse } from "../ros2/transforms.js";
 import type { Joint, Range } from "./joint.js";
 import { transformUp } from "./mounts.js";
 import { moved, type Sphere, spheresAlong, spheresOf } from "./shapes.js";

@@ -1,4 +1,4 @@
-import type { Transform, Vector } from "../ros2/transforms.js";
+import type { Transform, Vector } from "../ros2/messages.js";
 import { checkedChild, numberOf, originOf, vectorOf } from "./values.js";
 import type { Element } from "./xml.js";
 

@@ -1,5 +1,6 @@
 import type { Mount } from "../../protocol/sensors.js";
-import { compose, IDENTITY, inverse, levelMountOf, type Transform } from "../ros2/transforms.js";
+import type { Transform } from "../ros2/messages.js";
+import { compose, IDENTITY, inverse, levelMountOf } from "../ros2/transforms.js";
 import type { Joint } from "./joint.js";
 import type { Urdf } from "./urdf.js";
 

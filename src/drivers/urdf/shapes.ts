@@ -1,4 +1,5 @@
-import { apply, type Transform, type Vector } from "../ros2/transforms.js";
+import type { Transform, Vector } from "../ros2/messages.js";
+import { apply } from "../ros2/transforms.js";
 import { numberOf, originOf, vectorOf } from "./values.js";
 import type { Element } from "./xml.js";
 

@@ -1,6 +1,7 @@
 // Reads the values in a URDF's elements. ROS takes a misspelt name as a value that was left out,
 // so these refuse what would otherwise read as 0, or as no limit.
-import type { Quaternion, Transform, Vector } from "../ros2/transforms.js";
+
+import type { Quaternion, Transform, Vector } from "../ros2/messages.js";
 import type { Element } from "./xml.js";
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
