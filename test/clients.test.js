@@ -1,7 +1,8 @@
 // One suite for both clients, on both routes.
 import { readFileSync, writeFileSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../dist/client/index.js";
+import { UpstreamTransport } from "../dist/client/upstream.js";
 import { revokeAgent } from "../dist/identity/records.js";
 import { LocalRobot, MOSQUITTO } from "./support/fleet.js";
 import { OLGA } from "./support/in-process.js";
@@ -274,6 +275,20 @@ describeWith(MOSQUITTO, "the clients", () => {
       expect(bodies(client)).toEqual(upTo(3000));
     },
   );
+
+  test("an agent that does not report what it has handled acknowledges mail with its frames", async () => {
+    // Frames as they were documented before `handled`.
+    const { publish } = UpstreamTransport.prototype;
+    const older = vi.spyOn(UpstreamTransport.prototype, "publish");
+    older.mockImplementation(function ({ handled: _, ...fields }, parts) {
+      publish.call(this, fields, parts);
+    });
+    onTestFinished(() => older.mockRestore());
+    const agent = await robot.connect(robot.invite("older"), { via: "upstream" });
+    await agent.send({ to: "older", body: "echo" });
+    await expect.poll(() => bodies(agent)).toEqual(["echo"]);
+    await expect.poll(() => robot.router.mailboxes.waitingFor("older")).toBe(0);
+  });
 
   test("a handler that throws does not break the typed client", async () => {
     const errors = [];

@@ -97,6 +97,10 @@ test("Promise 6: a stale token in the shell stops the robot, and does nothing el
   expect((await gateway.cli(["release"], "stale")).stderr).toContain("not an operator's");
   await gateway.json(["release"]);
   await gateway.json(["stop"]);
+  await gateway.json(["ask", "Stop!"], "stale");
+  expect(await gateway.cli(["release"])).toMatchObject({
+    stdout: "Released. It was stopped by olga, local.\n",
+  });
   const stops = (await gateway.json(["audit", "show"])).filter(({ kind }) => kind === "stop");
-  expect(stops.map(({ actor }) => actor)).toEqual(["local", "olga"]);
+  expect(stops.map(({ actor }) => actor)).toEqual(["local", "olga", "local"]);
 });
