@@ -54,6 +54,7 @@ function walkerSeenAt(...scans) {
 test("what has moved over 0.3 m since it appeared is a walker", () => {
   expect(walkerSeenAt(legs(1, 1), legs(1.2, 1), legs(1.29, 1))).toBe(-Infinity);
   expect(walkerSeenAt(legs(1, 1), legs(1.2, 1), legs(1.31, 1), [])).toBe(3000);
+  expect(walkerSeenAt(legs(1, 1), legs(1, 0.71))).toBe(-Infinity);
   expect(walkerSeenAt(legs(1, 1), legs(1, 0.69))).toBe(2000);
   expect(walkerSeenAt(legs(0, 1), legs(0.3, 1))).toBe(-Infinity);
 });
