@@ -120,3 +120,22 @@ test("bad requests are refused, and the endpoint goes on", async () => {
   expect(await (await post(calling('{"angle":1e999}'))).text()).toMatch(/out_of_range/);
   expect(await (await post(list)).text()).toContain('"observe"');
 });
+
+test("a granted go_to says what it waits for, until its patience is spent", async () => {
+  const zed = await assistant("zed");
+  const { gateway } = robot;
+  const until = new Date(Date.now() + 600_000).toISOString();
+  await gateway.stopSwitch.release(OLGA);
+  await gateway.grants.add({ agent: "zed", tools: ["go_to"], until }, OLGA);
+  expect(await zed.call("go_to", { place: "dock", avoid: ["dock"] })).toMatchObject({
+    outcome: "refused",
+    reason: expect.stringContaining('the 1 m around "dock"'),
+  });
+  const said = [];
+  const onprogress = ({ message }) => said.push(message);
+  const done = zed.call("go_to", { x: 1.2, y: 0, patience: 2 }, { onprogress });
+  await expect.poll(() => said).toContain("Running");
+  await gateway.robot.dropObstacle([1.2, 0], 0.2);
+  expect(await done).toMatchObject({ outcome: "failed", code: "blocked" });
+  expect(said.at(-1)).toMatch(/^Waiting: \w/);
+});

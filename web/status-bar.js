@@ -24,17 +24,17 @@ const ALARMS = {
 let stopping;
 
 function show() {
-  const { verdict, connection } = state;
-  const known = isLive() && verdict;
-  const [word, tone] = known ? STATES[verdict.state] : ["No connection", "warn"];
+  const { headline, connection } = state;
+  const known = isLive() && headline;
+  const [word, tone] = known ? STATES[headline.state] : ["No connection", "warn"];
   $("bar").dataset.tone = tone;
   setText($("state"), word);
-  setText($("why"), known ? sentence(verdict.why) : "The robot may be moving.");
+  setText($("why"), known ? sentence(headline.why) : "The robot may be moving.");
   const undelivered = "THE STOP HAS NOT GOT THROUGH. Use the hardware stop. Still trying…";
   setText($("alarm"), stopping?.failed ? undelivered : (ALARMS[connection] ?? ""));
-  $("release").hidden = !(known && verdict.latched && hasRole("operator"));
+  $("release").hidden = !(known && headline.latched && hasRole("operator"));
   // Someone else's stop closes the question, so that nobody releases a stop they have not seen.
-  const stoppedBy = `Stopped by ${verdict?.stoppedBy}.`;
+  const stoppedBy = `Stopped by ${headline?.stoppedBy}.`;
   if ($("release").hidden || $("stopped-by").textContent !== stoppedBy)
     $("confirm-release").hidden = true;
   setText($("stopped-by"), stoppedBy);
@@ -57,7 +57,7 @@ async function stop() {
 
 // A long reason scrolls, also by keyboard, since the bar never grows.
 $("why").tabIndex = 0;
-on(["verdict", "connection", "me"], show);
+on(["headline", "connection", "me"], show);
 on(["site"], () => setText($("robot-name"), state.site.robot));
 
 // On the press itself, since a finger that slips off makes no click.

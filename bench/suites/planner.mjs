@@ -11,9 +11,9 @@ import { basename, join } from "node:path";
 import { pino } from "pino";
 import {
   isRight,
+  planningContextOf,
   readCases,
   sampleRobot,
-  situationOf,
 } from "../../dist/agents/planner/evaluation.js";
 import { Planner } from "../../dist/agents/planner/planner.js";
 import { modelSections } from "../../dist/config/sections/model.js";
@@ -105,7 +105,8 @@ export default async function run() {
   const planner = new Planner(models);
   try {
     const trials = await compare(cases, {
-      ours: (sample) => planner.plan(sample.text, situationOf(sample, robot), { session: "bench" }),
+      ours: (sample) =>
+        planner.plan(sample.text, planningContextOf(sample, robot), { session: "bench" }),
       peer: peer.plan,
     });
     return rowsOf(

@@ -7,20 +7,20 @@ interface Blockage {
   /** From when the step began. */
   before: Observation | undefined;
   now: Observation;
-  /** Its last draft said that it waited for the way to clear. */
-  wasWaiting: boolean;
+  /** A draft said that it waited for the way to clear. */
+  hasWaited: boolean;
 }
 
 /**
  * Other steps to the same end, for a plan whose first `rest` step was blocked. Undefined if there are
  * none, or if the fresh observation says not to try.
  */
-export function detour(rest: Step[], { before, now, wasWaiting }: Blockage): Step[] | undefined {
+export function detour(rest: Step[], { before, now, hasWaited }: Blockage): Step[] | undefined {
   const [blocked, ...later] = rest;
   if (!blocked || now.stopped || now.faults.length > 0 || !now.localized) return undefined;
-  // One that waited has used up its patience, and a second try would only wait as long again. Any
+  // One that waited has drawn on its patience, and a second try would only wait as long again. Any
   // other ran out of the length that was approved, and a new preview may find a longer way.
-  if (blocked.tool === "go_to") return wasWaiting ? undefined : rest;
+  if (blocked.tool === "go_to") return hasWaited ? undefined : rest;
   // `go_to` would not keep to a speed that was asked for.
   if (blocked.tool !== "drive" || !before?.localized || "speed" in blocked.args) return undefined;
   const start = before.pose;

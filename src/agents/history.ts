@@ -3,7 +3,7 @@ import type { Result, Step } from "../protocol/plan.js";
 import type { Observation } from "../protocol/robot.js";
 import type { Message } from "../router/message.js";
 import type { Router } from "../router/router.js";
-import type { Earlier } from "./planner/situation.js";
+import type { Earlier } from "./planner/planning-context.js";
 
 /** Longer ago, "again" is more likely a slip than a reference. */
 const REMEMBERED_MS = 30 * 60_000;

@@ -22,8 +22,8 @@ import type { Router } from "../router/router.js";
 import { detour } from "./detour.js";
 import { earlierThan } from "./history.js";
 import { Planner, type PlannerAnswer } from "./planner/planner.js";
+import type { PlanningContext } from "./planner/planning-context.js";
 import { preambleFor } from "./planner/preamble.js";
-import type { Situation } from "./planner/situation.js";
 
 /** The longest `words` that the gateway takes. */
 const MOST_WORDS = 2000;
@@ -65,8 +65,8 @@ export class Planning {
   /** What the planner would answer the agent of `port`. Nothing moves. */
   async dryRun(text: string, port: Port, session: string, signal: AbortSignal) {
     if (isStopText(text)) return { kind: "plan", steps: STOP } satisfies PlannerAnswer;
-    const situation = await situationOf(port, { session });
-    return this.planner.plan(text, situation, { session, requester: port.id, signal });
+    const context = await planningContextOf(port, { session });
+    return this.planner.plan(text, context, { session, requester: port.id, signal });
   }
 
   private async pursue(goal: Received): Promise<void> {
@@ -92,16 +92,16 @@ export class Planning {
   private async follow(goal: Received, text: string, execute: Execute): Promise<Result> {
     if (isStopText(text)) return execute(STOP);
     const { session, priority, signal, chain } = goal;
-    const situation = await situationOf(this.port, { cause: goal });
-    situation.earlier = earlierThan(goal, this.router);
-    const answer = await this.planner.plan(text, situation, {
+    const context = await planningContextOf(this.port, { cause: goal });
+    context.earlier = earlierThan(goal, this.router);
+    const answer = await this.planner.plan(text, context, {
       session,
       priority,
       signal,
       requester: chain[0],
     });
     if (answer.kind !== "plan") return resultOf(answer);
-    const mayReplan = ["go_to", "observe"].every((tool) => has(situation, tool));
+    const mayReplan = ["go_to", "observe"].every((tool) => has(context, tool));
     return mayReplan
       ? this.persist(goal, answer.steps, text, execute)
       : execute(answer.steps, text);
@@ -118,11 +118,11 @@ export class Planning {
     let [steps, words, completed] = [plan, text, 0];
     for (let replans = 0; ; replans++) {
       let atStepStart: Promise<Observation | undefined> | undefined;
-      let last: Running | undefined;
+      let [step, hasWaited] = [0, false];
       const result = await execute(steps, words, (draft) => {
-        const begins = draft.step !== last?.step;
+        const begins = draft.step !== step;
         if (begins && steps.some(({ tool }) => tool === "drive")) atStepStart = look();
-        last = draft;
+        [step, hasWaited] = [draft.step, !!draft.waiting || (hasWaited && !begins)];
       });
       if (result.outcome === "succeeded" || (result.outcome === "refused" && replans === 0))
         return result;
@@ -130,8 +130,7 @@ export class Planning {
       completed += steps.length - rest.length;
       const wasBlocked = result.outcome === "failed" && result.code === "blocked";
       const now = wasBlocked && replans < this.models.settings.replans && (await look());
-      const next =
-        now && detour(rest, { before: await atStepStart, now, wasWaiting: !!last?.waiting });
+      const next = now && detour(rest, { before: await atStepStart, now, hasWaited });
       if (wasBlocked && goal.signal.aborted)
         return failed(problemOf(goal.signal.reason), completed);
       if (!next) return failed({ code: result.code, reason: result.reason }, completed);
@@ -140,7 +139,7 @@ export class Planning {
   }
 }
 
-const has = ({ tools }: Pick<Situation, "tools">, tool: string) =>
+const has = ({ tools }: Pick<PlanningContext, "tools">, tool: string) =>
   tools.some(({ name }) => name === tool);
 
 async function observe(port: Port, origin: Origin): Promise<Observation | undefined> {
@@ -149,7 +148,7 @@ async function observe(port: Port, origin: Origin): Promise<Observation | undefi
 }
 
 /** The gateway describes the tools that the whole chain of requesters has in common. */
-async function situationOf(port: Port, origin: Origin): Promise<Situation> {
+async function planningContextOf(port: Port, origin: Origin): Promise<PlanningContext> {
   const body = { tool: "describe" };
   const described = await port.request({ to: "gateway", type: "tool.request", body, ...origin });
   if (described.outcome !== "succeeded") throw Refusal.of(described);

@@ -1,5 +1,5 @@
 import { pino } from "pino";
-import type { Situation } from "../agents/planner/situation.js";
+import type { PlanningContext } from "../agents/planner/planning-context.js";
 import { driveTool, goToTool, turnTool } from "../gateway/base-tools.js";
 import { observeTool, stopTool } from "../gateway/common-tools.js";
 import { Site } from "../gateway/site.js";
@@ -22,7 +22,7 @@ export async function withOwnModel<T>(context: Context, use: (models: Models) =>
 }
 
 /** The base's tools and the places, as far as they are known with no gateway running. */
-export async function configuredRobot(context: Context): Promise<Situation> {
+export async function configuredRobot(context: Context): Promise<PlanningContext> {
   const config = await context.config();
   const site = await readRecords(context.folder, (records) => new Site(records, config));
   // These two are only described, and never run.

@@ -31,10 +31,10 @@ $("sound").onclick = () => {
 };
 addEventListener("click", unlockSound);
 
-on(["waitingCount", "connection", "site", "verdict"], () => {
-  const { waitingCount = 0, site, verdict, connection } = state;
+on(["waitingCount", "connection", "site", "headline"], () => {
+  const { waitingCount = 0, site, headline, connection } = state;
   setText($("count"), waitingCount || "");
-  const parts = isLive() ? [verdict?.latched && "Stopped", site?.robot] : [];
+  const parts = isLive() ? [headline?.latched && "Stopped", site?.robot] : [];
   if (connection === "lost" || connection === "displaced") parts.push("No connection");
   const count = isLive() && waitingCount > 0 ? `(${waitingCount}) ` : "";
   document.title = count + [...parts, "Interlock"].filter(Boolean).join(" · ");

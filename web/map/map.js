@@ -137,7 +137,7 @@ on(["robot"], () => {
 
 // If the fetch fails, so has the connection, and the map is announced again with the next one.
 on(["map"], () => floor.load(state.map).then(redraw, redraw));
-on(["robot", "site", "routes", "picked", "corners", "verdict"], redraw);
+on(["robot", "site", "routes", "picked", "corners", "headline"], redraw);
 
 new ResizeObserver(([{ contentRect }]) => {
   size = contentRect;

@@ -18,7 +18,7 @@ export class Painter {
     this.colours = Object.fromEntries(COLOURS.split(" ").map(read));
   }
 
-  paint({ site, robot, routes, picked, corners, verdict }) {
+  paint({ site, robot, routes, picked, corners, headline }) {
     const { canvas, pen, viewport } = this;
     const size = [viewport.width, viewport.height].map((css) => Math.round(css * devicePixelRatio));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
@@ -32,7 +32,7 @@ export class Painter {
     if (robot) this.scan(robot.points);
     for (const route of routes.toReversed()) this.route(route);
     if (robot) this.line(robot.path, "good", { width: 4 });
-    if (robot && site) this.robot(robot.pose, site.footprint, verdict?.latched ? "bad" : "accent");
+    if (robot && site) this.robot(robot.pose, site.footprint, headline?.latched ? "bad" : "accent");
     if (corners) this.area(corners, "accent");
     for (const corner of corners ?? []) this.dot(corner, 4, "accent");
     if (picked) this.crosshair(picked.point);

@@ -5,7 +5,7 @@ import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Step, stepSchema, textBodySchema } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { toolboxOf } from "./planner.js";
-import type { Situation } from "./situation.js";
+import type { PlanningContext } from "./planning-context.js";
 
 /** Lets 1.57 stand for a quarter turn. */
 const TOLERANCE = 0.005;
@@ -66,11 +66,11 @@ function readText(file: string): string {
 }
 
 /** The robot that the built-in sets speak to. */
-export function sampleRobot(): Situation {
+export function sampleRobot(): PlanningContext {
   return JSON.parse(readFileSync(packagePath("firmware-config/eval/robot.json"), "utf8"));
 }
 
-export function situationOf({ earlier }: Case, robot: Situation): Situation {
+export function planningContextOf({ earlier }: Case, robot: PlanningContext): PlanningContext {
   return { ...robot, earlier: earlier && { ...earlier, succeeded: earlier.steps !== undefined } };
 }
 

@@ -1,6 +1,6 @@
 import { REPLY_FILLER } from "./cues.js";
+import type { PlanningContext } from "./planning-context.js";
 import { type Reading, read } from "./reading.js";
-import type { Situation } from "./situation.js";
 
 /** Such as "2 metres" or "I meant the lab": one kind of thing, and nothing to do with it. */
 function isBare({ outline, ...reading }: Reading): boolean {
@@ -15,7 +15,7 @@ export function isBareAmount(reading: Reading): boolean {
 }
 
 /** A bare reply to the planner's question completes the instruction that raised it. */
-export function withQuestioned(text: string, { earlier, places }: Situation): string {
+export function withQuestioned(text: string, { earlier, places }: PlanningContext): string {
   if (!earlier?.questioned || !earlier.text) return text;
   const reply = read(text, places);
   if (!isBare(reply)) return text;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../protocol/problem.js";
-import { isRight, readCases, sampleRobot, situationOf } from "./evaluation.js";
+import { isRight, planningContextOf, readCases, sampleRobot } from "./evaluation.js";
 import { Planner } from "./planner.js";
 import { read } from "./reading.js";
 
@@ -17,7 +17,7 @@ let script;
 const planner = new Planner({ complete: async (request) => ({ text: script(request) }) });
 
 /** What the planner makes of `text` if the model writes `outputs`, one a call, here without "move", "turn" and "@". */
-function planned(text, outputs, situation = {}) {
+function planned(text, outputs, context = {}) {
   const queue = [outputs].flat();
   script = () =>
     queue
@@ -25,16 +25,16 @@ function planned(text, outputs, situation = {}) {
       .replaceAll("go to ", "go to @")
       .replace(/^(forward|back)\b/gm, "move $&")
       .replace(/^(left|right|around)\b/gm, "turn $&");
-  return planner.plan(text, { ...robot, ...situation }, { session: "ops" });
+  return planner.plan(text, { ...robot, ...context }, { session: "ops" });
 }
 
-async function phrasesFor(text, situation = {}) {
+async function phrasesFor(text, context = {}) {
   let phrases;
   script = ({ choices }) => {
     phrases = choices.phrases;
     return "cannot";
   };
-  await planner.plan(text, { ...robot, ...situation }, { session: "ops" });
+  await planner.plan(text, { ...robot, ...context }, { session: "ops" });
   return phrases;
 }
 
@@ -123,8 +123,8 @@ test.each([
 
 test("the grammar holds no place, amount or tool but those named and permitted", async () => {
   const text = "go to the lab and the kitchen, then drive 2 m";
-  const motions = async (situation) =>
-    (await phrasesFor(text, situation)).filter((p) => /^(go|unknown|move forward)/.test(p));
+  const motions = async (context) =>
+    (await phrasesFor(text, context)).filter((p) => /^(go|unknown|move forward)/.test(p));
   expect(await motions()).toEqual([
     "go to @lab",
     "unknown place",
@@ -251,7 +251,7 @@ describe("fuzz of the model's output", () => {
       async (sample, picked) => {
         script = ({ choices: { phrases } }) =>
           picked.map((n) => phrases[n % phrases.length]).join("\n");
-        const answer = await planner.plan(sample.text, situationOf(sample, robot), {
+        const answer = await planner.plan(sample.text, planningContextOf(sample, robot), {
           session: "ops",
         });
         if (answer.kind !== "plan") return;

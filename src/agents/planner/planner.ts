@@ -5,10 +5,10 @@ import { type Code, Refusal } from "../../protocol/problem.js";
 import { isBareAmount, withQuestioned } from "./follow-up.js";
 import { Grounding } from "./grounding.js";
 import { type Line, languageFor, lineCount } from "./language.js";
+import type { PlanningContext } from "./planning-context.js";
 import { preambleFor } from "./preamble.js";
 import { type Reading, read } from "./reading.js";
 import { listPlaces, Question, report, sayerFor } from "./replies.js";
-import type { Situation } from "./situation.js";
 import { StepBuilder, topSpeed } from "./steps.js";
 import { argumentsRequest, groundArguments, takesArguments } from "./tool-arguments.js";
 
@@ -37,9 +37,9 @@ export class Planner {
   constructor(private readonly inference: Inference) {}
 
   /** It rejects only if the model fails or the asker cancels. */
-  async plan(text: string, situation: Situation, asker: Asker): Promise<PlannerAnswer> {
+  async plan(text: string, context: PlanningContext, asker: Asker): Promise<PlannerAnswer> {
     try {
-      return await this.answer(withQuestioned(text, situation), situation, asker);
+      return await this.answer(withQuestioned(text, context), context, asker);
     } catch (error) {
       if (error instanceof Question) return { kind: "question", steps: [], text: error.message };
       if (!(error instanceof Refusal)) throw error instanceof ModelFailure ? error.cause : error;
@@ -47,26 +47,30 @@ export class Planner {
     }
   }
 
-  private async answer(text: string, situation: Situation, asker: Asker): Promise<PlannerAnswer> {
-    const reading = read(text, situation.places, situation.earlier?.steps);
+  private async answer(
+    text: string,
+    context: PlanningContext,
+    asker: Asker,
+  ): Promise<PlannerAnswer> {
+    const reading = read(text, context.places, context.earlier?.steps);
     const grounding = new Grounding(reading, sayerFor(text));
-    const lines = await this.choose(reading, situation.tools, asker);
+    const lines = await this.choose(reading, context.tools, asker);
     // Whatever else is asked for, a stop that comes first is not lost in a question about the rest.
     if (lines[0]?.verb === "stop" && isPlainStop(reading)) {
       return { kind: "plan", steps: [{ tool: "stop", args: {} }] };
     }
-    requireFeasible(lines, grounding, situation);
+    requireFeasible(lines, grounding, context);
     if (lines.every(({ verb }) => verb === "report")) {
-      return { kind: "answer", steps: [], text: reportOn(lines, grounding, situation) };
+      return { kind: "answer", steps: [], text: reportOn(lines, grounding, context) };
     }
     grounding.requireNoDoubt();
     if (isBareAmount(reading)) grounding.unsure();
-    const builder = new StepBuilder(grounding, situation);
+    const builder = new StepBuilder(grounding, context);
     for (const line of lines) {
       if (line.verb !== "use") builder.add(line);
       else builder.use(line, await this.argumentsFor(line.tool, text, grounding, asker));
     }
-    return { kind: "plan", steps: this.checked(builder.finish(), situation.tools) };
+    return { kind: "plan", steps: this.checked(builder.finish(), context.tools) };
   }
 
   private async argumentsFor(
@@ -140,10 +144,10 @@ function isPlainStop({ outline, mentions }: Reading): boolean {
   );
 }
 
-function requireFeasible(lines: Line[], grounding: Grounding, situation: Situation): void {
+function requireFeasible(lines: Line[], grounding: Grounding, context: PlanningContext): void {
   const { say } = grounding;
   for (const line of lines) if (line.verb === "forbidden") throw forbidden(line.tool);
-  const top = topSpeed(situation, "drive");
+  const top = topSpeed(context, "drive");
   const tooFast = grounding.unclaimed("speed").find(({ value }) => value > top);
   if (tooFast && lines.every(({ verb }) => verb !== "use")) {
     const reason = say(
@@ -153,7 +157,7 @@ function requireFeasible(lines: Line[], grounding: Grounding, situation: Situati
     throw new Refusal("out_of_range", reason);
   }
   if (lines.some(({ verb }) => verb === "cannot")) {
-    const tools = situation.tools.map(({ name }) => name).join(", ");
+    const tools = context.tools.map(({ name }) => name).join(", ");
     throw new Refusal(
       "cannot_plan",
       say(`I cannot do that with these tools: ${tools}`, `用这些工具做不到：${tools}`),
@@ -164,7 +168,7 @@ function requireFeasible(lines: Line[], grounding: Grounding, situation: Situati
 function reportOn(
   lines: Line[],
   grounding: Grounding,
-  { places, observation, tools }: Situation,
+  { places, observation, tools }: PlanningContext,
 ): string {
   const { say } = grounding;
   // An answer reads as a success, so it must not stand in for a motion.

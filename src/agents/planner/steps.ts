@@ -4,9 +4,9 @@ import { Refusal } from "../../protocol/problem.js";
 import { SLOWLY, TURNING } from "./cues.js";
 import type { Grounding } from "./grounding.js";
 import type { Line, Move } from "./language.js";
+import type { PlanningContext } from "./planning-context.js";
 import { type Clause, clauseAt, type Mention } from "./reading.js";
 import { listPlaces } from "./replies.js";
-import type { Situation } from "./situation.js";
 
 /** The steps of one line, and where the instruction asks for them. */
 interface Part {
@@ -24,7 +24,7 @@ export class StepBuilder {
 
   constructor(
     private readonly grounding: Grounding,
-    private readonly situation: Situation,
+    private readonly context: PlanningContext,
   ) {}
 
   add(line: Line): void {
@@ -116,7 +116,7 @@ export class StepBuilder {
     const copies = grounding.unclaimed("place", "point").some(({ text }) => text === of?.text);
     const target = of && copies ? grounding.claimCopy(of) : undefined;
     if (!target || grounding.isOtherPlace(target)) {
-      const known = listPlaces(this.situation.places, grounding.say);
+      const known = listPlaces(this.context.places, grounding.say);
       return grounding.ask(`Which place do you mean? ${known}`, `你指的是哪个地点？${known}`);
     }
     grounding.requireMotion(target);
@@ -129,14 +129,14 @@ export class StepBuilder {
     const { grounding, parts } = this;
     // "… and do that four times" is the count's to repeat.
     if (parts.length > 0 && grounding.unclaimed("times").length > 0) return;
-    const steps = parts.length > 0 ? this.steps() : this.situation.earlier?.steps;
+    const steps = parts.length > 0 ? this.steps() : this.context.earlier?.steps;
     if (!steps) grounding.ask("What should I do again?", "要重复什么？");
     else parts.push(part(grounding.claimWord("again"), ...structuredClone(steps)));
   }
 
   private undo(): Part {
     const { grounding, parts } = this;
-    const { earlier, observation } = this.situation;
+    const { earlier, observation } = this.context;
     const here = observation?.localized ? observation.pose : undefined;
     const steps =
       parts.length > 0
@@ -164,7 +164,7 @@ export class StepBuilder {
         if (step.tool in SPEED_KINDS) step.args.speed = tidy(speedOf(step.tool));
     };
     for (const clause of grounding.reading.clauses.filter(({ text }) => SLOWLY.test(text))) {
-      setSpeed(stepsFor(clause), (tool) => topSpeed(this.situation, tool) / 2);
+      setSpeed(stepsFor(clause), (tool) => topSpeed(this.context, tool) / 2);
     }
     for (const [tool, kind] of Object.entries(SPEED_KINDS)) {
       for (const speed of grounding.unclaimed(kind)) {
@@ -192,7 +192,7 @@ const tooLong = () => new Refusal("out_of_range", `a plan has at most ${MAX_STEP
 const tidy = (value: number) => Number(value.toPrecision(12));
 
 /** Infinite for a tool that the requester lacks. */
-export function topSpeed({ tools }: Pick<Situation, "tools">, tool: string): number {
+export function topSpeed({ tools }: Pick<PlanningContext, "tools">, tool: string): number {
   const properties = tools.find(({ name }) => name === tool)?.schema.properties;
   return (
     (properties as { speed?: { maximum?: number } })?.speed?.maximum ?? Number.POSITIVE_INFINITY

@@ -68,7 +68,7 @@ export const register: Register = (program) => {
           const start = performance.now();
           const answer = await planner.plan(
             expected.text,
-            sets.situationOf(expected, robot),
+            sets.planningContextOf(expected, robot),
             asker,
           );
           const ms = performance.now() - start;

@@ -13,7 +13,7 @@ import type { Services } from "../services.js";
 const ENDED_KEPT = 50;
 
 /** A request to the gateway that needed an approval or a grant. */
-export interface Run {
+export interface TrackedRequest {
   who: string;
   /** Its latest card, and who signed that. */
   approval?: string;
@@ -33,7 +33,11 @@ const hasEnded = ({ status }: { status?: Progress | Result }) =>
   !!status && !["awaiting_approval", "running"].includes(status.outcome);
 
 /** Puts the entry last, and forgets the entries that ended longest ago. */
-function keep<Entry extends Run | SentGoal>(all: Map<string, Entry>, key: string, entry: Entry) {
+function keep<Entry extends TrackedRequest | SentGoal>(
+  all: Map<string, Entry>,
+  key: string,
+  entry: Entry,
+) {
   all.delete(key);
   all.set(key, entry);
   if (!hasEnded(entry)) return;
@@ -43,7 +47,7 @@ function keep<Entry extends Run | SentGoal>(all: Map<string, Entry>, key: string
 
 /** What the robot is doing and has lately done, so that a card can say what became of it. */
 export class Activity extends EventEmitter<{ changed: [] }> {
-  readonly runs = new Map<string, Run>();
+  readonly runs = new Map<string, TrackedRequest>();
   readonly goals = new Map<string, SentGoal>();
 
   constructor(private readonly services: Services) {
@@ -91,7 +95,7 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     const before = this.runs.get(key);
     // Harmless requests get no drafts.
     if (hasEnded({ status }) && !before) return;
-    const run: Run = { who: chain[0] ?? from, ...before, status };
+    const run: TrackedRequest = { who: chain[0] ?? from, ...before, status };
     if (run.status.outcome === "awaiting_approval") run.approval = run.status.approval;
     else if (run.status.outcome === "running") run.signers ??= this.signersOf(task);
     else if (run.status.outcome === "succeeded") run.status = { outcome: "succeeded" };

@@ -2,7 +2,7 @@ import type { Point } from "../../geometry/pose.js";
 import type { GridMap } from "../../protocol/sensors.js";
 import type { Services } from "../services.js";
 import type { Activity } from "./activity.js";
-import { verdictOf } from "./verdict.js";
+import { headlineOf } from "./headline.js";
 
 const rounded = (value: number) => Math.round(value * 100) / 100;
 
@@ -16,8 +16,8 @@ export function viewsOf(services: Services, activity: Activity) {
   let [lastMap, mapVersion]: [GridMap | undefined, number] = [undefined, 0];
 
   const quick = {
-    verdict: () => ({
-      ...verdictOf(gateway, [...activity.runs.values()]),
+    headline: () => ({
+      ...headlineOf(gateway, [...activity.runs.values()]),
       latched: stopSwitch.stopped,
       stoppedBy: stopSwitch.by,
     }),

@@ -20,8 +20,8 @@ import {
   decisionOf,
   outputSchema,
   promptFor,
-  type Situation,
   type ToolCall,
+  type TurnContext,
   VERDICT_SCHEMA,
 } from "./reasoning.js";
 
@@ -163,7 +163,7 @@ export class ModelAgents {
       .describe(chain, commonLimits(chain.map(({ scope }) => scope)))
       .filter(({ name }) => config.tools.includes(name) && calls.length < config.maxToolCalls);
     const isReview = origin.type === "workflow.ask" && fieldAt(body, "expects") === "verdict";
-    const situation: Situation = {
+    const turnContext: TurnContext = {
       message: { ...origin, body },
       tools,
       answerSchema: isReview ? VERDICT_SCHEMA : config.outputSchema,
@@ -173,18 +173,21 @@ export class ModelAgents {
     };
     const { temperature, topP, seed, maxTokens } = config;
     const { text } = await this.inference.complete({
-      ...promptFor(config, situation, records),
+      ...promptFor(config, turnContext, records),
       agent,
       session: origin.session,
-      schema: outputSchema(situation),
+      schema: outputSchema(turnContext),
       maxTokens,
       sampling: { temperature, topP, seed },
       priority: origin.priority,
       signal,
     });
-    const told = situation.needs.length > 0 && toldTo(agent, origin, this.router);
-    const decision = decisionOf(text, situation, told);
-    if ("answer" in decision && !this.toolbox.validator(situation.answerSchema)(decision.answer)) {
+    const told = turnContext.needs.length > 0 && toldTo(agent, origin, this.router);
+    const decision = decisionOf(text, turnContext, told);
+    if (
+      "answer" in decision &&
+      !this.toolbox.validator(turnContext.answerSchema)(decision.answer)
+    ) {
       throw new Refusal("cannot_plan", "the model's answer does not fit the output schema");
     }
     if ("call" in decision && !tools.some(({ name }) => name === decision.call.tool)) {

@@ -19,7 +19,7 @@ export interface ToolCall extends Step {
 }
 
 /** All that one call of the model is given. */
-export interface Situation {
+export interface TurnContext {
   message: Message;
   tools: ToolDescription[];
   answerSchema: JsonSchema;
@@ -49,7 +49,7 @@ export const VERDICT_SCHEMA = object({
 });
 
 /** `needs` comes first, so that the model has listed what it lacks before it can begin to answer. */
-export function outputSchema({ tools, answerSchema, needs }: Situation): JsonSchema {
+export function outputSchema({ tools, answerSchema, needs }: TurnContext): JsonSchema {
   const words = { type: "string", maxLength: 80 };
   const listed = object({ information: words, have: { type: "boolean" } });
   const oneOf = [
@@ -68,8 +68,8 @@ export function outputSchema({ tools, answerSchema, needs }: Situation): JsonSch
 }
 
 /** The prompt is the session layer, the agent's own private layer and the message, and no more. */
-export function promptFor(config: ModelAgentConfig, situation: Situation, records: Records) {
-  const { message, tools, answerSchema, needs, notes, calls } = situation;
+export function promptFor(config: ModelAgentConfig, turnContext: TurnContext, records: Records) {
+  const { message, tools, answerSchema, needs, notes, calls } = turnContext;
   const system = [
     `You are ${config.role}. ${config.instructions}`,
     needs.length > 0
@@ -121,8 +121,8 @@ const replySchema = z.object({
 });
 
 /** Whatever the model goes on to say, missing information leads to a question or a look-up. */
-export function decisionOf(text: string, situation: Situation, told: unknown): Decision {
-  const { tools } = situation;
+export function decisionOf(text: string, turnContext: TurnContext, told: unknown): Decision {
+  const { tools } = turnContext;
   let reply: z.output<typeof replySchema>;
   try {
     reply = replySchema.parse(JSON.parse(text));
@@ -132,11 +132,11 @@ export function decisionOf(text: string, situation: Situation, told: unknown): D
   }
   const { needs, next } = reply;
   const notes = excerpt(reply.notes, NOTES_LENGTH);
-  const missing = missingOf(needs, situation.needs, told);
+  const missing = missingOf(needs, turnContext.needs, told);
   const isLookUp = "tool" in next && tools.find(({ name }) => name === next.tool)?.risk === "none";
   if ("question" in next || (missing.length > 0 && !isLookUp)) {
     // Where the needs are declared, what is missing is known better than the model words it.
-    const isKnown = situation.needs.length > 0 && missing.length > 0;
+    const isKnown = turnContext.needs.length > 0 && missing.length > 0;
     const asked = "question" in next && !isKnown ? next.question.trim() : "";
     const question = asked || `I need to know: ${missing.join("; ") || "more about this"}`;
     return { notes, question: excerpt(question, 2000), missing };

@@ -3,6 +3,7 @@ import { MessageLog } from "../../router/message-log.js";
 
 /** One look into the archive reads no more than this, so that it never holds the hub up. */
 const MAX_ROWS = 2000;
+const MAX_OPENED = 1000;
 const MAX_BYTES = 1024 * 1024;
 
 /** What members say to each other, and how a workflow ended. Nothing else is ever a conclusion. */
@@ -38,7 +39,7 @@ export function searchArchive(
     agent === "workflows" || records.roles.get(agent)?.type !== "service";
   const log = new MessageLog(records);
   const conclusions: Conclusion[] = [];
-  let [read, bytes] = [0, 0];
+  let [read, opened, bytes] = [0, 0, 0];
   for (const header of log.headersOfSession(session, before)) {
     const { seq, sender, recipient, final, at } = header;
     const message = final && isShared(sender) && isShared(recipient) && log.get(seq);
@@ -48,9 +49,11 @@ export function searchArchive(
       const isAnswer = type !== "workflow.result" || isEnding(body);
       if (CONCLUSIVE.includes(type) && isAnswer && matches(conclusion))
         conclusions.push(conclusion);
+      opened++;
       bytes += header.bytes;
     }
-    if (conclusions.length >= limit || ++read >= MAX_ROWS || bytes >= MAX_BYTES) {
+    const isSpent = ++read >= MAX_ROWS || opened >= MAX_OPENED || bytes >= MAX_BYTES;
+    if (conclusions.length >= limit || isSpent) {
       return { conclusions, before: seq };
     }
   }

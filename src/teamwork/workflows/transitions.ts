@@ -9,7 +9,8 @@ import type { Stage, Workflow } from "./definition.js";
 import { fill } from "./references.js";
 import { newVisit, type Task } from "./task.js";
 
-export interface Scene {
+/** One task while an event changes it, with what the change is stored and sent through. */
+export interface TaskUpdate {
   tx: Transaction;
   router: Router;
   port: Port;
@@ -17,7 +18,7 @@ export interface Scene {
 }
 
 /** Takes back whatever the stage still waits for. */
-export function withdraw({ tx, router, port, task }: Scene): void {
+export function withdraw({ tx, router, port, task }: TaskUpdate): void {
   const { visit, origin } = task;
   if (visit.signOff) router.inbox.remove(tx, visit.signOff);
   visit.signOff = undefined;
@@ -37,20 +38,20 @@ export function withdraw({ tx, router, port, task }: Scene): void {
   }
 }
 
-export function record({ router, task }: Scene, kind: string, detail: object): void {
+export function record({ router, task }: TaskUpdate, kind: string, detail: object): void {
   const { id, workflow, origin } = task;
   router.records.audit.record(kind, "workflows", { id, workflow, ...detail }, origin.task);
 }
 
 /** Closes the task, and gives whoever started it their one final. */
-export function end(scene: Scene, ending: NonNullable<Task["ending"]>): void {
-  const { router, port, task } = scene;
-  withdraw(scene);
+export function end(update: TaskUpdate, ending: NonNullable<Task["ending"]>): void {
+  const { router, port, task } = update;
+  withdraw(update);
   // What led to the result is in the messages.
   Object.assign(task, { open: false, ending, input: null, results: {}, visit: newVisit() });
   task.feedback = undefined;
   const code = ending.outcome === "succeeded" ? undefined : ending.code;
-  record(scene, `workflow.${ending.outcome}`, { stage: task.path.at(-1), code });
+  record(update, `workflow.${ending.outcome}`, { stage: task.path.at(-1), code });
   const { id, origin } = task;
   notify(router, port, {
     // Beside its asks in the index of ids. A random one would cost the commit a page of its own.
@@ -63,9 +64,9 @@ export function end(scene: Scene, ending: NonNullable<Task["ending"]>): void {
   });
 }
 
-export function abandon(scene: Scene, { code, reason }: Problem): void {
+export function abandon(update: TaskUpdate, { code, reason }: Problem): void {
   const outcome = failed({ code, reason }).outcome === "cancelled" ? "cancelled" : "failed";
-  end(scene, { outcome, code, reason: `${scene.task.path.at(-1)}: ${reason}` });
+  end(update, { outcome, code, reason: `${update.task.path.at(-1)}: ${reason}` });
 }
 
 /**
@@ -73,24 +74,24 @@ export function abandon(scene: Scene, { code, reason }: Problem): void {
  * `problem` is what to report if `to` is "failed".
  */
 export function moveTo(
-  scene: Scene,
+  update: TaskUpdate,
   workflow: Workflow,
   to: string,
   why: string,
   problem?: Problem,
 ): Stage | undefined {
-  const { tx, task, router } = scene;
+  const { tx, task, router } = update;
   const stage = workflow.stages.get(to);
-  if (to === "done") end(scene, { outcome: "succeeded", result: resultOf(workflow, task) });
+  if (to === "done") end(update, { outcome: "succeeded", result: resultOf(workflow, task) });
   else if (!stage)
-    abandon(scene, problem ?? { code: "denied", reason: "its route ends in failed" });
+    abandon(update, problem ?? { code: "denied", reason: "its route ends in failed" });
   else if (stage.maxVisits && task.path.filter((name) => name === to).length >= stage.maxVisits) {
     const last = problem ? `; ${problem.reason}` : "";
     const reason = `${to} has had its ${stage.maxVisits} visits${last}`;
-    abandon(scene, { code: problem?.code ?? "stalled", reason });
+    abandon(update, { code: problem?.code ?? "stalled", reason });
   } else {
-    withdraw(scene);
-    record(scene, "workflow.transition", { from: task.path.at(-1), to, why });
+    withdraw(update);
+    record(update, "workflow.transition", { from: task.path.at(-1), to, why });
     router.loopGuard.noteProgress(tx, task.origin);
     task.path.push(to);
     task.visit = { ...newVisit(), kind: stage.kind };

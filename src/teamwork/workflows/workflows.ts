@@ -17,17 +17,17 @@ import { firstPage } from "../text.js";
 import { originOf, WorkTable } from "../work-table.js";
 import type { Workflow } from "./definition.js";
 import { answerText, askOwner, type QuestionState } from "./questions.js";
-import { Run } from "./run.js";
+import { StageRunner } from "./stage-runner.js";
 import { isBlocked, newVisit, statusOf, type Task } from "./task.js";
 import { TaskList } from "./task-list.js";
-import { abandon, type Scene } from "./transitions.js";
+import { abandon, type TaskUpdate } from "./transitions.js";
 
 export const startSchema = z.strictObject({
   workflow: z.string().max(64),
   input: z.unknown().default({}),
 });
 
-/** The `workflows` service: it keeps the tasks, and gives each event to a Run. */
+/** The `workflows` service: it keeps the tasks, and gives each event to a StageRunner. */
 export class Workflows {
   readonly tasks: WorkTable<Task>;
   private readonly statuses: TaskList;
@@ -40,14 +40,14 @@ export class Workflows {
     private readonly changed: () => void,
   ) {
     this.tasks = new WorkTable(router, "workflow_tasks", (task, tx) =>
-      this.advance(tx, task, (run) => run.overdue()),
+      this.advance(tx, task, (runner) => runner.overdue()),
     );
     this.statuses = new TaskList(this.tasks);
     this.tasks.onCancel((tx, task, why) => this.end(tx, task, why));
     router.cancellations.listen((tx, cancellation) => this.withdrawQuestions(tx, cancellation));
     router.suspensions.on("resumed", (tx, { session, task }) => {
       for (const open of this.tasks.listOpen(task)) {
-        if (open.origin.session === session) this.advance(tx, open, (run) => run.resume());
+        if (open.origin.session === session) this.advance(tx, open, (runner) => runner.resume());
       }
     });
     const byId = z.strictObject({ id: z.int() });
@@ -73,8 +73,8 @@ export class Workflows {
     });
     router.inbox.handle("question", (...event) => this.hearOwner(...event));
     router.inbox.handle("review", ({ state }, { choice, text }, { name }, tx) =>
-      this.advance(tx, this.require(state as number), (run) =>
-        run.hearSignOff(choice === "approve", name, text ? [text] : []),
+      this.advance(tx, this.require(state as number), (runner) =>
+        runner.hearSignOff(choice === "approve", name, text ? [text] : []),
       ),
     );
   }
@@ -154,7 +154,7 @@ export class Workflows {
       visit: newVisit(),
     };
     const [first] = workflow.stages.keys();
-    this.advance(tx, task, (run) => run.go(first as string, "started"));
+    this.advance(tx, task, (runner) => runner.go(first as string, "started"));
   }
 
   private end(tx: Transaction, task: Task, why: Refusal): void {
@@ -186,7 +186,7 @@ export class Workflows {
   private hear(tx: Transaction, message: Message): boolean {
     if (message.type.startsWith("workflow.")) return false;
     const asked = this.askedOf(message);
-    if (asked) this.advance(tx, asked.task, (run) => run.hear(asked.ask, message));
+    if (asked) this.advance(tx, asked.task, (runner) => runner.hear(asked.ask, message));
     else if (message.type === "message" && message.replyTo !== undefined) {
       throw new Refusal("expired", `no task waits for your answer to "${message.replyTo}"`);
     }
@@ -218,13 +218,13 @@ export class Workflows {
     }
     const task = this.require(id);
     const ask = task.visit.pending.find((pending) => pending.question === item.id);
-    if (ask) this.advance(tx, task, (run) => run.hearOwner(ask, question, answer));
+    if (ask) this.advance(tx, task, (runner) => runner.hearOwner(ask, question, answer));
   }
 
   /** Applies an event, and stores the task. Whatever is refused on the way ends it with the cause. */
-  private advance(tx: Transaction, task: Task, event: (run: Run) => void): void {
+  private advance(tx: Transaction, task: Task, event: (runner: StageRunner) => void): void {
     const { router, port } = this;
-    const scene: Scene = { tx, router, port, task };
+    const update: TaskUpdate = { tx, router, port, task };
     const wasBlocked = isBlocked(task);
     try {
       const workflow = this.definitions.get(task.workflow);
@@ -232,10 +232,10 @@ export class Workflows {
       if (!workflow || (stage && workflow.stages.get(stage)?.kind !== task.visit.kind)) {
         throw new Refusal("interrupted", "the workflow no longer has this stage");
       }
-      event(new Run(scene, workflow));
+      event(new StageRunner(update, workflow));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      abandon(scene, problemOf(error));
+      abandon(update, problemOf(error));
     }
     this.tasks.put(tx, task);
     this.statuses.note(tx, task);

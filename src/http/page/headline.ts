@@ -1,17 +1,20 @@
 import type { Gateway } from "../../gateway/gateway.js";
 import { isZero } from "../../geometry/velocity.js";
-import { problemOf } from "../../protocol/problem.js";
-import type { Run } from "./activity.js";
+import { type Code, problemOf } from "../../protocol/problem.js";
+import type { TrackedRequest } from "./activity.js";
 
 /** What the robot is doing in a word, and why in one sentence. */
-export interface Verdict {
+export interface Headline {
   state: "ready" | "moving" | "held" | "unable" | "stopping" | "stopped";
   why: string;
 }
 
+/** A motion that ended for one of these was not held back. */
+const BY_REQUEST: Code[] = ["cancelled", "stopped"];
+
 type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices">;
 
-export function verdictOf(gateway: Parts, runs: Run[]): Verdict {
+export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   const { stopSwitch, robot, devices } = gateway;
   const { state } = robot;
   if (stopSwitch.stopped) return afterStop(gateway);
@@ -31,21 +34,23 @@ export function verdictOf(gateway: Parts, runs: Run[]): Verdict {
     return { state: "unable", why: "robot.watchOnly is set, so nothing is sent to the robot" };
   }
   if (!state?.still) return { state: "moving", why: "it moves, but not at the gateway's command" };
-  if (state.held) return { state: "held", why: `the last motion ended: ${state.held.reason}` };
+  if (state.held && !BY_REQUEST.includes(state.held.code)) {
+    return { state: "held", why: `the last motion ended: ${state.held.reason}` };
+  }
   const waiting = runs.filter(({ status }) => status.outcome === "awaiting_approval").length;
   const requests = waiting === 1 ? "a request waits" : `${waiting} requests wait`;
   return { state: "ready", why: waiting > 0 ? `${requests} for approval` : "it is at rest" };
 }
 
 /** "Stopped" is said only on the word of the odometry, never on that of the latch. */
-function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Verdict {
+function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Headline {
   if (state?.still) return { state: "stopped", why: `it is at rest, stopped by ${by}` };
   const moves = state && !isZero(state.velocity);
   const doubt = moves ? "the robot is not at rest yet" : "nothing confirms that it is at rest";
   return { state: "stopping", why: `${by} pressed stop, but ${doubt}` };
 }
 
-function progressOf({ who, status }: Run): string {
+function progressOf({ who, status }: TrackedRequest): string {
   const step = status.outcome === "running" ? `step ${status.step} of ${status.steps}` : "a plan";
   return `running ${step} for ${who.replace(/^operator:/, "")}`;
 }

@@ -11,7 +11,7 @@ import { askOwner } from "./questions.js";
 import { applies, fill } from "./references.js";
 import { isWorthRetrying, readReply, verdictOf } from "./replies.js";
 import type { Ask, Sourced, Task, Visit } from "./task.js";
-import { abandon, moveTo, record, type Scene, withdraw } from "./transitions.js";
+import { abandon, moveTo, record, type TaskUpdate, withdraw } from "./transitions.js";
 
 /** So that a briefing with every result still fits in an envelope. */
 const MAX_STATE_BYTES = MAX_ENVELOPE_BYTES - 32 * 1024;
@@ -20,18 +20,18 @@ const MAX_QUESTIONS = 5;
 const RETRY_SIGN_OFF = 60;
 
 /** What one event does to one task. The caller then stores the task. */
-export class Run {
+export class StageRunner {
   private readonly task: Task;
 
   constructor(
-    private readonly scene: Scene,
+    private readonly update: TaskUpdate,
     private readonly workflow: Workflow,
   ) {
-    this.task = scene.task;
+    this.task = update.task;
   }
 
   go(to: string, why: string, problem?: Problem): void {
-    if (moveTo(this.scene, this.workflow, to, why, problem)) this.attempt();
+    if (moveTo(this.update, this.workflow, to, why, problem)) this.attempt();
   }
 
   /** The final of something that the stage asked. */
@@ -81,11 +81,14 @@ export class Run {
     const { visit } = task;
     const [first] = visit.pending;
     if (visit.suspended) {
-      abandon(this.scene, { code: "timeout", reason: "nobody resumed its suspended task in time" });
+      abandon(this.update, {
+        code: "timeout",
+        reason: "nobody resumed its suspended task in time",
+      });
     } else if (visit.resting) this.attempt();
     else if (stage.kind === "steps" && first) {
       // Only the gateway knows how far the steps got, so the task waits for its final.
-      const { requests, records } = this.scene.router;
+      const { requests, records } = this.update.router;
       const why = new Refusal("timeout", `not done within ${stage.timeout} s`);
       records.store.afterCommit(() => requests.cancel(first.seq, why));
       task.deadline = undefined;
@@ -111,7 +114,7 @@ export class Run {
   }
 
   private get isSuspended(): boolean {
-    return this.scene.router.loopGuard.isSuspended(this.task.origin);
+    return this.update.router.loopGuard.isSuspended(this.task.origin);
   }
 
   private waitForResume(when: NonNullable<Visit["suspended"]>): void {
@@ -126,7 +129,7 @@ export class Run {
   private attempt(): void {
     const { task, stage } = this;
     const { visit, origin } = task;
-    const { router } = this.scene;
+    const { router } = this.update;
     Object.assign(visit, { resting: false, since: undefined, suspended: undefined });
     if (this.isSuspended) {
       this.waitForResume("before attempt");
@@ -148,7 +151,7 @@ export class Run {
 
   private askAll(agents: string[]): void {
     const { task, stage } = this;
-    const { roles } = this.scene.router.records;
+    const { roles } = this.update.router.records;
     let problem: Problem | undefined;
     for (const to of agents) {
       // A remote agent acts on its own rights whatever it is told, so nothing narrows them further.
@@ -177,7 +180,7 @@ export class Run {
   private send(outgoing: Outgoing): void {
     const { task } = this;
     const id = `${task.id}.${++task.asked}`;
-    const { port, router } = this.scene;
+    const { port, router } = this.update;
     // Without a time, no motion that follows from this message runs under a grant.
     const sentAt = task.unattended
       ? new Date(router.records.clock.wall()).toISOString()
@@ -189,7 +192,7 @@ export class Run {
 
   private askForSignOff(): void {
     const { task, stage } = this;
-    if (this.scene.router.inbox.whyFull(task.origin.from)) {
+    if (this.update.router.inbox.whyFull(task.origin.from)) {
       // Ending the task would throw its agents' work away.
       task.visit.resting = true;
       this.waitFor(RETRY_SIGN_OFF);
@@ -198,7 +201,7 @@ export class Run {
     const shown = Object.entries(resultsFor(stage, task)).map(
       ([name, value]) => `${name}:\n${excerpt(value, MAX_STATE_BYTES, 2)}`,
     );
-    task.visit.signOff = this.scene.router.inbox.add(this.scene.tx, {
+    task.visit.signOff = this.update.router.inbox.add(this.update.tx, {
       kind: "review",
       from: task.origin.from,
       for: stage.cast.find((name) => name !== ANY_OPERATOR),
@@ -220,7 +223,7 @@ export class Run {
       if (visit.answers.filter(({ to }) => to === ask.to).length >= MAX_QUESTIONS) {
         throw new Refusal("needs_clarification", `still unclear after ${MAX_QUESTIONS} questions`);
       }
-      ask.question = askOwner(this.scene.tx, this.scene.router, message, id);
+      ask.question = askOwner(this.update.tx, this.update.router, message, id);
       this.setTimeoutAfterQuestion();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -301,13 +304,13 @@ export class Run {
   private fail(problem: Problem, mayRetry = !this.hasCalledTools()): void {
     const { task, stage } = this;
     // What was cut off may have had its effect, and a stop ends work: neither leads anywhere.
-    if (["interrupted", "stopped"].includes(problem.code)) abandon(this.scene, problem);
+    if (["interrupted", "stopped"].includes(problem.code)) abandon(this.update, problem);
     else if (mayRetry && problem.code === "task_suspended" && this.isSuspended) {
-      withdraw(this.scene);
+      withdraw(this.update);
       this.waitForResume("before attempt");
     } else if (mayRetry && task.visit.failures++ < stage.retries) {
-      withdraw(this.scene);
-      record(this.scene, "workflow.retry", { stage: stage.name, code: problem.code });
+      withdraw(this.update);
+      record(this.update, "workflow.retry", { stage: stage.name, code: problem.code });
       Object.assign(task.visit, { resting: true, suspended: undefined });
       this.waitFor(stage.retryAfter);
     } else this.go(stage.onFailure, problem.code, problem);
@@ -316,7 +319,7 @@ export class Run {
   /** Asking again would have the agent call them again. */
   private hasCalledTools(): boolean {
     const { origin, visit } = this.task;
-    const { log } = this.scene.router;
+    const { log } = this.update.router;
     return visit.since !== undefined && log.hasReached("gateway", origin.task, visit.since);
   }
 
@@ -327,6 +330,6 @@ export class Run {
   }
 
   private waitFor(seconds: number): void {
-    this.task.deadline = deadlineIn(seconds, this.scene.router.records.clock);
+    this.task.deadline = deadlineIn(seconds, this.update.router.records.clock);
   }
 }
