@@ -72,6 +72,20 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     await gateway.dispose();
   });
 
+  test("Promise 3: a card says why no grant covers it, and why it was previewed again", async () => {
+    const until = new Date(Date.now() + 600_000).toISOString();
+    const grant = await gateway.api("/grants", { agent: "ada", tools: ["tip"], until });
+    onTestFinished(() => gateway.api(`/grants/${grant.body.id}`, undefined, { method: "DELETE" }));
+    const page = await open("olga", "phone");
+    await ada.request("turn", { angle: 0.3 }, { sentAt: new Date().toISOString() });
+    const why = "No grant covers it: ada's grant does not name the tool turn";
+    await cardWith(page, why);
+    const value = { kind: "keep_out", polygon: JSON.parse("[[8, 8], [9, 8], [9, 9]]") };
+    await gateway.api("/site", { kind: "zones", name: "pit", value }, { method: "PUT" });
+    await cardWith(page, 'Previewed again: the zone "pit" was changed.');
+    expect((await gateway.cli(["approvals"])).stdout).toContain(why);
+  });
+
   test.each(["Approve", "Deny"])(
     "Promise 3: when Approve races %s on one card, one decides and both see how",
     async (rival) => {
