@@ -84,6 +84,26 @@ describe("many ties in one document", () => {
     expect(team.router.inbox.list()).toEqual([]);
   });
 
+  test("that an earlier version stored with a card each can be settled, and then share one", async () => {
+    const { team, a, b } = await teamOf({ a: {}, b: {} });
+    await write(a, fieldsOf("A", 3));
+    await write(b, fieldsOf("B", 3));
+    const { router, records } = team;
+    const [{ causedBy: _, ...card }] = router.inbox.list();
+    router.write((tx) => {
+      const stored = records.vault.openJson(tx.sql("SELECT sealed FROM documents").pluck().get());
+      const choices = card.choices.slice(0, 2);
+      const cardFor = (field) => ({ ...card, choices, state: { ...card.state, field } });
+      stored.ties = stored.ties.map(([field]) => [field, router.inbox.add(tx, cardFor(field)).id]);
+      router.inbox.remove(tx, card.id);
+      tx.sql("UPDATE documents SET sealed = ?").run(records.vault.sealJson("ops", stored));
+    });
+    await team.restart();
+    await team.answer("conflict", { choice: "b" });
+    expect((await read(a)).value).toEqual({ f0: "B" });
+    expect(team.router.inbox.list()).toHaveLength(1);
+  });
+
   test("get a new card when they change, and for the fields that a choice leaves", async () => {
     const { team, a, b, c } = await teamOf({ a: {}, b: {}, c: {} });
     await write(a, { day: "Mon", room: 1 });
