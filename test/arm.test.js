@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { HICCUP_MS } from "../dist/safety/timing.js";
 import { startTeam } from "./support/fixtures.js";
 import { BASE_TOOLS, TestGateway } from "./support/gateway.js";
 import { SIM_ARM } from "./support/ros/device-robot.js";
@@ -83,13 +84,13 @@ test.each([
   expect(await joints()).toEqual(halted);
 });
 
-test("the arm halts when the hub freezes, and does not go on after", async () => {
+test("the arm halts when the hub freezes for longer than a hiccup, and does not go on after", async () => {
   const id = await begin("arm_move", SLOWLY);
   const from = (await joints()).waist;
   await expect.poll(async () => (await joints()).waist).toBeGreaterThan(from);
   gateway.process.kill("SIGSTOP");
   // The length of the freeze is the fault under test.
-  await new Promise((resolve) => setTimeout(resolve, 1000));
+  await new Promise((resolve) => setTimeout(resolve, HICCUP_MS + 500));
   gateway.process.kill("SIGCONT");
   expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "interrupted" });
 });

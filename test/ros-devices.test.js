@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { HICCUP_MS } from "../dist/safety/timing.js";
 import { TestGateway } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK, SIM_ARM } from "./support/ros/device-robot.js";
@@ -183,10 +185,30 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
       const pid = processesOf(gateway)[victim];
       process.kill(pid, signal);
       await robot.hears("cancelled");
-      if (signal === "SIGSTOP") process.kill(pid, "SIGCONT");
+      // The hub itself kills a motion process that stays frozen.
+      if (victim === "hub") {
+        // The length of the freeze is the fault under test: after a shorter one, the arm goes on.
+        await sleep(HICCUP_MS + 200);
+        process.kill(pid, "SIGCONT");
+      }
       expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "interrupted" });
     },
   );
+
+  test("after a hiccup of the hub, the arm is sent its goal again and gets there", async () => {
+    await robot.set({ joints: { waist: 0 } });
+    await expect.poll(async () => (await ada.call("observe")).result.joints?.waist).toBe(0);
+    const id = await approved("arm_move", { joints: { waist: 0.5 }, speed: 0.3 });
+    await robot.hears("trajectory");
+    gateway.process.kill("SIGSTOP");
+    await robot.hears("cancelled");
+    gateway.process.kill("SIGCONT");
+    const { start, goal } = await robot.hears("trajectory");
+    expect([start.waist < 0.5, goal.waist]).toEqual([true, 0.5]);
+    expect(await ada.final(id)).toMatchObject({
+      result: { joints: { waist: expect.closeTo(0.5) } },
+    });
+  });
 
   test("an agent that is held to a speed cannot dock", async () => {
     const bob = await gateway.connect("bob");
