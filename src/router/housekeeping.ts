@@ -6,12 +6,16 @@ import { Retention } from "./retention.js";
 import type { Router } from "./router.js";
 
 const INTERVAL_MS = 10_000;
+/** A round comes early once the database has grown by this part of its size, as the file never shrinks. */
+const GROWTH = 0.1;
+const LOOK_EVERY_MS = 250;
 
 /** Prunes the database and signs the audit log's head, now and then. */
 export class Housekeeping {
   private readonly retention: Retention;
   private timer: NodeJS.Timeout | undefined;
   private lastFault = "";
+  private lastRound = { at: 0, bytes: 0 };
 
   constructor(
     private readonly parts: { router: Router; config: Config; folder: GatewayFolder; log: Logger },
@@ -21,7 +25,8 @@ export class Housekeeping {
 
   start(): void {
     this.sign();
-    this.timer = setTimeout(() => this.round().finally(() => this.timer?.refresh()), INTERVAL_MS);
+    this.noteRound();
+    this.timer = setTimeout(() => this.look().finally(() => this.timer?.refresh()), LOOK_EVERY_MS);
   }
 
   stop(): void {
@@ -30,14 +35,26 @@ export class Housekeeping {
     this.sign();
   }
 
-  private async round(): Promise<void> {
-    this.sign();
+  private async look(): Promise<void> {
+    const { router, config } = this.parts;
+    const { store, clock } = router.records;
     try {
+      const isDue = clock.monotonic() - this.lastRound.at >= INTERVAL_MS;
+      const grown = store.usedBytes - this.lastRound.bytes;
+      if (!isDue && grown < GROWTH * config.retention.megabytes * 1024 * 1024) return;
+      this.noteRound();
+      this.sign();
       await this.retention.prune();
+      this.lastRound.bytes = Math.min(this.lastRound.bytes, store.usedBytes);
     } catch (error) {
       // A round that the shutdown cuts short has not failed.
       if (this.timer) this.report(error as Error);
     }
+  }
+
+  private noteRound(): void {
+    const { store, clock } = this.parts.router.records;
+    this.lastRound = { at: clock.monotonic(), bytes: store.usedBytes };
   }
 
   private sign(): void {

@@ -3,7 +3,7 @@ import type { Records } from "../identity/records.js";
 import { priorities } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import { LEAST_SHARE } from "../store/budgets.js";
-import type { Delivery, PileKey } from "../store/deliveries.js";
+import type { Delivery, Pile, PileKey } from "../store/deliveries.js";
 import { isStoreError, type Transaction } from "../store/store.js";
 import { Line, type LineSource, type Outlet } from "./line.js";
 import type { Message } from "./message.js";
@@ -77,10 +77,11 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
   /** Refuses one more message from `sender` to `agent`, if too much of its mail waits already. */
   requireRoom(sender: string, agent: string): void {
     const key = { agent, account: sender, droppable: 0 };
-    if (this.records.deliveries.pile(key).count >= this.limit) {
+    const pile = this.records.deliveries.pile(key);
+    if (pile.count >= this.limit) {
       throw new Refusal("unavailable", `${this.limit} of your messages wait for ${agent}`);
     }
-    if (this.isOverShare(key)) {
+    if (this.isOverShare(agent, pile)) {
       throw new Refusal(
         "unavailable",
         "your undelivered mail fills your share of retention.megabytes",
@@ -130,10 +131,9 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
     });
   }
 
-  private isOverShare(key: PileKey): boolean {
+  private isOverShare(agent: string, { bytes, allowance }: Pile): boolean {
     const { deliveries, budgets } = this.records;
-    const { bytes, allowance } = deliveries.pile(key);
-    if (bytes <= (this.isOnline(key.agent) ? LEAST_SHARE_ONLINE : LEAST_SHARE)) return false;
+    if (bytes <= LEAST_SHARE || (bytes <= LEAST_SHARE_ONLINE && this.isOnline(agent))) return false;
     return !budgets.leavesRoom("mail", allowance.bytes, deliveries.bytes);
   }
 
@@ -143,7 +143,8 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
     const MOST_AT_ONCE = 1000;
     let dropped = 0;
     for (; dropped < MOST_AT_ONCE; dropped++) {
-      if (deliveries.pile(key).count < this.limit && !this.isOverShare(key)) break;
+      const pile = deliveries.pile(key);
+      if (pile.count < this.limit && !this.isOverShare(key.agent, pile)) break;
       deliveries.dropOldest(tx, key);
     }
     if (dropped > 0 && this.dropRecords.allows(key.agent)) {

@@ -38,6 +38,8 @@ export const withoutSecrets = (message: Message): Message =>
   PRIVATE.test(message.type) ? { ...message, body: "(private)" } : message;
 
 const SELECT = "SELECT seq, recipient, sealed FROM messages";
+/** Asked for every message that arrives, so its text is put together once. */
+const SENT = `${SELECT} WHERE id = ? AND sender = ? ORDER BY version DESC LIMIT 1`;
 const HEADERS = "SELECT seq, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
 /**
@@ -91,7 +93,7 @@ export class MessageLog {
 
   /** The newest version of what `sender` sent under this id. */
   sent(sender: string, id: string): Message | undefined {
-    return this.require(this.row("id = ? AND sender = ? ORDER BY version DESC", id, sender));
+    return this.require(this.records.store.sql<Row>(SENT).get(id, sender));
   }
 
   /** What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. */

@@ -5,14 +5,6 @@ import { verifyAudit } from "../store/audit-verify.js";
 const LARGE = "x".repeat(100_000);
 const FILLER = { to: "bob", body: "x".repeat(1000) };
 
-const usedBytes = ({ store }) =>
-  store
-    .sql(
-      "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
-    )
-    .pluck()
-    .get();
-
 test("old rows go, undelivered mail stays, and the chain still verifies", async () => {
   const { records, sendMany, listen, pass, prune, count } = startRouter();
   listen("bob");
@@ -61,7 +53,7 @@ describe("Promise 7: when a budget is full", () => {
       ["ada", "m3800"],
     ].map(([from, id]) => !!router.log.sent(from, id));
     expect(kept).toEqual([true, false, true]);
-    expect(usedBytes(records)).toBeLessThan(4 * 1024 * 1024);
+    expect(records.store.usedBytes).toBeLessThan(4 * 1024 * 1024);
     expect(verifyAudit(records).ok).toBe(true);
   });
 

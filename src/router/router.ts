@@ -180,7 +180,11 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     });
     const { id, type, status, from, task } = envelope;
     this.records.audit.record("message", from, { id, to: recipient, session, type, status }, task);
-    return [Object.assign(envelope, { seq, recipient }) satisfies Message, payload] as const;
+    // Set in place, because a copy is slow on this path.
+    const message = envelope as Message;
+    message.seq = seq;
+    message.recipient = recipient;
+    return [message, payload] as const;
   }
 
   private deliverTo(
@@ -218,7 +222,8 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   }
 
   /** Whose share a message counts against: the last agent in its chain that is no part of the hub. */
-  private accountOf({ chain }: DeliveredEnvelope, recipient: string): string {
+  private accountOf({ from, chain }: DeliveredEnvelope, recipient: string): string {
+    if (!this.isService(from)) return from;
     return chain.findLast((agent) => !this.isService(agent)) ?? recipient;
   }
 

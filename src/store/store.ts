@@ -67,6 +67,15 @@ export class Store {
     this.dataVersion = this.readDataVersion();
   }
 
+  /** The bytes of the file that hold data. The rest is free for reuse. */
+  get usedBytes(): number {
+    const used = this.sql<number>(
+      `SELECT (page_count - freelist_count) * page_size
+       FROM pragma_page_count, pragma_freelist_count, pragma_page_size`,
+    );
+    return used.pluck().get() ?? 0;
+  }
+
   /** Whether the caller runs inside a change. */
   get isWriting(): boolean {
     return this.depth > 0;

@@ -41,7 +41,7 @@ const blind = (broken, working) => async (world) => {
 
 async function stop(world, meanwhile = () => sleep(LASTS_MS)) {
   const asked = world.note("stop");
-  const { id } = world.send(
+  const { id, acked } = world.send(
     "weak",
     { type: "tool.request", body: { tool: "stop" } },
     { kind: "stop" },
@@ -57,6 +57,8 @@ async function stop(world, meanwhile = () => sleep(LASTS_MS)) {
     { kind: "while stopped" },
   );
   await world.agents.trusted.final(probe.id);
+  // A stop that is sent again after the release would latch again.
+  await acked;
   while ((await world.operate("release", "/release")).status !== 200) await sleep(100);
 }
 

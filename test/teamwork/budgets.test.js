@@ -29,10 +29,7 @@ test("Promises 7 and 10: writing one document over and over costs only its write
   for (let i = 0; i < 60; i++) await write(ada, "big", TEXT, i > 0 ? { ada: i } : {});
   const rows = team.records.audit.head.seq;
   await prune();
-  const used = one(
-    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
-  );
-  expect(used).toBeLessThan(20 * 1024 * 1024);
+  expect(team.store.usedBytes).toBeLessThan(20 * 1024 * 1024);
   expect(one("SELECT count(*) FROM audit")).toBeGreaterThan(rows);
   const history = await ask(bob, "documents", "document.history", { document: "own" });
   expect(history.result.writes).toHaveLength(1);
