@@ -27,7 +27,8 @@ export function watchArm(survey: Survey, config: Config, sensors: RosSensors): (
   const look = () => {
     const oldest = systemClock.monotonic() - arm.timeout * 1000;
     const stale = arm.joints.filter((joint) => freshPosition(states, joint, oldest) === undefined);
-    log.note(stale.length > 0 ? stale.join(", ") : undefined);
+    const hasArrived = arm.joints.every((joint) => states.read(joint));
+    log.note(stale.length > 0 ? stale.join(", ") : undefined, hasArrived);
   };
   const looking = setInterval(look, LOOK_MS).unref();
   return () => {

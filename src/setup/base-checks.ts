@@ -88,7 +88,7 @@ export class BaseChecks {
     const topic = this.survey.ros.node.resolveTopicName(stream.topic);
     const timing = timingOf(arrivals);
     const rate = timing && `${(1 / timing.period).toFixed(1)} Hz`;
-    if (!log.lasting) return passed(name, rate ? `${published.detail}, ${rate}` : published.detail);
+    if (timing && !log.lasting) return passed(name, `${published.detail}, ${rate}`);
 
     const dropped = this.recording.sensors.troubleOn(stream.topic);
     if (timing && timing.highAge > timeout.seconds && !timing.isClockOff) {
@@ -99,7 +99,11 @@ export class BaseChecks {
       );
     }
     if (dropped) return failed(name, `${topic}: ${dropped.cause}`, this.fixFor(dropped));
-    return failed(name, `${topic} ${log.lasting}`, "check the sensor, and its driver's settings");
+    return failed(
+      name,
+      `${topic} ${log.lasting ?? "sends next to nothing"}`,
+      "check the sensor, and its driver's settings",
+    );
   }
 
   private fixFor({ about }: TopicTrouble): string {

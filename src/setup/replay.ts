@@ -20,19 +20,18 @@ export const scansOf = (readings: Reading[], lidar: string): ScanReading[] =>
 /** What the guard would say of one sensor, at even times through a recording. */
 export class TroubleLog {
   private readonly looks: (string | undefined)[] = [];
+  private beforeArrival: string | undefined;
 
-  note(trouble: string | undefined): void {
-    this.looks.push(trouble);
+  /** Until a first reading has arrived, DDS may still be finding the sensor, so that time is left out. */
+  note(trouble: string | undefined, hasArrived: boolean): void {
+    if (hasArrived) this.looks.push(trouble);
+    else this.beforeArrival = trouble;
   }
 
-  /**
-   * The trouble that would keep the robot from working, if any. The wait for DDS to find the sensor
-   * is none, and neither is a hiccup or two, after which a motion goes on.
-   */
+  /** The trouble that would keep the robot from working. After a hiccup or two, a motion goes on. */
   get lasting(): string | undefined {
-    const first = this.looks.indexOf(undefined);
-    if (first < 0) return this.looks.at(-1);
-    const looks = this.looks.slice(first);
+    const { looks } = this;
+    if (looks.length === 0) return this.beforeArrival;
     const troubled = looks.filter((trouble) => trouble !== undefined);
     const lapses = looks.filter((trouble, index) => trouble && !looks[index - 1]);
     return lapses.length > 2 || troubled.length > looks.length / 3 ? troubled.at(-1) : undefined;
@@ -71,7 +70,9 @@ export class Replay {
 
   private look(now: number): void {
     const { odometry, lidars } = this.surroundings;
-    this.odometry.note(odometry.trouble(now));
-    for (const [index, lidar] of lidars.entries()) this.lidars[index]?.note(lidar.trouble(now));
+    this.odometry.note(odometry.trouble(now), Number.isFinite(odometry.latest.at));
+    for (const [index, lidar] of lidars.entries()) {
+      this.lidars[index]?.note(lidar.trouble(now), Number.isFinite(lidar.readAt));
+    }
   }
 }

@@ -37,6 +37,14 @@ describe("a lidar's trouble lasts", () => {
     expect(lasting((index) => index < 5 || index > 9)).toBeUndefined();
   });
 
+  test("if all but its last few scans are too old on arrival", () => {
+    const readings = [
+      { arrivedAt: 0, odometry: { at: 0, pose: ORIGIN, twist: STILL } },
+      ...scans.map((scan) => ({ arrivedAt: 2000 + scan.at / 10 + (scan.at - 2000) * 0.7, scan })),
+    ];
+    expect(new Replay(testBase(), readings, 2200).lidars[0].lasting).toContain("silent");
+  });
+
   test("if it is late again and again, falls silent, or never sends", () => {
     expect(lasting((index) => index % 4 === 0)).toContain("silent for over 0.3 s");
     expect(lasting((index) => index < 5)).toContain("silent for over 0.3 s");
