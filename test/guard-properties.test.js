@@ -86,7 +86,8 @@ describe("Promise 4: the guard has the last word", () => {
       const { world, zones, forbidden } = site(random);
       const robot = new TestRobot({ ...config, zones }, world);
       let request;
-      while (robot.now < 40_000) {
+      // A slow robot gets longer, so that it too comes up against things.
+      while (robot.now < Math.max(40_000, 24_000 / base.maxSpeed)) {
         request ??= hostileRequest(robot, base, random);
         request.onTick();
         if (random() < 0.007) robot.cancel();
