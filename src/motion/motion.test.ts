@@ -189,6 +189,31 @@ describe("Promise 5: a hiccup is a pause", () => {
     expect([pass(50), pass(400)]).toEqual(["zero", command]);
   });
 
+  test("nor does it go on after a long freeze that begins just as it has asked for its new lease", async () => {
+    const { world, done, signals, leases, pass } = underWay(ARM);
+    world.hub = false;
+    pass(250);
+    await settled();
+    world.hub = true;
+    pass(50);
+    expect(leases.get(1)).toBe(1);
+    world.now += HICCUP_MS;
+    pass(200);
+    expect([done.get(1), signals.length]).toEqual(["interrupted", 1]);
+  });
+
+  test("the base waits for the arm to stop, and then both go on", async () => {
+    const { world, brake, leases, signals, start, pass } = underWay();
+    start(2, ARM);
+    pass(100);
+    world.brake = false;
+    pass(300);
+    expect([pass(300), leases.get(1)]).toEqual(["zero", 0]);
+    await settled();
+    world.brake = true;
+    expect([pass(200), signals.length, brake.standDown.mock.calls.length]).toEqual(["go", 2, 1]);
+  });
+
   test("renewals of the lapsed lease move nothing", () => {
     const { world, published, done, renew, pass } = underWay();
     world.hub = false;

@@ -73,7 +73,12 @@ export class RunningSteps {
     const { clock, brake, tell, tickSoon } = this.options;
     const now = clock.monotonic();
     const cover = (activity.uses !== "nothing" && brake) || ALWAYS_COVERED;
-    const askForLease = (lease: number) => tell({ type: "leaseWanted", id, lease });
+    const askForLease = (lease: number, at: number) => {
+      // The brake is stood down for all of them at once.
+      if (this.moving.some((one) => one.lease.problem && !one.activity.isAtRest(at))) return false;
+      tell({ type: "leaseWanted", id, lease });
+      return true;
+    };
     const step = new Step(activity, cover, askForLease, { deadline, now });
     this.entries.set(id, { step, told: { reason: undefined, at: now } });
     tickSoon?.();

@@ -1,7 +1,7 @@
 import { STILL, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
-import { Lease } from "../safety/lease.js";
-import { HICCUP_MS } from "../safety/timing.js";
+import { HUB_SILENT, Lease } from "../safety/lease.js";
+import { HICCUP_MS, LEASE_MS } from "../safety/timing.js";
 import type { Activity, Outcome } from "./activity.js";
 
 const RESTLESS: Problem = { code: "tool_failed", reason: "the base did not come to rest" };
@@ -43,7 +43,8 @@ export class Step {
   constructor(
     readonly activity: Activity,
     private readonly brake: Cover,
-    private readonly askForLease: (number: number) => void,
+    /** Returns whether it has asked. It waits for any other paused step to come to rest. */
+    private readonly askForLease: (number: number, now: number) => boolean,
     { deadline, now }: { deadline: number; now: number },
   ) {
     this.lease = new Lease(deadline, now);
@@ -63,6 +64,8 @@ export class Step {
   }
 
   renew(number: number, deadline: number, now: number): void {
+    // The whole box may have been frozen, and then nothing else has noticed for how long.
+    if (now - (this.hubAliveUntil - LEASE_MS) > HICCUP_MS) this.stop(HUB_SILENT, now);
     const { state } = this;
     this.hubAliveUntil = deadline;
     if (number !== this.leaseNumber) return;
@@ -162,8 +165,7 @@ export class Step {
     } else if (!isBack) this.pause(problem, now, now);
     else if (now > state.by) this.stop(problem, now);
     else if (!state.hasAsked && activity.isAtRest(now)) {
-      state.hasAsked = true;
-      this.askForLease(this.leaseNumber);
+      state.hasAsked = this.askForLease(this.leaseNumber, now);
     }
   }
 

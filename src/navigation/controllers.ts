@@ -1,4 +1,4 @@
-import { clamp, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
+import { clamp, type Point, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
 import { STILL, speedToStopIn, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
@@ -148,6 +148,26 @@ export function turn(
       // Another try goes the way that is left, which is back if it has turned too far.
       way = leftAt(input);
       return missOf(Math.abs(left), "rad", TURN_TOLERANCE, GOOD_TURN);
+    },
+  };
+}
+
+/** Rolls the last centimetres to `goal` while `turning` turns it to its final heading. */
+export function arrive(
+  base: BaseProfile,
+  goal: Point,
+  speed: number,
+  turning: Controller,
+): Controller {
+  let isRolling = true;
+  return {
+    steer(input) {
+      const [ahead] = toLocal(input.pose, goal);
+      isRolling &&= ahead > driveAim(base, input, speed);
+      const steering = turning.steer(input);
+      if (!isRolling) return steering;
+      const yaw = steering !== "arrived" && "velocity" in steering ? steering.velocity.yaw : 0;
+      return { velocity: { x: approach(base, ahead, speed), y: 0, yaw } };
     },
   };
 }

@@ -1,12 +1,13 @@
 import { firstPartOf, type Path, type Waypoint } from "../geometry/path.js";
 import { reachOf } from "../geometry/polygon.js";
 import { distanceBetween, type Point, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
-import { STILL } from "../geometry/velocity.js";
+import { STILL, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { UNSEEN } from "../safety/guard.js";
 import { BackOff, type Room } from "./back-off.js";
 import {
+  arrive,
   type ControlInput,
   type Controller,
   type Miss,
@@ -30,6 +31,8 @@ const NO_WAY_MS = 2000;
 const STAND_OFF = 0.6;
 /** Metres after which the ground that it could not see is behind it. */
 const CAUTIOUS_FOR = 0.4;
+/** Metres before the goal at which the last turn may begin. */
+const EARLY_TURN = 0.1;
 /** Seconds of waiting after which it looks for a new path, and after which it backs off. */
 const START_OVER = 0.15;
 const BACK_OFF = 1.5;
@@ -61,6 +64,7 @@ export class GoToController implements Controller {
   private readonly tried = { startOver: 0, backOff: 0 };
   /** The share of the goal's tolerance within which the end of a path will do. */
   private nearEnough = 0.8;
+  private hasTurnedEarly = false;
   private isAsking = false;
   private askedAt = -Infinity;
   private improvedAt = -Infinity;
@@ -88,7 +92,7 @@ export class GoToController implements Controller {
     if (noWay && noWay.until - noWay.since >= NO_WAY_MS) return noWay.problem;
 
     const velocity = follower?.steer(input, this.ways.isClear);
-    if (velocity) return { velocity };
+    if (velocity) return this.earlyTurn(input, velocity)?.steer(input) ?? { velocity };
     if (!follower || blockedBy) return { velocity: STILL, waitingFor: blockedBy ?? noWay?.problem };
     if (distanceBetween(pose, goal) > base.goalTolerance * this.nearEnough) {
       // Beside an obstacle, the next path may get no nearer.
@@ -96,8 +100,7 @@ export class GoToController implements Controller {
       this.follower = undefined;
       return { velocity: STILL };
     }
-    const angle = this.turnLeft(pose);
-    this.lastTurn = turn(base, "pose", { from: pose.yaw, angle }, base.maxTurnSpeed);
+    this.lastTurn = this.turnToHeading(pose);
     return this.lastTurn.steer(input);
   }
 
@@ -133,6 +136,25 @@ export class GoToController implements Controller {
     // The path that was to keep off unseen ground did not get it away either.
     if (this.avoidsUnseen && blindAt && distanceBetween(blindAt, pose) < 0.01) this.needCreep();
     this.blindAt = pose;
+  }
+
+  /** In the open, the last turn begins while the base still rolls. It is tried once. */
+  private earlyTurn({ pose }: ControlInput, { x }: Velocity): Controller | undefined {
+    const { base, goal } = this;
+    const isNear = distanceBetween(pose, goal) < EARLY_TURN && x > 0 && !this.blockedBy;
+    if (!isNear || this.hasTurnedEarly) return undefined;
+    this.hasTurnedEarly = true;
+    if (
+      this.ways.obstaclesWithin(reachOf(base.footprint) + base.margin + 2 * EARLY_TURN).length > 0
+    )
+      return undefined;
+    this.lastTurn = arrive(base, [goal.x, goal.y], goal.speed, this.turnToHeading(pose));
+    return this.lastTurn;
+  }
+
+  private turnToHeading(pose: Pose): Controller {
+    const { base } = this;
+    return turn(base, "pose", { from: pose.yaw, angle: this.turnLeft(pose) }, base.maxTurnSpeed);
   }
 
   private needCreep(): void {

@@ -1,6 +1,15 @@
 import { type Problem, Refusal } from "../protocol/problem.js";
 import { BRAKE_MS, LEASE_MS } from "./timing.js";
 
+export const HUB_SILENT: Problem = {
+  code: "interrupted",
+  reason: "the hub fell silent, or the box stalled",
+};
+const BRAKE_SILENT: Problem = {
+  code: "interrupted",
+  reason: "the brake and the motion process lost touch",
+};
+
 /**
  * The right to move. It needs both the hub's renewals and the brake's cover, which is the brake's
  * word that it will stop the base if this process falls silent. Once ended, it never revives.
@@ -31,12 +40,12 @@ export class Lease {
   check(now: number, brakeCoversUntil: number): void {
     if (this.problem) return;
     if (now >= this.deadline) {
-      this.lapse("the hub fell silent, or the box stalled", this.deadline - LEASE_MS);
+      this.lapse(HUB_SILENT, this.deadline - LEASE_MS);
     } else if (now < brakeCoversUntil) {
       this.isCovered = true;
       this.coveredAt = now;
     } else if (this.isCovered || now >= this.coveredAt + BRAKE_MS) {
-      this.lapse("the brake and the motion process lost touch", this.coveredAt);
+      this.lapse(BRAKE_SILENT, this.coveredAt);
     }
   }
 
@@ -45,8 +54,8 @@ export class Lease {
     this.controller.abort(Refusal.of(problem));
   }
 
-  private lapse(reason: string, silentSince: number): void {
+  private lapse(problem: Problem, silentSince: number): void {
     this.silentSince = silentSince;
-    this.end({ code: "interrupted", reason });
+    this.end(problem);
   }
 }

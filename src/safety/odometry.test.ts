@@ -265,3 +265,13 @@ describe("the pose at a given time", () => {
 test("the odometer counts the way there and the way back", () => {
   expect(driven((t) => ({ y: 0.5 * Math.abs(t - 0.6) })).travelled).toBeCloseTo(0.6, 9);
 });
+
+test("the odometer stands while the pose only jitters", () => {
+  const track = trackOf();
+  const jitterUntil = (from, to) => {
+    for (let at = from; at < to; at += 50)
+      track.take(reading(at, { x: at % 100 === 0 ? 0 : 0.002 }));
+    return track.travelled;
+  };
+  expect(jitterUntil(0, 2000)).toBe(jitterUntil(2000, 20_000));
+});

@@ -39,6 +39,8 @@ export class OdometryTrack {
   velocity: Velocity = STILL;
   /** The odometer, in metres. */
   travelled = 0;
+  /** Where the odometer last counted. */
+  private countedAt = ORIGIN;
   private history: Odometry[] = [];
   private isInvalid = false;
 
@@ -52,10 +54,15 @@ export class OdometryTrack {
     if (this.isInvalid || at <= previous.at) return false;
     const jumped = previous !== NEVER && this.isJump(previous, reading);
     if (jumped) this.history = [];
-    else if (previous !== NEVER) this.travelled += distanceBetween(previous.pose, pose);
     this.latest = reading;
     this.remember(reading);
     this.measureVelocity();
+    if (jumped || previous === NEVER) this.countedAt = pose;
+    // A pose that jitters at rest would use up a trip's approved length while it waits.
+    if (!isZero(this.velocity)) {
+      this.travelled += distanceBetween(this.countedAt, pose);
+      this.countedAt = pose;
+    }
     return jumped;
   }
 
