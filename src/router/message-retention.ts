@@ -11,8 +11,9 @@ const KINDS = ["messages", "large_messages"] as const;
 const ACCOUNT = "coalesce(account, sender)";
 /** With an allowance for the row's other columns and its indexes. */
 const BYTES = "length(sealed) + 160";
-/** Rows that one batch may look through. */
-const SCANNED = 2000;
+/** What one batch may look through. Bytes count, because SQLite reads past `sealed` to `account`. */
+const SCANNED_ROWS = 2000;
+const SCANNED_BYTES = 4 * 1024 * 1024;
 
 interface Row extends SpentId {
   kind: (typeof KINDS)[number];
@@ -53,7 +54,8 @@ export class MessageRetention {
     await records.store.inBatches((tx) => this.tally(tx));
     let after = 0;
     await records.store.inBatches((tx) => {
-      const old = batchOf(olderThan(cutoff, this.select("seq > ?", after)));
+      const next = this.select("seq > ? AND seq <= ?", after, this.endOfBatch(after));
+      const old = batchOf(olderThan(cutoff, next));
       after = old.at(-1)?.seq ?? after;
       this.remove(tx, this.finished(old));
       return old.length > 0;
@@ -66,7 +68,7 @@ export class MessageRetention {
     const { store, budgets } = this.parts.records;
     const after = this.counted();
     const newest = store.sql<number>("SELECT max(seq) FROM messages").pluck().get() ?? 0;
-    const through = Math.min(newest - 1, this.firstAfter(after) + SCANNED);
+    const through = Math.min(newest - 1, this.endOfBatch(after));
     if (through <= after) return false;
     const sums = store.sql<Pick<Row, "kind" | "account" | "bytes">>(
       `SELECT ${KIND} AS kind, ${ACCOUNT} AS account, sum(${BYTES}) AS bytes FROM messages
@@ -92,8 +94,9 @@ export class MessageRetention {
       return false;
     }
     const where = `seq BETWEEN ? AND ? AND ${ACCOUNT} = ? AND ${KIND} = ?`;
-    const oldest = batchOf(this.select(where, first, first + SCANNED, agent, kind), excess);
-    this.cursors.set(key, oldest.at(-1)?.seq ?? Math.min(first + SCANNED, this.counted()));
+    const last = this.endOfBatch(first - 1);
+    const oldest = batchOf(this.select(where, first, last, agent, kind), excess);
+    this.cursors.set(key, oldest.at(-1)?.seq ?? Math.min(last, this.counted()));
     const going = this.finished(oldest);
     // The gateway never sends an id twice, and gives no work that another could carry on.
     for (const row of going) if (row.sender !== "gateway") spentIds.add(tx, row);
@@ -132,6 +135,19 @@ export class MessageRetention {
     return (
       this.parts.records.store.sql<number>("SELECT through FROM message_tally").pluck().get() ?? 0
     );
+  }
+
+  /** The last message that a batch which begins after `seq` may look at. */
+  private endOfBatch(seq: number): number {
+    const sizes = this.parts.records.store.sql<{ seq: number; bytes: number }>(
+      `SELECT seq, length(sealed) AS bytes FROM messages WHERE seq > ? ORDER BY seq LIMIT ${SCANNED_ROWS}`,
+    );
+    let [last, bytes] = [seq, 0];
+    for (const row of sizes.iterate(seq)) {
+      [last, bytes] = [row.seq, bytes + row.bytes];
+      if (bytes >= SCANNED_BYTES) break;
+    }
+    return last;
   }
 
   private firstAfter(seq: number): number {
