@@ -10,8 +10,8 @@ export interface DeviceCallOptions {
   step: DeviceStep;
   peripherals: Peripherals | undefined;
   onlyReads: boolean;
-  /** Called when it is cut off. A tool that drives the base may leave that rolling. */
-  aborted?(): void;
+  /** Set for a tool that drives the base itself. Its cancel alone may leave the base rolling. */
+  stopBase?(): void;
   /** Asks for the step to be updated now. */
   wake(): void;
 }
@@ -31,7 +31,9 @@ export class DeviceCall implements Activity {
   }
 
   problem(): Problem | undefined {
-    return this.options.peripherals ? undefined : NO_DEVICE;
+    const { peripherals, stopBase } = this.options;
+    if (!peripherals) return NO_DEVICE;
+    return stopBase && peripherals.overhang?.();
   }
 
   outage(now: number): { problem: Problem; since: number } | undefined {
@@ -41,8 +43,8 @@ export class DeviceCall implements Activity {
   }
 
   start(_now: number, signal: AbortSignal): void {
-    const { step, peripherals, aborted, wake } = this.options;
-    if (aborted) signal.addEventListener("abort", aborted);
+    const { step, peripherals, stopBase, wake } = this.options;
+    if (stopBase) signal.addEventListener("abort", stopBase);
     this.isBusy = true;
     this.result = undefined;
     void peripherals

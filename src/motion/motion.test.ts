@@ -273,6 +273,14 @@ describe("Promise 5: a hiccup is a pause", () => {
   );
 });
 
+test("a tool that drives the base is not called while the arm sticks out", () => {
+  const { peripherals, done, signals, start, cover } = setUp();
+  peripherals.overhang = () => ({ code: "blocked", reason: "the arm sticks out" });
+  start(1, tool("dock"));
+  cover();
+  expect([done.get(1), signals]).toEqual(["blocked", []]);
+});
+
 test("a step ends once the base is at rest, or should long have been", () => {
   const { world, done, brake, pass, setStopped } = underWay();
   world.isRolling = true;

@@ -179,7 +179,7 @@ export class Motion {
       step,
       peripherals: driver.peripherals,
       onlyReads: tool?.ros?.read !== undefined,
-      aborted: tool?.device === "base" ? () => this.steps.sendZeros() : undefined,
+      stopBase: tool?.device === "base" ? () => this.steps.sendZeros() : undefined,
       wake: this.parts.wake,
     });
   }

@@ -10,7 +10,6 @@ import { Recording } from "./recording.js";
 import {
   attempt,
   BATTERY,
-  isOurs,
   MAP,
   NAVIGATE,
   nodeNames,
@@ -59,10 +58,9 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
   }
 }
 
-function checkEnvironment({ ros }: Survey): Finding {
+function checkEnvironment({ otherNodes: others }: Survey): Finding {
   const { ROS_DISTRO, ROS_DOMAIN_ID, RMW_IMPLEMENTATION } = process.env;
   const where = `${ROS_DISTRO}, domain ${ROS_DOMAIN_ID || 0}, ${RMW_IMPLEMENTATION || "the default middleware"}`;
-  const others = ros.node.getNodeNamesAndNamespaces().filter(({ name }) => !isOurs(name));
   if (others.length > 0) return passed(ENVIRONMENT, `${where}: ${others.length} other nodes`);
   const fix = "start the robot, and give this shell its ROS_DOMAIN_ID and RMW_IMPLEMENTATION";
   return failed(ENVIRONMENT, `${where}: no other node is there`, fix);

@@ -16,6 +16,9 @@ export const VELOCITIES = ["geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistSt
 
 /** Long enough for DDS to find its peers, and for a slow lidar to send several scans. */
 const LISTEN_MS = 3000;
+/** A busy box can miss the first answers of its peers, and Fast DDS announces again only after 3 s. */
+const DISCOVERY_MS = 4000;
+const POLL_MS = 100;
 
 /** What arrived on a topic, before the gateway's code has judged it. */
 export interface Sample<Message> {
@@ -63,8 +66,19 @@ export class Survey {
     return sample;
   }
 
-  listen(): Promise<void> {
-    return pause(LISTEN_MS);
+  /** The names of the nodes that are not Interlock's own. */
+  get otherNodes(): string[] {
+    return this.ros.node
+      .getNodeNamesAndNamespaces()
+      .map(({ name }) => name)
+      .filter((name) => !isOurs(name));
+  }
+
+  async listen(): Promise<void> {
+    for (let waited = 0; waited < DISCOVERY_MS && this.otherNodes.length === 0; waited += POLL_MS) {
+      await pause(POLL_MS);
+    }
+    await pause(LISTEN_MS);
   }
 
   publishers(name: string): Endpoint[] {
