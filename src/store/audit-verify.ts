@@ -3,17 +3,17 @@ import { isGenuine, NO_ANCHOR, readAnchor, sparedHash } from "./audit-anchor.js"
 import type { Checkpoint, CheckpointSigner } from "./audit-checkpoint.js";
 import type { Store } from "./store.js";
 
-export type Verdict = { ok: true; rows: number } | { ok: false; seq: number; reason: string };
+export type ChainCheck = { ok: true; rows: number } | { ok: false; seq: number; reason: string };
 
-const broken = (seq: number, reason: string): Verdict => ({ ok: false, seq, reason });
+const broken = (seq: number, reason: string): ChainCheck => ({ ok: false, seq, reason });
 
 /** Walks the chain from where retention left it, and past every one of the `checkpoints`. */
 export function verifyAudit(
   { store, signer }: { store: Store; signer: CheckpointSigner },
   checkpoints: Checkpoint[] = [],
-): Verdict {
+): ChainCheck {
   // One snapshot, so that a gateway which prunes meanwhile does not look like tampering.
-  return store.db.transaction((): Verdict => {
+  return store.db.transaction((): ChainCheck => {
     const anchor = readAnchor(store);
     const forged =
       checkpoints.find((point) => !signer.signed(point)) ??

@@ -10,14 +10,14 @@ import type { RosNode } from "../ros2/ros-node.js";
 import { LatestMessage } from "./latest-message.js";
 import { jsonOf, MessageBuilder, type MessageClass } from "./ros-values.js";
 
-type Run<Input> = (input: Input, signal: AbortSignal) => Promise<unknown>;
+type Invoke<Input> = (input: Input, signal: AbortSignal) => Promise<unknown>;
 type Args = Record<string, unknown>;
 
 const MAX_RESULT_CHARACTERS = 64 * 1024;
 
 /** The tools that are bound to ROS, by name. It refuses a binding that could never work. */
 export function bindRosTools(ros: RosNode, tools: Config["tools"], clock: Clock) {
-  const bound = new Map<string, Run<Args>>();
+  const bound = new Map<string, Invoke<Args>>();
   for (const [name, tool] of Object.entries(tools)) {
     if (!tool.ros) continue;
     try {
@@ -46,7 +46,7 @@ export function checkBinding(ros: RosNode, { schema }: OwnTool, binding: RosBind
   return sent;
 }
 
-function bind(ros: RosNode, tool: OwnTool, binding: RosBinding, clock: Clock): Run<Args> {
+function bind(ros: RosNode, tool: OwnTool, binding: RosBinding, clock: Clock): Invoke<Args> {
   const sent = checkBinding(ros, tool, binding);
   const seconds = timeoutOf(tool);
   if (binding.read) {
@@ -67,7 +67,7 @@ function bind(ros: RosNode, tool: OwnTool, binding: RosBinding, clock: Clock): R
     send(builder.build(sent, fillTemplate(binding.message, args) ?? args), signal);
 }
 
-function publisher(ros: RosNode, { type, topic = "" }: RosBinding): Run<object> {
+function publisher(ros: RosNode, { type, topic = "" }: RosBinding): Invoke<object> {
   const out = ros.publisher(type, topic, "reliable");
   return async (message) => {
     const subscribers = out.subscriptionCount;
@@ -79,7 +79,7 @@ function publisher(ros: RosNode, { type, topic = "" }: RosBinding): Run<object> 
   };
 }
 
-function caller(ros: RosNode, binding: RosBinding, seconds: number): Run<object> {
+function caller(ros: RosNode, binding: RosBinding, seconds: number): Invoke<object> {
   const { type, service = "" } = binding;
   const client = ros.node.createClient(type, service);
   return async (request, cancel) => {
@@ -97,7 +97,7 @@ function caller(ros: RosNode, binding: RosBinding, seconds: number): Run<object>
   };
 }
 
-function goalSender(ros: RosNode, binding: RosBinding, seconds: number): Run<object> {
+function goalSender(ros: RosNode, binding: RosBinding, seconds: number): Invoke<object> {
   const action = new RosAction(ros, binding.type, binding.action as string);
   return async (goal, signal) => {
     const wasAvailable = action.isAvailable;

@@ -9,7 +9,7 @@ const IDLE_MS = 5000;
 /** A frame is cut after this much, so that one more part still fits under the broker's limit. */
 const BATCH_BYTES = 128 * 1024;
 
-export type Verdict = "accepted" | "replayed" | "stale" | "gap";
+export type FrameCheck = "accepted" | "replayed" | "stale" | "gap";
 
 export interface LinkOptions {
   id: string;
@@ -62,7 +62,7 @@ export class Link {
     header: DataHeader,
     parts: Buffer[],
     take: (part: Buffer, settled: () => void) => void,
-  ): Verdict {
+  ): FrameCheck {
     if (header.seq <= this.received) return "replayed";
     if (this.age - header.echo > STALE_MS) return "stale";
     if (header.seq > this.received + 1) return "gap";
