@@ -15,6 +15,7 @@ const OWNERS = {
   "store/deliveries.ts": ["deliveries"],
   "store/quarantine.ts": ["damaged_rows"],
   "router/message-": ["messages", "message_tally"],
+  "router/askers.ts": ["askers"],
   "router/spent-ids.ts": ["spent_ids"],
   "router/open-requests.ts": ["open_requests"],
   "router/loop-guard.ts": ["conversations"],

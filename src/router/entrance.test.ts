@@ -141,4 +141,46 @@ describe("Promise 2: work in a task keeps the chain of who asked", () => {
     await send("bob", { task: "ada/ask", session: "own" });
     expect(requests).toMatchObject([{ chain: ["ada", "bob"] }]);
   });
+
+  test.for([
+    ["a named task", { task: "job" }, { task: "job" }, { task: "job" }],
+    ["a broadcast", { task: "job", to: "*", type: "message" }, { task: "job" }, { task: "job" }],
+    ["the first one's own task", {}, { task: "ada/ask" }, { task: "ada/ask" }],
+    ["the same id", {}, {}, { replyTo: "ask" }],
+  ] as const)("of both requesters, when they share %s", async ([, first, second, work]) => {
+    const { send, requests } = startRouter();
+    await send("ada", { ...ASK, ...first });
+    await send("cyd", { ...ASK, ...second });
+    await send("bob", work);
+    await send("bob", work);
+    expect(requests.map(({ chain }) => chain)).toEqual(Array(2).fill(["ada", "cyd", "bob"]));
+  });
+
+  test("of one requester in a shared task, when the work names its message", async () => {
+    const { send, requests } = startRouter();
+    await send("ada", { ...ASK, task: "job" });
+    await send("cyd", { ...ASK, id: "other", task: "job" });
+    await send("bob", { task: "job", replyTo: "ask" });
+    expect(requests).toMatchObject([{ chain: ["ada", "bob"] }]);
+  });
+
+  test("but not of those who only answered", async () => {
+    const { send, requests } = startRouter();
+    await send("ada", { ...ASK, task: "job" });
+    await send("bob", { to: "ada", replyTo: "ask" });
+    await send("bob", { to: "*", task: "job" });
+    await send("ada", { task: "job" });
+    expect(requests).toMatchObject([{ chain: ["ada"] }]);
+  });
+
+  test("when a named task is taken to another session, unless it is asked for there", async () => {
+    const { send, records, requests } = startRouter();
+    records.sessions.add({ id: "own", members: ["bob"] }, "test");
+    records.sessions.add({ id: "lab", members: ["bob", "cyd"] }, "test");
+    await send("ada", { ...ASK, task: "job" });
+    await send("bob", { task: "job", session: "own" });
+    await send("cyd", { ...ASK, task: "job", session: "lab" });
+    await send("bob", { task: "job", session: "lab" });
+    expect(requests).toMatchObject([{ chain: ["ada", "bob"] }, { chain: ["cyd", "bob"] }]);
+  });
 });

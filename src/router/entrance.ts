@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Role } from "../identity/roles.js";
 import { decodeJson, type Envelope, isRequest, parseEnvelope } from "../protocol/envelope.js";
 import { refused } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import { looksLikeStop } from "../protocol/stop.js";
 import { isStoreError, type Transaction } from "../store/store.js";
+import { causeOf } from "./causes.js";
 import type { Message } from "./message.js";
 import { RateLimiter } from "./rate-limiter.js";
 import { gatewayFinal, type Router } from "./router.js";
@@ -138,7 +138,7 @@ export class Entrance {
         this.router.deliver(tx, answer);
       return;
     }
-    this.router.route(tx, sender, envelope, this.causeOf(sender, envelope));
+    this.router.route(tx, sender, envelope, causeOf(this.router, sender, envelope));
   }
 
   /** A request to a part of the hub is open until it has had its final. */
@@ -163,21 +163,6 @@ export class Entrance {
     if (version > stored) return false;
     if (!sameContent(envelope, earlier)) throw refuse("was already used for other content");
     return true;
-  }
-
-  private causeOf(sender: Role, envelope: Envelope): Message | undefined {
-    const { log, spentIds } = this.router;
-    const { replyTo, session, task } = envelope;
-    const answered = replyTo === undefined ? undefined : log.answeredBy(envelope);
-    const cause =
-      answered ?? (task === undefined ? undefined : log.lastTo(sender.id, session, task));
-    if (cause) return cause;
-    // Going on without its cause would give the work the sender's own rights.
-    const isLost =
-      (task !== undefined && spentIds.hasInTask(task, sender.id)) ||
-      (replyTo !== undefined && isRequest(envelope) && spentIds.hasFromOthers(replyTo, sender.id));
-    if (isLost) throw new Refusal("expired", "the message that asked for this is no longer kept");
-    return undefined;
   }
 
   /**

@@ -2,7 +2,7 @@ import type { Records } from "../identity/records.js";
 import type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Transaction } from "../store/store.js";
-import { type Message, ownTask } from "./message.js";
+import { type Message, openerOf, ownTask } from "./message.js";
 
 interface Row {
   seq: number;
@@ -96,8 +96,11 @@ export class MessageLog {
     return this.require(this.records.store.sql<Row>(SENT).get(id, sender));
   }
 
-  /** What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. */
-  answeredBy({ replyTo, from, to, session }: Envelope): Message | undefined {
+  /**
+   * What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. Failing
+   * that, it may be that of each sender who used the id. Newest first.
+   */
+  answeredBy({ replyTo, from, to, session }: Envelope): Message[] {
     // Ranked here, because SQLite would set up a temporary table to sort what is nearly always one row.
     const rows = this.records.store
       .sql<Row & { sender: string }>(
@@ -107,7 +110,13 @@ export class MessageLog {
       .all(replyTo, session, from, from);
     const rank = ({ sender }: { sender: string }) => (sender === to ? 0 : sender === from ? 2 : 1);
     const [best] = rows.sort((a, b) => rank(a) - rank(b) || b.seq - a.seq);
-    return this.require(best);
+    if (!best) return [];
+    const newestOfEach = new Map<string, Row>();
+    for (const row of rows) {
+      if (rank(row) === rank(best) && !newestOfEach.has(row.sender))
+        newestOfEach.set(row.sender, row);
+    }
+    return [...newestOfEach.values()].flatMap((row) => this.require(row) ?? []);
   }
 
   /** The last thing that `agent` was told in a task. */
@@ -120,11 +129,16 @@ export class MessageLog {
         ...[task, session, agent, agent],
       ),
     );
-    const root = told ? undefined : this.rootOf(task);
+    return told ?? this.rootHeardBy(agent, session, task);
+  }
+
+  /** The message that opened a task of its own, if `agent` got it. */
+  rootHeardBy(agent: string, session: string, task: string): Message | undefined {
+    const root = this.rootOf(task);
     // Work that it was asked for in one session is no more its own in another.
     const heard =
       root?.recipient === agent || (root?.recipient === "*" && root.session === session);
-    return heard ? root : told;
+    return heard ? root : undefined;
   }
 
   finalAnswerTo({ seq, from }: Message): Message | undefined {
@@ -206,8 +220,8 @@ export class MessageLog {
   }
 
   private rootOf(task: string): Message | undefined {
-    const slash = task.indexOf("/");
-    const root = this.sent(task.slice(0, slash), task.slice(slash + 1));
+    const opener = openerOf(task);
+    const root = opener && this.sent(opener.from, opener.id);
     return root?.task === task ? root : undefined;
   }
 

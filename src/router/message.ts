@@ -24,3 +24,9 @@ export type Outgoing = Pick<Envelope, "to" | "type" | "body"> &
 export function ownTask({ from, id }: Pick<Envelope, "from" | "id">): string {
   return `${from}/${id}`;
 }
+
+/** The reverse of `ownTask`: the message that would have opened a task of this name. */
+export function openerOf(task: string): Pick<Envelope, "from" | "id"> | undefined {
+  const slash = task.indexOf("/");
+  return slash > 0 ? { from: task.slice(0, slash), id: task.slice(slash + 1) } : undefined;
+}

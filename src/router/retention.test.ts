@@ -93,6 +93,23 @@ describe("Promise 7: when a budget is full", () => {
     expect(count("spent_ids")).toBeLessThan(400);
   });
 
+  test.for(["ada/ask", "named"])("who asked in the task %s outlasts the message", async (task) => {
+    const { send, sendMany, listen, prune, pass, router, requests, count } = startRouter({
+      megabytes: 1,
+    });
+    listen("bob");
+    await send("ada", { ...FILLER, id: "ask", task: task === "named" ? task : undefined });
+    await send("cyd", { to: "bob", task });
+    await sendMany(300, "ada", FILLER);
+    await prune();
+    expect(router.log.sent("ada", "ask")).toBeUndefined();
+    await send("bob", { task });
+    expect(requests).toMatchObject([{ chain: ["ada", "cyd", "bob"] }]);
+    pass(31 * DAY);
+    await prune();
+    expect(count("askers")).toBe(0);
+  });
+
   test.for([undefined, "named"])(
     "work for a request that has gone is refused, in the task %s",
     async (task) => {

@@ -7,6 +7,7 @@ import { type DeliveredEnvelope, type Envelope, isRequest } from "../protocol/en
 import { failed, refused } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import { isStoreError, type Transaction } from "../store/store.js";
+import { Askers } from "./askers.js";
 import { Cancellations } from "./cancellations.js";
 import { chainOf } from "./chain.js";
 import { Diversions } from "./diversions.js";
@@ -34,6 +35,7 @@ interface RouterEvents {
 /** Stores each message with its task and chain, and delivers it. Every agent talks through it. */
 export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly log: MessageLog;
+  readonly askers: Askers;
   readonly spentIds: SpentIds;
   readonly mailboxes: Mailboxes;
   readonly inbox: Inbox;
@@ -56,6 +58,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     super();
     this.pacer = new Pacer(records.clock);
     this.log = new MessageLog(records);
+    this.askers = new Askers(records.store);
     this.spentIds = new SpentIds(records);
     this.mailboxes = new Mailboxes(records, this.log, limits.mailbox);
     this.mailboxes.on("fault", (error) => this.emit("fault", "mailboxes", error));
@@ -135,6 +138,8 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     if (cause && isRequest(cause) && cause.recipient === sender.id && envelope.status === "final") {
       this.changeLoad(sender.id, -1);
     }
+    // An agent in the hub names the cause of all that it sends.
+    if (!opensTask && !this.ports.has(recipient)) this.askers.note(tx, message);
     this.emit("message", message);
     if (opensTask || !this.suspensions.holds(tx, sender, message, cause)) {
       this.deliver(tx, message, payload, cause);

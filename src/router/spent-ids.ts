@@ -2,6 +2,7 @@ import type { Records } from "../identity/records.js";
 import type { Envelope } from "../protocol/envelope.js";
 import { BATCH_ROWS, batchOf } from "../store/budgets.js";
 import type { Transaction } from "../store/store.js";
+import { openerOf } from "./message.js";
 
 /** However full its budget is, an id is remembered this long. */
 const LEAST_KEPT_MS = 3_600_000;
@@ -50,11 +51,14 @@ export class SpentIds {
 
   /** Whether another agent than `agent` has spoken in this task. */
   hasInTask(task: string, agent: string): boolean {
-    const slash = task.indexOf("/");
-    const opener = task.slice(0, Math.max(0, slash));
-    if (opener !== agent && this.finds("id = ? AND sender = ?", task.slice(slash + 1), opener))
-      return true;
+    if (openerOf(task)?.from !== agent && this.hasRootOf(task)) return true;
     return this.finds("task = ? AND sender != ?", task, agent);
+  }
+
+  /** Whether the message that opened this task, as its own, has gone. */
+  hasRootOf(task: string): boolean {
+    const opener = openerOf(task);
+    return !!opener && this.finds("id = ? AND sender = ?", opener.id, opener.from);
   }
 
   add(tx: Transaction, { seq, id, sender, version, final, task, account, at }: SpentId): void {
