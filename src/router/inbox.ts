@@ -14,7 +14,7 @@ type Handler = (
   tx: Transaction,
 ) => unknown;
 
-type Entry = Pick<InboxItem, "kind" | "task"> & { causedBy: string };
+type Entry = Pick<InboxItem, "kind" | "task"> & { causedBy: string; held?: number };
 
 /** What waits for a person, across restarts. Approvals are apart, because a restart voids them. */
 export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: string] }> {
@@ -44,6 +44,11 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: stri
   /** Oldest first. */
   ids(matches: (entry: Entry) => boolean = () => true): string[] {
     return [...this.index].flatMap(([id, entry]) => (matches(entry) ? id : []));
+  }
+
+  /** The messages that suspended tasks go on with when they are resumed. */
+  heldMessages(): Set<number> {
+    return new Set([...this.index.values()].flatMap(({ held }) => held ?? []));
   }
 
   get(id: string): InboxItem | undefined {
@@ -118,8 +123,8 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: stri
   }
 }
 
-function entryOf({ kind, task, from, causedBy = from }: InboxItem): Entry {
-  return { kind, task, causedBy };
+function entryOf({ kind, task, from, causedBy = from, state }: InboxItem): Entry {
+  return { kind, task, causedBy, held: kind === "suspended" ? (state as number) : undefined };
 }
 
 function checkAnswer(item: InboxItem, { choice, text }: InboxAnswer, operator: Operator): void {

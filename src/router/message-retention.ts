@@ -2,6 +2,7 @@ import type { Records } from "../identity/records.js";
 import { BATCH_ROWS, batchOf } from "../store/budgets.js";
 import { olderThan } from "../store/retention-horizon.js";
 import type { Transaction } from "../store/store.js";
+import type { Inbox } from "./inbox.js";
 import type { OpenRequests } from "./open-requests.js";
 import type { SpentId, SpentIds } from "./spent-ids.js";
 
@@ -23,12 +24,14 @@ interface Row extends SpentId {
 interface Parts {
   records: Pick<Records, "store" | "budgets" | "deliveries">;
   requests: Pick<OpenRequests, "isOpen">;
+  inbox: Pick<Inbox, "heldMessages">;
   spentIds: Pick<SpentIds, "add" | "prune">;
 }
 
 /**
- * Keeps the message log bounded, by age and by each agent's share. Undelivered mail and open
- * requests stay. It counts new messages after the fact, so that storing one costs nothing more.
+ * Keeps the message log bounded, by age and by each agent's share. Undelivered mail, open requests
+ * and what a suspended task holds stay. It counts new messages after the fact, so that storing one
+ * costs nothing more.
  */
 export class MessageRetention {
   /** For each kind and agent, how far the search for its oldest messages has come. */
@@ -105,11 +108,14 @@ export class MessageRetention {
   }
 
   private finished(rows: Row[]): Row[] {
-    const { records, requests } = this.parts;
+    const { records, requests, inbox } = this.parts;
     const [first, last] = [rows[0], rows.at(-1)];
     if (!first || !last) return [];
     const undelivered = records.deliveries.messagesBetween(first.seq, last.seq);
-    return rows.filter(({ seq }) => !undelivered.has(seq) && !requests.isOpen(seq));
+    const held = inbox.heldMessages();
+    return rows.filter(
+      ({ seq }) => !undelivered.has(seq) && !held.has(seq) && !requests.isOpen(seq),
+    );
   }
 
   private remove(tx: Transaction, rows: Row[]): void {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { DAY, startRouter } from "../../test/support/router.js";
 import { verifyAudit } from "../store/audit-verify.js";
 
@@ -17,6 +17,28 @@ test("old rows go, undelivered mail stays, and the chain still verifies", async 
   expect([count("messages"), count("spent_ids")]).toEqual([8, 0]);
   expect(verifyAudit(records, [checkpoint])).toEqual({ ok: true, rows: 6 });
 });
+
+test.for(["age", "room"])(
+  "Promise 7: a suspended task resumes after pruning for %s",
+  async (why) => {
+    const { router, send, sendMany, listen, prune, pass } = startRouter({
+      megabytes: 1,
+      exchanges: 2,
+    });
+    const heard = listen("bob");
+    for (const id of ["one", "two", "held"]) await send("ada", { ...FILLER, id, task: "loop" });
+    if (why === "age") pass(31 * DAY);
+    await sendMany(300, "ada", FILLER);
+    await prune();
+    expect(router.log.sent("ada", "two")).toBeUndefined();
+    const [item = ""] = router.inbox.ids();
+    await router.inbox.answer(item, { choice: "resume" }, { name: "pat", role: "operator" });
+    await vi.waitFor(() => expect(heard.at(-1)).toMatchObject({ id: "held" }));
+    pass(31 * DAY);
+    await prune();
+    expect(router.log.sent("ada", "held")).toBeUndefined();
+  },
+);
 
 test("a clock that jumps to 1970, back, or far ahead prunes nothing", async () => {
   const { time, sendMany, listen, prune, count } = startRouter();

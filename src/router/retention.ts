@@ -1,6 +1,7 @@
 import type { Records } from "../identity/records.js";
 import { AuditRetention } from "../store/audit-retention.js";
 import { RetentionHorizon } from "../store/retention-horizon.js";
+import type { Inbox } from "./inbox.js";
 import type { LoopGuard } from "./loop-guard.js";
 import { MessageRetention } from "./message-retention.js";
 import type { OpenRequests } from "./open-requests.js";
@@ -9,6 +10,7 @@ import type { SpentIds } from "./spent-ids.js";
 interface Parts {
   records: Records;
   requests: OpenRequests;
+  inbox: Pick<Inbox, "heldMessages">;
   spentIds: SpentIds;
   loopGuard: Pick<LoopGuard, "prune">;
 }
