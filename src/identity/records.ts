@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import type { GatewayFolder } from "../config/paths.js";
 import { type Clock, systemClock } from "../protocol/clock.js";
 import { Refusal } from "../protocol/problem.js";
-import { Audit } from "../store/audit.js";
+import { Audit, auditHashAt } from "../store/audit.js";
 import { type Checkpoint, CheckpointSigner } from "../store/audit-checkpoint.js";
 import { Budgets } from "../store/budgets.js";
 import { readCheckpoint } from "../store/checkpoint-file.js";
@@ -11,8 +11,8 @@ import { Deliveries } from "../store/deliveries.js";
 import { explainDamage, openStore } from "../store/open-database.js";
 import { Quarantine } from "../store/quarantine.js";
 import { StopLatch } from "../store/stop-latch.js";
-import { Store } from "../store/store.js";
-import { Vault } from "../store/vault.js";
+import { type Reader, Store } from "../store/store.js";
+import { opensSessionKeys, Vault } from "../store/vault.js";
 import { Operators } from "./operators.js";
 import { Roles } from "./roles.js";
 import { Sessions } from "./sessions.js";
@@ -69,26 +69,36 @@ export function openRecords(
   clock: Clock = systemClock,
   megabytes?: number,
 ): Records {
-  if (!existsSync(folder.masterKey)) throw wrongKey(folder, "is missing");
-  const masterKey = readFileSync(folder.masterKey);
-  if (masterKey.length !== MASTER_KEY_BYTES) throw wrongKey(folder, "is damaged");
+  const masterKey = readMasterKey(folder);
   const store = openStore(folder.database);
   try {
-    const records = recordsOn(store, masterKey, clock, megabytes);
-    if (isOwnKey(records, folder)) return records;
-    throw wrongKey(folder, `does not open ${folder.database}: one of the two is another gateway's`);
+    requireOwnKey(folder, masterKey, store);
+    return recordsOn(store, masterKey, clock, megabytes);
   } catch (error) {
     store.close();
     throw explainDamage(folder.database, error);
   }
 }
 
+export function readMasterKey(folder: GatewayFolder): Buffer {
+  if (!existsSync(folder.masterKey)) throw wrongKey(folder, "is missing");
+  const masterKey = readFileSync(folder.masterKey);
+  if (masterKey.length !== MASTER_KEY_BYTES) throw wrongKey(folder, "is damaged");
+  return masterKey;
+}
+
+/** Refuses a master key that is not this database's. It only reads, and needs no migration. */
+export function requireOwnKey(folder: GatewayFolder, masterKey: Uint8Array, reader: Reader): void {
+  if (isOwnKey(folder, masterKey, reader)) return;
+  throw wrongKey(folder, `does not open ${folder.database}: one of the two is another gateway's`);
+}
+
 /**
  * A session's key that opens proves it. If none does, they may be the damaged part, or there may be
  * none. Then the audit checkpoint's signature decides, if the database has the row that it signs.
  */
-function isOwnKey({ vault, signer, audit }: Records, folder: GatewayFolder): boolean {
-  const opens = vault.opensSessionKeys();
+function isOwnKey(folder: GatewayFolder, masterKey: Uint8Array, reader: Reader): boolean {
+  const opens = opensSessionKeys(reader, masterKey);
   if (opens) return true;
   let checkpoint: Checkpoint;
   try {
@@ -96,8 +106,8 @@ function isOwnKey({ vault, signer, audit }: Records, folder: GatewayFolder): boo
   } catch {
     return opens ?? true;
   }
-  return audit.hashAt(checkpoint.seq) === checkpoint.hash
-    ? signer.signed(checkpoint)
+  return auditHashAt(reader, checkpoint.seq) === checkpoint.hash
+    ? new CheckpointSigner(masterKey).signed(checkpoint)
     : (opens ?? true);
 }
 

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import type { Clock } from "../protocol/clock.js";
-import type { Store, Transaction } from "./store.js";
+import type { Reader, Store, Transaction } from "./store.js";
 
 export interface AuditRow {
   seq: number;
@@ -48,7 +48,7 @@ export class Audit {
   }
 
   hashAt(seq: number): string | undefined {
-    return this.store.sql<string>("SELECT hash FROM audit WHERE seq = ?").pluck().get(seq);
+    return auditHashAt(this.store, seq);
   }
 
   /**
@@ -89,4 +89,8 @@ export class Audit {
     );
     this.last = { seq: row.seq, hash: rowHash };
   }
+}
+
+export function auditHashAt(reader: Reader, seq: number): string | undefined {
+  return reader.sql<string>("SELECT hash FROM audit WHERE seq = ?").pluck().get(seq);
 }

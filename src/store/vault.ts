@@ -1,7 +1,7 @@
 import { randomBytes, randomFillSync } from "node:crypto";
 import nacl from "tweetnacl";
 import { openTwoLayers, sealInTwoLayers } from "../protocol/two-layer-seal.js";
-import { isStoreError, type Store, type Transaction } from "./store.js";
+import { isStoreError, type Reader, type Store, type Transaction } from "./store.js";
 
 const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
 /** NaCl's own C interface, which tweetnacl exports without types. */
@@ -100,12 +100,6 @@ export class Vault {
     return plain && JSON.parse(plain.toString());
   }
 
-  /** Whether the master key opens any session's key. Undefined if there is none to try. */
-  opensSessionKeys(): boolean | undefined {
-    const wrapped = this.store.sql<Buffer>("SELECT wrapped FROM session_keys").pluck().all();
-    return wrapped.length === 0 ? undefined : wrapped.some((one) => this.unwrap(one));
-  }
-
   currentKey(session: string): SessionKey | undefined {
     return this.keys.newest.get(session);
   }
@@ -126,7 +120,7 @@ export class Vault {
       "SELECT * FROM session_keys ORDER BY id",
     );
     for (const { id, session, wrapped } of rows.all()) {
-      const key = this.unwrap(wrapped);
+      const key = unwrap(wrapped, this.master.key);
       if (key) {
         keys.byId.set(id, key);
         keys.newest.set(session, { id, key });
@@ -138,12 +132,6 @@ export class Vault {
     }
     this.cached = keys;
     return keys;
-  }
-
-  private unwrap(wrapped: Buffer): Uint8Array | null {
-    if (wrapped.length < HEADER_BYTES) return null;
-    const nonce = wrapped.subarray(KEY_ID_BYTES, HEADER_BYTES);
-    return nacl.secretbox.open(wrapped.subarray(HEADER_BYTES), nonce, this.master.key);
   }
 
   /** The same bytes as `nacl.secretbox`, which spends half of its time allocating. */
@@ -168,4 +156,16 @@ export class Vault {
     this.noncesUsed += nonceLength;
     return this.nonces.subarray(this.noncesUsed - nonceLength, this.noncesUsed);
   }
+}
+
+/** Whether the master key opens any session's key. Undefined if there is none to try. */
+export function opensSessionKeys(reader: Reader, masterKey: Uint8Array): boolean | undefined {
+  const wrapped = reader.sql<Buffer>("SELECT wrapped FROM session_keys").pluck().all();
+  return wrapped.length === 0 ? undefined : wrapped.some((one) => unwrap(one, masterKey));
+}
+
+function unwrap(wrapped: Buffer, masterKey: Uint8Array): Uint8Array | null {
+  if (wrapped.length < HEADER_BYTES) return null;
+  const nonce = wrapped.subarray(KEY_ID_BYTES, HEADER_BYTES);
+  return nacl.secretbox.open(wrapped.subarray(HEADER_BYTES), nonce, masterKey);
 }

@@ -112,6 +112,21 @@ describe("the gateway refuses to start, with the cause and the way back", () => 
     expect(Object.keys(zonesOf(folder))).toEqual(["stairs", "pond"]);
   });
 
+  test.for(Object.keys(DAMAGE).filter((cause) => /master.key|another/.test(cause)))(
+    "and doctor says the same: %s",
+    async (cause) => {
+      const folder = copy();
+      const gateway = Object.assign(new TestGateway(), { dir: folder.root });
+      onTestFinished(() => gateway.dispose());
+      DAMAGE[cause](folder);
+      const { code, stdout } = await gateway.cli(["doctor", "--json"]);
+      const keys = JSON.parse(stdout).findings.find(({ name }) => name === "keys");
+      expect([code, keys.ok]).toEqual([1, false]);
+      expect(() => openRecords(folder)).toThrow(keys.detail);
+      expect(keys.detail).toContain(cause);
+    },
+  );
+
   test("and no command makes a blank database in place of a lost one", async () => {
     const gateway = Object.assign(new TestGateway(), { dir: copy().root });
     onTestFinished(() => gateway.dispose());

@@ -4,11 +4,12 @@ import { type GatewayFolder, packagePath } from "../../config/paths.js";
 import type { Config } from "../../config/schema.js";
 import { HostMonitor } from "../../health/host-monitor.js";
 import { systemSensors } from "../../health/readings.js";
+import { readMasterKey, requireOwnKey } from "../../identity/records.js";
 import { systemClock } from "../../protocol/clock.js";
 import { type Finding, failed, passed, warned } from "../../protocol/finding.js";
 import { problemOf } from "../../protocol/problem.js";
 import type { HealthCheck, PublicState } from "../../protocol/status.js";
-import { openExisting } from "../../store/open-database.js";
+import { openExisting, readerOf } from "../../store/open-database.js";
 import { StopLatch } from "../../store/stop-latch.js";
 import type { Context } from "../command.js";
 import { call, NotRunning } from "../control.js";
@@ -40,8 +41,18 @@ async function attempt(name: string, fix: string, check: () => Finding[] | Promi
   }
 }
 
-function checkKeys({ root, keys, masterKey }: GatewayFolder): Finding[] {
-  if (statSync(masterKey).size !== 32) throw new Error(`${masterKey} is damaged`);
+/** A database that cannot be read is its own finding, and says nothing about the key. */
+function checkKeys(folder: GatewayFolder, isDatabaseWhole: boolean): Finding[] {
+  const { root, keys } = folder;
+  const masterKey = readMasterKey(folder);
+  if (isDatabaseWhole) {
+    const db = openExisting(folder.database);
+    try {
+      requireOwnKey(folder, masterKey, readerOf(db));
+    } finally {
+      db.close();
+    }
+  }
   const open = [root, keys].every((path) => statSync(path).mode & 0o001);
   const readable = readdirSync(keys).find((name) => statSync(join(keys, name)).mode & 0o004);
   return open && readable
@@ -133,9 +144,11 @@ export async function diagnose(context: Context): Promise<Finding[]> {
     return [failed("config", `${folder.config} does not exist`, fix)];
   }
   const restore = '"interlock restore" with a backup';
+  const database = await attempt("database", restore, () => checkDatabase(folder));
+  const isWhole = database.every(({ ok }) => ok);
   const stored = [
-    ...(await attempt("keys", restore, () => checkKeys(folder))),
-    ...(await attempt("database", restore, () => checkDatabase(folder))),
+    ...(await attempt("keys", restore, () => checkKeys(folder, isWhole))),
+    ...database,
     ...checkStop(folder),
   ];
   let config: Config;
