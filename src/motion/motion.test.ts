@@ -282,7 +282,7 @@ test("a tool that drives the base is not called while the arm sticks out", () =>
 });
 
 test("a step ends once the base is at rest, or should long have been", () => {
-  const { world, done, brake, pass, setStopped } = underWay();
+  const { world, done, brake, motion, pass, setStopped } = underWay();
   world.isRolling = true;
   pass(200);
   setStopped(true);
@@ -292,6 +292,7 @@ test("a step ends once the base is at rest, or should long have been", () => {
   pass(2000);
   expect(done.get(1)).toBe("stopped");
   expect(brake.standDown).toHaveBeenCalled();
+  expect(motion.report().held).toBeNull();
 });
 
 test("Promise 6: a stop ends the base and the arm, but not a read, and then it goes quiet", async () => {

@@ -22,6 +22,8 @@ import { RunningSteps } from "./running-steps.js";
 
 const STOPPED: Problem = { code: "stopped", reason: "the robot is stopped" };
 const CANCELLED: Problem = { code: "cancelled", reason: "it was cancelled" };
+/** A step that ended with one of these was not held back. */
+const BY_REQUEST = [STOPPED.code, CANCELLED.code];
 const HUB_ANSWER_MS = 2000;
 
 export interface MotionOptions {
@@ -64,7 +66,7 @@ export class Motion {
       ended: (id, { uses }, outcome) => {
         const problem = outcome.problem && this.explain(outcome.problem);
         if (uses === "base") {
-          this.lastProblem = problem ?? null;
+          this.lastProblem = problem && !BY_REQUEST.includes(problem.code) ? problem : null;
           motors.stepEnded(!problem);
         }
         // The hub must see the pose at rest before it starts the next step.

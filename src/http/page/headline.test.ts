@@ -16,7 +16,6 @@ test.each([
   [false, { watchOnly: true }, "unable", "robot.watchOnly"],
   [false, MOVING, "moving", "not at the gateway's command"],
   [false, { held: { code: "blocked", reason: "a post" } }, "held", "ended: a post"],
-  [false, { held: { code: "cancelled", reason: "let go" } }, "ready", "at rest"],
   [false, {}, "ready", "at rest"],
 ])("latched %s, with the robot %j: %s, %s", (stopped, changes, state, why) => {
   const robot = { state: changes && { ...AT_REST, ...changes } };

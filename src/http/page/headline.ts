@@ -1,6 +1,6 @@
 import type { Gateway } from "../../gateway/gateway.js";
 import { isZero } from "../../geometry/velocity.js";
-import { type Code, problemOf } from "../../protocol/problem.js";
+import { problemOf } from "../../protocol/problem.js";
 import type { TrackedRequest } from "./activity.js";
 
 /** What the robot is doing in a word, and why in one sentence. */
@@ -8,9 +8,6 @@ export interface Headline {
   state: "ready" | "moving" | "held" | "unable" | "stopping" | "stopped";
   why: string;
 }
-
-/** A motion that ended for one of these was not held back. */
-const BY_REQUEST: Code[] = ["cancelled", "stopped"];
 
 type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices">;
 
@@ -34,7 +31,7 @@ export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
     return { state: "unable", why: "robot.watchOnly is set, so nothing is sent to the robot" };
   }
   if (!state?.still) return { state: "moving", why: "it moves, but not at the gateway's command" };
-  if (state.held && !BY_REQUEST.includes(state.held.code)) {
+  if (state.held) {
     return { state: "held", why: `the last motion ended: ${state.held.reason}` };
   }
   const waiting = runs.filter(({ status }) => status.outcome === "awaiting_approval").length;
