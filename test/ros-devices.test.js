@@ -96,6 +96,14 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     await gateway.approve(await ada.approvalOf(id));
     return id;
   }
+
+  /** Resolves with the request's id once the robot has heard of it. */
+  async function underWay(name, args, event) {
+    const id = await approved(name, args);
+    const final = await Promise.race([robot.hears(event).then(() => undefined), ada.final(id)]);
+    if (final) throw new Error(`it ended before the robot heard of it: ${JSON.stringify(final)}`);
+    return id;
+  }
   const run = async (name, args) => ada.final(await approved(name, args));
 
   test("the arm gets every joint, timed within the limits from /robot_description", async () => {
@@ -123,8 +131,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
   });
 
   test("silent joint states cancel a move, and refuse the next and a stale read", async () => {
-    const id = await approved("arm_move", SLOWLY);
-    await robot.hears("trajectory");
+    const id = await underWay("arm_move", SLOWLY, "trajectory");
     await robot.set({ jointStates: false });
     await robot.hears("cancelled");
     expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "sensor_fault" });
@@ -153,8 +160,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
 
   test.each(moves)("stop cancels %s", async (name, args, event) => {
     await robot.set({ dock: "searches" });
-    const id = await approved(name, args);
-    await robot.hears(event);
+    const id = await underWay(name, args, event);
     expect(await ada.call("drive", { distance: 0.1 })).toMatchObject({ code: "device_busy" });
     await ada.call("stop");
     await robot.hears("cancelled");
@@ -163,8 +169,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
 
   test.each(moves)("a hardware stop cancels %s", async (name, args, event) => {
     await robot.set({ dock: "searches" });
-    const id = await approved(name, args);
-    await robot.hears(event);
+    const id = await underWay(name, args, event);
     await robot.set({ button: true });
     await robot.hears("cancelled");
     expect(await ada.final(id)).toMatchObject({ code: "stopped" });
@@ -180,8 +185,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     "Promise 5: %s to the %s process cancels %s",
     async (signal, victim, name, args, event) => {
       await robot.set({ dock: "searches" });
-      const id = await approved(name, args);
-      await robot.hears(event);
+      const id = await underWay(name, args, event);
       const pid = processesOf(gateway)[victim];
       process.kill(pid, signal);
       await robot.hears("cancelled");

@@ -45,7 +45,7 @@ const rows = (condition, { ours, echo }) =>
     value: percentile(ours, fraction),
     unit: "ms",
     peer: { name: "echo node", value: percentile(echo, fraction) },
-    target: { atMost: 2 },
+    target: { atMost: name === "p50" ? 1.2 : 2 },
   }));
 
 /** Keeps the model at work until `signal` aborts. */

@@ -61,5 +61,7 @@ export function isApart(a: Pose, b: Pose, metres: number, radians = metres): boo
 }
 
 export function distanceTo(from: { x: number; y: number }, point: Point): number {
-  return Math.sqrt((from.x - point[0]) ** 2 + (from.y - point[1]) ** 2);
+  const dx = from.x - point[0];
+  const dy = from.y - point[1];
+  return Math.sqrt(dx * dx + dy * dy);
 }

@@ -1,5 +1,5 @@
-import { contains } from "../../geometry/polygon.js";
-import { isApart, type Point, type Pose, toLocal } from "../../geometry/pose.js";
+import { contains, reachOf } from "../../geometry/polygon.js";
+import { distanceTo, isApart, type Point, type Pose, toLocal } from "../../geometry/pose.js";
 import type { BaseProfile } from "../../protocol/profile.js";
 import { type Scan, seesThrough } from "./scan.js";
 
@@ -22,7 +22,11 @@ export class KnownFreeSpace {
   /** Newest first. */
   views: View[] = [];
 
-  constructor(private readonly base: BaseProfile) {}
+  private readonly reach: number;
+
+  constructor(private readonly base: BaseProfile) {
+    this.reach = reachOf(base.footprint);
+  }
 
   add(view: View): void {
     const { seconds, distance } = this.base.memory;
@@ -38,7 +42,9 @@ export class KnownFreeSpace {
   has(point: Point): boolean {
     for (const { scan, pose } of this.views) {
       if (seesThrough(scan, point[0], point[1])) return true;
-      if (contains(this.base.footprint, toLocal(pose, point))) return true;
+      // Stryker disable next-line ConditionalExpression,EqualityOperator: a short cut for far points.
+      const mayBeUnder = distanceTo(pose, point) < this.reach;
+      if (mayBeUnder && contains(this.base.footprint, toLocal(pose, point))) return true;
     }
     return false;
   }

@@ -28,16 +28,13 @@ interface Sighting {
   /** When it was last seen, and from how many metres. */
   at: number;
   range: number;
-}
-
-interface Remembered extends Sighting {
   /** Only one scan had it, as with dust or a reflection. */
   isGhost: boolean;
 }
 
 /** The returns that a lidar can no longer see: behind it, hidden, or too close. In odometry. */
 export class ObstacleMemory {
-  private readonly cells = new Map<number, Remembered>();
+  private readonly cells = new Map<number, Sighting>();
   private readonly reach: number;
   /** The last scan that was added, and the returns of the one before it. */
   private last: { view: View; returns: readonly Point[] } | undefined;
@@ -54,18 +51,21 @@ export class ObstacleMemory {
   /** Keeps what earlier scans showed and this one cannot. `returns` are this scan's. */
   add(view: View, returns: readonly Point[]): void {
     const { cells, last } = this;
-    for (const [key, remembered] of cells) {
+    cells.forEach((remembered, key) => {
       const isOver = remembered.isGhost && view.at - remembered.at > GHOST_MS;
       if (isOver || !this.isHidden(remembered, view)) cells.delete(key);
-    }
+    });
     if (last) {
       const { at, scan } = last.view;
       for (const point of last.returns) {
-        const seen = { point, at, range: distanceTo(scan.origin, point) };
+        // Stryker disable next-line BooleanLiteral: it is set before it is read.
+        const seen = { point, at, range: distanceTo(scan.origin, point), isGhost: false };
         if (!this.isHidden(seen, view)) continue;
-        const isGhost = isInBlindZone(seen, view) && this.isUnconfirmed(point, last.returns);
+        seen.isGhost =
+          isInBlindZone(seen, distanceTo(view.scan.origin, point), view) &&
+          this.isUnconfirmed(point, last.returns);
         const key = cellKey(point[0], point[1], CELL);
-        if (!isGhost || !cells.has(key)) cells.set(key, { ...seen, isGhost });
+        if (!seen.isGhost || !cells.has(key)) cells.set(key, seen);
       }
     }
     this.returnsBefore = last?.returns;
@@ -77,16 +77,19 @@ export class ObstacleMemory {
     const { point, at } = seen;
     const { pose, scan } = view;
     const { footprint, memory } = this.base;
+    const fromBase = distanceTo(pose, point);
     // Further off, the free space around it is forgotten before the base can get there.
-    if (distanceTo(pose, point) > memory.distance + this.reach + scan.rangeMin) return false;
+    if (fromBase > memory.distance + this.reach + scan.rangeMin) return false;
     const { distance, shorter, longer, nearest } = beamsAround(scan, point[0], point[1]);
     // Beams that pass beside a shadow or a blind sector say nothing of a thin thing within it.
     const isReachedBy = (range: number) => nearest > BLIND && range > distance - RANGE_NOISE;
     // Too close to measure reads as no return, so there only a real return sees through it.
-    const isGone = isInBlindZone(seen, view)
+    const isGone = isInBlindZone(seen, distance, view)
       ? longer < Infinity && isReachedBy(shorter)
       : isReachedBy(longer) || view.at - at > memory.seconds * 1000;
-    return !isGone && !contains(footprint, toLocal(pose, point));
+    // Stryker disable next-line ConditionalExpression,EqualityOperator: a short cut for far points.
+    const mayBeUnder = fromBase < this.reach;
+    return !isGone && !(mayBeUnder && contains(footprint, toLocal(pose, point)));
   }
 
   /** Whether the scan before had nothing that this return could have been. */
@@ -98,7 +101,7 @@ export class ObstacleMemory {
 }
 
 /** Whether the point may now be too close to measure: it is very near, or nearer than last seen. */
-function isInBlindZone({ point, range }: Sighting, { scan }: View): boolean {
+function isInBlindZone({ range }: Sighting, distance: number, { scan }: View): boolean {
   const usual = Math.max(scan.rangeMin, USUAL_BLIND_ZONE) + VANISHING_BAND;
-  return distanceTo(scan.origin, point) < Math.max(usual, Math.min(range, LARGEST_BLIND_ZONE));
+  return distance < Math.max(usual, Math.min(range, LARGEST_BLIND_ZONE));
 }
