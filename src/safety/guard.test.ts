@@ -264,12 +264,6 @@ describe("Promise 4: the guard has the last word", () => {
       expect(rolling(arc, ahead(0.035))).toBeNull();
     });
 
-    test("and so must the turn that is left if it stops first", () => {
-      const spin = velocity(1, 3);
-      expect(rolling(spin, { points: [later(spin, 0.4, [-0.02, -0.265])] })).toEqual(OBSTACLE);
-      expect(rolling(spin, { points: [later(spin, 0.4, [-0.02, -0.3])] })).toBeNull();
-    });
-
     test("the same holds for a fence", () => {
       const polygon = box(0.65, -0.12, 0.7, -0.1).map((corner) => later(arc, 0.4, corner));
       const fences = [{ name: "the stairs", keepIn: false, polygon }];

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { testBase, velocity } from "../../test/support/base.js";
-import { ORIGIN, toLocal } from "../geometry/pose.js";
+import { compose, distanceTo, ORIGIN, toLocal, toWorld } from "../geometry/pose.js";
+import { advance } from "../geometry/velocity.js";
 import { Barriers, OBSTACLE } from "./barriers.js";
 import { Obstacles } from "./obstacles.js";
 import { OffArcCheck } from "./off-arc.js";
@@ -19,6 +20,25 @@ describe("Promise 4: a base that leaves its arc as it brakes", () => {
   test("must keep half its margin from what lies straight on", () => {
     expect(offArc.barrier(ARC, QUARTER, barriersAt([1, 1.72]))).toBe(OBSTACLE);
     expect(offArc.barrier(ARC, QUARTER, barriersAt([1, 1.73]))).toBeUndefined();
+  });
+
+  test("and from where its tail swings, if it stops rolling first", () => {
+    const spin = velocity(1, 3);
+    expect(offArc.barrier(spin, 0, barriersAt([-0.02, -0.265]))).toBe(OBSTACLE);
+    expect(offArc.barrier(spin, 0, barriersAt([-0.02, -0.3]))).toBeUndefined();
+  });
+
+  test.each([
+    ["at once", 0],
+    ["halfway through its reaction time", QUARTER / 2],
+  ])("runs wide of the bend if it brakes %s", (_, seconds) => {
+    const start = advance(ORIGIN, ARC, seconds);
+    const ahead = (metres) => barriersAt(toWorld(start, [metres, -0.1]));
+    expect(offArc.barrier(ARC, QUARTER, ahead(0.72))).toBe(OBSTACLE);
+    expect(offArc.barrier(ARC, QUARTER, ahead(0.73))).toBeUndefined();
+    const isOffPatch = (point) =>
+      distanceTo(compose(start, { x: 0.6, y: -0.1, yaw: 0 }), point) > 0.04;
+    expect(offArc.entersUnseen(ARC, QUARTER, isOffPatch)).toBe(true);
   });
 
   test("must have seen what lies straight on", () => {

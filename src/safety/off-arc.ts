@@ -9,10 +9,14 @@ import type { UnseenSpace } from "./unseen-space.js";
 /** A straight drive and a turn on the spot keep their course as they brake. */
 const isArc = (velocity: Velocity) => velocity.yaw !== 0 && speedOf(velocity) !== 0;
 
+const brakingStarts = (velocity: Velocity, reaction: number) =>
+  [0, reaction / 2, reaction].map((seconds) => advance(ORIGIN, velocity, seconds));
+
 /**
  * Most bases ramp their speed and their turn down separately, so they leave an arc as they brake.
- * This checks the two extremes, a straight stop and a turn on the spot, from where the base is once
- * it has followed its arc for `reaction` seconds.
+ * This checks the two extremes, a straight stop and a turn on the spot. The base may begin to brake
+ * at once or only after `reaction` seconds, and an early straight stop runs wide of the bend, so
+ * they are checked from the start, the middle and the end of that time.
  */
 export class OffArcCheck {
   constructor(
@@ -23,10 +27,14 @@ export class OffArcCheck {
   /** The barrier that it could meet. These are the extremes, so half of the margin is enough. */
   barrier(velocity: Velocity, reaction: number, barriers: Barriers): Problem | undefined {
     if (!isArc(velocity)) return undefined;
-    const fromThere = barriers.seenFrom(advance(ORIGIN, velocity, reaction));
-    return this.extremes(velocity)
-      .map(({ motion, seconds }) => fromThere.first(motion, seconds, this.base.margin / 2))
-      .find(({ time }) => time < Infinity)?.problem;
+    for (const start of brakingStarts(velocity, reaction)) {
+      const fromThere = barriers.seenFrom(start);
+      for (const { motion, seconds } of this.extremes(velocity)) {
+        const { time, problem } = fromThere.first(motion, seconds, this.base.margin / 2);
+        if (time < Infinity) return problem;
+      }
+    }
+    return undefined;
   }
 
   /** Whether it could get further into unseen space than its margin. */
@@ -36,12 +44,14 @@ export class OffArcCheck {
     isKnownFree: (point: Point) => boolean,
   ): boolean {
     if (!isArc(velocity)) return false;
-    const fromThere = transformFrom(advance(ORIGIN, velocity, reaction));
-    const isFree = (point: Point) => isKnownFree(fromThere(point));
-    return this.extremes(velocity).some(
-      ({ motion, seconds }) =>
-        this.unseen.timeToEnter(isFree, motion, seconds, this.base.margin) < Infinity,
-    );
+    return brakingStarts(velocity, reaction).some((start) => {
+      const fromThere = transformFrom(start);
+      const isFree = (point: Point) => isKnownFree(fromThere(point));
+      return this.extremes(velocity).some(
+        ({ motion, seconds }) =>
+          this.unseen.timeToEnter(isFree, motion, seconds, this.base.margin) < Infinity,
+      );
+    });
   }
 
   /** Each as a motion that covers its braking distance in `seconds`. */
