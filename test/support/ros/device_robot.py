@@ -44,7 +44,8 @@ node.get_logger().set_level(rclpy.logging.LoggingSeverity.ERROR)
 
 
 def say(event, **fields):
-    print(json.dumps(dict(event=event, **fields)), flush=True)
+    # One write, because print's two can be split by a line from the other thread.
+    os.write(1, f"{json.dumps(dict(event=event, **fields))}\n".encode())
 
 
 def stamped(message, frame=""):
