@@ -42,7 +42,8 @@ export function simulate(config: Config, { world, start, goal, timeout }: Trip):
   const { collisions, pose } = simulator;
   const reached = collisions === 0 && distanceBetween(pose, goal) <= config.base.goalTolerance;
   let problem: Problem = { code: "timeout", reason: `it was not there after ${timeout} s` };
-  if (typeof robot.ending === "object") problem = robot.ending;
+  // This is why the step ended, or what it still waited for when the time ran out.
+  problem = robot.motion.report().held ?? problem;
   if (collisions > 0) problem = { code: "blocked", reason: "it touched an obstacle" };
   const seconds = rounded(robot.now / 1000);
   return { reached, collisions, seconds, ...(reached ? {} : problem), trace };
