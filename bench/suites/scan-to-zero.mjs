@@ -14,7 +14,10 @@ const SPEED = 0.2;
 /** So that neither node is timed while the other is still at work. */
 const GAP_MS = 2;
 
-async function sample({ probe, setOff }, count) {
+/** The id of the drive that is running. */
+let drive;
+
+async function sample({ ada, probe, setOff }, count) {
   const times = { ours: [], echo: [] };
   let missed = 0;
   while (times.ours.length < count) {
@@ -23,7 +26,9 @@ async function sample({ probe, setOff }, count) {
     const moving = probe.next("ours motion");
     probe.sendScan("ours");
     if (!(await moving)) {
-      await setOff(500);
+      // After a hiccup the drive is only paused, and would keep the base busy.
+      if (drive) await ada.call("cancel", { request: drive });
+      drive = await setOff(500);
       continue;
     }
     const pair = {};
