@@ -3,7 +3,7 @@ import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
 import type { Role } from "../identity/roles.js";
 import { type Risk, risks, type Step } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
-import type { Bounds, Preview, Robot } from "../protocol/robot.js";
+import { type Bounds, POSE_TOLERANCE, type Preview, type Robot } from "../protocol/robot.js";
 import type { Place } from "../protocol/site.js";
 import type { Message } from "../router/message.js";
 import type { DeviceUse } from "./devices.js";
@@ -11,9 +11,6 @@ import { commonLimits, requestersOf, type Scope } from "./rights.js";
 import type { Layout, Site } from "./site.js";
 import type { Action, Tool } from "./tool.js";
 import type { Toolbox } from "./toolbox.js";
-
-/** How far the robot may be from the pose that a plan was previewed from, in metres and radians. */
-const POSE_TOLERANCE = 0.1;
 
 /** Steps that passed permission, schema and range, with every default filled in. */
 export interface Plan extends DeviceUse {
