@@ -16,6 +16,7 @@ const HUB_LAYERS = [
   ["identity"],
   ["store"],
   ["config"],
+  ["missions"],
   ["protocol"],
   ["geometry"],
 ].map((layer, depth, all) => layer.map((folder) => [folder, all.slice(depth + 1).flat()]));
@@ -34,7 +35,7 @@ allowed.hub.push("motion");
 allowed.gateway.push("safety");
 
 /** These do no I/O, so they need none of Node's modules but the one for hashes and signatures. */
-const PURE = ["protocol", "geometry", "safety", "navigation"];
+const PURE = ["protocol", "geometry", "safety", "navigation", "missions"];
 
 const partOf = (file) => file.split("/")[0].replace(/\.[jt]s$/, "");
 const faults = [];

@@ -26,6 +26,8 @@ export const codes = [
   "model_unavailable",
   "needs_clarification",
   "cannot_plan",
+  "mission_failed",
+  "limit_reached",
   "internal_error",
 ] as const;
 
