@@ -3,6 +3,7 @@ import { baseSchema } from "../../protocol/profile.js";
 import { byName, placeSchema, zoneSchema } from "../../protocol/site.js";
 
 const positive = z.number().positive();
+const share = z.number().min(0).max(1);
 
 const poseSchema = z
   .strictObject({ x: z.number(), y: z.number(), yaw: z.number() })
@@ -48,6 +49,15 @@ const simSchema = z.strictObject({
     .max(32)
     .default([])
     .describe("People, who step round the robot and never into it"),
+  battery: z
+    .strictObject({
+      start: share.default(1).describe("Its charge at the start, from 0 to 1"),
+      drainPerSecond: share.default(0.00002).describe("The share that it loses each second"),
+      drainPerMetre: share.default(0.0002).describe("What each metre costs on top of that"),
+      chargePerSecond: share.default(0.002).describe("What it gains at rest at `charging.place`"),
+      floor: share.optional().describe("It drains no lower; 0 with a charger, and 0.3 without"),
+    })
+    .prefault({}),
   lidar: z
     .strictObject({
       beams: z.int().min(8).max(8192).default(360).describe("Beams in one scan"),

@@ -18,6 +18,7 @@ import { type AnyTwistMessage, twistMessageOf, twistOf } from "./twist-topic.js"
 
 const TF = "tf2_msgs/msg/TFMessage";
 const BASE = "base_link";
+const BATTERY_EVERY_MS = 1000;
 
 /** The simulated base as a ROS node of its own. Like many real ones, it holds its last command. */
 export async function startSimNode(config: Config, rosArguments: string[], clock: Clock) {
@@ -35,6 +36,7 @@ export async function startSimNode(config: Config, rosArguments: string[], clock
   const tfStatic = ros.publisher(TF, "/tf_static", "latched");
   const odom = ros.publisher("nav_msgs/msg/Odometry", config.ros.odometry, "reliable");
   const map = ros.publisher("nav_msgs/msg/OccupancyGrid", config.ros.map, "latched");
+  const battery = ros.publisher("sensor_msgs/msg/BatteryState", config.ros.battery, "reliable");
   const lidars = new Map(
     Object.keys(config.base.lidars).map((name) => [
       name,
@@ -47,7 +49,13 @@ export async function startSimNode(config: Config, rosArguments: string[], clock
   );
 
   const mounted = new Set<string>();
+  let batterySentAt = -Infinity;
   simulator.start({
+    battery: (percentage) => {
+      if (clock.monotonic() - batterySentAt < BATTERY_EVERY_MS) return;
+      batterySentAt = clock.monotonic();
+      battery.publish({ header: header(BASE), percentage, present: true });
+    },
     localization: ({ odomInMap }) =>
       tf.publish({ transforms: [link(mapFrame, "odom", transformOf(odomInMap))] }),
     odometry: (odometry) => {

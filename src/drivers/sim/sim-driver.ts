@@ -5,6 +5,7 @@ import type { Clock } from "../../protocol/clock.js";
 import { simPeripherals } from "../devices/sim-peripherals.js";
 import type { Driver, Peripherals, Senses } from "../driver.js";
 import { readMapFile } from "../maps/map-file.js";
+import { SimBattery } from "./battery.js";
 import { type SimSenses, Simulator } from "./simulator.js";
 
 /** Seconds. A process that was frozen for longer finds the simulated world frozen too. */
@@ -15,20 +16,22 @@ export class SimDriver implements Driver {
   readonly peripherals: Peripherals;
   private readonly world;
   private readonly simulator: Simulator;
-  private senses: SimSenses | undefined;
+  private readonly battery: SimBattery;
+  private senses: (SimSenses & Pick<Senses, "battery">) | undefined;
   private sensedAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    config: Config,
+    config: Config & { charging?: { place?: string } },
     private readonly clock: Clock,
   ) {
     this.world = config.sim.worldFile === undefined ? undefined : readMapFile(config.sim.worldFile);
     this.simulator = new Simulator(config, this.world);
+    this.battery = new SimBattery(config.sim, config.places[config.charging?.place ?? ""]);
     this.peripherals = simPeripherals(config, clock);
   }
 
-  start(senses: SimSenses & Pick<Senses, "map">): void {
+  start(senses: SimSenses & Pick<Senses, "map" | "battery">): void {
     this.senses = senses;
     if (this.world) senses.map(this.world);
     this.sensedAt = this.clock.monotonic();
@@ -50,10 +53,14 @@ export class SimDriver implements Driver {
   }
 
   private sense(): void {
-    const { simulator, senses } = this;
+    const { simulator, battery, senses } = this;
     const at = this.clock.monotonic();
-    simulator.step(Math.min(LONGEST_STEP, (at - this.sensedAt) / 1000));
+    const seconds = Math.min(LONGEST_STEP, (at - this.sensedAt) / 1000);
+    simulator.step(seconds);
+    battery.follow(simulator.pose, seconds);
     this.sensedAt = at;
-    if (senses) simulator.sense(senses, at);
+    if (!senses) return;
+    senses.battery(battery.reading);
+    simulator.sense(senses, at);
   }
 }
