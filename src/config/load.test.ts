@@ -75,6 +75,23 @@ test("a mistake in --set is not blamed on the file, nor the file's on --set", ()
   expect(() => load(wrong, ["base.margin=0.1"])).toThrow(`${file}:${SPEED_LINE}: `);
 });
 
+test("an entry may be named like a key of users' data, and its file is still found", () => {
+  const entry = "{ description: A job, sourceFile: job.js, inputs: { aFile: { default: b } } }";
+  const { missions } = load(`${CLEAN}\nmissions:\n  query: ${entry}\n`);
+  expect(missions.query?.sourceFile).toBe(join(dir, "job.js"));
+});
+
+test.each([
+  ["{}", /missions.job.source: expected either source or sourceFile/],
+  ["{ source: a, sourceFile: b }", /expected either source or sourceFile/],
+  ["{ source: a, inputs: { n: { type: number, default: x } } }", /inputs.n.default: must be num/],
+  ["{ source: a, inputs: { n: { type: number, maximun: 3 } } }", /job.inputs: .*maximun/],
+  ["{ source: a, trigger: { agent: ada, session: ops } }", /expected schedule or events/],
+])("the named mission %s is refused", (entry, cause) => {
+  const job = entry.replace("{", "{ description: A job,");
+  expect(() => load(`${CLEAN}\nmissions:\n  job: ${job}\n`)).toThrow(cause);
+});
+
 test("a folder in place of the file is named", () => {
   expect(() => loadConfig(dir)).toThrow(`${dir}: a folder`);
 });

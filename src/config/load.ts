@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { isMap, isScalar, parse, visit } from "yaml";
+import { isMap, isPair, isScalar, parse, visit } from "yaml";
 import { Refusal } from "../protocol/problem.js";
 import { packagePath } from "./paths.js";
 import { type Config, configSchema } from "./schema.js";
@@ -18,7 +18,10 @@ const USERS_DATA = [
   "succeededIf",
   "args",
   "input",
+  "inputs",
 ];
+/** The user names the entries of these sections, and may choose one of the keys above. */
+const NAMED_ENTRIES = ["tools", "workflows", "missions"];
 const BUILTIN = "builtin:";
 
 /** `overrides` are the `key=value` texts of `--set`. */
@@ -70,9 +73,11 @@ function dropEmptySections({ document: { contents } }: YamlFile): void {
 /** Every key that ends in File or Dir holds a path. */
 function mapPaths({ document }: YamlFile, change: (path: string) => string): void {
   visit(document, {
-    Pair(_, { key, value }) {
-      const name = String(isScalar(key) ? key.value : key);
-      if (USERS_DATA.includes(name)) return visit.SKIP;
+    Pair(_, { key, value }, ancestors) {
+      const name = String(key);
+      const [section, ...deeper] = ancestors.filter(isPair);
+      const isEntry = deeper.length === 0 && NAMED_ENTRIES.includes(String(section?.key));
+      if (USERS_DATA.includes(name) && !isEntry) return visit.SKIP;
       if (/[a-z](File|Dir)$/.test(name) && isScalar(value) && typeof value.value === "string") {
         value.value = change(value.value);
       }

@@ -43,7 +43,7 @@ function* faultsOfTool(tool: OwnTool): Faults {
   }
 }
 
-function* faultsOfSchema(schema: OwnTool["schema"]): Faults {
+export function* faultsOfSchema(schema: OwnTool["schema"]): Faults {
   // Most commands and most configs need no ajv, and it takes a while to load.
   const { Ajv }: typeof import("ajv") = createRequire(import.meta.url)("ajv");
   const ajv = new Ajv({ ...AJV_OPTIONS, strictTypes: true, strictRequired: false });

@@ -3,6 +3,7 @@ import { baseSections } from "./sections/base.js";
 import { deviceSections } from "./sections/devices.js";
 import { hostSections } from "./sections/host.js";
 import { hubSections } from "./sections/hub.js";
+import { missionSections } from "./sections/missions.js";
 import { modelSections } from "./sections/model.js";
 import { networkSections } from "./sections/network.js";
 import { pageSections } from "./sections/page.js";
@@ -16,6 +17,7 @@ export const configSchema = z.strictObject({
   ...networkSections,
   ...pageSections,
   ...teamworkSections,
+  ...missionSections,
   ...hostSections,
   ...modelSections,
   ...hubSections,

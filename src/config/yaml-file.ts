@@ -1,5 +1,3 @@
-import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
 import {
   type Document,
   isCollection,
@@ -13,8 +11,8 @@ import {
 import type { z } from "zod";
 import { plainly } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
+import { readTextFile } from "./text-file.js";
 
-const MAX_YAML_BYTES = 256 * 1024;
 const MAX_DEPTH = 32;
 
 /** What looks right in an editor and is not, for the message about a line that has it. */
@@ -39,12 +37,7 @@ export class YamlFile {
   private readonly overridden: string[][] = [];
 
   constructor(readonly file: string) {
-    const stats = statSync(file);
-    if (stats.isDirectory()) throw this.refusal("a folder, not a YAML file");
-    if (stats.size > MAX_YAML_BYTES) throw this.refusal(`larger than ${MAX_YAML_BYTES} bytes`);
-    const bytes = readFileSync(file);
-    if (!isUtf8(bytes) || bytes.includes(0)) throw this.refusal("not UTF-8 text; save it as UTF-8");
-    this.text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+    this.text = readTextFile(file, "YAML");
     // The parser's own check for repeated keys takes quadratic time.
     const options = { lineCounter: this.lines, prettyErrors: false, uniqueKeys: false };
     this.document = parseDocument(this.text, options);

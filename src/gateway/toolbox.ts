@@ -48,7 +48,7 @@ export class Toolbox {
     if (!fault) return;
     throw new Refusal(
       shape ? "invalid_args" : "out_of_range",
-      `${fault.where}: ${words(fault.error)}`,
+      `${fault.where}: ${faultInWords(fault.error)}`,
     );
   }
 
@@ -81,8 +81,11 @@ function mayUse({ tools }: Role, tool: Tool): boolean {
   return tool.forEveryone === true || tools.includes(tool.name) || tools.includes("*");
 }
 
-function words({ instancePath, message, params }: ErrorObject): string {
-  if (params.additionalProperty) return `unknown argument "${params.additionalProperty}"`;
+export function faultInWords(
+  { instancePath, message, params }: ErrorObject,
+  noun: "argument" | "input" = "argument",
+): string {
+  if (params.additionalProperty) return `unknown ${noun} "${params.additionalProperty}"`;
   const allowed = params.allowedValues ? ` (${params.allowedValues.join(", ")})` : "";
-  return `${instancePath.slice(1).replaceAll("/", ".") || "args"} ${message}${allowed}`;
+  return `${instancePath.slice(1).replaceAll("/", ".") || (noun === "input" ? "inputs" : "args")} ${message}${allowed}`;
 }

@@ -27,17 +27,28 @@ const modelAgent = z.strictObject({
   maxTokens: z.int().min(16).default(512).describe("The longest output"),
 });
 
+/** When a trigger fires, whether it starts a workflow or a mission. */
+export const occasionFields = {
+  schedule: z.string().optional().describe("A cron pattern"),
+  timezone: z.string().optional().describe("Of the schedule; by default the box's"),
+  events: z.array(z.string()).default([]).describe("Robot events, such as obstacle"),
+};
+export type Occasions = z.output<z.ZodObject<typeof occasionFields>>;
+
+export const hasOccasion = [
+  ({ schedule, events }: Occasions) => schedule || events.length > 0,
+  "expected schedule or events",
+] as const;
+
 const trigger = z
   .strictObject({
     session: nameSchema.describe("Where the task runs"),
     owner: z.string().min(1).max(64).describe("The person that it runs for"),
     tools: names.default([]).describe("The tools that the task may use"),
-    schedule: z.string().optional().describe("A cron pattern"),
-    timezone: z.string().optional().describe("Of the schedule; by default the box's"),
-    events: z.array(z.string()).default([]).describe("Robot events, such as obstacle"),
+    ...occasionFields,
     input: z.record(z.string(), z.unknown()).default({}).describe("The task's input"),
   })
-  .refine(({ schedule, events }) => schedule || events.length > 0, "expected schedule or events");
+  .refine(...hasOccasion);
 
 const workflow = z.strictObject({
   definitionFile: z.string().describe("The workflow's YAML file"),
