@@ -1,0 +1,28 @@
+/** The stated limits of the language. docs/mission-language.md lists them. */
+
+export const MAX_SOURCE_BYTES = 32 * 1024;
+/** Statements and expressions inside one another. Each link of `a + b + c` or `else if` is a level. */
+export const MAX_NESTING = 100;
+export const MAX_VARIABLES = 500;
+
+/**
+ * For a whole run. Whatever takes memory costs an instruction for every 32 bytes or so, which
+ * makes this the bound on a mission's own memory too.
+ */
+export const MAX_INSTRUCTIONS = 1_000_000;
+/** Characters in a string that the mission makes. */
+export const MAX_TEXT = 65_536;
+/** Items in a list, or fields in an object, that the mission makes. */
+export const MAX_ITEMS = 4096;
+/** Characters in the name of a field. */
+export const MAX_KEY = 1024;
+/** The inputs and all results of one run together, as they lie in memory. */
+export const MAX_RECEIVED_BYTES = 64 * 1024 * 1024;
+/** Levels of the inputs, of a result, or of what `JSON.parse` reads. */
+export const MAX_RECEIVED_DEPTH = 64;
+
+/** As JSON: the return value, one call's arguments, or the variables of a mission that failed. */
+export const MAX_VALUE_BYTES = 128 * 1024;
+export const MAX_VALUE_DEPTH = 24;
+/** As JSON: the arguments of all flat steps together. */
+export const MAX_STEPS_BYTES = 256 * 1024;
