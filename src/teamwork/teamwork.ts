@@ -12,8 +12,9 @@ import { hostContext } from "./context/context.js";
 import { Documents } from "./documents/documents.js";
 import { addChoices } from "./negotiation/choices.js";
 import { Negotiations } from "./negotiation/negotiations.js";
+import type { Trigger } from "./triggers/trigger.js";
+import { workflowTrigger } from "./triggers/workflow-trigger.js";
 import { loadWorkflows } from "./workflows/load.js";
-import { Trigger } from "./workflows/triggers.js";
 import { Workflows } from "./workflows/workflows.js";
 
 const PRUNE_EVERY_MS = 3_600_000;
@@ -69,7 +70,7 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
     // After the services, so that an agent cannot take one's name.
     this.agents = new ModelAgents(config.agents, router, gateway.toolbox, models);
     this.triggers = Object.entries(config.workflows).flatMap(([name, { trigger }]) =>
-      trigger ? new Trigger(name, trigger, router, this.workflows) : [],
+      trigger ? workflowTrigger(name, trigger, router, this.workflows) : [],
     );
   }
 

@@ -39,10 +39,10 @@ export const register: Register = (program) => {
       const config = await context.config();
       const { readRecords } = await import("../records.js");
       const { loadWorkflows } = await import("../../teamwork/workflows/load.js");
-      const { runSchedule } = await import("../../teamwork/workflows/triggers.js");
+      const { runSchedule } = await import("../../teamwork/triggers/trigger.js");
       const loaded = await readRecords(context.folder, (records) => loadWorkflows(config, records));
       for (const [name, { trigger }] of Object.entries(config.workflows)) {
-        if (trigger) await runSchedule(name, trigger);
+        if (trigger) await runSchedule(`workflows.${name}.trigger`, trigger);
       }
       const all = [...loaded.values()].map((one) => ({ ...one, stages: [...one.stages.values()] }));
       const lines = all.map(
