@@ -53,3 +53,23 @@ test("a file as Windows saves it gives the same source, or a message with the ca
     /^missions.round.sourceFile: .*lost.js does not exist/,
   );
 });
+
+test("a fault in a source names the mission, the file and the line", () => {
+  const missions = fromFile("observe();\r\ngauge();\r\n");
+  missions.requireValid(["observe", "gauge"]);
+  expect(() => missions.requireValid(["observe"])).toThrow(
+    `missions.round.sourceFile: ${sourceFile}: line 2, column 1: `,
+  );
+});
+
+test("a trigger must give every input on each of its occasions", () => {
+  const check = (trigger) => () =>
+    named({
+      source: "return inputs",
+      inputs: { event: { type: "string" } },
+      trigger: { agent: "ada", session: "ops", events: ["fault"], ...trigger },
+    }).requireValid([]);
+  check({})();
+  expect(check({ schedule: "0 2 * * *" })).toThrow(/^missions.round.trigger.inputs: .*'event'/);
+  expect(check({ inputs: { room: 1 } })).toThrow('unknown input "room"');
+});

@@ -1,8 +1,13 @@
 import { Ajv, type ValidateFunction } from "ajv";
 import { AJV_OPTIONS } from "../config/own-tool-checks.js";
 import type { Config } from "../config/schema.js";
-import { inputsSchemaOf, type MissionConfig } from "../config/sections/missions.js";
+import {
+  inputsSchemaOf,
+  type MissionConfig,
+  triggeredInputs,
+} from "../config/sections/missions.js";
 import { readTextFile } from "../config/text-file.js";
+import { parseMission } from "../missions/parse.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import type { JsonSchema } from "./tool.js";
 import { faultInWords } from "./toolbox.js";
@@ -41,6 +46,20 @@ export class NamedMissions {
     return { source, inputs };
   }
 
+  /** Refuses a mission that could not run, so that the fault shows at the start and not at night. */
+  requireValid(tools: readonly string[]): void {
+    for (const [name, mission] of this.missions) {
+      const { source, sourceFile, trigger } = mission;
+      const where = sourceFile === undefined ? "source" : `sourceFile: ${sourceFile}`;
+      blaming(`missions.${name}.${where}`, () => parseMission(source, tools));
+      const events = [...(trigger?.schedule ? [undefined] : []), ...(trigger?.events ?? [])];
+      for (const event of events) {
+        const inputs = triggeredInputs(mission, event);
+        blaming(`missions.${name}.trigger.inputs`, () => this.resolve(name, inputs));
+      }
+    }
+  }
+
   describe(): { name: string; description: string; inputs: JsonSchema }[] {
     return [...this.missions].map(([name, mission]) => ({
       name,
@@ -51,9 +70,15 @@ export class NamedMissions {
 }
 
 function sourceOf(name: string, { source = "", sourceFile }: MissionConfig): string {
+  if (sourceFile === undefined) return source;
+  return blaming(`missions.${name}.sourceFile`, () => readTextFile(sourceFile, "mission"));
+}
+
+/** Puts the config's key before whatever goes wrong. */
+function blaming<T>(key: string, attempt: () => T): T {
   try {
-    return sourceFile === undefined ? source : readTextFile(sourceFile, "mission");
+    return attempt();
   } catch (error) {
-    throw new Refusal("invalid_args", `missions.${name}.sourceFile: ${problemOf(error).reason}`);
+    throw new Refusal("invalid_args", `${key}: ${problemOf(error).reason}`);
   }
 }

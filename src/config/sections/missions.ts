@@ -39,6 +39,11 @@ export function inputsSchemaOf({ inputs }: Pick<MissionConfig, "inputs">) {
   };
 }
 
+/** The inputs of a triggered run. A mission that declares the input `event` is told which it was. */
+export function triggeredInputs({ inputs, trigger }: MissionConfig, event: string | undefined) {
+  return { ...trigger?.inputs, ...(event !== undefined && inputs.event && { event }) };
+}
+
 const mission = declaration.superRefine((declared, context) => {
   const fault = (path: string, message: string) =>
     context.addIssue({ code: "custom", path: path.split("."), message });
