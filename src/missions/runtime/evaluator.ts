@@ -4,7 +4,9 @@ import {
   type Expression,
   type ExpressionOf,
   type Item,
+  isLink,
   isLogical,
+  type Link,
   type Target,
 } from "../syntax/tree.js";
 import { iterate } from "./callback-methods.js";
@@ -30,9 +32,6 @@ import {
 
 /** What a link of a chain gives once a `?.` has met null or undefined. */
 const SKIPPED = Symbol("skipped");
-type Link = ExpressionOf<"member" | "method" | "iterate">;
-const isLink = (node: Expression): node is Link =>
-  node.kind === "member" || node.kind === "method" || node.kind === "iterate";
 
 export abstract class Evaluator {
   readonly meter = new Meter();

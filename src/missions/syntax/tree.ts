@@ -81,6 +81,11 @@ export type Expression = { line: number } & (
 );
 export type ExpressionOf<Kind> = Extract<Expression, { kind: Kind }>;
 
+/** One step of `a.b.c()`. */
+export type Link = ExpressionOf<"member" | "method" | "iterate">;
+export const isLink = (node: Expression): node is Link =>
+  node.kind === "member" || node.kind === "method" || node.kind === "iterate";
+
 export type Reference = ExpressionOf<"variable" | "member">;
 
 /** What a value can be assigned to. */

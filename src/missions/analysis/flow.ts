@@ -1,0 +1,191 @@
+/** Follows all paths through a mission at once: it forks at a branch, and joins them after it. */
+import { Meter } from "../runtime/meter.js";
+import { opened, type Possible, UNDEFINED, union } from "./possible.js";
+import { joinShapes, type Shape, weightOf } from "./shapes.js";
+import { joinProgress, type Progress, type Tally } from "./tally.js";
+
+/** All that may hold at one point of the mission. */
+export interface State {
+  /** False after a jump or a sure mistake. */
+  reached: boolean;
+  values: (Possible | undefined)[];
+  shapes: (Shape | undefined)[];
+  progress: Progress;
+}
+
+export type JumpKind = "break" | "continue" | "return" | "throw";
+
+/** Steps of work for one analysis, which is a few milliseconds. */
+const FUEL = 20_000;
+/** The part of the fuel that is left which one loop may use to find its length. */
+const UNROLLING_SHARE = 0.7;
+/** Rounds of a loop of unknown length, after which whatever still changes may be anything. */
+const PRECISE_ROUNDS = 3;
+
+/** Rounds in a row that decide nothing, after which a loop is taken to be of unknown length. */
+const BLIND_ROUNDS = 64;
+
+export class OutOfFuel extends Error {}
+
+function widened(a: Possible, b: Possible): Possible {
+  const both = union(a, b);
+  return both === a ? a : opened(both);
+}
+
+export class Flow {
+  readonly meter = new Meter();
+  state: State;
+  /** The paths that have jumped, and wait for where they land. */
+  jumps: Partial<Record<JumpKind, State>> = {};
+  /** Whether there has been only one path so far. */
+  isSure = true;
+  /** How many `try`s, and how many loops of unknown length, are around this point. */
+  tries = 0;
+  unknownLoops = 0;
+  /** How many tests have had a known answer. */
+  private decisions = 0;
+  private readonly uncountable = new Set<object>();
+
+  constructor(private readonly tally: Pick<Tally, "start" | "peak">) {
+    this.state = { reached: true, values: [], shapes: [], progress: tally.start };
+  }
+
+  spend(steps: number): void {
+    this.meter.spent += steps;
+    if (this.meter.spent > FUEL) throw new OutOfFuel();
+  }
+
+  copy(state = this.state): State {
+    this.spend(2 + (state.values.length + state.shapes.length) / 64);
+    return { ...state, values: state.values.slice(), shapes: state.shapes.slice() };
+  }
+
+  /** Adds the paths of `other` to `state`, and says whether any value gained by it. */
+  private absorb(state: State, other: State | undefined, merge = union): boolean {
+    if (!other?.reached) return false;
+    if (!state.reached) {
+      Object.assign(state, this.copy(other));
+      return true;
+    }
+    const { values, shapes } = state;
+    this.spend(
+      3 + other.progress.calls.size / 2 + (other.values.length + other.shapes.length) / 32,
+    );
+    let changed = false;
+    for (let slot = 0; slot < Math.max(values.length, other.values.length); slot++) {
+      const [ours = UNDEFINED, theirs = UNDEFINED] = [values[slot], other.values[slot]];
+      if (ours === theirs) continue;
+      this.spend(2 + (ours.options.length + theirs.options.length) / 8);
+      values[slot] = merge(ours, theirs);
+      changed ||= values[slot] !== ours;
+    }
+    for (let cell = 0; cell < other.shapes.length; cell++) {
+      const [ours, theirs] = [shapes[cell], other.shapes[cell]];
+      if (!theirs || ours === theirs) continue;
+      if (ours) this.spend(3 + 4 * (weightOf(ours) + weightOf(theirs)));
+      const both = ours ? joinShapes(ours, theirs, merge) : theirs;
+      const grows =
+        merge === widened && both.kind === "list" && ours?.kind === "list" && both.most > ours.most;
+      shapes[cell] = grows ? { ...both, most: Number.POSITIVE_INFINITY } : both;
+      changed ||= both !== ours;
+    }
+    state.progress = joinProgress(state.progress, other.progress);
+    return changed;
+  }
+
+  join(other: State | undefined): void {
+    this.absorb(this.state, other);
+  }
+
+  /** Follows `yes` and `no`, or only the one that `holds` picks. */
+  branch<T>(holds: boolean | undefined, yes: () => T, no: () => T): T[] {
+    if (holds !== undefined) {
+      this.decisions++;
+      return [holds ? yes() : no()];
+    }
+    this.isSure = false;
+    const before = this.copy();
+    const first = yes();
+    const afterYes = this.state;
+    this.state = before;
+    const second = no();
+    this.join(afterYes);
+    return [first, second];
+  }
+
+  /** With `holds` undefined, the path both jumps and goes on. */
+  jumpIf(holds: boolean | undefined, kind: JumpKind): void {
+    if (holds === false) this.decisions++;
+    if (holds === false || !this.state.reached) return;
+    if (holds === undefined) this.isSure = false;
+    const waiting = this.jumps[kind];
+    if (waiting) this.absorb(waiting, this.state);
+    else this.jumps[kind] = this.copy();
+    if (holds) this.state.reached = false;
+  }
+
+  /** Outside a `try`, a throw ends the mission, and what it has done so far is already counted. */
+  mayThrow(): void {
+    if (this.tries > 0) this.jumpIf(undefined, "throw");
+  }
+
+  /** Follows `body`, whose jumps of this kind land at its end. */
+  landing(kind: JumpKind, body: () => void): void {
+    const outer = this.jumps[kind];
+    this.jumps[kind] = undefined;
+    body();
+    this.join(this.jumps[kind]);
+    this.jumps[kind] = outer;
+  }
+
+  /**
+   * Follows a loop, which `round` leaves by a "break". It is unrolled if it ends soon enough. If
+   * not, `round` is given no index, and is repeated until it shows nothing new.
+   */
+  loop(node: object, round: (index: number | undefined) => void, mayBeCounted = true): void {
+    this.landing("break", () => {
+      if (mayBeCounted && !this.uncountable.has(node) && this.unroll(node, round)) return;
+      this.settle(round);
+    });
+  }
+
+  private unroll(node: object, round: (index: number) => void): boolean {
+    const entry = this.copy();
+    const jumps = Object.entries(this.jumps).map(([kind, state]) => [
+      kind,
+      state && this.copy(state),
+    ]);
+    const { peak } = this.tally;
+    const enough = this.meter.spent + (FUEL - this.meter.spent) * UNROLLING_SHARE;
+    for (let index = 0, blind = 0; this.state.reached; index++) {
+      this.spend(1);
+      if (this.meter.spent > enough || blind > BLIND_ROUNDS) {
+        this.uncountable.add(node);
+        this.tally.peak = peak;
+        this.state = entry;
+        this.jumps = Object.fromEntries(jumps);
+        return false;
+      }
+      const { decisions } = this;
+      round(index);
+      blind = this.decisions > decisions ? 0 : blind + 1;
+    }
+    return true;
+  }
+
+  /** For a loop whose length cannot be known. Its exits are "break" jumps. */
+  settle(round: (index: undefined) => void): void {
+    this.isSure = false;
+    this.unknownLoops++;
+    const head = this.state;
+    const progress = { ...head.progress, lastAt: undefined };
+    for (let rounds = 0, changed = true; changed; rounds++) {
+      head.progress = progress;
+      this.state = this.copy(head);
+      round(undefined);
+      changed = this.absorb(head, this.state, rounds < PRECISE_ROUNDS ? union : widened);
+    }
+    this.state.reached = false;
+    this.unknownLoops--;
+  }
+}
