@@ -64,6 +64,18 @@ export abstract class ExpressionAnalysis {
     return flow.state.reached ? value : NOTHING;
   }
 
+  /** Whether a test holds. `unknown && false` may be many values, but each of them is false. */
+  protected holds(node: Expression): boolean | undefined {
+    if (node.kind !== "logical" || node.operator === "??") return decide(this.evaluate(node));
+    const [isOr, left] = [node.operator === "||", this.holds(node.left)];
+    const answers = this.flow.branch(
+      left === undefined ? undefined : left === isOr,
+      () => isOr,
+      () => this.holds(node.right),
+    );
+    return answers.every((answer) => answer === answers[0]) ? answers[0] : undefined;
+  }
+
   private valueOf(node: Expression): Possible {
     const { flow, heap } = this;
     switch (node.kind) {
@@ -102,7 +114,7 @@ export abstract class ExpressionAnalysis {
       case "conditional":
         return unionOf(
           flow.branch(
-            decide(this.evaluate(node.test)),
+            this.holds(node.test),
             () => this.evaluate(node.yes),
             () => this.evaluate(node.no),
           ),

@@ -38,8 +38,6 @@ import {
 } from "./shapes.js";
 import { type Conditions, joinProgress, type Tally } from "./tally.js";
 
-const isFalse = (option: unknown) => !option;
-
 export class ProgramAnalysis extends ExpressionAnalysis {
   readonly certain: Step[] = [];
   /** What the callback that is being followed may return. */
@@ -183,7 +181,7 @@ export class ProgramAnalysis extends ExpressionAnalysis {
         break;
       case "if":
         flow.branch(
-          decide(this.evaluate(node.test)),
+          this.holds(node.test),
           () => this.statement(node.yes),
           () => this.statement(node.no),
         );
@@ -220,7 +218,9 @@ export class ProgramAnalysis extends ExpressionAnalysis {
     const { flow } = this;
     const isEndless = !node.test || (node.test.kind === "literal" && node.test.value === true);
     const test = () => {
-      if (node.test && !isEndless) flow.jumpIf(decide(this.evaluate(node.test), isFalse), "break");
+      if (!node.test || isEndless) return;
+      const holds = this.holds(node.test);
+      flow.jumpIf(holds === undefined ? undefined : !holds, "break");
     };
     this.statement(node.start);
     flow.loop(node, () => {
