@@ -69,7 +69,6 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
 
   const router = new Router(records, config.limits);
   onStop(() => router.mailboxes.clearAcknowledged());
-  const housekeeping = new Housekeeping({ ...options, router });
   router.on("fault", (agent, error) => log.error({ agent, err: error }, "an agent failed"));
   const stopSwitch = new StopSwitch(new StopLatch(folder.stopLatch), robot, records);
   stopSwitch.on("fault", (error) => log.error({ err: error }, "the stop could not be saved"));
@@ -81,6 +80,8 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   );
   const gateway = new Gateway(config, router, robot, stopSwitch);
   addDeviceTools(gateway, config);
+  gateway.named.requireValid(gateway.toolbox.names());
+  const housekeeping = new Housekeeping({ ...options, router, others: [gateway.missionLog] });
   for (const reason of gateway.site.faults())
     log.warn({ reason }, "a saved place or zone is faulty");
   const entrance = new Entrance(router, {
@@ -106,6 +107,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
 
   await robot.start();
   models.start();
+  await gateway.recover();
   router.recover();
   await teamwork.start();
   onStop(() => teamwork.stop());

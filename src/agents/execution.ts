@@ -19,5 +19,6 @@ export function hostExecution(router: Router): void {
       );
       port.answer(goal, result);
     },
+    { relay: true },
   );
 }

@@ -5,6 +5,7 @@ import {
   type Description,
   failed,
   hasField,
+  missionGoalSchema,
   type Progress,
   type Result,
   refused,
@@ -59,6 +60,7 @@ export class Planning {
         tools: ["*"],
       },
       (message) => this.pursue(message),
+      { relay: true },
     );
   }
 
@@ -72,21 +74,26 @@ export class Planning {
   private async pursue(goal: Received): Promise<void> {
     if (!isRequest(goal)) return;
     const sentAt = keepAge(goal.sentAt, this.router.records.clock);
-    const execute: Execute = (steps, words, onRunning) => {
+    const passOn = (body: object, onRunning?: (draft: Running) => void) => {
       goal.signal.throwIfAborted();
       return this.port.request(
-        { to: "execution", type: "goal", body: { steps, words }, sentAt: sentAt(), cause: goal },
+        { to: "execution", type: "goal", body, sentAt: sentAt(), cause: goal },
         (progress) => {
           if ((progress as Progress).outcome === "running") onRunning?.(progress as Running);
           this.port.report(goal, progress as Progress);
         },
       );
     };
-    // Steps that the requester spelt out are run as they are, or not at all.
-    const result = hasField(goal.body, "steps")
-      ? execute(parseOrRefuse(stepsBodySchema, goal.body, "invalid_args").steps)
-      : this.follow(goal, parseOrRefuse(textBodySchema, goal.body, "invalid_args").text, execute);
-    this.port.answer(goal, await result);
+    // What the requester spelt out is run as it is, or not at all.
+    if (hasField(goal.body, "steps") || hasField(goal.body, "mission")) {
+      const schema = hasField(goal.body, "steps") ? stepsBodySchema : missionGoalSchema;
+      const body = parseOrRefuse<object>(schema, goal.body, "invalid_args");
+      return this.port.answer(goal, await passOn(body));
+    }
+    const { text, queue } = parseOrRefuse(textBodySchema, goal.body, "invalid_args");
+    const execute: Execute = (steps, words, onRunning) =>
+      passOn({ steps, words, queue }, onRunning);
+    this.port.answer(goal, await this.follow(goal, text, execute));
   }
 
   private async follow(goal: Received, text: string, execute: Execute): Promise<Result> {

@@ -3,6 +3,7 @@ import { baseSections } from "./sections/base.js";
 import { deviceSections } from "./sections/devices.js";
 import { hostSections } from "./sections/host.js";
 import { hubSections } from "./sections/hub.js";
+import { jobSections } from "./sections/jobs.js";
 import { missionSections } from "./sections/missions.js";
 import { modelSections } from "./sections/model.js";
 import { networkSections } from "./sections/network.js";
@@ -10,17 +11,32 @@ import { pageSections } from "./sections/page.js";
 import { robotSections } from "./sections/robot.js";
 import { teamworkSections } from "./sections/teamwork.js";
 
-export const configSchema = z.strictObject({
-  ...robotSections,
-  ...baseSections,
-  ...deviceSections,
-  ...networkSections,
-  ...pageSections,
-  ...teamworkSections,
-  ...missionSections,
-  ...hostSections,
-  ...modelSections,
-  ...hubSections,
-});
+export const configSchema = z
+  .strictObject({
+    ...robotSections,
+    ...baseSections,
+    ...deviceSections,
+    ...networkSections,
+    ...pageSections,
+    ...teamworkSections,
+    ...missionSections,
+    ...hostSections,
+    ...modelSections,
+    ...jobSections,
+    ...hubSections,
+  })
+  .superRefine(({ charging, places }, context) => {
+    if (!charging || Object.hasOwn(places, charging.place)) return;
+    const message = `"${charging.place}" is not one of the config's places`;
+    context.addIssue({ code: "custom", path: ["charging", "place"], message });
+  })
+  .overwrite((config) => {
+    // A nearly flat battery allows only a trip home, so the charger must count as home.
+    const { homes } = config.base.battery;
+    if (config.charging && !homes.includes(config.charging.place)) {
+      config.base.battery.homes = [...homes, config.charging.place];
+    }
+    return config;
+  });
 
 export type Config = z.output<typeof configSchema>;

@@ -14,8 +14,10 @@ export interface Ask {
   words?: string;
   plan: PreviewedPlan;
   notes: ApprovalNotes;
-  /** On the monotonic clock. */
-  deadline: number;
+  /** Beside those of the plan's tools and its preview. */
+  warnings: string[];
+  /** On the monotonic clock. It moves while the request waits in the queue. */
+  deadline(): number;
   /** Throws a Refusal if a signature cannot be taken now. */
   requireCurrent(): void;
   /** Both run inside the transaction that records the decision. */
@@ -158,7 +160,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [k
 
   private card(id: string, pending: Pending): ApprovalCard {
     const { request, words, plan, notes, deadline, signed } = pending;
-    const warnings = plan.actions.flatMap(({ warning }) => warning ?? []);
+    const warnings = [...pending.warnings, ...plan.tools.flatMap(({ warning }) => warning ?? [])];
     return {
       id,
       key: keyOf(pending),
@@ -167,6 +169,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [k
       task: request.task,
       words,
       steps: plan.steps.map((step, i) => ({ ...step, summary: plan.actions[i]?.summary ?? "" })),
+      mission: plan.mission,
       risk: plan.risk,
       from: plan.preview?.from,
       path: plan.preview?.path ?? [],
@@ -175,7 +178,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [k
       needed: needed(plan),
       owners: plan.owners,
       signed,
-      secondsLeft: Math.max(0, (deadline - this.records.clock.monotonic()) / 1000),
+      secondsLeft: Math.max(0, (deadline() - this.records.clock.monotonic()) / 1000),
     };
   }
 }

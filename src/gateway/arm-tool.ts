@@ -16,6 +16,8 @@ export function armTool(arm: ArmConfig, robot: Pick<Robot, "armLimits">): Tool<A
     description: "Move the arm to a named pose, or some of its joints to given positions.",
     risk: "normal",
     device: "arm",
+    repeatable: true,
+    warning: "The arm's path is not checked for obstacles.",
     schema: () =>
       objectSchema({
         ...(poses.length > 0 && { pose: { type: "string", enum: poses } }),
@@ -41,7 +43,6 @@ export function armTool(arm: ArmConfig, robot: Pick<Robot, "armLimits">): Tool<A
         : `${Math.round(arm.speedShare * 100)}% of its top speed`;
       return {
         summary: `Move the arm to ${target} at up to ${pace}`,
-        warning: "The arm's path is not checked for obstacles.",
         step: { kind: "arm", joints, speed },
       };
     },

@@ -14,7 +14,7 @@ const MOST_PATIENCE = 600;
 const MOST_AVOIDED = 16;
 
 const rounded = (value: number, digits = 2) => Number(value.toFixed(digits));
-const degrees = (angle: number) => `${rounded((angle * 180) / Math.PI, 1)}°`;
+export const degrees = (angle: number) => `${rounded((angle * 180) / Math.PI, 1)}°`;
 const between = (minimum: number, maximum: number, description: string) => ({
   type: "number",
   minimum,
@@ -22,11 +22,11 @@ const between = (minimum: number, maximum: number, description: string) => ({
   description,
 });
 
-const topSpeed = (base: BaseProfile, limits?: Limits) =>
+export const topSpeed = (base: BaseProfile, limits?: Limits) =>
   Math.min(base.maxSpeed, limits?.maxSpeed ?? Number.POSITIVE_INFINITY);
 
 /** A speed limit holds for the point of the footprint that is farthest from the centre. */
-const topTurnSpeed = (base: BaseProfile, limits?: Limits) =>
+export const topTurnSpeed = (base: BaseProfile, limits?: Limits) =>
   Math.min(
     base.maxTurnSpeed,
     (limits?.maxSpeed ?? Number.POSITIVE_INFINITY) / reachOf(base.footprint),
@@ -39,6 +39,7 @@ export function driveTool(base: BaseProfile): Tool<{ distance: number; speed?: n
     description: "Drive in a straight line. A negative distance is backwards.",
     risk: "normal",
     device: "base",
+    guarded: true,
     schema: (limits) =>
       objectSchema(
         {
@@ -68,6 +69,7 @@ export function turnTool(base: BaseProfile): Tool<{ angle: number; speed?: numbe
     description: "Turn on the spot. A positive angle is to the left.",
     risk: "normal",
     device: "base",
+    guarded: true,
     schema: (limits) =>
       objectSchema(
         {
@@ -106,8 +108,10 @@ export function goToTool(base: BaseProfile, site: Pick<Site, "place" | "toAvoid"
   return {
     name: "go_to",
     description: "Go to a named place, or to x and y with an optional final heading.",
+    repeatable: true,
     risk: "normal",
     device: "base",
+    guarded: true,
     schema: () =>
       objectSchema({
         place: name,

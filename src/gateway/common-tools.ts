@@ -1,7 +1,9 @@
+import { LANGUAGE_GUIDE } from "../missions/guide.js";
 import type { Description } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Observation, Robot } from "../protocol/robot.js";
 import type { Router } from "../router/router.js";
+import type { NamedMissions } from "./named-missions.js";
 import { rolesOf } from "./rights.js";
 import type { Site } from "./site.js";
 import type { StopSwitch } from "./stop-switch.js";
@@ -20,6 +22,7 @@ export function observeTool(robot: Robot, stop: StopSwitch): Tool {
     name: "observe",
     description: "The robot's pose, the free distance around it, and its faults.",
     risk: "none",
+    repeatable: true,
     schema: () => objectSchema(),
     prepare: () => ({ summary: "Look around", run: () => observe(robot, stop) }),
   };
@@ -64,11 +67,19 @@ export function cancelTool({ log, requests }: Router): Tool<{ request: string }>
   };
 }
 
-export function describeTool(robot: string, router: Router, toolbox: Toolbox, site: Site): Tool {
+export function describeTool(
+  robot: string,
+  router: Router,
+  toolbox: Toolbox,
+  site: Site,
+  named: Pick<NamedMissions, "describe">,
+): Tool {
   const { roles, sessions } = router.records;
   return {
     name: "describe",
-    description: "Your tools with their schemas and limits, the places, your sessions and peers.",
+    description:
+      "Your tools with their schemas and limits, the places, your sessions and peers, and how to write a mission.",
+    repeatable: true,
     risk: "none",
     forEveryone: true,
     schema: () => objectSchema(),
@@ -82,11 +93,17 @@ export function describeTool(robot: string, router: Router, toolbox: Toolbox, si
           .list()
           .filter(({ id }) => !request.chain.includes(id))
           .filter(({ id }) => shared.some((session) => sessions.admits(session.id, id)));
+        const chain = rolesOf(request, router.records);
         return {
           robot,
-          tools: toolbox.describe(rolesOf(request, router.records), limits),
+          tools: toolbox.describe(chain, limits),
           places: site.places,
           zones: Object.keys(site.zones),
+          missions: {
+            language: LANGUAGE_GUIDE,
+            functions: toolbox.describe(chain, limits, true),
+            named: named.describe(),
+          },
           sessions: shared.map(({ id, goal, members }) => ({ id, goal, members: [...members] })),
           peers: peers.map(({ id, owner, capabilities }) => ({
             id,

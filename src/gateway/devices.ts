@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import type { Role } from "../identity/roles.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
@@ -9,13 +10,15 @@ export interface DeviceUse {
   requesters: Role[];
   /** It names a place or is bound to a zone, so the robot must know where it is. */
   needsPosition: boolean;
+  /** It plainly cannot end sooner. Worked out on demand, since few checks need it. */
+  leastSeconds?(): number;
 }
 
 /** Throws a Refusal if the use may not start now. */
 export type DeviceCheck = (use: DeviceUse) => void;
 
 /** Whether the devices can be used now, and who has them. */
-export class Devices {
+export class Devices extends EventEmitter<{ released: [] }> {
   private readonly holders = new Map<string, string>();
   private readonly checks: DeviceCheck[] = [];
   private readonly sensorChecks: DeviceCheck[] = [];
@@ -24,7 +27,9 @@ export class Devices {
   constructor(
     private readonly robot: Pick<Robot, "state">,
     private readonly stop: Pick<StopSwitch, "stopped" | "refusal">,
-  ) {}
+  ) {
+    super();
+  }
 
   /** For causes that the gateway does not know itself, such as a booking or an overheated box. */
   addCheck(check: DeviceCheck): void {
@@ -41,9 +46,26 @@ export class Devices {
     this.exclusions.push(devices);
   }
 
+  /** The device, and those that cannot be used along with it. */
+  groupOf(device: string): string[] {
+    return [device, ...this.exclusions.filter((devices) => devices.includes(device)).flat()];
+  }
+
   holderOf(device: string): string | undefined {
-    const group = this.exclusions.filter((devices) => devices.includes(device)).flat();
-    return [device, ...group].map((name) => this.holders.get(name)).find(Boolean);
+    return this.groupOf(device)
+      .map((name) => this.holders.get(name))
+      .find(Boolean);
+  }
+
+  /** As `check`, but it returns the Refusal. */
+  whyUnavailable(use: DeviceUse): Refusal | undefined {
+    try {
+      this.check(use);
+      return undefined;
+    } catch (error) {
+      if (error instanceof Refusal) return error;
+      throw error;
+    }
   }
 
   check(use: DeviceUse): void {
@@ -67,7 +89,7 @@ export class Devices {
   checkHeld(use: DeviceUse): void {
     if (use.devices.length === 0) return;
     if (this.stop.stopped) throw this.stop.refusal;
-    for (const check of this.checks) check(use);
+    for (const check of this.checks) check({ ...use, leastSeconds: undefined });
   }
 
   /** Checks and takes the devices. Returns the function that gives them back. */
@@ -76,6 +98,7 @@ export class Devices {
     for (const device of use.devices) this.holders.set(device, holder);
     return () => {
       for (const device of use.devices) this.holders.delete(device);
+      if (use.devices.length > 0) this.emit("released");
     };
   }
 }

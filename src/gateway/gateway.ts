@@ -1,49 +1,50 @@
-import { EventEmitter, once } from "node:events";
+import { EventEmitter } from "node:events";
 import type { Config } from "../config/schema.js";
 import type { Records } from "../identity/records.js";
 import { isRequest } from "../protocol/envelope.js";
-import { parseOrRefuse } from "../protocol/parse.js";
-import {
-  hasField,
-  type Progress,
-  planBodySchema,
-  type Result,
-  refused,
-  stepSchema,
-} from "../protocol/plan.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
+import type { Progress, Result } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
 import type { Message, Received } from "../router/message.js";
-import type { Port } from "../router/port.js";
 import type { Router } from "../router/router.js";
+import type { Transaction } from "../store/store.js";
 import { Approvals } from "./approvals.js";
 import { driveTool, goToTool, turnTool } from "./base-tools.js";
+import type { Card } from "./card.js";
+import { CardReview } from "./card-review.js";
+import { Charging } from "./charging.js";
 import { cancelTool, describeTool, observeTool, stopTool } from "./common-tools.js";
 import { Devices } from "./devices.js";
 import { Grants } from "./grants.js";
-import { Job } from "./job.js";
+import type { Job } from "./job.js";
+import { Jobs } from "./jobs.js";
 import { Jog } from "./jog.js";
-import { isHarmless } from "./plan.js";
+import { Continuations } from "./missions/continuations.js";
+import { addMissionFunctions } from "./missions/functions.js";
+import { MissionLog } from "./missions/mission-log.js";
+import { Missions } from "./missions/missions.js";
+import { Slices } from "./missions/slices.js";
+import { NamedMissions } from "./named-missions.js";
+import { Odometer } from "./odometer.js";
+import { Queue } from "./queue.js";
 import { Site } from "./site.js";
 import type { StopSwitch } from "./stop-switch.js";
 import { Toolbox } from "./toolbox.js";
 
 const REVIEW_MS = 100;
-/** Cards that are previewed again at one time. After a motion, every waiting card is outdated. */
-const MOST_PREVIEWS_AGAIN = 16;
 
 type GatewayConfig = Pick<
   Config,
-  "tools" | "robot" | "base" | "places" | "zones" | "limits" | "approvals"
+  | ("tools" | "robot" | "base" | "places" | "zones" | "limits" | "approvals")
+  | ("missions" | "missionLimits" | "queue" | "charging")
 >;
 
 interface GatewayEvents {
-  idle: [];
   /** Each draft and the final of a request that passed its checks, even if nobody is left to hear it. */
   status: [request: Message, status: Progress | Result];
 }
 
-/** The one door to the robot. It takes `tool.request`s, and gives each to a Job. */
+/** The one door to the robot. It takes `tool.request`s, and keeps checking each until it has ended. */
 export class Gateway extends EventEmitter<GatewayEvents> {
   readonly records: Records;
   readonly toolbox = new Toolbox();
@@ -52,9 +53,15 @@ export class Gateway extends EventEmitter<GatewayEvents> {
   readonly approvals: Approvals;
   readonly grants: Grants;
   readonly jog: Jog;
-  private readonly port: Port;
-  private readonly jobs = new Set<Job>();
+  readonly queue: Queue;
+  readonly charging: Charging;
+  readonly missions: Missions;
+  readonly missionLog: MissionLog;
+  readonly named: NamedMissions;
+  private readonly jobs: Jobs;
+  private readonly cardReview: CardReview;
   private isReviewingWaiting = false;
+  private isAdvanceDue = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -64,33 +71,61 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     readonly stopSwitch: StopSwitch,
   ) {
     super();
-    const { records } = router;
-    this.records = records;
-    this.site = new Site(records, config);
-    this.devices = new Devices(robot, stopSwitch);
+    const { records, pacer, inbox } = router;
+    const { toolbox } = this;
+    const site = new Site(records, config);
+    const devices = new Devices(robot, stopSwitch);
+    const core = { config, records, router, robot, toolbox, site, devices };
+    [this.records, this.site, this.devices] = [records, site, devices];
     this.approvals = new Approvals(records, (change) => router.write(change));
-    this.grants = new Grants(records, this.toolbox, this.site);
-    this.jog = new Jog(config.base, robot, this.devices, records);
-    this.toolbox.add(driveTool(config.base));
-    this.toolbox.add(turnTool(config.base));
-    this.toolbox.add(goToTool(config.base, this.site));
-    this.toolbox.add(observeTool(robot, stopSwitch));
-    this.toolbox.add(describeTool(config.robot.id, router, this.toolbox, this.site));
-    this.toolbox.add(cancelTool(router));
-    this.toolbox.add(stopTool(stopSwitch));
-    this.port = router.host(
+    this.grants = new Grants(records, toolbox, site);
+    this.jog = new Jog(config.base, robot, devices, records);
+    this.queue = new Queue({ records, devices, pacer, settings: config.queue });
+    this.charging = new Charging(core);
+    this.missionLog = new MissionLog(records, pacer);
+    this.named = new NamedMissions(config);
+    const { approvals, grants, queue, charging, missionLog, named } = this;
+    const [cards, slices] = [new Set<Card>(), new Slices(pacer)];
+    const port = router.host(
       { id: "gateway", type: "service", owner: "interlock", tools: ["*"] },
-      (message) => this.receive(message),
+      (message, tx) => this.receive(message, tx),
     );
-    stopSwitch.on("stopped", () =>
-      this.abort(stopSwitch.refusal, (job) => job.plan.devices.length > 0),
-    );
-    records.store.onOutsideChange(() => this.review());
-    robot.setZones(this.site.zones);
-    this.site.on("changed", () => {
-      robot.setZones(this.site.zones);
-      this.review();
+    this.cardReview = new CardReview(cards, pacer, records.clock);
+    this.jobs = new Jobs({
+      ...{ ...core, approvals, grants, queue, charging, missionLog, named, cards, slices, port },
+      odometer: new Odometer(robot),
+      continuations: new Continuations(records.clock),
     });
+    this.missions = new Missions({
+      ...{ records, missionLog, toolbox, slices },
+      job: (id) => this.jobs.get(id),
+      submitResumed: (...resumed) => this.jobs.resume(...resumed),
+    });
+    toolbox.add(driveTool(config.base));
+    toolbox.add(turnTool(config.base));
+    toolbox.add(goToTool(config.base, site));
+    toolbox.add(observeTool(robot, stopSwitch));
+    toolbox.add(describeTool(config.robot.id, router, toolbox, site, named));
+    toolbox.add(cancelTool(router));
+    toolbox.add(stopTool(stopSwitch));
+    addMissionFunctions({ ...core, inbox, named, missions: this.missions });
+    this.listen();
+  }
+
+  /** Takes up the queue, and ends the missions that the last run left. Call it before the router's. */
+  async recover(): Promise<void> {
+    const { queue, jobs, missionLog, missions, stopSwitch } = this;
+    const stopped = stopSwitch.stopped ? stopSwitch.refusal : undefined;
+    const queued = queue.stored();
+    const isQueued = new Set(queued.map(({ id }) => id));
+    const endCutOff = async (id: string) => {
+      const stored = missionLog.get(id);
+      if (stored) jobs.endCutOff(stored, await missions.cutOff(stored));
+    };
+    // These come first, so that no queued mission starts and is then taken for one that was cut off.
+    for (const id of missionLog.openIds()) if (!isQueued.has(id)) await endCutOff(id);
+    const dropped = queued.filter((row) => !jobs.takeUp(row, stopped));
+    for (const { id } of dropped) await endCutOff(id);
   }
 
   start(): void {
@@ -98,114 +133,82 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     this.timer = setInterval(() => this.review(), REVIEW_MS);
   }
 
-  /** Resolves once every request has its final. */
+  /** Resolves once every request has its final, or waits in the stored queue. */
   async stop(): Promise<void> {
     clearInterval(this.timer);
     const why = new Refusal("interrupted", "the gateway is shutting down");
     this.devices.addCheck(() => {
       throw why;
     });
-    this.abort(why, () => true);
-    if (this.jobs.size > 0) await once(this, "idle");
+    this.jog.end(why);
+    await Promise.all([this.jobs.stop(why), this.charging.end(why)]);
   }
 
   /** Checks every request against who may do what now. A waiting one is checked at its start too. */
   review(): void {
-    for (const job of this.jobs) if (job.isRunning) job.review();
+    for (const job of this.jobs.all) if (job.isRunning) job.review();
+    this.advance();
     if (!this.isReviewingWaiting) void this.reviewWaiting();
+  }
+
+  private listen(): void {
+    const { stopSwitch, robot, site, router, records, jobs } = this;
+    const abort = (why: Refusal, chosen: (job: Job) => boolean) => {
+      for (const job of jobs.all) if (chosen(job)) job.abort(why);
+    };
+    stopSwitch.on("stopped", () => {
+      const why = stopSwitch.refusal;
+      this.jog.end(why);
+      abort(why, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
+      void this.charging.end(why);
+    });
+    // A resumed mission has no open request that the router could cancel.
+    router.cancellations.listen((tx, { covers, why }) =>
+      tx.afterCommit(() => abort(why, ({ spec }) => !!spec.agreed && covers(spec.request))),
+    );
+    records.store.onOutsideChange(() => this.review());
+    robot.setZones(site.zones);
+    site.on("changed", () => {
+      robot.setZones(site.zones);
+      this.review();
+    });
+    jobs.on("status", (request, status) => this.emit("status", request, status));
+    jobs.on("changed", () => this.advanceSoon());
+    this.queue.on("changed", () => this.advanceSoon());
+    this.devices.on("released", () => this.advanceSoon());
+  }
+
+  /** Before any other request is read, so that none can take a device from under the queue. */
+  private advanceSoon(): void {
+    if (this.isAdvanceDue) return;
+    this.isAdvanceDue = true;
+    queueMicrotask(() => {
+      this.isAdvanceDue = false;
+      if (this.records.store.db.open) this.advance();
+    });
+  }
+
+  private advance(): void {
+    this.charging.review();
+    this.queue.advance();
   }
 
   private async reviewWaiting(): Promise<void> {
     const { pacer } = this.router;
-    const waiting = [...this.jobs].filter((job) => !job.isRunning);
-    let previews = waiting.filter((job) => job.isPreviewingAgain).length;
     this.isReviewingWaiting = true;
-    for (const job of waiting) {
+    for (const job of this.jobs.all.filter(({ isRunning }) => !isRunning)) {
       if (!pacer.hasTime) await pacer.turn();
       job.review();
-      if (previews < MOST_PREVIEWS_AGAIN && job.previewAgainIfOutdated()) previews++;
     }
+    await this.cardReview.run();
     this.isReviewingWaiting = false;
   }
 
-  private report(request: Message, progress: Progress): void {
-    this.port.report(request, progress);
-    this.emit("status", request, progress);
-  }
-
-  private finish(job: Job, result: Result): void {
-    const { request, plan } = job;
-    this.jobs.delete(job);
-    this.answer(
-      request,
-      result,
-      plan.steps.map(({ tool }) => tool),
-    );
-    if (result.outcome === "succeeded" && plan.risk !== "none") {
-      this.records.store.writeEventually((tx) => this.router.loopGuard.noteProgress(tx, request));
-    }
-    this.emit("status", request, result);
-    if (this.jobs.size === 0) this.emit("idle");
-  }
-
-  private abort(why: Refusal, chosen: (job: Job) => boolean): void {
-    this.jog.end(why);
-    for (const job of this.jobs) if (chosen(job)) job.abort(why);
-  }
-
-  private receive(message: Received): void {
+  private receive(message: Received, tx: Transaction): void {
     if (message.status === "draft" || ["error", "tool.result"].includes(message.type)) return;
     if (message.type !== "tool.request" || !isRequest(message)) {
       throw new Refusal("invalid_envelope", "the gateway takes tool.request; goals go to planning");
     }
-    try {
-      const { steps, words } = hasField(message.body, "steps")
-        ? parseOrRefuse(planBodySchema, message.body, "invalid_args")
-        : { steps: [parseOrRefuse(stepSchema, message.body, "invalid_args")], words: undefined };
-      const job: Job = new Job(
-        this,
-        message,
-        { steps, words },
-        {
-          report: (progress) => this.report(message, progress),
-          // A stop or a cancelled task can end thousands at once.
-          ended: (result) => this.router.pacer.run(() => this.finish(job, result)),
-        },
-      );
-      this.requireRoomFor(job);
-      this.jobs.add(job);
-      const detail = {
-        request: message.id,
-        chain: message.chain,
-        tools: steps.map(({ tool }) => tool),
-      };
-      this.records.audit.record("tool.checked", message.from, detail, message.task);
-      job.begin();
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.answer(message, refused(problemOf(error)));
-    }
-  }
-
-  private requireRoomFor({ plan, request }: Job): void {
-    const { pendingApprovals } = this.config.limits;
-    if (isHarmless(plan)) return;
-    const own = [...this.jobs].filter((job) => job.request.chain[0] === request.chain[0]);
-    if (own.length >= pendingApprovals) {
-      throw new Refusal("rate_limited", `${pendingApprovals} of your requests are waiting already`);
-    }
-  }
-
-  private answer(request: Message, result: Result, tools?: string[]): void {
-    const { id, from, chain, task } = request;
-    const code = result.outcome === "succeeded" ? undefined : result.code;
-    this.port.answer(request, result, () =>
-      this.records.audit.record(
-        `tool.${result.outcome}`,
-        from,
-        { request: id, chain, tools, code },
-        task,
-      ),
-    );
+    this.jobs.receive(tx, message);
   }
 }

@@ -1,10 +1,9 @@
-import type { Clock } from "../protocol/clock.js";
 import type { GrantTerm, NotGranted } from "../protocol/plan.js";
 import { type Code, Refusal } from "../protocol/problem.js";
-import { ageOf } from "../protocol/sent-at.js";
 import type { Grant, Grants } from "./grants.js";
 import type { Plan, PreviewedPlan } from "./plan.js";
 import type { Scope } from "./rights.js";
+import { needsPerson, permissionOf } from "./tool.js";
 
 /** Each combination of grants costs a preview. */
 const MOST_COMBINATIONS = 8;
@@ -16,6 +15,9 @@ const CAUSED_BY_ZONES: Code[] = ["not_permitted", "blocked", "not_localized"];
 export interface Candidate {
   plan: Plan;
   sentAt: string | undefined;
+  /** Milliseconds between `sentAt` and its arrival. Undefined if a clock was not set. */
+  age: number | undefined;
+  doubt: string | undefined;
   /** Checks the steps again, within these scopes as well as the roles' own. */
   check(scopes: Scope[]): Plan;
   preview(plan: Plan): Promise<PreviewedPlan>;
@@ -23,7 +25,6 @@ export interface Candidate {
 
 export interface GrantRules {
   grants: Pick<Grants, "list" | "whyEnded">;
-  clock: Clock;
   /** `limits.requestAge`, in seconds. */
   requestAge: number;
 }
@@ -50,7 +51,7 @@ export async function coverByGrants(
     const reason = `everyone in the chain of who asked needs a grant, and ${without[0]} has none`;
     return { term: "chain", reason };
   }
-  const unfit = whyAlwaysAttended(plan) ?? whyNotFresh(candidate.sentAt, rules);
+  const unfit = whyAlwaysAttended(candidate) ?? whyNotFresh(candidate, rules);
   if (unfit) return unfit;
 
   let combinations: Grant[][] = [[]];
@@ -74,12 +75,16 @@ export async function coverByGrants(
   return newest;
 }
 
+/** A mission's calls that need a person ask for one when they are made. */
 function toolsOutside(grant: Grant, { tools }: Plan): string[] {
-  const outside = tools.filter(({ name, risk }) => risk !== "none" && !grant.tools.includes(name));
-  return [...new Set(outside.map(({ name }) => name))];
+  const needed = tools.filter((tool) => tool.risk !== "none" && !needsPerson(tool));
+  return [...new Set(needed.map(permissionOf))].filter((name) => !grant.tools.includes(name));
 }
 
-function whyAlwaysAttended({ tools, actions }: Plan): NotGranted | undefined {
+function whyAlwaysAttended({ plan, doubt }: Candidate): NotGranted | undefined {
+  const { tools, actions, mission } = plan;
+  if (doubt) return { term: "doubt", reason: "the plan is in doubt, so a person must look at it" };
+  if (mission) return undefined;
   const risky = tools.find(({ risk }) => risk === "sensitive" || risk === "critical");
   if (risky) {
     return { term: "risk", reason: `${risky.name} is ${risky.risk}, so it always needs a person` };
@@ -89,10 +94,9 @@ function whyAlwaysAttended({ tools, actions }: Plan): NotGranted | undefined {
 }
 
 /** A request that is too old has been refused before this. */
-function whyNotFresh(sentAt: string | undefined, rules: GrantRules): NotGranted | undefined {
+function whyNotFresh({ sentAt, age }: Candidate, rules: GrantRules): NotGranted | undefined {
   const failed = (reason: string): NotGranted => ({ term: "sentAt", reason });
   if (sentAt === undefined) return failed("a grant needs the request's sentAt, and it has none");
-  const age = ageOf(sentAt, rules.clock);
   if (age === undefined) return failed("sentAt shows that a clock is not set");
   if (age > -rules.requestAge * 1000) return undefined;
   return failed(`sentAt is ${Math.round(-age / 1000)} s ahead of the gateway's clock`);

@@ -1,108 +1,129 @@
 import type { Config } from "../config/schema.js";
-import type { Records } from "../identity/records.js";
-import type { Role } from "../identity/roles.js";
 import {
+  type ApprovalNotes,
   failed,
-  type NotGranted,
   type Progress,
   type Result,
   refused,
-  type Step,
 } from "../protocol/plan.js";
-import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
-import type { Robot } from "../protocol/robot.js";
-import { ageOf } from "../protocol/sent-at.js";
+import { type Code, problemOf, Refusal } from "../protocol/problem.js";
 import type { Received } from "../router/message.js";
-import type { Approvals } from "./approvals.js";
-import type { Devices } from "./devices.js";
+import type { Transaction } from "../store/store.js";
+import { Card } from "./card.js";
 import { coverByGrants } from "./grant-cover.js";
-import type { Grant, Grants } from "./grants.js";
+import type { Grants } from "./grants.js";
+import type { Order } from "./order.js";
+import { checkOrder } from "./order-check.js";
+import { type Authority, Permit } from "./permit.js";
 import {
-  checkPlan,
   isHarmless,
   type Plan,
   type PreviewedPlan,
+  previewFromHere,
   previewPlan,
-  redrawnBound,
   siteChangeUnder,
   startsFrom,
 } from "./plan.js";
-import { rolesOf, type Scope } from "./rights.js";
-import type { Site } from "./site.js";
-import type { Toolbox } from "./toolbox.js";
+import type { Scope } from "./rights.js";
+import type { Run, RunParts, Started } from "./run.js";
+import { motionsOf } from "./tool.js";
+
+/** A queued request outlasts these, as the robot may be well again by its turn. */
+const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery"];
+const RETRY_MS = 1000;
 
 /** What every job of one gateway works with. */
-export interface JobParts {
-  config: Pick<Config, "tools" | "limits" | "approvals">;
-  records: Records;
-  robot: Pick<Robot, "state" | "preview" | "run">;
-  toolbox: Toolbox;
-  site: Site;
-  devices: Devices;
-  approvals: Pick<Approvals, "open" | "close">;
+export type JobParts = RunParts & {
+  config: Pick<Config, "limits">;
   grants: Pick<Grants, "list" | "whyEnded">;
+};
+
+export interface JobSpec {
+  id: string;
+  request: Received;
+  order: Order;
+  /** Milliseconds between its `sentAt` and its arrival, if both clocks were set. */
+  age: number | undefined;
+  /** For a mission that people have agreed to already: who, and the plan as they agreed to it. */
+  agreed?: { signers: string[]; scopes: Scope[]; narrow(plan: Plan): Plan };
 }
 
-/** Where a job's drafts go, and its one final. */
-export interface JobListener {
+/** What the gateway does for a job. */
+export interface JobHost {
   report(progress: Progress): void;
+  /** It may be ready for its turn now, or no longer in another's way. */
+  changed(): void;
+  /** Inside the transaction that records the start. */
+  start(tx: Transaction, started: Started): Run;
   ended(result: Result): void;
 }
 
-type Authority = { signers: string[]; grants: Grant[] };
-
 type State =
   | { name: "previewing" }
-  | { name: "waiting"; approval: string; plan: PreviewedPlan; previewing: boolean }
-  | { name: "running"; plan: PreviewedPlan; authority: Authority }
+  | { name: "deferred"; why: Refusal; until: number }
+  | { name: "waiting"; card: Card; keepsTurn: boolean }
+  | { name: "ready"; plan: PreviewedPlan; authority: Authority }
+  | { name: "running"; plan: PreviewedPlan; authority: Authority; run?: Run }
   | { name: "ended" };
 
-const scopesOf = (chain: Role[]) => JSON.stringify(chain.map(({ scope }) => scope));
-
 /**
- * One request, from its checks to its final answer:
- * previewing → waiting (unless it is harmless or granted) → running → ended.
+ * One request, from its checks to its final answer: previewing → waiting for people, unless it is
+ * harmless or granted → running → ended. A queued one is `ready` between its approval and its turn,
+ * and `deferred` while it cannot be previewed.
  */
 export class Job {
   /** As it was checked on request. A grant may narrow it, and a place in it may be moved. */
   readonly plan: Plan;
   private state: State = { name: "previewing" };
   private readonly controller = new AbortController();
-  private readonly deadline: number;
-  private readonly scopes: string;
-  private notGranted: NotGranted | undefined;
+  private readonly permit: Permit;
+  private deadline = 0;
+  /** Set while it holds its devices. */
+  private giveBack: (() => void) | undefined;
 
-  /** Throws a Refusal unless identity, permission, schema, range and device state pass, in order. */
+  /** Throws a Refusal unless identity, permission, schema and range pass, in that order. */
   constructor(
     private readonly parts: JobParts,
-    readonly request: Received,
-    private readonly asked: { steps: Step[]; words?: string },
-    private readonly listener: JobListener,
+    readonly spec: JobSpec,
+    private readonly host: JobHost,
   ) {
-    const { records, config, devices } = parts;
+    const { age, request } = spec;
     this.plan = this.check();
-    this.scopes = scopesOf(rolesOf(request, records));
-    const age = ageOf(request.sentAt, records.clock);
-    if (this.plan.risk !== "none" && age !== undefined && age > config.limits.requestAge * 1000) {
+    this.permit = new Permit(parts, request, this.plan);
+    const isStale = age !== undefined && age > parts.config.limits.requestAge * 1000;
+    if (isStale && this.plan.risk !== "none") {
       throw new Refusal("expired", `it was sent ${Math.round(age / 1000)} s ago`);
     }
-    devices.check(this.plan);
-    this.deadline = records.clock.monotonic() + config.approvals.timeout * 1000;
+    this.postponeDeadline();
+  }
+
+  get isQueued(): boolean {
+    return !!this.spec.order.queue && this.plan.devices.length > 0;
   }
 
   get isRunning(): boolean {
     return this.state.name === "running";
   }
 
-  get isPreviewingAgain(): boolean {
-    return this.state.name === "waiting" && this.state.previewing;
+  get hasDevices(): boolean {
+    return !!this.giveBack;
+  }
+
+  get isApproved(): boolean {
+    return this.state.name === "ready" || this.hasDevices;
+  }
+
+  /** What it waits for apart from its devices, in words. */
+  get ownDelay(): string | undefined {
+    if (this.state.name === "deferred") return this.state.why.message;
+    return this.state.name === "waiting" ? "it is not approved yet" : undefined;
   }
 
   begin(): void {
-    const { signal } = this.request;
+    const { signal } = this.spec.request;
     signal.addEventListener("abort", () => this.abort(signal.reason));
     if (signal.aborted) this.abort(signal.reason);
-    else this.seekAuthority().catch((error) => this.abort(error));
+    else this.attempt(() => this.seekAuthority());
   }
 
   /** A running job ends once the robot is at rest. Any other ends now, and so does its preview. */
@@ -115,6 +136,12 @@ export class Job {
     );
   }
 
+  /** For a shutdown: it ends with no final, so that the next start can take it up. */
+  shelve(): void {
+    this.enter({ name: "ended" });
+    this.controller.abort(new Refusal("interrupted", "the gateway is shutting down"));
+  }
+
   /** Ends the job if what allowed it no longer holds. */
   review(): void {
     try {
@@ -124,192 +151,180 @@ export class Job {
     }
   }
 
-  /** Returns whether it has begun a new preview. A robot that has moved is first left to come to rest. */
-  previewAgainIfOutdated(): boolean {
+  /** The time for an approval runs only while nothing else holds the job up. */
+  postponeDeadline(): void {
+    const { records, config } = this.parts;
+    this.deadline = records.clock.monotonic() + config.approvals.timeout * 1000;
+  }
+
+  /** For the queue, when its devices are free. Returns whether those behind it must wait. */
+  offerTurn(): boolean {
     const { state, parts } = this;
-    if (state.name !== "waiting" || state.previewing) return false;
-    const cause = parts.robot.state?.still
-      ? this.whyOutdated(state.plan)
-      : siteChangeUnder(state.plan, parts.site);
-    if (!cause) return false;
-    state.previewing = true;
-    this.askPeople(cause).catch((error) => this.abort(error));
+    if (state.name === "waiting") return state.keepsTurn || !state.card.isShown;
+    this.postponeDeadline();
+    // A trip home must be able to pass those that wait for a charged battery.
+    if (state.name === "deferred") return state.why.code !== "low_battery";
+    if (state.name === "ready") {
+      this.giveBack = parts.devices.take(this.plan, this.spec.request.from);
+      this.attempt(() => this.confirm(state.plan, state.authority));
+    }
     return true;
   }
 
-  private check(scopes?: Scope[]): Plan {
-    const { request, asked, parts } = this;
-    const chain = rolesOf(request, parts.records);
-    return checkPlan({ request, steps: asked.steps, chain }, parts, scopes);
+  retryIfDue(): void {
+    const { state, parts } = this;
+    if (state.name !== "deferred" || parts.records.clock.monotonic() < state.until) return;
+    this.postponeDeadline();
+    this.attempt(() => this.seekAuthority());
   }
 
-  private requireAllowed(): void {
-    const { records, grants, toolbox, site } = this.parts;
-    const chain = rolesOf(this.request, records);
-    for (const { tool } of this.asked.steps) toolbox.permitted(tool, chain);
-    if (scopesOf(chain) !== this.scopes || redrawnBound(this.plan, site)) {
-      throw new Refusal("not_permitted", "the requester's limits changed after it asked");
-    }
-    if (this.state.name !== "running") {
-      if (records.clock.monotonic() < this.deadline) return;
-      throw new Refusal("expired", "nobody approved it in time");
-    }
-    const { signers, grants: used } = this.state.authority;
-    const gone = signers.find((name) => !records.operators.get(name));
-    if (gone) throw new Refusal("not_permitted", `${gone}, who approved it, is revoked`);
-    const inForce = used.length > 0 ? grants.list().map(({ id }) => id) : [];
-    if (used.some(({ id }) => !inForce.includes(id))) {
-      throw new Refusal("expired", "the grant that it ran under has ended");
-    }
-    const zone = redrawnBound(this.state.plan, site);
-    if (zone) throw new Refusal("not_permitted", `the zone "${zone}" of its grant was changed`);
-  }
-
-  /** Why a preview no longer shows what would happen. A busy base is left for the start to refuse. */
-  private whyOutdated(plan: PreviewedPlan): string | undefined {
-    const { robot, devices, site } = this.parts;
-    const moved = !devices.holderOf("base") && robot.state && !startsFrom(plan, robot.state.pose);
-    return siteChangeUnder(plan, site) ?? (moved ? "the robot has moved" : undefined);
-  }
-
-  private async seekAuthority(): Promise<void> {
-    const { plan, request } = this;
-    const { grants, records, config, site } = this.parts;
-    if (isHarmless(plan)) {
-      return this.start(await this.preview(plan), { signers: [], grants: [] });
-    }
-    const cover = await coverByGrants(
-      {
-        plan,
-        sentAt: request.sentAt,
-        check: (scopes) => this.check(scopes),
-        preview: (within) => this.preview(within),
-      },
-      { grants, clock: records.clock, requestAge: config.limits.requestAge },
-    );
-    if (!cover || "term" in cover) {
-      this.notGranted = cover;
-      return this.askPeople();
-    }
-    if (siteChangeUnder(cover.plan, site)) return this.seekAuthority();
-    this.start(cover.plan, { signers: [], grants: cover.grants });
+  private check(grants: Scope[] = []): Plan {
+    const { order, request, agreed } = this.spec;
+    const plan = checkOrder(order, request, this.parts, agreed?.scopes ?? grants);
+    return agreed ? agreed.narrow(plan) : plan;
   }
 
   private preview(plan: Plan): Promise<PreviewedPlan> {
     return previewPlan(plan, this.parts.robot, this.controller.signal);
   }
 
-  /** `previewedAgain` is why an earlier card of this request is replaced. */
-  private async askPeople(previewedAgain?: string): Promise<void> {
-    const { request, asked, deadline, notGranted } = this;
-    const { records, approvals } = this.parts;
-    const plan = await this.preview(this.check());
-    const absent = plan.owners.find((owner) => !records.operators.get(owner));
-    if (absent)
-      throw new Refusal("not_permitted", `${absent} must approve, and is not an operator`);
-    if (this.state.name !== "previewing" && this.state.name !== "waiting") return;
-    const notes = { notGranted, previewedAgain };
-    const approval = approvals.open(
+  private requireAllowed(): void {
+    const { state } = this;
+    this.permit.requireRights();
+    if (state.name === "running") {
+      this.permit.requireAuthority(state.authority, state.plan);
+      state.run?.requireWithinLimits();
+    } else if (this.parts.records.clock.monotonic() >= this.deadline) {
+      if (state.name === "ready" || state.name === "deferred") return;
+      throw new Refusal("expired", "nobody approved it in time");
+    }
+  }
+
+  private attempt(work: () => Promise<void>): void {
+    this.enter({ name: "previewing" });
+    work().catch((error) => this.deferOrAbort(error));
+  }
+
+  private deferOrAbort(why: unknown): void {
+    const { records, devices } = this.parts;
+    const mayWait = this.isQueued && why instanceof Refusal && why.code !== "denied";
+    // The robot will be somewhere else by its turn, so a relative move may be possible by then.
+    const isEarly = this.plan.startsRelative && !this.hasDevices && !!devices.holderOf("base");
+    if (mayWait && (isEarly || PASSING.includes(why.code))) {
+      this.enter({ name: "deferred", why, until: records.clock.monotonic() + RETRY_MS });
+    } else this.abort(why);
+  }
+
+  private async seekAuthority(): Promise<void> {
+    const { plan, spec } = this;
+    const { grants, config, site } = this.parts;
+    if (spec.agreed || isHarmless(plan)) {
+      const signers = spec.agreed?.signers ?? [];
+      return this.authorise(await this.preview(plan), { signers: [...signers], grants: [] });
+    }
+    const cover = await coverByGrants(
       {
-        request,
-        words: asked.words,
-        plan,
-        notes,
-        deadline,
-        requireCurrent: () => {
-          this.requireAllowed();
-          const cause = this.whyOutdated(plan);
-          if (cause) throw new Refusal("conflict", `${cause}, so it is being previewed again`);
-        },
-        approved: (signers) => this.start(plan, { signers, grants: [] }),
-        denied: (why) => this.abort(why),
+        ...{ plan, sentAt: spec.request.sentAt, age: spec.age, doubt: spec.order.doubt },
+        check: (scopes) => this.check(scopes),
+        preview: (within) => this.preview(within),
       },
-      this.state.name === "waiting" ? this.state.approval : undefined,
+      { grants, requestAge: config.limits.requestAge },
     );
-    this.state = { name: "waiting", approval, plan, previewing: false };
-    const expiresInSeconds = Math.round((deadline - records.clock.monotonic()) / 1000);
-    this.listener.report({ outcome: "awaiting_approval", approval, expiresInSeconds, ...notes });
+    if (!cover || "term" in cover) return this.askPeople({ notGranted: cover });
+    if (siteChangeUnder(cover.plan, site)) return this.seekAuthority();
+    this.authorise(cover.plan, { signers: [], grants: cover.grants });
+  }
+
+  /** At its turn in the queue: an approval that was given earlier may no longer fit. */
+  private async confirm(approved: PreviewedPlan, authority: Authority): Promise<void> {
+    const { robot, site } = this.parts;
+    if (authority.signers.length === 0 || this.spec.agreed) return this.seekAuthority();
+    const plan = approved.startsRelative
+      ? approved
+      : await previewFromHere(approved, robot, this.controller.signal);
+    const moved = startsFrom(plan, robot.state?.pose) ? undefined : "the robot has moved";
+    const previewedAgain = siteChangeUnder(plan, site) ?? moved;
+    if (previewedAgain) this.askPeople({ previewedAgain });
+    else this.start(plan, authority);
+  }
+
+  private askPeople({ notGranted, previewedAgain }: ApprovalNotes): void {
+    const { devices, records } = this.parts;
+    const { request, order } = this.spec;
+    const card = new Card(this.parts, {
+      ...{ request, words: order.words, notGranted, warnings: order.doubt ? [order.doubt] : [] },
+      deadline: () => this.deadline,
+      preview: () => this.preview(this.check()),
+      // A busy base is left for the start to judge.
+      bindsStart: () => !devices.holderOf("base") && (!this.isQueued || this.plan.startsRelative),
+      requireAllowed: () => this.requireAllowed(),
+      report: (progress) => this.host.report(progress),
+      approved: (plan, signers) => {
+        records.store.afterCommit(undefined, (error) => this.abort(error));
+        this.authorise(plan, { signers, grants: [] });
+      },
+      failed: (why) => this.deferOrAbort(why),
+    });
+    // Whoever approved it once is likely to again. Until then, no other job may move the robot on.
+    if (this.enter({ name: "waiting", card, keepsTurn: !!previewedAgain }))
+      card.open(previewedAgain);
+  }
+
+  private authorise(plan: PreviewedPlan, authority: Authority): void {
+    if (this.isQueued && !this.hasDevices) this.enter({ name: "ready", plan, authority });
+    else this.start(plan, authority);
   }
 
   /** One transaction uses up the approval, checks everything again and takes the devices. */
   private start(plan: PreviewedPlan, authority: Authority): void {
-    const { records, devices, robot, approvals } = this.parts;
-    const { from, id, task } = this.request;
-    if (this.state.name === "ended") return;
-    if (this.state.name === "waiting") approvals.close(this.state.approval);
-    this.state = { name: "running", plan, authority };
-    let giveBack = () => {};
+    const { records, devices, robot } = this.parts;
+    const { request, order, agreed } = this.spec;
+    const { signal } = this.controller;
+    const state: State = { name: "running", plan, authority };
+    if (!this.enter(state)) return;
     try {
-      this.controller.signal.throwIfAborted();
+      signal.throwIfAborted();
       this.requireAllowed();
-      giveBack = devices.take(plan, from);
+      if (this.giveBack) devices.checkHeld(plan);
+      else this.giveBack = devices.take(plan, request.from);
       if (!startsFrom(plan, robot.state?.pose)) {
         throw new Refusal("conflict", "the robot moved after the plan was previewed");
       }
       const { signers, grants } = authority;
-      // The numbers of a motion are on the record. An integrator's arguments may be private.
-      const motions = plan.actions.flatMap(({ step }) => (step && step.kind !== "ros" ? step : []));
-      const detail = { request: id, signers, grants: grants.map((grant) => grant.id), motions };
-      records.store.write(() => records.audit.record("tool.started", from, detail, task));
+      const mission = order.mission && this.spec.id;
+      const detail = { request: request.id, mission, signers, grants: grants.map(({ id }) => id) };
+      state.run = records.store.write((tx) => {
+        const motions = motionsOf(plan.actions);
+        records.audit.record("tool.started", request.from, { ...detail, motions }, request.task);
+        return this.host.start(tx, {
+          ...{ request, order, plan, authority, signal },
+          scopes: agreed?.scopes ?? grants.map(({ zone, maxSpeed }) => ({ zone, maxSpeed })),
+          requireAllowed: () => this.requireAllowed(),
+          report: (progress) => this.host.report(progress),
+        });
+      });
     } catch (error) {
-      giveBack();
       this.end(refused(problemOf(error)));
       return;
     }
-    void this.run(plan).then((result) => {
-      giveBack();
-      this.end(result);
-    });
-  }
-
-  private async run(plan: PreviewedPlan): Promise<Result> {
-    const { actions, bounds, preview, risk } = plan;
-    const { records, robot, config } = this.parts;
-    const { signal } = this.controller;
-    const terms = [...(preview?.terms ?? [])];
-    const results: unknown[] = [];
-    const report = (waiting: Problem | null) => {
-      const step = { step: results.length + 1, steps: actions.length };
-      if (risk === "none") return;
-      this.listener.report({ outcome: "running", ...step, ...(waiting && { waiting }) });
-    };
-    const supervisor = { signal, checkAgain: () => this.checkAfterPause(plan), waiting: report };
-    try {
-      // Nothing is acted on that a power cut could take off the record, or it would run again.
-      const callsOut = plan.steps.some(({ tool }) => Object.hasOwn(config.tools, tool));
-      if (risk !== "none" || callsOut) await records.store.committed();
-      for (const action of actions) {
-        signal.throwIfAborted();
-        this.requireAllowed();
-        report(null);
-        results.push(
-          await (action.step
-            ? robot.run(action.step, { ...bounds, ...terms.shift() }, supervisor)
-            : action.run(signal)),
-        );
-      }
-      return { outcome: "succeeded", result: actions.length === 1 ? results[0] : results };
-    } catch (error) {
-      // "Cancelled" would hide that a call's effect is unknown.
-      const unknown = problemOf(error).code === "interrupted";
-      return failed(problemOf(signal.aborted && !unknown ? signal.reason : error), results.length);
-    }
-  }
-
-  private checkAfterPause(plan: Plan): void {
-    const { records, devices } = this.parts;
-    // A command may have revoked something while the hub was not listening.
-    records.store.noticeOutsideChanges();
-    this.controller.signal.throwIfAborted();
-    this.requireAllowed();
-    devices.checkHeld(plan);
+    void state.run.finish().then((result) => this.end(result));
   }
 
   private end(result: Result): void {
+    if (this.enter({ name: "ended" })) this.host.ended(result);
+  }
+
+  /** Returns false if the job has ended, which nothing undoes. */
+  private enter(next: State): boolean {
     const { state } = this;
-    if (state.name === "ended") return;
-    this.state = { name: "ended" };
-    if (state.name === "waiting") this.parts.approvals.close(state.approval);
-    this.listener.ended(result);
+    if (state.name === "ended") return false;
+    this.state = next;
+    if (state.name === "waiting") state.card.close();
+    if (next.name !== "previewing" && next.name !== "running") {
+      this.giveBack?.();
+      this.giveBack = undefined;
+    }
+    if (this.isQueued) this.host.changed();
+    return true;
   }
 }

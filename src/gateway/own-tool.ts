@@ -30,6 +30,9 @@ export function ownTool(name: string, declared: OwnTool): Tool {
     description,
     risk: declared.risk ?? (ros?.read ? "none" : "normal"),
     device,
+    repeatable: http ? http.method === "GET" && declared.risk === "none" : !!ros?.read,
+    hasOwner: !!(declared.owner?.argument ?? declared.owner?.lookup),
+    warning: !http && Object.hasOwn(BYPASS, `${device}`) ? BYPASS[`${device}`] : undefined,
     schema: () => schema,
     prepare(given): Action {
       const args: Args = { ...Object.fromEntries(defaults), ...given };
@@ -38,8 +41,7 @@ export function ownTool(name: string, declared: OwnTool): Tool {
       if (!http) {
         // Refuses now what could not be filled in later.
         fillTemplate(ros?.message, args);
-        const warning = Object.hasOwn(BYPASS, `${device}`) ? BYPASS[`${device}`] : undefined;
-        return { ...shown, warning, step: { kind: "ros", tool: name, args } };
+        return { ...shown, step: { kind: "ros", tool: name, args } };
       }
       const call = prepareCall(http, args);
       return {

@@ -1,9 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import { distanceBetween, type Pose, wrapAngle } from "../geometry/pose.js";
+import { isApart, type Pose } from "../geometry/pose.js";
 import type { Role } from "../identity/roles.js";
+import type { MissionSummary } from "../protocol/mission.js";
 import { type Risk, risks, type Step } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
-import { type Bounds, POSE_TOLERANCE, type Preview, type Robot } from "../protocol/robot.js";
+import {
+  type Bounds,
+  POSE_TOLERANCE,
+  type Preview,
+  type Robot,
+  type StepTerms,
+} from "../protocol/robot.js";
 import type { Place } from "../protocol/site.js";
 import type { Message } from "../router/message.js";
 import type { DeviceUse } from "./devices.js";
@@ -14,9 +21,14 @@ import type { Toolbox } from "./toolbox.js";
 
 /** Steps that passed permission, schema and range, with every default filled in. */
 export interface Plan extends DeviceUse {
+  /** For a mission, only the calls that it is sure to begin with. Each has its action. */
   steps: Step[];
-  tools: Tool[];
   actions: Action[];
+  /** The tool of each step, followed by any other that a mission may call. */
+  tools: Tool[];
+  mission?: MissionSummary;
+  /** The base may move relative to its pose before it has gone to any destination. */
+  startsRelative: boolean;
   risk: Risk;
   bounds: Bounds;
   /** The names of the zones whose outlines are in `bounds`. */
@@ -32,46 +44,44 @@ export interface PreviewedPlan extends Plan {
   owners: string[];
 }
 
+/** `later` are the tools that a mission may call after these steps. */
 export function checkPlan(
-  { request, steps, chain }: { request: Message; steps: Step[]; chain: Role[] },
+  asked: { request: Message; steps: Step[]; chain: Role[]; later?: Tool[] },
   { toolbox, site }: { toolbox: Toolbox; site: Site },
   grants: Scope[] = [],
 ): Plan {
-  const tools = steps.map((step) => toolbox.permitted(step.tool, chain));
+  const { request, steps, chain, later = [] } = asked;
+  const tools = [...steps.map((step) => toolbox.permitted(step.tool, chain)), ...later];
   toolbox.checkArguments(steps);
   const limits = commonLimits([...chain.map((role) => role.scope), ...grants]);
-  const actions = tools.map((tool, i) =>
-    tool.prepare((steps[i] as Step).args, { limits, request }),
-  );
+  const actions = steps.map(({ args }, i) => (tools[i] as Tool).prepare(args, { limits, request }));
   const devices = [...new Set(tools.flatMap((tool) => tool.device ?? []))];
   const boundZones = devices.includes("base") ? limits.zones : [];
   const within = boundZones.map((zone) => site.outline(zone));
   const isLimited = within.length > 0 || limits.maxSpeed !== undefined;
-  const unbounded = tools.find((tool, i) => tool.device === "base" && !isGuarded(actions[i]));
-  if (isLimited && unbounded) {
-    throw new Refusal("not_permitted", `${unbounded.name} cannot be held to a zone or a speed`);
+  const baseTools = tools.filter(({ device }) => device === "base");
+  const unguarded = baseTools.find(({ guarded }) => !guarded);
+  if (isLimited && unguarded) {
+    throw new Refusal("not_permitted", `${unguarded.name} cannot be held to a zone or a speed`);
   }
   return {
     steps,
     tools,
     actions,
     devices,
-    risk: risks[Math.max(...tools.map((tool) => risks.indexOf(tool.risk)))] as Risk,
+    startsRelative: baseTools.length > 0 && baseTools[0]?.name !== "go_to",
+    risk: risks[Math.max(0, ...tools.map((tool) => risks.indexOf(tool.risk)))] as Risk,
     requesters: requestersOf(chain),
     bounds: { within, maxSpeed: limits.maxSpeed },
     boundZones,
     layout: { places: site.places, zones: site.zones },
-    needsPosition: within.length > 0 || actions.some(({ step }) => step?.kind === "go_to"),
+    needsPosition: within.length > 0 || baseTools.some(({ name }) => name === "go_to"),
   };
 }
 
 /** Such a plan runs at once. Any other needs an approval or a grant. */
 export function isHarmless({ risk, actions }: Plan): boolean {
   return risk === "none" && !actions.some(({ findOwner }) => findOwner);
-}
-
-function isGuarded(action: Action | undefined): boolean {
-  return action?.step !== undefined && action.step.kind !== "ros";
 }
 
 export async function previewPlan(
@@ -98,12 +108,44 @@ export async function previewPlan(
 }
 
 export function startsFrom({ preview }: PreviewedPlan, pose: Pose | undefined): boolean {
-  if (!preview) return true;
-  return (
-    pose !== undefined &&
-    distanceBetween(preview.from, pose) <= POSE_TOLERANCE &&
-    Math.abs(wrapAngle(preview.from.yaw - pose.yaw)) <= POSE_TOLERANCE
+  return !preview || isAt(preview.from, pose);
+}
+
+export function isAt(expected: Pose | undefined, pose: Pose | undefined): boolean {
+  return !!expected && !!pose && !isApart(expected, pose, POSE_TOLERANCE);
+}
+
+/** One step of a previewed plan, with all that the motion process holds it to. */
+export interface PreviewedCall {
+  action: Action;
+  bounds: Bounds & StepTerms;
+}
+
+export function callsOf({ actions, bounds, preview }: PreviewedPlan): PreviewedCall[] {
+  const terms = [...(preview?.terms ?? [])];
+  return actions.map((action) => ({
+    action,
+    bounds: action.step ? { ...bounds, ...terms.shift() } : bounds,
+  }));
+}
+
+/**
+ * For a plan that begins with a `go_to` and now starts somewhere else. Only the length of that
+ * first trip changes: it must still end as it was previewed, since later moves start from there.
+ */
+export async function previewFromHere(
+  plan: PreviewedPlan,
+  robot: Pick<Robot, "preview">,
+  signal: AbortSignal,
+): Promise<PreviewedPlan> {
+  if (!plan.preview) return plan;
+  const steps = plan.actions.flatMap(({ step }) => step ?? []);
+  const trip = steps.findIndex(({ kind }) => kind === "go_to");
+  const here = await robot.preview(steps.slice(0, trip + 1), plan.bounds, signal);
+  const terms = plan.preview.terms.map((own, i) =>
+    i === trip ? { ...own, longestPath: here.terms[i]?.longestPath } : own,
   );
+  return { ...plan, preview: { ...plan.preview, from: here.from, terms } };
 }
 
 /** The zone that the plan must stay within, and that has since been redrawn or removed. */
@@ -113,17 +155,23 @@ export function redrawnBound({ boundZones, layout }: Plan, { zones }: Layout): s
   );
 }
 
+export function isSameSpot(a: Place | undefined, b: Place | undefined): boolean {
+  return a?.x === b?.x && a?.y === b?.y && a?.yaw === b?.yaw;
+}
+
 /** In words, a change to the places and zones since the plan was checked that bears on its way. */
 export function siteChangeUnder(plan: Plan, now: Layout): string | undefined {
-  const { layout: then, actions, boundZones, devices } = plan;
+  const { layout: then, actions, boundZones, devices, mission } = plan;
   if (!devices.includes("base") || (then.places === now.places && then.zones === now.zones)) {
     return undefined;
   }
-  const named = [...boundZones, ...actions.flatMap(({ siteNames = [] }) => siteNames)];
-  const spot = (place?: Place) => [place?.x, place?.y, place?.yaw];
-  const place = named.find(
-    (name) => !isDeepStrictEqual(spot(then.places[name]), spot(now.places[name])),
-  );
+  const destinations = Array.isArray(mission?.limits.places) ? mission.limits.places : [];
+  const named = [
+    ...boundZones,
+    ...destinations,
+    ...actions.flatMap(({ siteNames = [] }) => siteNames),
+  ];
+  const place = named.find((name) => !isSameSpot(then.places[name], now.places[name]));
   if (place !== undefined) return `the place "${place}" was moved`;
   const binding = ({ zones }: Layout) =>
     Object.keys(zones).filter((name) => zones[name]?.kind !== "area");

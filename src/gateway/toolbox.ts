@@ -3,7 +3,7 @@ import { AJV_OPTIONS } from "../config/own-tool-checks.js";
 import type { Role } from "../identity/roles.js";
 import type { Step, ToolDescription } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
-import type { JsonSchema, Limits, Tool } from "./tool.js";
+import { type JsonSchema, type Limits, permissionOf, type Tool } from "./tool.js";
 
 const RANGE_KEYWORDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 
@@ -32,7 +32,8 @@ export class Toolbox {
     const tool = this.tools.get(name);
     if (!tool) throw new Refusal("not_permitted", `there is no tool "${name}"`);
     const without = chain.find((role) => !mayUse(role, tool));
-    if (without) throw new Refusal("not_permitted", `${without.id} may not use ${name}`);
+    if (without)
+      throw new Refusal("not_permitted", `${without.id} may not use ${permissionOf(tool)}`);
     return tool;
   }
 
@@ -52,8 +53,10 @@ export class Toolbox {
     );
   }
 
-  describe(chain: Role[], limits: Limits): ToolDescription[] {
+  /** The tools that the whole chain may use, or the functions for missions. */
+  describe(chain: Role[], limits: Limits, functions = false): ToolDescription[] {
     return [...this.tools.values()]
+      .filter((tool) => !!tool.isFunction === functions)
       .filter((tool) => chain.every((role) => mayUse(role, tool)))
       .map((tool) => ({
         name: tool.name,
@@ -78,7 +81,7 @@ export class Toolbox {
 }
 
 function mayUse({ tools }: Role, tool: Tool): boolean {
-  return tool.forEveryone === true || tools.includes(tool.name) || tools.includes("*");
+  return tool.forEveryone === true || tools.includes(permissionOf(tool)) || tools.includes("*");
 }
 
 export function faultInWords(

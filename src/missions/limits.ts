@@ -19,6 +19,8 @@ export interface Analysis {
   mayStartRelative: boolean;
   /** It cannot succeed in less time than this, from `pose`. */
   leastSeconds: number;
+  /** The highest speeds that it spells out, in m/s and rad/s, even if they are past the top speeds. */
+  fastestAsked: { drive: number; turn: number };
 }
 
 /** Works out what a mission may do, without running it. It takes a few milliseconds at most. */
@@ -33,6 +35,7 @@ export function analyse(
     certain,
     mayStartRelative: tally.mayStartRelative,
     leastSeconds,
+    fastestAsked: tally.fastestAsked,
   });
   if (!mission.program) return resultOf(mission.steps, followSteps(mission.steps, tally));
   const analysis = new ProgramAnalysis(mission.program, tally, conditions);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Point, Pose } from "../geometry/pose.js";
+import type { MissionSummary } from "./mission.js";
 import type { ApprovalNotes, Risk, Step } from "./plan.js";
 
 /** Something other than an approval that waits for a person. */
@@ -22,6 +23,8 @@ export interface InboxItem {
   choices: { id: string; label: string }[];
   /** What the item's handler needs to go on. It is not shown. */
   state?: unknown;
+  /** Its asker waits in memory, so a restart withdraws it. */
+  transient?: true;
 }
 
 export const inboxAnswerSchema = z.strictObject({
@@ -41,7 +44,9 @@ export interface ApprovalCard extends ApprovalNotes {
   task: string;
   /** The instruction that the steps were planned from. */
   words?: string;
+  /** For a mission, only the calls that it is sure to begin with. */
   steps: (Step & { summary: string })[];
+  mission?: MissionSummary;
   risk: Risk;
   from?: Pose;
   path: Point[];

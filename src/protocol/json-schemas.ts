@@ -1,9 +1,23 @@
 import { z } from "zod";
 import { envelopeSchema } from "./envelope.js";
 import { invitationSchema } from "./invitation.js";
-import { grantTerms, planBodySchema, stepSchema, stepsBodySchema, textBodySchema } from "./plan.js";
+import {
+  callBodySchema,
+  grantTerms,
+  missionBodySchema,
+  missionGoalSchema,
+  planBodySchema,
+  stepsBodySchema,
+  textBodySchema,
+} from "./plan.js";
 import { codes } from "./problem.js";
 import { headerSchema } from "./upstream/frame.js";
+
+const missionRecord = {
+  mission: z.string().optional(),
+  calls: z.array(z.object({ tool: z.string(), line: z.int(), at: z.string() }).loose()).optional(),
+  callsOmitted: z.int().optional(),
+};
 
 const resultSchema = z.union([
   z.object({
@@ -14,15 +28,28 @@ const resultSchema = z.union([
     previewedAgain: z.string().optional(),
   }),
   z.object({
+    outcome: z.literal("queued"),
+    id: z.string(),
+    position: z.int(),
+    waitingFor: z.string(),
+  }),
+  z.object({
     outcome: z.literal("running"),
+    mission: z.string().optional(),
+    told: z.string().optional(),
     waiting: z.object({ code: z.enum(codes), reason: z.string() }).optional(),
   }),
-  z.object({ outcome: z.literal("succeeded"), result: z.unknown().optional() }),
+  z.object({ outcome: z.literal("succeeded"), result: z.unknown().optional(), ...missionRecord }),
   z.object({
     outcome: z.enum(["failed", "cancelled", "refused"]),
     code: z.enum(codes),
     reason: z.string(),
     completed: z.int().optional(),
+    results: z.array(z.unknown()).optional(),
+    line: z.int().optional(),
+    column: z.int().optional(),
+    gathered: z.record(z.string(), z.unknown()).optional(),
+    ...missionRecord,
   }),
 ]);
 
@@ -37,8 +64,8 @@ export function protocolSchemas(): Record<string, object> {
   const schemas = {
     envelope: envelopeSchema,
     delivered: deliveredSchema,
-    "tool-request": z.union([stepSchema, planBodySchema]),
-    goal: z.union([textBodySchema, stepsBodySchema]),
+    "tool-request": z.union([callBodySchema, planBodySchema, missionBodySchema]),
+    goal: z.union([textBodySchema, stepsBodySchema, missionGoalSchema]),
     "tool-result": resultSchema,
     "connection-file": invitationSchema,
     "frame-header": headerSchema,

@@ -50,7 +50,7 @@ export interface CallRecord {
   /** When it began, in RFC 3339, and how long it took. */
   at: string;
   seconds?: number;
-  /** Where the robot was when it ended. Left out unless the requester may `observe`. */
+  /** Where the robot was when it ended. */
   pose?: Pose;
   result?: unknown;
   error?: Problem;
@@ -109,7 +109,7 @@ export interface ChargingStatus {
   charger: string | null;
   /** The operator whose standing rule is in force; null while the rule is off. */
   switchedOnBy: string | null;
-  state: "idle" | "going" | "charging" | "returning";
+  state: "idle" | "going" | "charging";
   /** Why the last attempt failed. */
   problem?: Problem;
 }

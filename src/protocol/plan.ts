@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type CallRecord, missionFields } from "./mission.js";
 import type { Code, Problem } from "./problem.js";
 
 export const MAX_STEPS = 50;
@@ -9,13 +10,27 @@ export const stepSchema = z.strictObject({
 });
 export type Step = z.infer<typeof stepSchema>;
 
+/** Wait for a busy device, and do not answer `device_busy`. */
+const queue = z.boolean().optional();
+/** The instruction behind the request, which is shown to the approver. */
+const words = z.string().max(2000).optional();
+/** Why the sender is unsure of the plan. No grant covers it then, and the card shows this. */
+const doubt = z.string().min(1).max(500).optional();
+
 export const stepsBodySchema = z.strictObject({
   steps: z.array(stepSchema).min(1).max(MAX_STEPS),
+  queue,
 });
-export const textBodySchema = z.strictObject({ text: z.string().trim().min(1).max(2000) });
+export const textBodySchema = z.strictObject({ text: z.string().trim().min(1).max(2000), queue });
+export const missionGoalSchema = z.strictObject({ ...missionFields, words, queue });
 
-/** A `tool.request` for several steps, approved as a whole. `words` are shown to the approver. */
-export const planBodySchema = stepsBodySchema.extend({ words: z.string().max(2000).optional() });
+/** The three bodies of a `tool.request`: one call, several steps, and a mission. */
+export const callBodySchema = stepSchema.extend({ queue });
+export const planBodySchema = stepsBodySchema.extend({ words, doubt });
+export const missionBodySchema = missionGoalSchema.extend({
+  doubt,
+  continues: z.string().max(64).optional().describe("For the planner: the mission that failed"),
+});
 
 export function hasField(body: unknown, field: string): boolean {
   return typeof body === "object" && body !== null && field in body;
@@ -32,6 +47,7 @@ export const grantTerms = [
   "speed",
   "zone",
   "unguarded",
+  "doubt",
 ] as const;
 export type GrantTerm = (typeof grantTerms)[number];
 
@@ -48,10 +64,24 @@ export interface ApprovalNotes {
   previewedAgain?: string;
 }
 
-/** The body of a `tool.result` draft. `waiting` is what a step is held up by, while it is. */
+/** The body of a `tool.result` draft. */
 export type Progress =
   | ({ outcome: "awaiting_approval"; approval: string; expiresInSeconds: number } & ApprovalNotes)
-  | { outcome: "running"; step: number; steps: number; waiting?: Problem };
+  | { outcome: "queued"; id: string; position: number; waitingFor: string }
+  | {
+      outcome: "running";
+      /** The number of the present call. Only flat steps know how many there will be. */
+      step: number;
+      steps?: number;
+      /** A mission's id, and the line and the summary of its present call. */
+      mission?: string;
+      line?: number;
+      doing?: string;
+      /** What the call is held up by, while it is. */
+      waiting?: Problem;
+      /** What the mission has to `tell` the requester. */
+      told?: string;
+    };
 
 /** The notes as sentences for people. */
 export function notesInWords({ notGranted, previewedAgain }: ApprovalNotes): string[] {
@@ -61,19 +91,42 @@ export function notesInWords({ notGranted, previewedAgain }: ApprovalNotes): str
   ];
 }
 
-/** The body of a `tool.result` final. A plan that ends early says how many steps it `completed`. */
-export type Result =
-  | { outcome: "succeeded"; result?: unknown }
-  | ({ outcome: "failed" | "cancelled" | "refused"; completed?: number } & Problem);
+/** What the final of a mission has beside its outcome. */
+export interface MissionRecord {
+  /** The id of its report. */
+  mission: string;
+  calls: CallRecord[];
+  /** How many later calls did not fit into the envelope. The report has them. */
+  callsOmitted?: number;
+  /** The top-level variables, if it did not succeed. */
+  gathered?: Record<string, unknown>;
+}
+
+/** The body of a `tool.result` final. */
+export type Result = Partial<MissionRecord> &
+  (
+    | { outcome: "succeeded"; result?: unknown }
+    | (Problem & {
+        outcome: "failed" | "cancelled" | "refused";
+        /** How many calls had ended. For flat steps, `results` has what they returned. */
+        completed?: number;
+        results?: unknown[];
+        /** Where a mission's source is wrong. */
+        line?: number;
+        column?: number;
+      })
+  );
+
+export type Failure = Exclude<Result, { outcome: "succeeded" }>;
 
 const CANCELLING: readonly Code[] = ["cancelled", "stopped"];
 
-export function refused(problem: Problem): Result {
+export function refused(problem: Problem): Failure {
   return { outcome: problem.code === "cancelled" ? "cancelled" : "refused", ...problem };
 }
 
 /** For work that had begun. */
-export function failed(problem: Problem, completed?: number): Result {
+export function failed(problem: Problem, completed?: number): Failure {
   const outcome = CANCELLING.includes(problem.code) ? "cancelled" : "failed";
   return { outcome, ...problem, completed };
 }
@@ -84,6 +137,13 @@ export interface Description {
   tools: ToolDescription[];
   places: Record<string, { x: number; y: number; yaw?: number; aliases?: string[] }>;
   zones: string[];
+  missions: {
+    /** How to write one. */
+    language: string;
+    /** What a mission can call beside `tools`. */
+    functions: ToolDescription[];
+    named: { name: string; description: string; inputs: Record<string, unknown> }[];
+  };
   sessions: { id: string; goal: string; members: string[] }[];
   peers: { id: string; owner: string; capabilities: string[]; online: boolean }[];
 }

@@ -53,6 +53,11 @@ export class Refusal extends Error {
   }
 }
 
+/** Promise 5: a motion that ended so was cut off, and nothing may follow it until a person says so. */
+export function needsPersonToGoOn(code: Code): boolean {
+  return ["stopped", "interrupted", "sensor_fault", "not_localized"].includes(code);
+}
+
 export function problemOf(error: unknown): Problem {
   return {
     code: error instanceof Refusal ? error.code : "internal_error",

@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { GatewayFolder } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
 import { advanceCheckpoint } from "../store/checkpoint-file.js";
-import { Retention } from "./retention.js";
+import { type Prunable, Retention } from "./retention.js";
 import type { Router } from "./router.js";
 
 const INTERVAL_MS = 10_000;
@@ -18,9 +18,15 @@ export class Housekeeping {
   private lastRound = { at: 0, bytes: 0 };
 
   constructor(
-    private readonly parts: { router: Router; config: Config; folder: GatewayFolder; log: Logger },
+    private readonly parts: {
+      router: Router;
+      others?: Prunable[];
+      config: Config;
+      folder: GatewayFolder;
+      log: Logger;
+    },
   ) {
-    this.retention = new Retention(parts.router, parts.config.retention.days);
+    this.retention = new Retention(parts.router, parts.config.retention.days, parts.others);
   }
 
   start(): void {

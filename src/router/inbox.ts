@@ -14,13 +14,14 @@ type Handler = (
   tx: Transaction,
 ) => unknown;
 
-type Entry = Pick<InboxItem, "kind" | "task"> & { causedBy: string; held?: number };
+type Entry = Pick<InboxItem, "kind" | "task" | "transient"> & { causedBy: string; held?: number };
 
 /** What waits for a person, across restarts. Approvals are apart, because a restart voids them. */
 export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: string] }> {
   private readonly handlers = new Map<InboxItem["kind"], Handler>();
   /** Oldest first. With it, nothing but the start has to unseal more than one item. */
   private readonly index = new Map<string, Entry>();
+  private readonly waiters = new Map<string, (answer: InboxAnswer) => void>();
   private readonly counts = new Map<string, number>();
 
   constructor(
@@ -80,6 +81,35 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: stri
     return item;
   }
 
+  /** Adds an item and waits for its answer. The item is withdrawn when the signal aborts. */
+  async ask(content: Omit<InboxItem, "id" | "at">, signal: AbortSignal): Promise<InboxAnswer> {
+    const { store } = this.records;
+    const full = this.whyFull(content.causedBy ?? content.from);
+    if (full) throw full;
+    signal.throwIfAborted();
+    const { id } = store.write((tx) => this.add(tx, { ...content, transient: true }));
+    let giveUp = () => {};
+    try {
+      return await new Promise((resolve, reject) => {
+        giveUp = () => reject(signal.reason);
+        signal.addEventListener("abort", giveUp);
+        store.afterCommit(undefined, reject);
+        this.waiters.set(id, resolve);
+      });
+    } finally {
+      signal.removeEventListener("abort", giveUp);
+      this.waiters.delete(id);
+      if (this.index.has(id)) store.writeEventually((tx) => this.remove(tx, id));
+    }
+  }
+
+  /** For the start: nobody waits for these any more. */
+  withdrawTransient(): void {
+    for (const id of this.ids(({ transient }) => !!transient)) {
+      this.records.store.writeEventually((tx) => this.remove(tx, id));
+    }
+  }
+
   remove(tx: Transaction, id: string): void {
     tx.sql("DELETE FROM inbox WHERE id = ?").run(id);
     this.change(tx, id, undefined);
@@ -95,7 +125,8 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: stri
       checkAnswer(item, answer, operator);
       this.remove(tx, id);
       audit.record("inbox.answered", operator.name, { id, choice: answer.choice }, item.task);
-      outcome = this.handlers.get(item.kind)?.(item, answer, operator, tx);
+      if (item.transient) tx.afterCommit(() => this.waiters.get(id)?.(answer));
+      else outcome = this.handlers.get(item.kind)?.(item, answer, operator, tx);
     });
     await store.committed();
     if (outcome instanceof Refusal) throw outcome;
@@ -123,8 +154,14 @@ export class Inbox extends EventEmitter<{ added: [InboxItem]; changed: [id: stri
   }
 }
 
-function entryOf({ kind, task, from, causedBy = from, state }: InboxItem): Entry {
-  return { kind, task, causedBy, held: kind === "suspended" ? (state as number) : undefined };
+function entryOf({ kind, task, from, causedBy = from, state, transient }: InboxItem): Entry {
+  return {
+    kind,
+    task,
+    transient,
+    causedBy,
+    held: kind === "suspended" ? (state as number) : undefined,
+  };
 }
 
 function checkAnswer(item: InboxItem, { choice, text }: InboxAnswer, operator: Operator): void {

@@ -77,6 +77,14 @@ export class MessageLog {
     return this.first("seq = ?", seq);
   }
 
+  /** The number of the message that caused it. */
+  parentOf(seq: number): number | undefined {
+    const select = this.records.store.sql<number | null>(
+      "SELECT parent FROM messages WHERE seq = ?",
+    );
+    return select.pluck().get(seq) ?? undefined;
+  }
+
   /** The envelope as it is delivered. */
   payloadOf(seq: number): Buffer | undefined {
     const row = this.row("seq = ?", seq);

@@ -18,8 +18,20 @@ export class OpenRequests {
 
   /** Cancelling `parent`, the request that this one serves, cancels this one too. */
   open(tx: Transaction, request: Origin, agent: string, parent: number | undefined): AbortSignal {
-    const { seq, session, task, chain } = request;
+    const { seq } = request;
     tx.sql("INSERT INTO open_requests VALUES (?)").run(seq);
+    const signal = this.watch(request, agent, parent);
+    tx.afterCommit(undefined, () => {
+      const open = this.live.get(seq);
+      this.forget(seq);
+      open?.controller.abort(new Refusal("unavailable", "the request could not be stored"));
+    });
+    return signal;
+  }
+
+  /** Makes a stored request cancellable. After a restart, that is what takes it up again. */
+  watch(request: Origin, agent: string, parent: number | undefined): AbortSignal {
+    const { seq, session, task, chain } = request;
     const controller = new AbortController();
     const above = this.live.get(parent ?? 0)?.controller.signal;
     const follow = () => controller.abort(above?.reason);
@@ -27,10 +39,6 @@ export class OpenRequests {
     above?.addEventListener("abort", follow);
     const unlink = () => above?.removeEventListener("abort", follow);
     this.live.set(seq, { agent, origin: { seq, session, task, chain }, controller, unlink });
-    tx.afterCommit(undefined, () => {
-      this.forget(seq);
-      controller.abort(new Refusal("unavailable", "the request could not be stored"));
-    });
     return controller.signal;
   }
 
@@ -56,9 +64,13 @@ export class OpenRequests {
     return [...this.live.values()].filter((open) => open.agent === agent).length;
   }
 
-  /** Newest first, so that each is closed before the request that it served. */
-  stored(): number[] {
-    return this.store.sql<number>("SELECT * FROM open_requests ORDER BY 1 DESC").pluck().all();
+  /** Those that nobody works on. Newest first, so that each is closed before the one it served. */
+  abandoned(): number[] {
+    const stored = this.store.sql<number>("SELECT * FROM open_requests ORDER BY 1 DESC");
+    return stored
+      .pluck()
+      .all()
+      .filter((seq) => !this.live.has(seq));
   }
 
   private forget(seq: number): void {

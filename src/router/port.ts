@@ -58,6 +58,11 @@ export class Port {
     );
   }
 
+  /** For news that must not be lost to a full disk. */
+  sendEventually(outgoing: Outgoing): void {
+    this.eventually(() => this.send(outgoing));
+  }
+
   /** Answers the sender of `cause`, unless that has since left the session. */
   reply(cause: Message, content: Pick<Outgoing, "type" | "body" | "status">): void {
     if (!this.router.records.sessions.admits(cause.session, cause.from)) return;
@@ -72,10 +77,10 @@ export class Port {
   }
 
   /** The one final of a request. A second one is dropped. `alongside` is stored with it. */
-  answer(request: Message, result: Result, alongside?: () => void): void {
+  answer(request: Message, result: Result, alongside?: (tx: Transaction) => void): void {
     this.whileOpen(request, (tx) => {
       this.router.requests.close(tx, request.seq);
-      alongside?.();
+      alongside?.(tx);
       this.reply(request, { type: "tool.result", body: result });
     });
   }
@@ -101,6 +106,16 @@ export class Port {
         end(refused(problemOf(error)));
       }
     });
+  }
+
+  /** After a restart: passes the answers to `sent` on to the request that it served. */
+  relay(sent: Message, served: Message): void {
+    const hear = ({ status, body }: Message) => {
+      if (status === "draft") return this.report(served, body as Progress);
+      this.waiters.delete(sent.id);
+      this.answer(served, body as Result);
+    };
+    this.waiters.set(sent.id, { recipient: sent.recipient, hear });
   }
 
   /** For the router. */

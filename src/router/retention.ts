@@ -15,6 +15,11 @@ interface Parts {
   loopGuard: Pick<LoopGuard, "prune">;
 }
 
+/** Data outside the router that goes by the same age. */
+export interface Prunable {
+  prune(cutoff: number): Promise<void>;
+}
+
 /** Keeps the database bounded: by age, and each kind of data by its own budget. */
 export class Retention {
   private readonly horizon: RetentionHorizon;
@@ -24,6 +29,7 @@ export class Retention {
   constructor(
     private readonly parts: Parts,
     days: number,
+    private readonly others: Prunable[] = [],
   ) {
     this.horizon = new RetentionHorizon(parts.records, days);
     this.messages = new MessageRetention(parts);
@@ -34,6 +40,7 @@ export class Retention {
     const { records, loopGuard } = this.parts;
     const cutoff = this.horizon.cutoff();
     await this.messages.prune(cutoff);
+    for (const other of this.others) await other.prune(cutoff);
     await records.budgets.enforce();
     await loopGuard.prune(cutoff);
     const auditRows = await this.audit.prune(cutoff);

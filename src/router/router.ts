@@ -46,6 +46,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly diversions = new Diversions();
   readonly suspensions: Suspensions;
   private readonly ports = new Map<string, Port>();
+  private readonly relays = new Set<string>();
   private readonly remoteLoad = new Map<string, number>();
   /** Deliveries to hosted agents, made when the outermost `write` ends. */
   private readonly due: [Port, Received][] = [];
@@ -69,18 +70,36 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     this.suspensions = new Suspensions(this, records, this.loopGuard);
   }
 
-  /** Registers an agent that runs in the hub. */
-  host(role: RoleInput, handler: Handler): Port {
+  /** Registers an agent that runs in the hub. A `relay` passes requests on, and their answers back. */
+  host(role: RoleInput, handler: Handler, { relay = false } = {}): Port {
+    if (relay) this.relays.add(role.id);
     this.records.roles.register(role);
     const port = new Port(role.id, this, handler);
     this.ports.set(role.id, port);
     return port;
   }
 
-  /** Answers the requests that the last run left open. Call it once every agent is hosted. */
+  /**
+   * Takes up a request that the last run left open, with those of the relays that it came through.
+   * It gives nothing if the request served any other hosted agent, which has stopped waiting for it.
+   */
+  carryOn(seq: number): Received | undefined {
+    const request = this.requests.isOpen(seq) ? this.log.get(seq) : undefined;
+    if (!request) return undefined;
+    const parent = this.log.parentOf(seq);
+    if (parent !== undefined && this.requests.isOpen(parent)) {
+      const served = this.relays.has(request.from) ? this.carryOn(parent) : undefined;
+      if (!served) return undefined;
+      this.ports.get(request.from)?.relay(request, served);
+    }
+    return { ...request, signal: this.requests.watch(request, request.recipient, parent) };
+  }
+
+  /** Answers the other requests that the last run left open. Call it once every agent is hosted. */
   recover(): void {
+    this.inbox.withdrawTransient();
     const result = failed({ code: "interrupted", reason: "the gateway restarted before it ended" });
-    for (const seq of this.requests.stored()) {
+    for (const seq of this.requests.abandoned()) {
       const request = this.log.get(seq);
       if (request) new Port(request.recipient, this, () => {}).answer(request, result);
       else this.records.store.writeEventually((tx) => this.requests.close(tx, seq));

@@ -14,7 +14,7 @@ import type { Store, Transaction } from "./store.js";
 
 /** What people did, and what changed who may do what. No agent can make these at will. */
 const LASTING =
-  /^(stop|release|started|restored|row\.damaged|approval\.(signed|denied))$|^(jog|grant|site|agent|operator|session)\./;
+  /^(stop|release|started|restored|row\.damaged|approval\.(signed|denied))$|^(jog|grant|mission|queue|charging|site|agent|operator|session)\./;
 const ENDS = /^tool\.(succeeded|failed|cancelled)$/;
 /** A motion's end is looked for this many spared rows after its start. */
 const STARTS_BACK = 200;

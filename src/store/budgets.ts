@@ -4,8 +4,9 @@ import type { Store, Transaction } from "./store.js";
 /** The part of `retention.megabytes` that each kind of data has to itself. They add up to 1. */
 const PARTS = {
   mail: 0.25,
+  missions: 0.05,
   messages: 0.15,
-  large_messages: 0.13,
+  large_messages: 0.08,
   spent_ids: 0.05,
   audit: 0.15,
   spared_audit: 0.05,

@@ -25,6 +25,8 @@ export const register: Register = (program) => {
             `Waiting for approval: on the page, or "interlock approve ${body.approval}"`,
           );
           for (const note of notesInWords(body)) console.error(note);
+        } else if (body.outcome === "queued") {
+          console.error(`Number ${body.position} in the queue: ${body.waitingFor}`);
         } else if (body.outcome === "running") {
           const step = `step ${body.step} of ${body.steps}`;
           console.error(

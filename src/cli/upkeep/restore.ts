@@ -12,7 +12,9 @@ import {
 } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { type GatewayFolder, gatewayFolder } from "../../config/paths.js";
+import { switchChargingOff } from "../../gateway/charging-rule.js";
 import { revokeAllGrants } from "../../gateway/grants.js";
+import { forbidResuming } from "../../gateway/missions/mission-log.js";
 import { endAllLogins } from "../../identity/logins.js";
 import { openRecords, type Records } from "../../identity/records.js";
 import type { Clock } from "../../protocol/clock.js";
@@ -81,6 +83,9 @@ function makeSafe(staged: GatewayFolder, folder: GatewayFolder, clock: Clock): K
     requireWhole(records);
     const kept = store.write((tx) => {
       const grantsRevoked = revokeAllGrants(tx);
+      switchChargingOff(tx);
+      // A mission may have made further calls since, which a resume would repeat.
+      forbidResuming(tx);
       // A browser may have logged out since.
       endAllLogins(tx);
       audit.record("restored", BY, { grantsRevoked });

@@ -22,7 +22,7 @@ export class SimDriver implements Driver {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    config: Config & { charging?: { place?: string } },
+    config: Config,
     private readonly clock: Clock,
   ) {
     this.world = config.sim.worldFile === undefined ? undefined : readMapFile(config.sim.worldFile);

@@ -81,7 +81,12 @@ export class ToolCall {
     const words =
       progress.outcome === "running"
         ? [progress.waiting ? `Waiting: ${progress.waiting.reason}` : "Running"]
-        : [`Waiting for an operator's approval (${progress.approval})`, ...notesInWords(progress)];
+        : progress.outcome === "queued"
+          ? [`Number ${progress.position} in the queue: ${progress.waitingFor}`]
+          : [
+              `Waiting for an operator's approval (${progress.approval})`,
+              ...notesInWords(progress),
+            ];
     this.request.onProgress(words.join(". "));
   }
 

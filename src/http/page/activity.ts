@@ -30,7 +30,7 @@ export interface SentGoal {
 }
 
 const hasEnded = ({ status }: { status?: Progress | Result }) =>
-  !!status && !["awaiting_approval", "running"].includes(status.outcome);
+  !!status && !["awaiting_approval", "queued", "running"].includes(status.outcome);
 
 /** Puts the entry last, and forgets the entries that ended longest ago. */
 function keep<Entry extends TrackedRequest | SentGoal>(

@@ -113,6 +113,8 @@ export class Tally {
   mayStartRelative = false;
   /** The most that any path has reached. */
   peak: Progress;
+  /** The highest speeds that the source spells out, in m/s and rad/s. */
+  readonly fastestAsked = { drive: 0, turn: 0 };
   private speed = 0;
   private readonly site: Area;
   private readonly places = new Set<string>();
@@ -221,6 +223,7 @@ export class Tally {
       : Math.min(topSpeed, Math.max(0, ...numbersOf(speed)));
     if (speed.open) this.defaulted.add("speed");
     this.speed = Math.max(this.speed, fastest);
+    this.fastestAsked.drive = Math.max(this.fastestAsked.drive, ...numbersOf(speed));
     this.mayStartRelative ||= before.mayBeUnmoved;
     const shortest = asked.open ? 0 : Math.min(distance, ...lengths);
     return {
@@ -236,6 +239,7 @@ export class Tally {
   }
 
   private turn(before: Progress, angle: Possible, speed: Possible): Cost {
+    this.fastestAsked.turn = Math.max(this.fastestAsked.turn, ...numbersOf(speed));
     const most = angle.open
       ? FULL_TURN
       : Math.min(FULL_TURN, Math.max(0, ...numbersOf(angle).map(Math.abs)));

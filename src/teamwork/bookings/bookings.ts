@@ -109,20 +109,24 @@ export class Bookings {
     return publicView(booking);
   }
 
-  private requireUnbooked({ devices, requesters: [first] }: DeviceUse): void {
-    // With no requester it is an operator's own hand on the jog.
+  private requireUnbooked({ devices, requesters: [first], leastSeconds }: DeviceUse): void {
+    // With no requester it is an operator's own hand on the jog, or the rule for charging.
     if (!first) return;
     const { clock, roles } = this.router.records;
     const now = clock.wall();
-    for (const resource of new Set(devices.map(resourceOf))) {
-      const [held] = this.calendar.during(resource, { start: now, end: now + 1 });
-      if (!held || held.agent === first.id) continue;
-      if (first.type === "operator" && first.owner === roles.get(held.agent)?.owner) continue;
-      throw new Refusal(
-        "device_busy",
-        `the ${resource} is booked for another until ${iso(held.end)}`,
-      );
-    }
+    const resources = devices.map(resourceOf);
+    const isOwn = (agent: string) =>
+      agent === first.id || (first.type === "operator" && first.owner === roles.get(agent)?.owner);
+    const next = this.calendar
+      .upcoming()
+      .find(({ resource, agent }) => resources.includes(resource) && !isOwn(agent));
+    if (!next) return;
+    const booked = `the ${next.resource} is booked for another`;
+    if (next.start <= now) throw new Refusal("device_busy", `${booked} until ${iso(next.end)}`);
+    const seconds = leastSeconds?.() ?? 0;
+    if (now + seconds * 1000 <= next.start) return;
+    const takes = `this takes at least ${Math.ceil(seconds)} s`;
+    throw new Refusal("device_busy", `${booked} from ${iso(next.start)}, and ${takes}`);
   }
 
   private request(tx: Transaction, body: z.output<typeof requestSchema>, message: Message) {

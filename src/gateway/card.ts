@@ -1,0 +1,147 @@
+import { strays } from "../geometry/polyline.js";
+import type { Records } from "../identity/records.js";
+import type { NotGranted, Progress } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Robot } from "../protocol/robot.js";
+import type { Message } from "../router/message.js";
+import type { Approvals } from "./approvals.js";
+import { type PreviewedPlan, siteChangeUnder, startsFrom } from "./plan.js";
+import type { Site } from "./site.js";
+
+/** Metres. A route that stays nearer than this to the one on the card is a swerve, not another way. */
+const SAME_ROUTE = 1.5;
+
+export interface CardParts {
+  records: Pick<Records, "operators" | "clock">;
+  robot: Pick<Robot, "state">;
+  site: Site;
+  approvals: Pick<Approvals, "open" | "close">;
+  /** Every card that is open, for the gateway to keep current. */
+  cards: Set<Card>;
+}
+
+/** What people are asked about, and where their answer goes. */
+export interface Subject {
+  request: Message;
+  words?: string;
+  notGranted?: NotGranted;
+  warnings: string[];
+  /** On the monotonic clock. */
+  deadline(): number;
+  /** Checks and previews it from the present state. */
+  preview(): Promise<PreviewedPlan>;
+  /** Whether the approval holds only for the pose and the route of the preview, just now. */
+  bindsStart(): boolean;
+  /** Throws a Refusal if the requester may no longer have it. */
+  requireAllowed(): void;
+  report(progress: Progress): void;
+  approved(plan: PreviewedPlan, signers: string[]): void;
+  /** It was denied, or its preview was refused. */
+  failed(why: unknown): void;
+}
+
+/** One approval card. It is replaced by a new preview whenever it no longer shows what would run. */
+export class Card {
+  isPreviewing = false;
+  private shown: { id: string; plan: PreviewedPlan } | undefined;
+  private sawOtherRoute = false;
+
+  constructor(
+    private readonly parts: CardParts,
+    private readonly subject: Subject,
+  ) {}
+
+  get isShown(): boolean {
+    return !!this.shown;
+  }
+
+  /** `previewedAgain` is why an approval that was given earlier does not hold. */
+  open(previewedAgain?: string): void {
+    this.parts.cards.add(this);
+    void this.previewAndShow(previewedAgain);
+  }
+
+  close(): void {
+    if (this.parts.cards.delete(this) && this.shown) this.parts.approvals.close(this.shown.id);
+  }
+
+  /** Returns whether it has begun a new preview. A robot that has moved is first left to come to rest. */
+  previewAgainIfOutdated(): boolean {
+    const { shown, parts } = this;
+    if (!shown || this.isPreviewing) return false;
+    const cause = parts.robot.state?.still
+      ? this.whyOutdated(shown.plan)
+      : siteChangeUnder(shown.plan, parts.site);
+    if (cause) void this.previewAndShow(cause);
+    return !!cause;
+  }
+
+  get showsRoute(): boolean {
+    const trips = this.shown?.plan.actions.some(({ step }) => step?.kind === "go_to");
+    return !!trips && this.subject.bindsStart();
+  }
+
+  /** Replaces the card if obstacles have changed the route twice in a row: once may be a passer-by. */
+  async checkRoute(): Promise<void> {
+    const { shown } = this;
+    const now = await this.subject.preview().catch(() => undefined);
+    if (!now || !shown || shown !== this.shown || this.isPreviewing) return;
+    const differs = strays(shown.plan.preview?.path ?? [], now.preview?.path ?? [], SAME_ROUTE);
+    const isSettled = differs && this.sawOtherRoute;
+    this.sawOtherRoute = differs && !isSettled;
+    if (isSettled) await this.previewAndShow("obstacles have changed the route");
+  }
+
+  private whyOutdated(plan: PreviewedPlan): string | undefined {
+    const { robot, site } = this.parts;
+    const moved = this.subject.bindsStart() && robot.state && !startsFrom(plan, robot.state.pose);
+    return siteChangeUnder(plan, site) ?? (moved ? "the robot has moved" : undefined);
+  }
+
+  /** `previewedAgain` is why the card that is shown is replaced. */
+  private async previewAndShow(previewedAgain?: string): Promise<void> {
+    const { cards, records } = this.parts;
+    this.isPreviewing = true;
+    try {
+      const plan = await this.subject.preview();
+      const absent = plan.owners.find((owner) => !records.operators.get(owner));
+      if (absent) {
+        throw new Refusal("not_permitted", `${absent} must approve, and is not an operator`);
+      }
+      if (cards.has(this)) this.show(plan, previewedAgain);
+    } catch (error) {
+      if (cards.has(this)) this.fail(error);
+    }
+    this.isPreviewing = false;
+  }
+
+  private show(plan: PreviewedPlan, previewedAgain: string | undefined): void {
+    const { subject, parts } = this;
+    const { request, words, warnings, deadline, notGranted } = subject;
+    const notes = { notGranted, previewedAgain };
+    const id = parts.approvals.open(
+      {
+        ...{ request, words, warnings, deadline, plan, notes },
+        requireCurrent: () => {
+          subject.requireAllowed();
+          const cause = this.whyOutdated(plan);
+          if (cause) throw new Refusal("conflict", `${cause}, so it is being previewed again`);
+        },
+        approved: (signers) => {
+          this.close();
+          subject.approved(plan, signers);
+        },
+        denied: (why) => this.fail(why),
+      },
+      this.shown?.id,
+    );
+    this.shown = { id, plan };
+    const expiresInSeconds = Math.round((deadline() - parts.records.clock.monotonic()) / 1000);
+    subject.report({ outcome: "awaiting_approval", approval: id, expiresInSeconds, ...notes });
+  }
+
+  private fail(why: unknown): void {
+    this.close();
+    this.subject.failed(why);
+  }
+}

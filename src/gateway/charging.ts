@@ -1,0 +1,201 @@
+import type { Config } from "../config/schema.js";
+import { contains } from "../geometry/polygon.js";
+import { distanceBetween } from "../geometry/pose.js";
+import { type Operator, requireRole } from "../identity/operators.js";
+import type { Records } from "../identity/records.js";
+import type { ChargingStatus } from "../protocol/mission.js";
+import { needsPersonToGoOn, type Problem, problemOf, Refusal } from "../protocol/problem.js";
+import type { Bounds, GoTo, Robot, StepSupervisor } from "../protocol/robot.js";
+import type { Message } from "../router/message.js";
+import {
+  type ChargingRule,
+  putChargingRule,
+  readChargingRule,
+  switchChargingOff,
+} from "./charging-rule.js";
+import type { Devices, DeviceUse } from "./devices.js";
+import type { Site } from "./site.js";
+import { sleep } from "./sleep.js";
+import { motionsOf, needsPerson, perform } from "./tool.js";
+import type { Toolbox } from "./toolbox.js";
+
+const BASE: DeviceUse = { devices: ["base"], requesters: [], needsPosition: true };
+const LOOK_EVERY_SECONDS = 0.25;
+/** After a failed attempt the robot works on, rather than shuttle to a charger that it cannot use. */
+const RETRY_MS = 300_000;
+const CUT_OFF: Problem = {
+  code: "interrupted",
+  reason: "a trip to the charger was cut off; switch the rule on again to let it go on",
+};
+
+interface Parts {
+  records: Pick<Records, "store" | "audit" | "clock" | "operators">;
+  robot: Pick<Robot, "state" | "preview" | "run">;
+  devices: Pick<Devices, "whyUnavailable" | "take" | "checkHeld">;
+  toolbox: Pick<Toolbox, "get" | "checkArguments">;
+  site: Pick<Site, "place">;
+  config: Pick<Config, "charging" | "base">;
+}
+
+/** Takes the robot to its charger when the battery is low, under an operator's standing rule. */
+export class Charging {
+  private rule: ChargingRule | undefined;
+  private state: ChargingStatus["state"] = "idle";
+  private problem: Problem | undefined;
+  private retryAt = 0;
+  private attempt: { controller: AbortController; ended: Promise<unknown> } | undefined;
+
+  constructor(private readonly parts: Parts) {
+    this.rule = readChargingRule(parts.records.store);
+  }
+
+  get status(): ChargingStatus {
+    const isCutOff = this.rule?.underWay && !this.attempt;
+    return {
+      charger: this.parts.config.charging?.place ?? null,
+      switchedOnBy: this.operator ?? null,
+      state: this.state,
+      problem: isCutOff ? CUT_OFF : this.problem,
+    };
+  }
+
+  async switch(on: boolean, operator: Operator): Promise<void> {
+    const { records, config } = this.parts;
+    requireRole(operator, "operator", "switching the rule for charging");
+    if (on && !config.charging) {
+      throw new Refusal("not_found", "the config names no charger: set charging.place");
+    }
+    const rule = on ? { operator: operator.name, underWay: this.state === "going" } : undefined;
+    if (!on) this.end(new Refusal("cancelled", `${operator.name} switched charging off`));
+    records.store.write((tx) => {
+      if (rule) putChargingRule(tx, rule);
+      else switchChargingOff(tx);
+      records.audit.record(on ? "charging.on" : "charging.off", operator.name);
+    });
+    if (!on) this.rule = undefined;
+    await records.store.committed();
+    [this.rule, this.retryAt, this.problem] = [rule, 0, undefined];
+  }
+
+  /** Ends a trip whose operator is revoked, and starts one if the base is free and the battery low. */
+  review(): void {
+    const { devices } = this.parts;
+    if (this.attempt && !this.operator) {
+      this.end(new Refusal("not_permitted", "the rule for charging is no longer in force"));
+    }
+    if (!this.isDue || devices.whyUnavailable(BASE)) return;
+    const giveBack = devices.take(BASE, "charging");
+    const supervisor = {
+      signal: new AbortController().signal,
+      checkAgain: () => devices.checkHeld(BASE),
+    };
+    // The status has what went wrong.
+    this.charge({ within: [] }, supervisor)
+      .catch(() => {})
+      .finally(giveBack);
+  }
+
+  /** Not if the trip ends at the charger anyway, or the job may not go where the charger is. */
+  isDueBefore(trip: GoTo, { within }: Bounds): boolean {
+    const { config, site } = this.parts;
+    if (!this.isDue || !config.charging) return false;
+    const charger = site.place(config.charging.place);
+    const isAllowed = within.every((zone) => contains(zone, [charger.x, charger.y]));
+    return isAllowed && distanceBetween(charger, trip) > config.base.goalTolerance;
+  }
+
+  /**
+   * For whoever holds the base. It resolves when the robot may go on with its work, even if it could
+   * not charge. It rejects if something has happened after which only a person may send it on.
+   */
+  async charge(bounds: Bounds, holder: StepSupervisor): Promise<void> {
+    const { store, audit, clock } = this.parts.records;
+    const controller = new AbortController();
+    const signal = AbortSignal.any([holder.signal, controller.signal]);
+    const checkAgain = () => {
+      store.noticeOutsideChanges();
+      this.review();
+      signal.throwIfAborted();
+      holder.checkAgain();
+    };
+    const ended = this.goAndCharge(bounds, { signal, checkAgain }).then(() => undefined, problemOf);
+    this.attempt = { controller, ended };
+    const problem = await ended;
+    const isCutOff = !!problem && needsPersonToGoOn(problem.code);
+    this.noteUnderWay(isCutOff && this.state === "going");
+    [this.attempt, this.state, this.problem] = [undefined, "idle", problem];
+    if (problem && !signal.aborted) this.retryAt = clock.monotonic() + RETRY_MS;
+    audit.record("charging.ended", "gateway", { code: problem?.code });
+    holder.signal.throwIfAborted();
+    if (isCutOff) throw Refusal.of(problem);
+  }
+
+  /** Resolves once the robot is at rest. */
+  async end(why: Refusal): Promise<void> {
+    this.attempt?.controller.abort(why);
+    await this.attempt?.ended;
+  }
+
+  /** Whose rule is in force. */
+  private get operator(): string | undefined {
+    const name = this.rule?.operator;
+    return name !== undefined && this.parts.records.operators.get(name) ? name : undefined;
+  }
+
+  private get isDue(): boolean {
+    const { robot, config, records } = this.parts;
+    const isLow = (robot.state?.battery ?? 1) < (config.charging?.below ?? 0);
+    const isFree = !this.attempt && !this.rule?.underWay;
+    return isLow && isFree && !!this.operator && records.clock.monotonic() >= this.retryAt;
+  }
+
+  private async goAndCharge(bounds: Bounds, supervisor: StepSupervisor): Promise<void> {
+    const { place, until, timeout } = this.parts.config.charging as NonNullable<Config["charging"]>;
+    const { robot, records } = this.parts;
+    this.state = "going";
+    this.noteUnderWay(true);
+    await this.call("go_to", { place }, bounds, supervisor);
+    await this.call("dock", {}, bounds, supervisor);
+    this.state = "charging";
+    this.noteUnderWay(false);
+    let best = { charge: 0, at: records.clock.monotonic() };
+    for (let charge = 0; charge < until; charge = robot.state?.battery ?? 0) {
+      const at = records.clock.monotonic();
+      if (charge > best.charge) best = { charge, at };
+      if (at - best.at > timeout * 1000) break;
+      await sleep(LOOK_EVERY_SECONDS, supervisor.signal);
+    }
+    const isCharged = (robot.state?.battery ?? 0) >= until;
+    await this.call("undock", {}, bounds, supervisor);
+    if (!isCharged) throw new Refusal("timeout", `the charge has not risen for ${timeout} s`);
+  }
+
+  /** A robot without the tool needs no such call. */
+  private async call(name: string, args: object, bounds: Bounds, supervisor: StepSupervisor) {
+    const { toolbox, robot, records, devices } = this.parts;
+    const tool = toolbox.get(name);
+    if (!tool) return;
+    if (needsPerson(tool)) throw new Refusal("denied", `${name} always needs a person`);
+    toolbox.checkArguments([{ tool: name, args: { ...args } }]);
+    const limits = { zones: [], maxSpeed: bounds.maxSpeed };
+    // Neither a trip nor an integrator's tool reads the request.
+    const action = tool.prepare({ ...args }, { limits, request: {} as Message });
+    const steps = action.step ? [action.step] : [];
+    const preview = await robot.preview(steps, bounds, supervisor.signal);
+    if (preview.needsPerson) throw new Refusal("denied", preview.needsPerson);
+    const detail = { request: "charging", tool: name, signers: [this.operator] };
+    records.store.write(() =>
+      records.audit.record("tool.started", "gateway", { ...detail, motions: motionsOf([action]) }),
+    );
+    await records.store.committed();
+    supervisor.signal.throwIfAborted();
+    devices.checkHeld(BASE);
+    await perform(action, robot, { ...bounds, ...preview.terms[0] }, supervisor);
+  }
+
+  private noteUnderWay(underWay: boolean): void {
+    if (!this.rule) return;
+    this.rule = { ...this.rule, underWay };
+    this.parts.records.store.writeEventually((tx) => this.rule && putChargingRule(tx, this.rule));
+  }
+}

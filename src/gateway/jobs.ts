@@ -1,0 +1,273 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { MissionError } from "../missions/parse.js";
+import { failed, type Progress, type Result, refused } from "../protocol/plan.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
+import { ageOf } from "../protocol/sent-at.js";
+import type { Message, Received } from "../router/message.js";
+import type { Port } from "../router/port.js";
+import type { Router } from "../router/router.js";
+import type { Transaction } from "../store/store.js";
+import { Job, type JobParts, type JobSpec } from "./job.js";
+import type { StoredMission } from "./missions/mission-log.js";
+import {
+  endedWith,
+  newMission,
+  type Resumed,
+  TrackedMission,
+  type TrackingParts,
+} from "./missions/tracked-mission.js";
+import type { NamedMissions } from "./named-missions.js";
+import { missionOrder, type Order, readOrder } from "./order.js";
+import { checkOrder } from "./order-check.js";
+import { isHarmless } from "./plan.js";
+import type { Queue, QueuedRow } from "./queue.js";
+import { StepsRun } from "./run.js";
+
+/** Of one agent, at one time: missions and waits that need no approval, and so nobody would notice. */
+const MOST_UNATTENDED = 16;
+
+export type JobsParts = JobParts &
+  TrackingParts & {
+    router: Router;
+    port: Port;
+    queue: Queue;
+    named: Pick<NamedMissions, "resolve">;
+  };
+
+interface JobsEvents {
+  idle: [];
+  /** A queued job may be ready, or out of another's way. */
+  changed: [];
+  status: [request: Message, status: Progress | Result];
+}
+
+/** The requests that have no final yet. It admits each as a Job, and sends its drafts and its final. */
+export class Jobs extends EventEmitter<JobsEvents> {
+  private readonly open = new Map<string, Job>();
+
+  constructor(private readonly parts: JobsParts) {
+    super();
+  }
+
+  get all(): Job[] {
+    return [...this.open.values()];
+  }
+
+  get(id: string): Job | undefined {
+    return this.open.get(id);
+  }
+
+  /** A new request. If it is refused, it is answered. */
+  receive(tx: Transaction, request: Received): void {
+    const { records, toolbox, named, missionLog, queue } = this.parts;
+    try {
+      const order = readOrder(request.body, toolbox.names(), named);
+      const age = ageOf(request.sentAt, records.clock);
+      const id = randomBytes(6).toString("hex");
+      let mission: TrackedMission | undefined;
+      const spec = { id, request, order, age, agreed: this.leftoverFor(order, request) };
+      const job = this.create(spec, () => mission);
+      this.requireStartable(job);
+      this.requireRoomFor(job);
+      if (job.isQueued) queue.requireRoom();
+      if (order.mission) {
+        const stored = newMission(job, records.clock.wall());
+        missionLog.put(tx, stored);
+        mission = new TrackedMission(this.parts, stored);
+      }
+      if (job.isQueued) queue.add(tx, job, (progress) => this.report(request, progress));
+      const detail = { request: request.id, chain: request.chain, tools: toolsOf(order) };
+      records.audit.record("tool.checked", request.from, detail, request.task);
+      this.begin(job);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const where = error instanceof MissionError && { line: error.line, column: error.column };
+      this.answer(request, { ...refused(problemOf(error)), ...where });
+    }
+  }
+
+  /** It goes to the front of the queue. Throws a Refusal if it may not run. */
+  resume(spec: JobSpec, stored: StoredMission, resumed: Resumed): void {
+    const mission = new TrackedMission(this.parts, stored, resumed);
+    const job = this.create(spec, () => mission);
+    this.requireStartable(job);
+    this.parts.records.store.afterCommit(undefined, (error) => job.abort(error));
+    this.enqueue(job, undefined);
+  }
+
+  /**
+   * After a restart: a request that was in the queue. Its approval is void, and it is checked anew.
+   * Returns false if nobody waits for it any more.
+   */
+  takeUp(row: QueuedRow, stopped: Refusal | undefined): boolean {
+    const { router, records, toolbox, named, missionLog, queue } = this.parts;
+    const request = router.carryOn(row.message);
+    const stored = missionLog.get(row.id);
+    const drop = (tx: Transaction) => queue.remove(tx, row);
+    if (!request) {
+      records.store.writeEventually(drop);
+      return false;
+    }
+    const mission = stored && new TrackedMission(this.parts, stored);
+    try {
+      if (stopped) throw stopped;
+      // A named mission runs as it was when it was asked for, whatever the config says now.
+      const asked = stored ? { ...(request.body as object), mission: "" } : request.body;
+      const order = {
+        ...readOrder(asked, toolbox.names(), named),
+        ...(stored && missionOrder(stored.mission, toolbox.names())),
+      } as Order;
+      const spec = { id: row.id, request, order, age: row.age ?? undefined };
+      const job = this.create(spec, () => mission);
+      this.enqueue(job, row);
+    } catch (error) {
+      const result = failed(problemOf(error));
+      this.answer(request, result, undefined, (tx) => {
+        drop(tx);
+        mission?.end(tx, result);
+      });
+    }
+    return true;
+  }
+
+  /** After a restart: the final of a mission that was cut off. */
+  endCutOff(stored: StoredMission, result: Result): void {
+    const { router, records, missionLog } = this.parts;
+    const ended = endedWith(stored, result, records.clock.wall());
+    const request = router.log.is(stored.request) ? router.carryOn(stored.request.seq) : undefined;
+    if (request) this.answer(request, result, undefined, (tx) => missionLog.put(tx, ended));
+    else {
+      records.store.writeEventually((tx) => missionLog.put(tx, ended));
+      if (!router.requests.isOpen(stored.request.seq)) this.announce(stored.request, result);
+    }
+  }
+
+  /** For a shutdown. It resolves once every request has its final, or waits in the stored queue. */
+  async stop(why: Refusal): Promise<void> {
+    for (const job of this.all) {
+      if (job.isQueued && !job.isRunning && !job.spec.agreed) {
+        job.shelve();
+        this.open.delete(job.spec.id);
+      } else job.abort(why);
+    }
+    if (this.open.size > 0) await once(this, "idle");
+  }
+
+  private leftoverFor(order: Order, request: Message): JobSpec["agreed"] {
+    if (order.continues === undefined || order.doubt) return undefined;
+    const plan = checkOrder(order, request, this.parts);
+    return this.parts.continuations.take(order.continues, request, plan);
+  }
+
+  private create(spec: JobSpec, mission: () => TrackedMission | undefined): Job {
+    const { queue, router } = this.parts;
+    const job: Job = new Job(this.parts, spec, {
+      report: (progress) => this.report(spec.request, progress),
+      changed: () => this.emit("changed"),
+      start: (tx, started) => {
+        if (job.isQueued) queue.remove(tx, { id: spec.id, message: spec.request.seq });
+        return mission()?.start(tx, started) ?? new StepsRun(this.parts, started);
+      },
+      ended: (result) => {
+        queue.forget(spec.id);
+        // A stop or a cancelled task can end thousands at once.
+        router.pacer.run(() => this.finish(job, result, mission()));
+      },
+    });
+    return job;
+  }
+
+  /** A request that may wait in the queue is not refused for a busy device. */
+  private requireStartable(job: Job): void {
+    const why = this.parts.devices.whyUnavailable(job.plan);
+    if (why && !(job.isQueued && why.code === "device_busy")) throw why;
+  }
+
+  private requireRoomFor(job: Job): void {
+    const { pendingApprovals } = this.parts.config.limits;
+    const isFree = isHarmless(job.plan);
+    const lasts = ({ plan }: Job) => !!plan.mission || plan.tools.some(({ waits }) => waits);
+    if (isFree && !lasts(job)) return;
+    const own = this.all.filter(({ spec }) => spec.request.chain[0] === job.spec.request.chain[0]);
+    if (own.length >= pendingApprovals) {
+      throw new Refusal("rate_limited", `${pendingApprovals} of your requests are waiting already`);
+    }
+    const unattended = own.filter((other) => isHarmless(other.plan) && lasts(other));
+    if (isFree && unattended.length >= MOST_UNATTENDED) {
+      throw new Refusal(
+        "rate_limited",
+        `${MOST_UNATTENDED} of your missions and waits are running`,
+      );
+    }
+  }
+
+  private enqueue(job: Job, row: QueuedRow | undefined): void {
+    const report = (progress: Progress) => this.report(job.spec.request, progress);
+    if (job.isQueued) this.parts.queue.insert(job, row, report);
+    this.begin(job);
+  }
+
+  private begin(job: Job): void {
+    this.open.set(job.spec.id, job);
+    job.begin();
+  }
+
+  private report(request: Message, progress: Progress): void {
+    this.parts.port.report(request, progress);
+    this.emit("status", request, progress);
+  }
+
+  private finish(job: Job, ended: Result, mission: TrackedMission | undefined): void {
+    const { records, router, queue } = this.parts;
+    const { id, request, order } = job.spec;
+    const result = mission ? { mission: id, calls: [], ...ended } : ended;
+    const store = (tx: Transaction) => {
+      if (job.isQueued) queue.remove(tx, { id, message: request.seq });
+      mission?.end(tx, result);
+    };
+    this.open.delete(id);
+    if (mission?.resumed) {
+      records.store.writeEventually((tx) => {
+        store(tx);
+        this.audit(request, result, toolsOf(order));
+      });
+      this.announce(request, result);
+    } else this.answer(request, result, toolsOf(order), store);
+    if (result.outcome === "succeeded" && job.plan.risk !== "none") {
+      records.store.writeEventually((tx) => router.loopGuard.noteProgress(tx, request));
+    }
+    this.emit("status", request, result);
+    if (this.open.size === 0) this.emit("idle");
+  }
+
+  private answer(
+    request: Message,
+    result: Result,
+    tools?: string[],
+    alongside?: (tx: Transaction) => void,
+  ): void {
+    this.parts.port.answer(request, result, (tx) => {
+      alongside?.(tx);
+      this.audit(request, result, tools);
+    });
+  }
+
+  private audit({ id, from, chain, task }: Message, result: Result, tools?: string[]): void {
+    const code = result.outcome === "succeeded" ? undefined : result.code;
+    const detail = { request: id, chain, tools, code, mission: result.mission };
+    this.parts.records.audit.record(`tool.${result.outcome}`, from, detail, task);
+  }
+
+  /** A resumed mission's request has had its one final, so this end goes to its requester as a message. */
+  private announce(cause: Message, body: Result): void {
+    const { roles, sessions } = this.parts.records;
+    const to = cause.chain.findLast((agent) => roles.get(agent)?.type !== "service") ?? "";
+    if (roles.get(to)?.type !== "remote" || !sessions.admits(cause.session, to)) return;
+    this.parts.port.sendEventually({ to, type: "message", body, cause });
+  }
+}
+
+function toolsOf(order: Order): string[] {
+  return order.mission ? order.program.tools : order.steps.map(({ tool }) => tool);
+}

@@ -1,0 +1,80 @@
+import { MOST_CALLS } from "../../config/sections/jobs.js";
+import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
+import type { CallRecord } from "../../protocol/mission.js";
+import type { MissionRecord } from "../../protocol/plan.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Store } from "../../store/store.js";
+import type { MissionLog, StoredCall, StoredMission } from "./mission-log.js";
+
+/** What an envelope has room for beside its own fields. */
+const ROOM = MAX_ENVELOPE_BYTES - 16 * 1024;
+
+const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
+export function recordOf({ uncounted, metres, cut, ...record }: StoredCall): CallRecord {
+  return record;
+}
+
+/** The first of `calls`, as many as fit into an envelope beside `rest`. */
+export function fitCalls(calls: CallRecord[], total: number, rest: object) {
+  let room = ROOM - bytesOf(rest);
+  const end = calls.findIndex((call) => {
+    room -= bytesOf(call) + 1;
+    return room < 0;
+  });
+  const fitting = end < 0 ? calls : calls.slice(0, end);
+  return {
+    calls: fitting,
+    ...(fitting.length < total && { callsOmitted: total - fitting.length }),
+  };
+}
+
+/** The record of one mission's calls, as it is written. Only what a final can carry stays in memory. */
+export class Journal {
+  length = 0;
+  private bytes = 0;
+  private readonly first: StoredCall[] = [];
+
+  /** `earlier` are the calls that are stored already. */
+  constructor(
+    private readonly parts: { store: Store; log: MissionLog },
+    private readonly mission: StoredMission,
+    earlier: StoredCall[] = [],
+  ) {
+    for (const call of earlier) this.keep(call, bytesOf(call));
+  }
+
+  requireRoom(): void {
+    const { mostBytes } = this.parts.log;
+    if (this.length >= MOST_CALLS) {
+      throw new Refusal("limit_reached", `a mission may make at most ${MOST_CALLS} calls`);
+    }
+    if (this.bytes < mostBytes) return;
+    const size = `${Math.round(mostBytes / 1024)} kB`;
+    throw new Refusal("limit_reached", `the results of its calls fill more than ${size}`);
+  }
+
+  /** Notes a call before it acts, so that a restart knows of it. `add` then replaces the note. */
+  begin(call: StoredCall): void {
+    const { store, log } = this.parts;
+    store.write((tx) => log.putCall(tx, this.mission, this.length, JSON.stringify(call)));
+  }
+
+  add(call: StoredCall): void {
+    const { store, log } = this.parts;
+    const [number, json] = [this.length, JSON.stringify(call)];
+    store.writeEventually((tx) => log.putCall(tx, this.mission, number, json));
+    this.keep(call, Buffer.byteLength(json));
+  }
+
+  /** For the final, whose other fields are `rest`. */
+  record(rest: object): MissionRecord {
+    return { mission: this.mission.id, ...fitCalls(this.first.map(recordOf), this.length, rest) };
+  }
+
+  private keep(call: StoredCall, bytes: number): void {
+    if (this.bytes < ROOM) this.first.push(call);
+    this.bytes += bytes;
+    this.length++;
+  }
+}

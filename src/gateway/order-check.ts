@@ -1,0 +1,133 @@
+import { timeoutOf } from "../config/lookups.js";
+import type { Config } from "../config/schema.js";
+import { contains } from "../geometry/polygon.js";
+import type { Records } from "../identity/records.js";
+import type { Role } from "../identity/roles.js";
+import { analyse, type Conditions } from "../missions/limits.js";
+import { outlineOf } from "../missions/outline.js";
+import type { MissionLimits } from "../protocol/mission.js";
+import type { Step } from "../protocol/plan.js";
+import { Refusal } from "../protocol/problem.js";
+import type { Robot } from "../protocol/robot.js";
+import type { Message } from "../router/message.js";
+import { topSpeed, topTurnSpeed } from "./base-tools.js";
+import type { MissionOrder, Order } from "./order.js";
+import { checkPlan, type Plan } from "./plan.js";
+import { commonLimits, rolesOf, type Scope } from "./rights.js";
+import type { Site } from "./site.js";
+import { needsPerson, type Tool } from "./tool.js";
+import type { Toolbox } from "./toolbox.js";
+
+export interface CheckParts {
+  config: Pick<Config, "tools" | "base" | "approvals" | "missionLimits">;
+  records: Records;
+  robot: Pick<Robot, "state">;
+  toolbox: Toolbox;
+  site: Site;
+}
+
+/** Throws a Refusal unless identity, permission, schema and range pass. `grants` narrow the plan. */
+export function checkOrder(
+  order: Order,
+  request: Message,
+  parts: CheckParts,
+  grants: Scope[] = [],
+): Plan {
+  const chain = rolesOf(request, parts.records);
+  if (order.mission) return checkMission(order, { request, chain }, parts, grants);
+  const { steps, program } = order;
+  const unfit = steps.find(({ tool }, i) => i > 0 && parts.toolbox.get(tool)?.dependsOnPose);
+  if (unfit) {
+    throw new Refusal("invalid_args", `${unfit.tool} can follow another call only in a mission`);
+  }
+  const plan = checkPlan({ request, steps, chain }, parts, grants);
+  let least: number | undefined;
+  plan.leastSeconds = () => {
+    least ??= analyse(program, {}, conditionsOf(parts, chain, grants)).leastSeconds;
+    return least;
+  };
+  return plan;
+}
+
+function checkMission(
+  { program, mission }: MissionOrder,
+  { request, chain }: { request: Message; chain: Role[] },
+  parts: CheckParts,
+  grants: Scope[],
+): Plan {
+  const { toolbox, site, config } = parts;
+  const later = program.tools.map((name) => toolbox.permitted(name, chain));
+  const conditions = conditionsOf(parts, chain, grants);
+  const analysis = analyse(program, mission.inputs, conditions);
+  const { limits, certain, fastestAsked } = analysis;
+  toolbox.checkArguments(certain);
+  const isLate = (tool: Tool | undefined) => !tool || needsPerson(tool) || tool.dependsOnPose;
+  const steps = leading(certain, ({ tool }) => !isLate(toolbox.get(tool)));
+  const plan = checkPlan({ request, steps, chain, later }, parts, grants);
+  const { maxSpeed } = plan.bounds;
+  const isTooFast =
+    fastestAsked.drive > conditions.topSpeed || fastestAsked.turn > conditions.topTurnSpeed;
+  if (maxSpeed !== undefined && isTooFast) {
+    throw new Refusal("not_permitted", `it may go faster than the ${maxSpeed} m/s that is allowed`);
+  }
+  for (const zone of plan.boundZones) {
+    requireWithin(
+      zone,
+      limits,
+      site,
+      grants.some((grant) => grant.zone === zone),
+    );
+  }
+  const outline = outlineOf(program, mission.inputs, (tool) => config.tools[tool]?.description);
+  return {
+    ...plan,
+    // One signature starts it. A call that needs more asks for them when it is made.
+    risk: plan.risk === "none" ? "none" : "normal",
+    mission: { ...mission, outline, limits },
+    startsRelative: analysis.mayStartRelative,
+    leastSeconds: () => analysis.leastSeconds,
+  };
+}
+
+function leading(steps: Step[], holds: (step: Step) => boolean): Step[] {
+  const end = steps.findIndex((step) => !holds(step));
+  return end < 0 ? steps : steps.slice(0, end);
+}
+
+/** A role's zone is enforced on each trip. A grant covers only destinations that are known to lie inside. */
+function requireWithin(zone: string, limits: MissionLimits, site: Site, isGrant: boolean): void {
+  const { places, points } = limits;
+  if (isGrant && (places === "any" || points === "any")) {
+    throw new Refusal("not_permitted", "the mission's source does not tell where it will go");
+  }
+  const named = places === "any" ? [] : places.filter((name) => Object.hasOwn(site.places, name));
+  const outside = [
+    ...named.map((name) => ({ name: `"${name}"`, ...site.place(name) })),
+    ...(points === "any" ? [] : points.map(({ x, y }) => ({ name: `(${x}, ${y})`, x, y }))),
+  ].find(({ x, y }) => !contains(site.outline(zone), [x, y]));
+  if (outside) throw new Refusal("not_permitted", `${outside.name} is outside the zone "${zone}"`);
+}
+
+export function placeResolver(site: Pick<Site, "places">): (name: string) => string | undefined {
+  return (name) => (Object.hasOwn(site.places, name) ? name : undefined);
+}
+
+function conditionsOf(parts: CheckParts, chain: Role[], grants: Scope[]): Conditions {
+  const { config, site, robot, toolbox } = parts;
+  const limits = commonLimits([...chain.map(({ scope }) => scope), ...grants]);
+  const ownTools = Object.entries(config.tools).map(([name, tool]) => [
+    name,
+    { seconds: timeoutOf(tool) },
+  ]);
+  return {
+    places: site.places,
+    resolvePlace: placeResolver(site),
+    pose: robot.state?.pose,
+    topSpeed: topSpeed(config.base, limits),
+    topTurnSpeed: topTurnSpeed(config.base, limits),
+    maxDrive: config.base.maxDriveDistance,
+    ownTools: Object.fromEntries(ownTools),
+    callSeconds: (name) => (needsPerson(toolbox.get(name) as Tool) ? config.approvals.timeout : 0),
+    defaults: config.missionLimits,
+  };
+}
