@@ -77,27 +77,31 @@ function fail(work: Work<unknown>, failure: ToolFailure, line: number) {
 
 const LEFT_OUT = "(left out: too large, or it contains itself)";
 
+/** This cannot pause. After so many instructions on variables that did not fit, it tries only small ones. */
+const MOST_WASTED = 50_000;
+const SMALL_BYTES = 256;
+
 function plainVariables(variables: Variable[], slots: Value[]): Record<string, unknown> {
   const held = variables.filter(({ slot }) => slots[slot] !== undefined);
   let room = held.reduce(
     (left, { name }) => left - bytesOf(name) - LEFT_OUT.length - 6,
     MAX_VALUE_BYTES - 2,
   );
-  // Halved at each variable that does not fit, which bounds the work spent on all of those.
-  let most = room;
-  const meter = new Meter();
+  let wasted = 0;
   return Object.fromEntries(
     held.map(({ name, slot }) => {
+      const meter = new Meter();
+      const most = wasted < MOST_WASTED ? room : Math.min(room, SMALL_BYTES);
       const exporter = new Exporter(meter, {
         what: name,
-        mostBytes: Math.min(room, most) + LEFT_OUT.length,
+        mostBytes: most + LEFT_OUT.length,
       });
       try {
         const [copy] = withoutPauses(exporter.copy([slots[slot]])) as unknown[];
         room -= Math.max(0, exporter.bytes - LEFT_OUT.length);
         return [name, copy];
       } catch {
-        if (exporter.bytes > most / 64) most /= 2;
+        wasted += meter.spent;
         return [name, LEFT_OUT];
       }
     }),

@@ -66,7 +66,11 @@ export abstract class ExpressionAnalysis {
 
   /** Whether a test holds. `unknown && false` may be many values, but each of them is false. */
   protected holds(node: Expression): boolean | undefined {
-    if (node.kind !== "logical" || node.operator === "??") return decide(this.evaluate(node));
+    if (node.kind !== "logical" || node.operator === "??") {
+      const answer = decide(this.evaluate(node));
+      if (answer !== undefined) this.flow.decisions++;
+      return answer;
+    }
     const [isOr, left] = [node.operator === "||", this.holds(node.left)];
     const answers = this.flow.branch(
       left === undefined ? undefined : left === isOr,

@@ -1,8 +1,9 @@
 /** Follows all paths through a mission at once: it forks at a branch, and joins them after it. */
 import { Meter } from "../runtime/meter.js";
 import { opened, type Possible, UNDEFINED, union } from "./possible.js";
+import { joinProgress, type Progress } from "./progress.js";
 import { joinShapes, type Shape, weightOf } from "./shapes.js";
-import { joinProgress, type Progress, type Tally } from "./tally.js";
+import type { Tally } from "./tally.js";
 
 /** All that may hold at one point of the mission. */
 export interface State {
@@ -43,7 +44,7 @@ export class Flow {
   tries = 0;
   unknownLoops = 0;
   /** How many tests have had a known answer. */
-  private decisions = 0;
+  decisions = 0;
   private readonly uncountable = new Set<object>();
 
   constructor(private readonly tally: Pick<Tally, "start" | "peak">) {

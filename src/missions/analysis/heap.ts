@@ -1,16 +1,5 @@
-/** Reads and writes the lists and objects that a mission may have. */
-import { Refusal } from "../../protocol/problem.js";
-import { MAX_VALUE_DEPTH } from "../bounds.js";
-import {
-  getMember,
-  indexOf,
-  inKeyOrder,
-  isNullish,
-  isPrimitive,
-  Thrown,
-  type Value,
-} from "../runtime/values.js";
-import type { Flow } from "./flow.js";
+import { getMember, indexOf, inKeyOrder, isNullish } from "../runtime/values.js";
+import { Cells } from "./cells.js";
 import {
   ANYTHING,
   anyOf,
@@ -18,19 +7,13 @@ import {
   isRef,
   isSingle,
   just,
-  MOST_OPTIONS,
-  NOTHING,
   type Possible,
-  type Ref,
   UNDEFINED,
   union,
   unionOf,
 } from "./possible.js";
 import {
-  contentsOf,
-  escapedShape,
   exactList,
-  exactObject,
   fieldOf,
   joinLists,
   joinShapes,
@@ -42,176 +25,7 @@ import {
   withField,
 } from "./shapes.js";
 
-/** Longer strings, and larger inputs, are not followed. */
-const MOST_TEXT = 1024;
-const MOST_TAKEN = 2000;
-
-const NOT_EXACT = Symbol("not exact");
-
-export class Heap {
-  private cells = 0;
-  private readonly summaries = new Map<object, Map<string, Ref>>();
-
-  constructor(private readonly flow: Flow) {}
-
-  /**
-   * In a loop of unknown length, all that one `part` of one `site` in the source makes share a
-   * cell. That keeps the cells finite, so that the loop settles.
-   */
-  make(shape: Shape, site: object, part = ""): Possible {
-    const { flow } = this;
-    flow.spend(1 + weightOf(shape));
-    let ref: Ref = { cell: this.cells, many: flow.unknownLoops > 0 };
-    if (ref.many) {
-      const parts = this.summaries.get(site) ?? new Map<string, Ref>();
-      ref = parts.get(shape.kind + part) ?? ref;
-      this.summaries.set(site, parts.set(shape.kind + part, ref));
-    }
-    if (ref.cell === this.cells) this.cells++;
-    const earlier = flow.state.shapes[ref.cell];
-    if (earlier) flow.spend(4 * weightOf(earlier));
-    flow.state.shapes[ref.cell] = earlier ? joinShapes(earlier, shape) : shape;
-    return just(ref);
-  }
-
-  /** A plain value, or one of a mission's, as something that is known. */
-  take(value: unknown, site: object): Possible {
-    let room = MOST_TAKEN;
-    const take = (value: unknown, depth: number): Possible => {
-      if (typeof value === "number") return just(Number.isFinite(value) ? value + 0 : null);
-      if (isPrimitive(value)) return just(value);
-      const isPlain =
-        value instanceof Map || Array.isArray(value) || !("toJSON" in (value as object));
-      if (!isPlain || depth > MAX_VALUE_DEPTH || room <= 0) return ANYTHING;
-      const keys =
-        value instanceof Map
-          ? [...value.keys()]
-          : Array.isArray(value)
-            ? value
-            : Object.keys(value as object);
-      if (keys.length > room / 2) return ANYTHING;
-      room -= keys.length + 1;
-      this.flow.spend(keys.length);
-      if (Array.isArray(value))
-        return this.make(
-          exactList(value.map((item) => take(item ?? null, depth + 1))),
-          site,
-          `${depth}`,
-        );
-      const entries = (value instanceof Map ? [...value] : Object.entries(value as object)).filter(
-        ([, item]) => item !== undefined,
-      );
-      return this.make(
-        exactObject(new Map(entries.map(([key, item]) => [key, take(item, depth + 1)]))),
-        site,
-        `${depth}`,
-      );
-    };
-    return take(value, 1);
-  }
-
-  /** A ref that has no shape was made on another path, so it is not among the options here. */
-  shapesOf({ options }: Possible): [Ref, Shape][] {
-    this.flow.spend(options.length / 4);
-    return options.filter(isRef).flatMap((ref): [Ref, Shape][] => {
-      const shape = this.flow.state.shapes[ref.cell];
-      return shape ? [[ref, shape]] : [];
-    });
-  }
-
-  contents(shape: Shape): Possible {
-    this.flow.spend(weightOf(shape));
-    return contentsOf(shape);
-  }
-
-  /** Stops tracking a value, and all that it holds. */
-  escape(value: Possible): void {
-    const waiting = [value];
-    for (let next = waiting.pop(); next; next = waiting.pop()) {
-      for (const [ref, shape] of this.shapesOf(next)) {
-        this.flow.state.shapes[ref.cell] = escapedShape(shape);
-        waiting.push(this.contents(shape));
-      }
-    }
-  }
-
-  /** Changes whichever list or object `target` is, so that it also holds `stored`. */
-  update(target: Possible, stored: Possible, change: (shape: Shape) => Shape): void {
-    const shapes = this.shapesOf(target);
-    for (const [ref, shape] of shapes) {
-      this.flow.spend(1 + 4 * weightOf(shape));
-      const isSurelyThis = isSingle(target) && !ref.many && !shape.escaped;
-      this.flow.state.shapes[ref.cell] = isSurelyThis
-        ? change(shape)
-        : joinShapes(shape, change(shape));
-    }
-    if (target.open || shapes.some(([, shape]) => shape.escaped)) this.escape(stored);
-  }
-
-  /** The one value that this must be, if there is just one. */
-  exactly(possible: Possible): { value: Value } | undefined {
-    const exact = (whole: Possible, depth: number): Value | typeof NOT_EXACT => {
-      const [option] = whole.options;
-      this.flow.spend(typeof option === "string" ? 1 + option.length / 64 : 1);
-      if (!isSingle(whole) || depth > MAX_VALUE_DEPTH) return NOT_EXACT;
-      if (!isRef(option)) return option;
-      const shape = this.flow.state.shapes[option.cell];
-      const parts =
-        shape?.kind === "list" ? shape.items?.entries() : shape?.exact ? shape.fields : undefined;
-      if (!parts) return NOT_EXACT;
-      const fields = new Map<string, Value>();
-      for (const [key, part] of parts) {
-        const value = exact(part, depth + 1);
-        if (value === NOT_EXACT) return NOT_EXACT;
-        fields.set(String(key), value);
-      }
-      return shape?.kind === "list" ? [...fields.values()] : fields;
-    };
-    const value = exact(possible, 1);
-    return value === NOT_EXACT ? undefined : { value };
-  }
-
-  /**
-   * Runs the executor's own code on each combination of the operands. It gets copies, so it must
-   * neither change them, return a part of them, nor compare them by identity.
-   */
-  fold(
-    operands: readonly Possible[],
-    site: object,
-    operation: (values: Value[]) => Value,
-  ): Possible {
-    let combinations: Value[][] = [[]];
-    for (const { options, open } of operands) {
-      if (open || combinations.length * options.length > MOST_OPTIONS) return ANYTHING;
-      const values: Value[] = [];
-      for (const option of options) {
-        const known = isRef(option) ? this.exactly(just(option)) : { value: option };
-        if (!known || (typeof known.value === "string" && known.value.length > MOST_TEXT))
-          return ANYTHING;
-        values.push(known.value);
-      }
-      this.flow.spend((combinations.length * values.length * operands.length) / 8);
-      const [only] = combinations;
-      if (only && combinations.length === 1 && values.length === 1) only.push(values[0]);
-      else
-        combinations = combinations.flatMap((earlier) =>
-          values.map((value) => [...earlier, value]),
-        );
-    }
-    const results = combinations.map((values) => {
-      this.flow.spend(1);
-      try {
-        const result = operation(values);
-        return isPrimitive(result) ? just(result) : this.take(result, site);
-      } catch (error) {
-        if (!(error instanceof Thrown || error instanceof Refusal)) throw error;
-        this.flow.spend(50);
-        return NOTHING;
-      }
-    });
-    return results.length === 1 && results[0] ? results[0] : unionOf(results);
-  }
-
+export class Heap extends Cells {
   /** The keys that this may be. Undefined stands for one that is not known. */
   private namesOf(key: Possible): (string | undefined)[] {
     const isKnown = !key.open && !key.options.some(isRef);

@@ -1,55 +1,12 @@
-/** Follows statements and calls. It mirrors runtime/interpreter.ts, step for step. */
-import { MAX_STEPS, type Step } from "../../protocol/plan.js";
-import { Refusal } from "../../protocol/problem.js";
-import { Exporter } from "../runtime/json.js";
-import { withoutPauses } from "../runtime/meter.js";
-import { Thrown } from "../runtime/values.js";
-import {
-  type Callback,
-  type ExpressionOf,
-  INPUTS,
-  type Program,
-  type Statement,
-  type StatementOf,
-} from "../syntax/tree.js";
+import { type Callback, INPUTS, type Statement, type StatementOf } from "../syntax/tree.js";
 import { hasEnded, isBounded, itemOf } from "./callbacks.js";
-import { ExpressionAnalysis } from "./expressions.js";
-import { Flow, type JumpKind, type State } from "./flow.js";
-import {
-  ANYTHING,
-  anyOf,
-  decide,
-  isNothing,
-  isSingle,
-  just,
-  NOTHING,
-  type Possible,
-  UNDEFINED,
-  union,
-  unionOf,
-} from "./possible.js";
-import {
-  exactList,
-  exactObject,
-  fieldOf,
-  type ObjectShape,
-  vagueObject,
-  weightOf,
-} from "./shapes.js";
-import { type Conditions, joinProgress, type Tally } from "./tally.js";
+import { CallAnalysis } from "./calls.js";
+import type { JumpKind, State } from "./flow.js";
+import { ANYTHING, decide, NOTHING, type Possible, UNDEFINED, union } from "./possible.js";
 
-export class ProgramAnalysis extends ExpressionAnalysis {
-  readonly certain: Step[] = [];
+export class ProgramAnalysis extends CallAnalysis {
   /** What the callback that is being followed may return. */
   private returned = NOTHING;
-
-  constructor(
-    private readonly program: Program,
-    private readonly tally: Tally,
-    private readonly conditions: Conditions,
-  ) {
-    super(new Flow(tally), program.slots);
-  }
 
   /** Gives the least time that it takes. Throws `OutOfFuel` if the source is too much work. */
   run(inputs: Record<string, unknown>): number {
@@ -74,95 +31,6 @@ export class ProgramAnalysis extends ExpressionAnalysis {
     const result = this.returned;
     this.returned = outer;
     return result;
-  }
-
-  protected tool(node: ExpressionOf<"tool">): Possible {
-    const { flow } = this;
-    const ways = this.argumentsOf(node);
-    flow.mayThrow();
-    if (!flow.state.reached || ways.length === 0) return NOTHING;
-    const outcomes = ways.map((args) => {
-      const points = fieldOf(args, "x").options.length * fieldOf(args, "y").options.length;
-      flow.spend(8 + 8 * weightOf(args) + Math.min(points, 256) + flow.state.progress.calls.size);
-      return this.tally.call(
-        flow.state.progress,
-        node.tool,
-        (field) => fieldOf(args, field),
-        flow.unknownLoops > 0,
-      );
-    });
-    this.noteIfCertain(node, ways);
-    flow.state.progress = outcomes.map(({ failed }) => failed).reduce(joinProgress);
-    flow.mayThrow();
-    flow.state.progress = outcomes.map(({ succeeded }) => succeeded).reduce(joinProgress);
-    return this.tally.isOwn(node.tool)
-      ? ANYTHING
-      : unionOf(ways.map((args) => this.resultOf(node, args)));
-  }
-
-  private argumentsOf({ argument }: ExpressionOf<"tool">): ObjectShape[] {
-    // Nothing else can refer to an object that is written in place, so it needs no cell.
-    if (argument?.kind === "object") return [this.object(argument)];
-    const given = argument ? this.evaluate(argument) : UNDEFINED;
-    return [
-      ...this.heap.shapesOf(given).flatMap(([, shape]) => (shape.kind === "object" ? [shape] : [])),
-      ...(given.options.includes(undefined) ? [exactObject(new Map())] : []),
-      ...(given.open ? [vagueObject(ANYTHING)] : []),
-    ];
-  }
-
-  private noteIfCertain(node: ExpressionOf<"tool">, [shape, other]: ObjectShape[]): void {
-    const { flow, heap, certain } = this;
-    const args =
-      flow.isSure &&
-      shape &&
-      !other &&
-      certain.length < MAX_STEPS &&
-      heap.exactly(heap.make(shape, node));
-    flow.isSure = false;
-    if (!args) return;
-    try {
-      const plain = withoutPauses(
-        new Exporter(flow.meter, { what: "arguments", exact: true }).copy(args.value),
-      );
-      certain.push({ tool: node.tool, args: plain as Step["args"] });
-      flow.isSure = true;
-    } catch (error) {
-      if (!(error instanceof Thrown || error instanceof Refusal)) throw error;
-    }
-  }
-
-  private resultOf(node: ExpressionOf<"tool">, args: ObjectShape): Possible {
-    const { heap, flow, conditions } = this;
-    if (node.tool === "places") {
-      // The site may have changed by the time that it runs.
-      flow.isSure = false;
-      return heap.make(exactList(Object.keys(conditions.places).map(just)), node, "result");
-    }
-    if (node.tool !== "nearest" && node.tool !== "ask") return ANYTHING;
-    const given = fieldOf(args, node.tool === "ask" ? "choices" : "places");
-    const list = heap.items(given);
-    const offered = heap.contents(list);
-    const mayBeAbsent = given.options.includes(undefined);
-    if (isSingle(offered)) flow.isSure = false;
-    if (node.tool === "ask")
-      return mayBeAbsent || list.most === 0 ? union(offered, ANYTHING) : this.copied(offered);
-    const names = offered.options.filter((name) => typeof name === "string");
-    const all = mayBeAbsent ? Object.keys(conditions.places) : [];
-    flow.spend(names.length + all.length / 8);
-    return this.copied(
-      anyOf(
-        [...names, ...names.map((name) => conditions.resolvePlace(name) ?? name), ...all],
-        offered.open,
-      ),
-    );
-  }
-
-  /** A result is a copy, so of what was offered only the strings are known. */
-  private copied(offered: Possible): Possible {
-    return isNothing(offered) || offered.options.some((option) => typeof option !== "string")
-      ? ANYTHING
-      : offered;
   }
 
   private statement(node: Statement | undefined): void {

@@ -3,8 +3,17 @@ import { distanceBetween, type Pose } from "../../geometry/pose.js";
 import type { MissionLimits } from "../../protocol/mission.js";
 import { DEFAULT_PATIENCE } from "../../protocol/robot.js";
 import { ANYTHING, MOST_OPTIONS, type Possible } from "./possible.js";
-
-type Position = { x: number; y: number };
+import {
+  type Area,
+  areaOf,
+  farthest,
+  grown,
+  hull,
+  joinProgress,
+  NOWHERE,
+  type Position,
+  type Progress,
+} from "./progress.js";
 
 export interface Conditions {
   /** In the order in which `places()` gives them. */
@@ -21,23 +30,6 @@ export interface Conditions {
   callSeconds(tool: string): number;
   /** `trip` is the least distance that a `go_to` is allowed. */
   defaults: { calls: number; distance: number; seconds: number; trip: number };
-}
-
-/** A rectangle in which the robot is. */
-type Area = readonly [left: number, bottom: number, right: number, top: number];
-
-/** What a path through the mission has done so far. */
-export interface Progress {
-  /** At most. */
-  calls: ReadonlyMap<string, number>;
-  distance: number;
-  seconds: number;
-  /** At least. */
-  leastSeconds: number;
-  area: Area;
-  /** Where it surely was, at the moment that `leastSeconds` counts up to. */
-  lastAt?: Position;
-  mayBeUnmoved: boolean;
 }
 
 export type Arguments = (field: string) => Possible;
@@ -60,45 +52,10 @@ const FULL_TURN = 6.3;
 const TOLERANCE = 0.5;
 const QUICK_TOOLS = new Set(["observe", "places", "nearest", "tell", "now"]);
 
-const NOWHERE: Area = [Infinity, Infinity, -Infinity, -Infinity];
-const hull = (a: Area, b: Area): Area => [
-  Math.min(a[0], b[0]),
-  Math.min(a[1], b[1]),
-  Math.max(a[2], b[2]),
-  Math.max(a[3], b[3]),
-];
-const areaOf = (points: Position[]) =>
-  points.reduce((area, { x, y }) => hull(area, [x, y, x, y]), NOWHERE);
-const grown = (area: Area, by: number): Area => [
-  area[0] - by,
-  area[1] - by,
-  area[2] + by,
-  area[3] + by,
-];
-function farthest(a: Area, b: Area): number {
-  if (a[0] > a[2] || b[0] > b[2]) return 0;
-  return Math.hypot(Math.max(a[2] - b[0], b[2] - a[0]), Math.max(a[3] - b[1], b[3] - a[1]));
-}
-
 /** The gateway refuses a value of another type, so that costs nothing. */
 const numbersOf = ({ options }: Possible) =>
   options.filter((option): option is number => Number.isFinite(option));
 const mayBeAbsent = ({ options, open }: Possible) => open || options.includes(undefined);
-
-export function joinProgress(a: Progress, b: Progress): Progress {
-  if (a === b) return a;
-  const calls = new Map(a.calls);
-  for (const [tool, count] of b.calls) calls.set(tool, Math.max(count, calls.get(tool) ?? 0));
-  return {
-    calls,
-    distance: Math.max(a.distance, b.distance),
-    seconds: Math.max(a.seconds, b.seconds),
-    leastSeconds: Math.min(a.leastSeconds, b.leastSeconds),
-    area: hull(a.area, b.area),
-    lastAt: a.lastAt === b.lastAt ? a.lastAt : undefined,
-    mayBeUnmoved: a.mayBeUnmoved || b.mayBeUnmoved,
-  };
-}
 
 /** What a call may cost, where the robot may be meanwhile, and what holds once it has succeeded. */
 interface Cost {

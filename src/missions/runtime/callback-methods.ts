@@ -22,7 +22,7 @@ export function* sorted(meter: Meter, list: Value[], name: string, compare?: Inv
       const end = Math.min(middle + width, items.length);
       let [left, right] = [start, middle];
       while (left < middle && right < end) {
-        meter.spend(1);
+        meter.spend(2);
         if (meter.pauseIsDue()) yield;
         const rightFirst = compare
           ? numberOf(meter, yield* compare([items[right], items[left]])) < 0

@@ -1,5 +1,5 @@
 /** The built-in functions. Only primitives and fresh copies ever reach the host's own. */
-import { MAX_TEXT, MAX_VALUE_DEPTH } from "../bounds.js";
+import { MAX_ITEMS, MAX_TEXT, MAX_VALUE_DEPTH } from "../bounds.js";
 import { Exporter, Importer } from "./json.js";
 import type { Meter, Work } from "./meter.js";
 import {
@@ -15,6 +15,7 @@ import {
   mistake,
   numberOf,
   primitiveOf,
+  primitivesOf,
   setMember,
   textOf,
   type Value,
@@ -39,13 +40,6 @@ const parseInteger: QuickFunction = (meter, [text, radix]) =>
 const parseDecimal: QuickFunction = (meter, [text]) => Number.parseFloat(textOf(meter, text));
 
 const QUICK: Record<string, QuickFunction> = {
-  ...Object.fromEntries(
-    MATH.map((name): [string, QuickFunction] => [
-      `Math.${name}`,
-      (meter, args) =>
-        (Math[name] as (...args: number[]) => number)(...args.map((arg) => numberOf(meter, arg))),
-    ]),
-  ),
   Number: (meter, args) => (args.length === 0 ? 0 : numberOf(meter, args[0])),
   String: (meter, args) => (args.length === 0 ? "" : textOf(meter, args[0])),
   Boolean: (_, [value]) => Boolean(value),
@@ -69,7 +63,13 @@ const QUICK: Record<string, QuickFunction> = {
   "Object.hasOwn": (meter, [value, key]) => hasMember(value, primitiveOf(meter, key)),
 };
 
+const mathFunction = (name: (typeof MATH)[number]): LongFunction =>
+  function* (meter, args) {
+    return (Math[name] as (...args: unknown[]) => number)(...(yield* primitivesOf(meter, args)));
+  };
+
 const LONG: Record<string, LongFunction> = {
+  ...Object.fromEntries(MATH.map((name) => [`Math.${name}`, mathFunction(name)])),
   *"Object.fromEntries"(meter, [list]) {
     const fields: Fields = new Map();
     for (const pair of itemsOf(meter, list)) {
@@ -110,6 +110,9 @@ const LONG: Record<string, LongFunction> = {
   *"JSON.parse"(meter, [value]) {
     const text = textOf(meter, value);
     meter.spend(text.length + 50);
+    // The host's parser cannot pause, and each list or object is slow for it to make.
+    meter.checkItems(text.split(/[[{]/, MAX_ITEMS + 2).length - 1);
+    yield;
     let plain: unknown;
     try {
       plain = JSON.parse(text);

@@ -13,6 +13,7 @@ import {
   mistake,
   numberOf,
   primitiveOf,
+  primitivesOf,
   textOf,
   type Value,
 } from "./values.js";
@@ -70,10 +71,10 @@ function checkGrowth(meter: Meter, text: string, name: string, args: Primitive[]
   }
 }
 
-function textMethod(meter: Meter, text: string, name: string, values: Value[]): Value {
+function textMethod(meter: Meter, text: string, name: string, args: Primitive[]): Value {
   // A result may hold a longer string than a mission can make. It can still be cut down.
   if (name !== "slice" && name !== "substring") meter.text(text.length);
-  const args = values.map((value) => primitiveOf(meter, value));
+
   if (SEARCHES.has(name)) {
     const sought = String(args[0]).length;
     const comparisons = Math.max(0, text.length - sought + 1) * sought;
@@ -191,17 +192,13 @@ export function* callMethod(
   name: string,
   args: Value[],
 ): Work<Value> {
-  if (typeof receiver === "string" && TEXT_METHODS.has(name))
-    return textMethod(meter, receiver, name, args);
+  if (typeof receiver === "string" && TEXT_METHODS.has(name)) {
+    return textMethod(meter, receiver, name, yield* primitivesOf(meter, args));
+  }
   if (typeof receiver === "number" && NUMBER_METHODS.has(name)) {
     // Another radix can take a thousand digits.
     meter.spend(name === "toString" && args.length > 0 ? 100 : 10);
-    return hostMethod(
-      meter,
-      receiver,
-      name,
-      args.map((arg) => primitiveOf(meter, arg)),
-    );
+    return hostMethod(meter, receiver, name, yield* primitivesOf(meter, args));
   }
   if (!isNullish(receiver)) {
     if (name === "toString") return textOf(meter, receiver);

@@ -3,7 +3,7 @@ import type { Problem } from "../../protocol/problem.js";
 import { MAX_KEY, MAX_VALUE_DEPTH } from "../bounds.js";
 import type { Primitive } from "../syntax/tree.js";
 import { quoted } from "../text.js";
-import type { Meter } from "./meter.js";
+import type { Meter, Work } from "./meter.js";
 
 export type Value = Primitive | Value[] | Fields;
 export type Fields = Map<string, Value>;
@@ -67,6 +67,15 @@ export function primitiveOf(meter: Meter, value: Value): Primitive {
   return value instanceof ErrorValue ? `Error: ${value.problem.reason}` : "[object Object]";
 }
 
+export function* primitivesOf(meter: Meter, values: Value[]): Work<Primitive[]> {
+  const primitives: Primitive[] = [];
+  for (const value of values) {
+    primitives.push(primitiveOf(meter, value));
+    if (meter.pauseIsDue()) yield;
+  }
+  return primitives;
+}
+
 export const textOf = (meter: Meter, value: Value) => String(primitiveOf(meter, value));
 export const numberOf = (meter: Meter, value: Value) => Number(primitiveOf(meter, value));
 
@@ -103,12 +112,15 @@ export function indexOf(key: Primitive): number | undefined {
 
 /** JavaScript's order: whole numbers first and rising, then the others as they were added. */
 export function inKeyOrder(keys: string[]): string[] {
-  const numbers = keys.filter((key) => indexOf(key) !== undefined);
+  const numbers: number[] = [];
+  const names: string[] = [];
+  for (const key of keys) {
+    const index = indexOf(key);
+    if (index === undefined) names.push(key);
+    else numbers.push(index);
+  }
   if (numbers.length === 0) return keys;
-  return [
-    ...Array.from(Uint32Array.from(numbers, Number).sort(), String),
-    ...keys.filter((key) => indexOf(key) === undefined),
-  ];
+  return [...new Uint32Array(numbers).sort()].map(String).concat(names);
 }
 
 export function entriesOf(meter: Meter, value: Value): [string, Value][] {
