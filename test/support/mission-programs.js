@@ -75,6 +75,7 @@ const LEAVES = {
   A: ["null", "undefined", "#N", "#S", "#B", "#L", "#O", "#M"],
 };
 const lines = (text) => text.trim().split(/\s*(?:\n| ¦ )\s*/);
+// map is given a copy, since JavaScript leaves holes if the callback shortens the list.
 const BRANCHES = {
   N: lines(`(#N + #N) ¦ (#N - #N) ¦ (#N * #N) ¦ (#N / #N) ¦ (#N % #N) ¦ ((#N) ** 2) ¦ (- #N) ¦ (+ #A) ¦ (#A - #A)
     (#N | #N) ¦ (#N >>> 1) ¦ (~#N) ¦ (#B ? #N : #N) ¦ (#N || #N) ¦ @N++ ¦ --@N ¦ (@N += #N) ¦ (#N, #N)
@@ -92,17 +93,17 @@ const BRANCHES = {
     nearest({ places: #L }) ¦ nearest() ¦ ask({ question: "?", choices: #L }) ¦ gauge().place ¦ @L.pop() ¦ @L.shift()
     #L.find((<P>) => #B) ¦ #L.findLast((<P>) => #B) ¦ #Q.find((<O>) => #B)?.place ¦ #L.reduce((best, <P>) => (#B ? best : #P)§, #P)
     Object.values(#O)[#N] ¦ Object.fromEntries([["a", #P]]).a ¦ ({ a: #P, b: #P })[#B ? "a" : "b"] ¦ (@P ??= #P)`),
-  L: lines(`[#P, #P] ¦ [...#L, #P] ¦ #L.slice(#N) ¦ #L.slice(0, #N) ¦ #L.concat(#L, #P) ¦ #L.filter((<P>) => #B) ¦ #L.filter(Boolean) ¦ #L.map((<P>, <N>) => #P)
-    #Q.map((<O>) => #P) ¦ #Q.map(({ place }) => place) ¦ #L.flatMap((<P>) => (#B ? #L : #P)) ¦ [#L, #P, #L].flat() ¦ [[#L]].flat(2) ¦ @L.reverse() ¦ #L.toReversed()
+  L: lines(`[#P, #P] ¦ [...#L, #P] ¦ #L.slice(#N) ¦ #L.slice(0, #N) ¦ #L.concat(#L, #P) ¦ #L.filter((<P>) => #B) ¦ #L.filter(Boolean) ¦ [...#L].map((<P>, <N>) => #P)
+    [...#Q].map((<O>) => #P) ¦ [...#Q].map(({ place }) => place) ¦ #L.flatMap((<P>) => (#B ? #L : #P)) ¦ [#L, #P, #L].flat() ¦ [[#L]].flat(2) ¦ @L.reverse() ¦ #L.toReversed()
     @L.sort() ¦ #L.toSorted() ¦ @L.splice(#N, 1) ¦ @L.splice(1, 0, #P) ¦ @L.fill(#P, 1) ¦ places() ¦ gauge().seen ¦ (#B ? #L : #L) ¦ Object.keys({ lab: 1, [#P]: 2 })
-    JSON.parse(JSON.stringify(#L)) ¦ "lab dock".split(" ") ¦ #L.map((<P>) => { #X return #P; }) ¦ (#O.list ?? #L)`),
+    JSON.parse(JSON.stringify(#L)) ¦ "lab dock".split(" ") ¦ [...#L].map((<P>) => { #X return #P; }) ¦ (#O.list ?? #L)`),
   M: lines(
-    `[#N, #N] ¦ #M.map((<N>) => #N) ¦ #L.map((_, index) => index) ¦ #M.filter((<N>) => #B) ¦ #M.map((n) => n | 0).sort((a, b) => b - a) ¦ #M.toSorted() ¦ [...#L.keys()]`,
+    `[#N, #N] ¦ [...#M].map((<N>) => #N) ¦ [...#L].map((_, index) => index) ¦ #M.filter((<N>) => #B) ¦ #M.map((n) => n | 0).sort((a, b) => b - a) ¦ #M.toSorted() ¦ [...#L.keys()]`,
   ),
   O: lines(`({ place: #P, level: #N }) ¦ ({ ...#O, place: #P }) ¦ ({ place: #P, ...#O }) ¦ ({ ...#O, [#P]: #P }) ¦ (#B ? #O : #O) ¦ (#Q[#N] ?? #O) ¦ gauge()
     Object.assign(@O, { place: #P }) ¦ Object.assign({}, #O, #O) ¦ (@Q.pop() ?? #O) ¦ (#Q.find((<O>) => #B§) ?? #O) ¦ ({ ...#O, list: #L })`),
   Q: lines(
-    `[#O, #O] ¦ [...#Q, #O] ¦ #L.map((<P>) => #O) ¦ #Q.filter((<O>) => #B) ¦ #Q.slice(1) ¦ @Q.sort((a, b) => (a.level | 0) - (b.level | 0))`,
+    `[#O, #O] ¦ [...#Q, #O] ¦ [...#L].map((<P>) => #O) ¦ #Q.filter((<O>) => #B) ¦ #Q.slice(1) ¦ @Q.sort((a, b) => (a.level | 0) - (b.level | 0))`,
   ),
   A: LEAVES.A,
 };
