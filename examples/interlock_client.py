@@ -302,8 +302,12 @@ class Client:
         about = {"session": message["session"], "replyTo": message["id"], "type": kind}
         return self.send(message["from"], body, **{**about, **fields})
 
-    def request(self, to, body, timeout=None, on_progress=None, **fields):
-        """Returns the body of the final answer. A timeout or Ctrl-C cancels the request."""
+    def request(self, to, body, timeout=None, on_progress=None, queue=False, **fields):
+        """Returns the body of the final answer. A timeout or Ctrl-C cancels the request.
+
+        With `queue`, it waits its turn for a busy robot, where the answer would be `device_busy`.
+        """
+        body = {**body, "queue": True} if queue else body
         return self._post(to, body, fields, timeout, {"to": to, "on_progress": on_progress})
 
     def call(self, tool, args=None, **options):
@@ -311,6 +315,18 @@ class Client:
 
     def goal(self, body, **options):
         return self.request("capability:planning", body, type="goal", **options)
+
+    def mission(self, mission, inputs=None, **options):
+        """Runs a source, or {"name": ...}. The final has `result`, `calls` and its id in `mission`."""
+        body = {"mission": mission, "inputs": inputs or {}}
+        return self.request("gateway", body, type="tool.request", **options)
+
+    def check_mission(self, mission, inputs=None, **options):
+        """Returns its outline and limits, and runs nothing. A fault in the source raises Refusal."""
+        return self._result_of("mission_check", {"mission": mission, "inputs": inputs or {}}, options)
+
+    def mission_report(self, id, **options):
+        return self._result_of("mission_report", {"id": id}, options)
 
     def stop(self):
         return self.call("stop", session=self.session or "none")
@@ -370,6 +386,12 @@ class Client:
         if len(letter["payload"]) > MAX_ENVELOPE_BYTES:
             raise Refusal("invalid_envelope", f"larger than {MAX_ENVELOPE_BYTES} bytes")
         return {**letter, "done": Future(), "waiter": None}
+
+    def _result_of(self, tool, args, options):
+        answer = self.call(tool, args, **options)
+        if answer["outcome"] != "succeeded":
+            raise Refusal(answer["code"], answer["reason"])
+        return answer["result"]
 
     def _post(self, to, body, fields, timeout, waiter=None):
         client, message = handling.get()

@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
 import { type DeliveredEnvelope, type Envelope, MAX_ENVELOPE_BYTES } from "../protocol/envelope.js";
 import type { Invitation, Route } from "../protocol/invitation.js";
+import type { MissionReport, MissionSummary } from "../protocol/mission.js";
 import type { Description, Progress, Result, Step } from "../protocol/plan.js";
 import { type Problem, Refusal } from "../protocol/problem.js";
 import type { PublicState } from "../protocol/status.js";
@@ -36,10 +37,21 @@ export interface ClientOptions {
 /** An envelope, less what the client fills in. */
 export type Outgoing = Pick<Envelope, "to" | "body"> & Partial<Omit<Envelope, "from">>;
 
-export interface RequestOptions extends Partial<Pick<Envelope, "id" | "session" | "task">> {
+export interface RequestOptions
+  extends Partial<Pick<Envelope, "id" | "session" | "task" | "priority">> {
   onProgress?(progress: Progress): void;
+  /** Waits its turn for a busy robot, where the answer would be `device_busy`. */
+  queue?: boolean;
   /** Aborting cancels the request and rejects. `AbortSignal.timeout` makes it a deadline. */
   signal?: AbortSignal;
+}
+
+/** A mission's source, or the name of one in the gateway's config. */
+export type Mission = string | { name: string };
+
+export interface MissionOptions extends RequestOptions {
+  /** The mission reads them as `inputs`. */
+  inputs?: Record<string, unknown>;
 }
 
 interface Waiter {
@@ -128,9 +140,10 @@ export class Client {
 
   /** Resolves with the body of the final answer, whatever its outcome. */
   request(message: Outgoing, options: RequestOptions = {}): Promise<Result> {
-    const { onProgress, signal, ...fields } = options;
+    const { onProgress, signal, queue, ...fields } = options;
     const id = fields.id ?? message.id ?? randomUUID();
-    const outgoing = this.inTask({ ...message, ...fields, id });
+    const body = queue ? { ...(message.body as object), queue } : message.body;
+    const outgoing = this.inTask({ ...message, ...fields, id, body });
     if (this.waiters.has(id)) {
       return Promise.reject(new Refusal("conflict", `"${id}" is waiting for its answer already`));
     }
@@ -155,14 +168,27 @@ export class Client {
     return this.request({ to: "capability:planning", type: "goal", body }, options);
   }
 
+  /** Its final has the mission's `result`, its `calls`, and in `mission` the id of its report. */
+  mission(mission: Mission, { inputs, ...options }: MissionOptions = {}): Promise<Result> {
+    const body = { mission, inputs };
+    return this.request({ to: "gateway", type: "tool.request", body }, options);
+  }
+
+  /** Runs nothing. A fault in the source rejects with a Refusal that names its line. */
+  checkMission(mission: Mission, { inputs, ...options }: MissionOptions = {}) {
+    return this.resultOf<MissionSummary>("mission_check", { mission, inputs }, options);
+  }
+
+  missionReport(id: string, options?: RequestOptions) {
+    return this.resultOf<MissionReport>("mission_report", { id }, options);
+  }
+
   stop(): Promise<Result> {
     return this.call("stop");
   }
 
-  async describe(options?: RequestOptions): Promise<Description> {
-    const answer = await this.call("describe", {}, options);
-    if (answer.outcome !== "succeeded") throw Refusal.of(answer);
-    return answer.result as Description;
+  describe(options?: RequestOptions) {
+    return this.resultOf<Description>("describe", {}, options);
   }
 
   /** Every robot at the site's broker; on a direct connection, this one. */
@@ -176,6 +202,12 @@ export class Client {
     const current = handling.getStore();
     if (current?.client === this) this.inbox.finish(current.message);
     return this.end(new Refusal("unavailable", "the client is closed"));
+  }
+
+  private async resultOf<T>(tool: string, args: object, options?: RequestOptions): Promise<T> {
+    const answer = await this.call(tool, args, options);
+    if (answer.outcome !== "succeeded") throw Refusal.of(answer);
+    return answer.result as T;
   }
 
   /** In a handler, what names no task and answers nothing goes on with the handled message's task. */

@@ -6,10 +6,18 @@ import { Client, type ClientOptions } from "./client.js";
 
 export type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
 export type { Invitation } from "../protocol/invitation.js";
+export type { CallRecord, MissionReport, MissionSummary } from "../protocol/mission.js";
 export type { Description, Progress, Result, Step } from "../protocol/plan.js";
 export { type Code, Refusal } from "../protocol/problem.js";
 export type { PublicState } from "../protocol/status.js";
-export type { Client, ClientOptions, Outgoing, RequestOptions } from "./client.js";
+export type {
+  Client,
+  ClientOptions,
+  Mission,
+  MissionOptions,
+  Outgoing,
+  RequestOptions,
+} from "./client.js";
 export type { FleetRobot } from "./transport.js";
 
 export interface ConnectOptions extends ClientOptions {
