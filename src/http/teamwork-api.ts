@@ -24,8 +24,8 @@ export function teamworkApi({ teamwork, router, records, operatorPorts }: Servic
     .get("/tasks", (_, response) => sendList(response, router.pacer, workflows.list()))
     .get("/tasks/:id", ({ params: { id } }, response) => {
       const task = workflows.require(Number(id));
-      const result = task.ending?.outcome === "succeeded" ? task.ending.result : undefined;
-      response.json({ ...statusOf(task), result });
+      const { outcome: _, ...ending } = task.ending ?? {};
+      response.json({ ...statusOf(task), ...ending });
     })
     .post("/tasks", async (request, response) => {
       const operator = operatorOf(response);

@@ -59,15 +59,19 @@ export const register: Register = (program) => {
     .action(async (name: string, { session, input, wait }, command) => {
       const { folder, print } = contextOf(command);
       const body = { workflow: name, session, input: parseInput(input) };
-      let task = await call<TaskStatus & { result?: unknown }>(folder, "/tasks", { body });
+      let task = await call<TaskStatus & { result?: unknown; gathered?: unknown }>(
+        folder,
+        "/tasks",
+        { body },
+      );
       while (wait) {
         task = await call(folder, `/tasks/${task.id}`);
         if (task.state !== "running") break;
         await setTimeout(POLL_MS);
       }
       if (task.code) process.exitCode = 1;
-      const result = task.result === undefined ? "" : `\n${JSON.stringify(task.result, null, 2)}`;
-      print(task, line(task) + result);
+      const value = task.gathered ?? task.result;
+      print(task, line(task) + (value === undefined ? "" : `\n${JSON.stringify(value, null, 2)}`));
     });
   workflow
     .command("tasks")

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { missionFields } from "../../protocol/mission.js";
 import { MAX_STEPS, stepSchema } from "../../protocol/plan.js";
 
 /** Where a route may lead besides a stage. */
@@ -33,7 +34,7 @@ const route = z
     "expected is, above or below",
   );
 
-export const KINDS = ["ask", "review", "gather", "merge", "signOff", "steps"] as const;
+export const KINDS = ["ask", "review", "gather", "merge", "signOff", "steps", "mission"] as const;
 
 const stage = z.strictObject({
   ask: who.optional(),
@@ -42,14 +43,17 @@ const stage = z.strictObject({
   merge: z.string().optional(),
   signOff: who.optional(),
   steps: z.array(stepSchema).min(1).max(MAX_STEPS).optional(),
+  mission: missionFields.mission.optional(),
 
   instructions: z.string().max(4000).optional(),
   uses: z.array(z.string()).optional(),
   until: z.union([z.enum(["all", "deadline"]), z.int().min(1)]).optional(),
   sameIf: z.array(z.string()).min(1).optional(),
   onReject: z.string().optional(),
+  inputs: missionFields.inputs,
+  queue: z.boolean().optional(),
 
-  timeout: seconds.default(600),
+  timeout: seconds.optional(),
   retries: z.int().min(0).max(100).default(0),
   retryAfter: seconds.default(1),
   maxVisits: z.int().min(1).max(1000).optional(),
@@ -79,7 +83,15 @@ export interface Stage extends StageInput {
   /** Agents, or for a sign-off the operator. */
   cast: string[];
   next: string;
+  timeout: number;
 }
+
+/** Seconds. A mission has a time limit of its own, and a queue may be long. */
+export const defaultTimeout = ({ mission, queue }: StageInput) =>
+  mission !== undefined || queue ? DAY : 600;
+
+/** The stage is a request to the gateway, and no agent or person answers it. */
+export const asksGateway = ({ kind }: Stage) => kind === "steps" || kind === "mission";
 
 export interface Workflow {
   name: string;

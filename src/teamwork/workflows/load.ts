@@ -5,6 +5,7 @@ import { YamlFile } from "../../config/yaml-file.js";
 import type { Records } from "../../identity/records.js";
 import { Refusal } from "../../protocol/problem.js";
 import {
+  defaultTimeout,
   definitionSchema,
   KINDS,
   type Stage,
@@ -29,6 +30,8 @@ const ONLY_FOR: [keyof StageInput, Stage["kind"][]][] = [
   ["sameIf", ["merge"]],
   ["onReject", ["review", "signOff"]],
   ["uses", ["ask", "review", "gather", "signOff"]],
+  ["inputs", ["mission"]],
+  ["queue", ["steps", "mission"]],
 ];
 
 export function loadWorkflows(
@@ -89,6 +92,7 @@ export function loadWorkflow(
           players,
         ),
         next: stage.next ?? entries[index + 1]?.[0] ?? "done",
+        timeout: stage.timeout ?? defaultTimeout(stage),
       },
     ]),
   );
@@ -105,8 +109,9 @@ export function loadWorkflow(
 }
 
 function stageFaults(stage: Stage, stages: Map<string, Stage>, directory: Directory): Fault[] {
-  const { kind, cast, until, merge, uses = [], steps, routes } = stage;
-  const faults = referenceFaults({ steps, routes: routes.map((r) => ({ if: r.if })) }, stages);
+  const { kind, cast, until, merge, uses = [], steps, inputs, routes } = stage;
+  const tests = routes.map((route) => ({ if: route.if }));
+  const faults = referenceFaults({ steps, inputs, routes: tests }, stages);
   const fault = (key: string, cause: string) => faults.push([[key], cause]);
   for (const [index, who] of cast.entries()) {
     if (cast.indexOf(who) !== index) fault(kind, `"${who}" is named twice`);

@@ -30,6 +30,11 @@ export function readReply({
   return { problem: { code, reason: from === "gateway" ? reason : `${from}: ${reason}` } };
 }
 
+/** What a request had to show when it failed: a mission's variables, or the ended steps' results. */
+export function gatheredBy({ body }: Message): unknown {
+  return fieldAt(body, "gathered") ?? fieldAt(body, "results");
+}
+
 /** Whether the gateway refused the steps for a cause that may pass, and so ran none of them. */
 export function isWorthRetrying({ body }: Message): boolean {
   const passing = ["device_busy", "sensor_fault", "not_localized", "unavailable", "rate_limited"];

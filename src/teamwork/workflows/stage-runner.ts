@@ -3,13 +3,13 @@ import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
 import type { Message, Outgoing } from "../../router/message.js";
 import { deadlineIn } from "../deadline.js";
 import { bytesOf, excerpt } from "../text.js";
-import { briefing, causeWithAuthors, resultsFor, sourcesOf } from "./briefing.js";
-import type { Stage, Workflow } from "./definition.js";
+import { briefing, causeWithAuthors, requestOf, resultsFor, sourcesOf } from "./briefing.js";
+import { asksGateway, type Stage, type Workflow } from "./definition.js";
 import { ANY_OPERATOR } from "./load.js";
 import { type Contribution, mergePool } from "./merge.js";
 import { askOwner } from "./questions.js";
-import { applies, fill } from "./references.js";
-import { isWorthRetrying, readReply, verdictOf } from "./replies.js";
+import { applies } from "./references.js";
+import { gatheredBy, isWorthRetrying, readReply, verdictOf } from "./replies.js";
 import type { Ask, Sourced, Task, Visit } from "./task.js";
 import { abandon, moveTo, record, type TaskUpdate, withdraw } from "./transitions.js";
 
@@ -43,12 +43,11 @@ export class StageRunner {
       return;
     }
     visit.pending.splice(visit.pending.indexOf(ask), 1);
-    const reply = readReply(message);
-    if (stage.kind === "steps") {
-      if ("problem" in reply) this.fail(reply.problem, isWorthRetrying(message));
-      else this.complete({ value: reply.value, chain: [] });
+    if (asksGateway(stage)) {
+      this.hearGateway(message);
       return;
     }
+    const reply = readReply(message);
     if (!task.agents.includes(ask.agent)) task.agents.push(ask.agent);
     const { chain } = message;
     if ("problem" in reply) this.lose(reply.problem);
@@ -86,7 +85,7 @@ export class StageRunner {
         reason: "nobody resumed its suspended task in time",
       });
     } else if (visit.resting) this.attempt();
-    else if (stage.kind === "steps" && first) {
+    else if (asksGateway(stage) && first) {
       // Only the gateway knows how far the steps got, so the task waits for its final.
       const { requests, records } = this.update.router;
       const why = new Refusal("timeout", `not done within ${stage.timeout} s`);
@@ -142,7 +141,7 @@ export class StageRunner {
       const value = mergePool((pool?.value ?? []) as Contribution[], stage.sameIf);
       this.complete({ value, chain: pool?.chain ?? [] });
     } else if (stage.kind === "signOff") this.askForSignOff();
-    else if (stage.kind === "steps") this.requestSteps();
+    else if (asksGateway(stage)) this.askGateway();
     else {
       const owed = stage.cast.filter((to) => !visit.pool.some((answer) => answer.to === to));
       this.askAll(stage.kind === "gather" ? owed : owed.slice(0, 1));
@@ -166,15 +165,28 @@ export class StageRunner {
     if (problem) this.lose(problem);
   }
 
-  private requestSteps(): void {
+  private askGateway(): void {
     const { task, stage } = this;
-    const words = stage.instructions ?? `Workflow ${task.workflow}, stage ${stage.name}`;
-    this.send({
-      to: "gateway",
-      type: "tool.request",
-      body: { steps: fill(stage.steps, sourcesOf(task)), words: excerpt(words, 2000) },
-      cause: causeWithAuthors(stage, task),
-    });
+    const [body, cause] = [requestOf(stage, task), causeWithAuthors(stage, task)];
+    this.send({ to: "gateway", type: "tool.request", body, cause });
+  }
+
+  private hearGateway(message: Message): void {
+    const { task, stage } = this;
+    const reply = readReply(message);
+    // A mission can return its inputs, so its result holds the words of whoever wrote those.
+    const chain = stage.kind === "mission" ? causeWithAuthors(stage, task).chain : [];
+    if ("value" in reply) {
+      this.complete({ value: reply.value, chain });
+      return;
+    }
+    const value = gatheredBy(message);
+    if (value !== undefined) {
+      task.results[stage.name] = { value, chain, partial: true };
+      // The failure is the news, so a want of room must not take its place.
+      if (!this.hasRoom) delete task.results[stage.name];
+    }
+    this.fail(reply.problem, isWorthRetrying(message));
   }
 
   private send(outgoing: Outgoing): void {
@@ -323,9 +335,13 @@ export class StageRunner {
     return visit.since !== undefined && log.hasReached("gateway", origin.task, visit.since);
   }
 
-  private requireRoom(): void {
+  private get hasRoom(): boolean {
     const { input, results, feedback, visit } = this.task;
-    if (bytesOf([input, results, feedback, visit.pool]) <= MAX_STATE_BYTES) return;
+    return bytesOf([input, results, feedback, visit.pool]) <= MAX_STATE_BYTES;
+  }
+
+  private requireRoom(): void {
+    if (this.hasRoom) return;
     throw new Refusal("out_of_range", `the task's results exceed ${MAX_STATE_BYTES} bytes`);
   }
 

@@ -6,6 +6,8 @@ import type { Work } from "../work-table.js";
 export interface Sourced {
   value: unknown;
   chain: string[];
+  /** It is what a stage had gathered when it failed. */
+  partial?: boolean;
 }
 
 /** A message that the stage has sent, and whose final it waits for. */
@@ -55,7 +57,7 @@ export interface Task extends Work {
   visit: Visit;
   ending?:
     | { outcome: "succeeded"; result: unknown }
-    | ({ outcome: "failed" | "cancelled" } & Problem);
+    | ({ outcome: "failed" | "cancelled"; gathered?: Record<string, unknown> } & Problem);
 }
 
 export const newVisit = (): Visit => ({ failures: 0, pending: [], pool: [], answers: [] });

@@ -66,7 +66,17 @@ export function end(update: TaskUpdate, ending: NonNullable<Task["ending"]>): vo
 
 export function abandon(update: TaskUpdate, { code, reason }: Problem): void {
   const outcome = failed({ code, reason }).outcome === "cancelled" ? "cancelled" : "failed";
-  end(update, { outcome, code, reason: `${update.task.path.at(-1)}: ${reason}` });
+  const { path, results } = update.task;
+  const kept = Object.entries(results).flatMap(([stage, { value, partial }]) =>
+    partial ? [[stage, value]] : [],
+  );
+  const gathered = kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  end(update, {
+    outcome,
+    code,
+    reason: `${path.at(-1)}: ${reason}`,
+    ...(gathered && { gathered }),
+  });
 }
 
 /**
@@ -100,8 +110,9 @@ export function moveTo(
   return undefined;
 }
 
-/** By default, the result of the last stage that has one. Verdicts are not results. */
+/** By default, the result of the last stage that has one. Verdicts and failures are not results. */
 function resultOf(workflow: Workflow, task: Task): unknown {
   if (workflow.result !== undefined) return fill(workflow.result, sourcesOf(task));
-  return task.results[task.path.findLast((name) => task.results[name]) ?? ""]?.value ?? null;
+  const results = task.path.map((name) => task.results[name]);
+  return results.findLast((result) => result && !result.partial)?.value ?? null;
 }
