@@ -18,7 +18,7 @@ import {
   type TrackingParts,
 } from "./missions/tracked-mission.js";
 import type { NamedMissions } from "./named-missions.js";
-import { missionOrder, type Order, readOrder } from "./order.js";
+import { type Order, readOrder } from "./order.js";
 import { checkOrder } from "./order-check.js";
 import { isHarmless } from "./plan.js";
 import type { Queue, QueuedRow } from "./queue.js";
@@ -113,10 +113,13 @@ export class Jobs extends EventEmitter<JobsEvents> {
     try {
       if (stopped) throw stopped;
       // A named mission runs as it was when it was asked for, whatever the config says now.
-      const asked = stored ? { ...(request.body as object), mission: "" } : request.body;
+      const asked = {
+        ...(request.body as object),
+        ...(stored && { mission: stored.mission.source }),
+      };
       const order = {
         ...readOrder(asked, toolbox.names(), named),
-        ...(stored && missionOrder(stored.mission, toolbox.names())),
+        ...(stored && { mission: stored.mission }),
       } as Order;
       const spec = { id: row.id, request, order, age: row.age ?? undefined };
       const job = this.create(spec, () => mission);
