@@ -32,7 +32,7 @@ interface Entry extends Pick<QueuedRow, "rank" | "at"> {
   /** On the monotonic clock. */
   expires: number;
   waitingFor: string;
-  toldPosition?: number;
+  told?: { position: number; approved: boolean };
   report(progress: Progress): void;
 }
 
@@ -190,10 +190,12 @@ export class Queue extends EventEmitter<{ changed: [] }> {
   }
 
   private tell(entry: Entry, position: number): void {
-    const { job, toldPosition, waitingFor } = entry;
+    const { job, told, waitingFor } = entry;
     const step = position <= TOLD_EACH_STEP ? 1 : TOLD_EACH_STEP;
-    if (toldPosition !== undefined && Math.abs(position - toldPosition) < step) return;
-    entry.toldPosition = position;
+    // After an approval, the requester's last draft would still say that it waits for one.
+    const isNews = !told || told.approved !== job.isApproved;
+    if (!isNews && Math.abs(position - told.position) < step) return;
+    entry.told = { position, approved: job.isApproved };
     this.parts.pacer.run(() => {
       if (!job.hasDevices)
         entry.report({ outcome: "queued", id: job.spec.id, position, waitingFor });
