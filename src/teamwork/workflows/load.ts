@@ -3,7 +3,8 @@ import type { Config } from "../../config/schema.js";
 import type { WorkflowConfig } from "../../config/sections/teamwork.js";
 import { YamlFile } from "../../config/yaml-file.js";
 import type { Records } from "../../identity/records.js";
-import { Refusal } from "../../protocol/problem.js";
+import { parseMission } from "../../missions/parse.js";
+import { problemOf, Refusal } from "../../protocol/problem.js";
 import {
   defaultTimeout,
   definitionSchema,
@@ -18,10 +19,12 @@ import { referencesIn } from "./references.js";
 /** The `signOff` that any operator may give. */
 export const ANY_OPERATOR = "anyone";
 
-/** Who exists. */
+/** Who and what exists. */
 export interface Directory {
   hasAgent(id: string): boolean;
   hasOperator(name: string): boolean;
+  hasMission(name: string): boolean;
+  tools: string[];
 }
 
 /** Keys that mean something in some kinds of stage only. */
@@ -35,8 +38,9 @@ const ONLY_FOR: [keyof StageInput, Stage["kind"][]][] = [
 ];
 
 export function loadWorkflows(
-  { workflows, agents }: Pick<Config, "workflows" | "agents">,
+  { workflows, agents, missions }: Pick<Config, "workflows" | "agents" | "missions">,
   { roles, operators }: Pick<Records, "roles" | "operators">,
+  tools: string[],
 ): Map<string, Workflow> {
   // Those since revoked count: their tasks fail and say why, and the gateway still starts.
   const directory: Directory = {
@@ -45,6 +49,8 @@ export function loadWorkflows(
       Object.hasOwn(agents, id) ||
       ["remote", "hosted"].includes(roles.typeEverHeld(id) ?? ""),
     hasOperator: (name) => operators.everExisted(name),
+    hasMission: (name) => Object.hasOwn(missions, name),
+    tools,
   };
   return new Map(
     Object.entries(workflows).map(([name, entry]) => [name, loadWorkflow(name, entry, directory)]),
@@ -133,8 +139,23 @@ function stageFaults(stage: Stage, stages: Map<string, Stage>, directory: Direct
   if (merge !== undefined && stages.get(merge)?.kind !== "gather") {
     fault("merge", `there is no gather stage "${merge}"`);
   }
+  const unfit = stage.mission === undefined ? undefined : whyUnfit(stage.mission, directory);
+  if (unfit) fault("mission", unfit);
   for (const used of uses) if (!stages.has(used)) fault("uses", `there is no stage "${used}"`);
   return faults;
+}
+
+function whyUnfit(mission: NonNullable<Stage["mission"]>, directory: Directory) {
+  if (typeof mission !== "string") {
+    return directory.hasMission(mission.name) ? undefined : `there is no mission "${mission.name}"`;
+  }
+  if (directory.hasMission(mission)) return `this is a source; write { name: ${mission} }`;
+  try {
+    parseMission(mission, directory.tools);
+    return undefined;
+  } catch (error) {
+    return problemOf(error).reason;
+  }
 }
 
 function referenceFaults(template: object, stages: Map<string, Stage>): Fault[] {
