@@ -99,6 +99,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     this.missions = new Missions({
       ...{ records, missionLog, toolbox, slices },
       job: (id) => this.jobs.get(id),
+      jobs: () => this.jobs.all,
       submitResumed: (...resumed) => this.jobs.resume(...resumed),
     });
     toolbox.add(driveTool(config.base));

@@ -12,6 +12,7 @@ import { hostContext } from "./context/context.js";
 import { Documents } from "./documents/documents.js";
 import { addChoices } from "./negotiation/choices.js";
 import { Negotiations } from "./negotiation/negotiations.js";
+import { missionTrigger } from "./triggers/mission-trigger.js";
 import type { Trigger } from "./triggers/trigger.js";
 import { workflowTrigger } from "./triggers/workflow-trigger.js";
 import { loadWorkflows } from "./workflows/load.js";
@@ -22,7 +23,7 @@ const PRUNE_EVERY_MS = 3_600_000;
 export interface TeamworkServices {
   config: Config;
   router: Router;
-  gateway: Pick<Gateway, "devices" | "toolbox">;
+  gateway: Pick<Gateway, "devices" | "toolbox" | "missions">;
   perception: Pick<Perception, "on">;
   models: Inference;
 }
@@ -65,13 +66,18 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
     this.negotiations = new Negotiations(router, config.negotiation);
     addChoices(router, this.negotiations);
     this.bookings = new Bookings(router, gateway, this.negotiations, config.bookings, changed);
-    const definitions = loadWorkflows(config, router.records);
+    const definitions = loadWorkflows(config, router.records, gateway.toolbox.names());
     this.workflows = new Workflows(router, definitions, config.limits, changed);
     // After the services, so that an agent cannot take one's name.
     this.agents = new ModelAgents(config.agents, router, gateway.toolbox, models);
-    this.triggers = Object.entries(config.workflows).flatMap(([name, { trigger }]) =>
-      trigger ? workflowTrigger(name, trigger, router, this.workflows) : [],
-    );
+    this.triggers = [
+      ...Object.entries(config.workflows).flatMap(([name, { trigger }]) =>
+        trigger ? workflowTrigger(name, trigger, router, this.workflows) : [],
+      ),
+      ...Object.entries(config.missions).flatMap(([name, { trigger, ...mission }]) =>
+        trigger ? missionTrigger(name, { ...mission, trigger }, router, gateway.missions) : [],
+      ),
+    ];
   }
 
   async start(): Promise<void> {

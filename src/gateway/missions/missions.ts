@@ -22,6 +22,7 @@ interface Parts {
   toolbox: Pick<Toolbox, "get" | "names">;
   slices: Slices;
   job(id: string): Job | undefined;
+  jobs(): Job[];
   submitResumed(spec: JobSpec, stored: StoredMission, resumed: Resumed): void;
 }
 
@@ -32,6 +33,13 @@ export class Missions {
   /** Newest first. With an `agent`, those that it asked for. */
   list(limit: number, agent?: string): MissionListing[] {
     return this.parts.missionLog.list(limit, agent);
+  }
+
+  /** Whether a run of the named mission that this agent sent still waits or runs. */
+  isOpen(name: string, agent: string): boolean {
+    return this.parts
+      .jobs()
+      .some(({ spec }) => spec.order.mission?.name === name && spec.request.from === agent);
   }
 
   async report(id: string): Promise<MissionReport> {
