@@ -29,7 +29,10 @@ async function card() {
 test("an assistant sees only its own tools, and gets no other", async () => {
   const ada = await assistant("ada", { tools: ["turn", "observe"] });
   const { tools } = await ada.listTools();
-  expect(tools.map(({ name }) => name).sort()).toEqual(["describe", "observe", "stop", "turn"]);
+  expect(tools.map(({ name }) => name).sort()).toEqual([
+    ...["cancel", "describe", "mission_check", "mission_list", "mission_report", "mission_run"],
+    ...["observe", "stop", "turn", "wait", "wait_for_request"],
+  ]);
   expect(tools.find(({ name }) => name === "turn").inputSchema.required).toEqual(["angle"]);
   expect(await ada.callTool({ name: "drive", arguments: { distance: 1 } })).toMatchObject({
     isError: true,
@@ -50,7 +53,10 @@ test("a motion waits for its approval, reports progress, and returns when it has
   expect(await card()).toMatchObject({ requesters: [{ id: "bob" }] });
   await robot.gateway.approvals.approve(cards()[0].id, OLGA);
   expect(await done).toMatchObject({ outcome: "succeeded" });
-  expect([said[0], said.at(-1)]).toEqual([expect.stringContaining("approval"), "Running"]);
+  expect([said[0], said.at(-1)]).toEqual([
+    expect.stringContaining("approval"),
+    "Running step 1 of 1",
+  ]);
   expect(robot.gateway.robot.state.pose.x).toBeCloseTo(0.1, 1);
 });
 
@@ -95,6 +101,50 @@ test("a client goes on across a restart", async () => {
   await expect.poll(() => fay.call("observe")).toMatchObject({ outcome: "succeeded" });
 });
 
+test("a long call returns a handle that says what it waits for, and the request goes on", async () => {
+  const [hal, other] = [await assistant("hal", {}, "?wait=0.3"), await assistant("other")];
+  const first = await hal.callTool({ name: "turn", arguments: { angle: 0.1, queue: null } });
+  expect(first).toMatchObject({ isError: false, structuredContent: { outcome: "pending" } });
+  const { request } = first.structuredContent;
+  const again = () => hal.call("wait_for_request", { request });
+  await expect
+    .poll(again)
+    .toMatchObject({ request, waitingFor: expect.stringMatching(/approval/) });
+  expect(await other.call("wait_for_request", { request })).toMatchObject({ code: "not_found" });
+  await robot.gateway.approvals.approve((await card()).id, OLGA);
+  await expect.poll(again).toEqual({ outcome: "succeeded" });
+  expect(await again()).toEqual({ outcome: "succeeded" });
+  expect(robot.router.mailboxes.waitingFor("hal")).toBe(0);
+  robot.records.sessions.leave("ops", "hal", "test");
+  expect(await again()).toMatchObject({ code: "not_a_member" });
+});
+
+test("an assistant checks, runs and reads a mission, and its queued call outlasts a restart", async () => {
+  const ivy = await assistant("ivy", {}, "?wait=0.3");
+  const wait = ({ request }) => ivy.call("wait_for_request", { request });
+  const mission = "turn({ angle: 0.1 }); tell({ text: inputs.note }); wait({ seconds: 600 });";
+  const inputs = { note: "halfway" };
+  await expect
+    .poll(() => ivy.call("mission_check", { mission, inputs }))
+    .toMatchObject({ result: { limits: { tools: { turn: 1 } } } });
+  expect(await ivy.call("mission_run", { mission: "fly()", queue: null })).toMatchObject({
+    line: 1,
+  });
+  const running = await ivy.call("mission_run", { mission, inputs });
+  await robot.gateway.approvals.approve((await card()).id, OLGA);
+  await expect.poll(() => wait(running)).toMatchObject({ told: ["halfway"] });
+  const queued = await ivy.call("turn", { angle: 0.1, queue: true });
+  expect(robot.gateway.queue.list()).toMatchObject([{ requesters: ["ivy"] }]);
+
+  await robot.restart();
+  await expect.poll(() => wait(running)).toMatchObject({ code: "interrupted" });
+  const { result } = await ivy.call("mission_report", { id: (await wait(running)).mission });
+  expect(result.calls.map(({ tool }) => tool)).toEqual(["turn", "tell", "wait"]);
+  expect(await wait(queued)).toMatchObject({ outcome: "pending" });
+  await ivy.call("cancel", { request: queued.request });
+  await expect.poll(() => wait(queued)).toMatchObject({ outcome: "cancelled" });
+});
+
 test("bad requests are refused, and the endpoint goes on", async () => {
   const { direct } = robot.invite("gus");
   const post = (body, headers) =>
@@ -134,8 +184,8 @@ test("a granted go_to says what it waits for, until its patience is spent", asyn
   const said = [];
   const onprogress = ({ message }) => said.push(message);
   const done = zed.call("go_to", { x: 1.2, y: 0, patience: 2 }, { onprogress });
-  await expect.poll(() => said).toContain("Running");
+  await expect.poll(() => said).toContain("Running step 1 of 1");
   await gateway.robot.dropObstacle([1.2, 0], 0.2);
   expect(await done).toMatchObject({ outcome: "failed", code: "blocked" });
-  expect(said.at(-1)).toMatch(/^Waiting: \w/);
+  expect(said.at(-1)).toMatch(/^Waiting in step 1 of 1: \w/);
 });
