@@ -9,6 +9,7 @@ const STOP_RETRY_MS = 300;
 const STATES = {
   ready: ["Ready", "good"],
   moving: ["Moving", "busy"],
+  mission: ["On a mission", "busy"],
   held: ["Held back", "warn"],
   unable: ["Cannot move", "warn"],
   stopping: ["Stopping…", "warn"],

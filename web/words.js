@@ -1,6 +1,7 @@
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** The gateway's reasons are clauses. */
-export const sentence = (clause) =>
-  clause.charAt(0).toUpperCase() + clause.slice(1) + (/[.!?]$/.test(clause) ? "" : ".");
+export const sentence = (clause) => capitalized(clause) + (/[.!?]$/.test(clause) ? "" : ".");
 
 export const nameOf = (agent) => agent.replace(/^operator:/, "");
 
@@ -28,11 +29,22 @@ export const withLocalTimes = (text) =>
     Number.isNaN(Date.parse(at)) ? at : calendar.format(new Date(at)),
   );
 
+/** Whether a `tool.result` body is a draft. */
+export const isOpen = ({ outcome }) => ["awaiting_approval", "queued", "running"].includes(outcome);
+
+function runningOf({ step, steps, line, doing, waiting }) {
+  const where = steps ? `step ${step} of ${steps}` : line ? `line ${line}` : "the mission";
+  if (waiting) return { text: `${capitalized(where)} waits: ${waiting.reason}`, tone: "warn" };
+  return { text: `Running ${where}${doing ? `: ${doing}` : ""}`, tone: "busy" };
+}
+
 /** A `tool.result` body, as a text and a tone. */
-export function outcomeOf({ outcome, step, steps, waiting, reason, result }) {
+export function outcomeOf(status) {
+  const { outcome, position, waitingFor, reason, result } = status;
   if (outcome === "awaiting_approval") return { text: "Waits for approval", tone: "warn" };
-  if (waiting) return { text: `Step ${step} of ${steps} waits: ${waiting.reason}`, tone: "warn" };
-  if (outcome === "running") return { text: `Running step ${step} of ${steps}`, tone: "busy" };
+  if (outcome === "queued")
+    return { text: `Queued, number ${position}: ${waitingFor}`, tone: "warn" };
+  if (outcome === "running") return runningOf(status);
   if (outcome === "succeeded") return { text: result?.answer ?? "Done", tone: "good" };
   const what = outcome === "refused" ? "Not run" : "Ended";
   return { text: `${what}: ${withLocalTimes(nameOf(reason))}`, tone: "bad" };

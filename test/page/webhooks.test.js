@@ -102,3 +102,14 @@ test.each([
   const settings = [`page.webhooks=${JSON.stringify(webhooks)}`];
   expect(() => loadConfig(profileFile("sim"), settings)).toThrow(cause);
 });
+
+test("a mission's notice has its limits and its outline, and shows where it is cut", async () => {
+  const template = { text: "{{text}}" };
+  const { ada, bodies } = await start({ webhooks: [{ service: "custom", template }] });
+  const mission = `go_to({ place: "dock" });${"observe();".repeat(100)}`;
+  await ada.send({ type: "tool.request", body: { mission } });
+  const [{ text }] = await bodies(1);
+  expect(text).toMatch(
+    /^A mission\. Calls at most: .*May go to "dock".*Outline: Go to "dock"; .*…$/,
+  );
+});

@@ -2,7 +2,8 @@ import { act } from "../api.js";
 import { element, onSubmit, quietButton, setText, tag } from "../dom.js";
 import { showTask } from "../panels/tasks.js";
 import { hasRole, isLive, state } from "../state.js";
-import { duration, metres, nameOf, outcomeOf, sentence, withLocalTimes } from "../words.js";
+import { duration, isOpen, metres, nameOf, outcomeOf, sentence, withLocalTimes } from "../words.js";
+import { missionParts } from "./mission.js";
 
 /** About the time that it takes to notice a change and hold a tap back. */
 const SETTLE_MS = 700;
@@ -84,12 +85,19 @@ const quote = (text) => text && element("blockquote", { tabIndex: 0 }, text);
 
 const withUnitsKept = (text) => text.replace(/(\d) (?=(m|m\/s|rad)\b)/g, "$1\u00A0");
 
+const stepList = (steps) =>
+  element(
+    "ol",
+    {},
+    steps.map(({ summary }) => element("li", {}, withUnitsKept(summary))),
+  );
+
 const lengthOf = (path) =>
   path.slice(1).reduce((sum, [x, y], i) => sum + Math.hypot(x - path[i][0], y - path[i][1]), 0);
 
 /** All of an approval that takes room. If a new preview changes it, that is a new card. */
-const wordingOf = ({ steps, warnings, owners, notGranted }) =>
-  JSON.stringify([steps, warnings, owners, notGranted]);
+const wordingOf = ({ steps, mission, warnings, owners, notGranted }) =>
+  JSON.stringify([mission ?? steps, warnings, owners, notGranted]);
 
 function askers(requesters) {
   return requesters.flatMap(({ id, owner }, index) => [
@@ -129,11 +137,7 @@ export class ApprovalCard extends Card {
       ],
       [
         quote(words),
-        element(
-          "ol",
-          {},
-          steps.map(({ summary }) => element("li", {}, withUnitsKept(summary))),
-        ),
+        ...(item.mission ? missionParts(item.mission) : [stepList(steps)]),
         ...warnings.map((warning) => element("p.warning", {}, sentence(warning))),
         previewedAgain && element("p.warning", {}, sentence(`Previewed again: ${previewedAgain}`)),
         notGranted && element("p.muted", {}, sentence(`No grant covers it: ${notGranted.reason}`)),
@@ -160,7 +164,9 @@ export class ApprovalCard extends Card {
     // The box's clock may be wrong, so it sends the time left rather than a deadline.
     this.deadline = performance.now() + secondsLeft * 1000;
     const names = signed.length > 0 ? `: ${signed.join(", ")}` : "";
-    const length = lengthOf(path) >= 0.05 ? ` · path ${metres(lengthOf(path))}` : "";
+    // A mission's path shows only the calls that it is sure to begin with.
+    const shown = item.mission ? "path begins with" : "path";
+    const length = lengthOf(path) >= 0.05 ? ` · ${shown} ${metres(lengthOf(path))}` : "";
     const again = this.updatedBecause ? ` · ${this.updatedBecause}` : "";
     setText(this.signed, `Signed ${signed.length} of ${needed}${names}${length}${again}`);
     this.tick();
@@ -177,7 +183,7 @@ export class ApprovalCard extends Card {
     const run = state.runs?.find(({ approval }) => approval === this.item.id);
     if (!run) return;
     const signers = run.signers?.join(" and ");
-    this.running = run.status.outcome === "running";
+    this.running = isOpen(run.status);
     this.say(outcomeOf(run.status));
     if (signers) setText(this.signed, `Approved by ${signers}`);
   }

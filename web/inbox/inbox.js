@@ -85,11 +85,15 @@ function showCounts() {
   set("waitingCount", size);
 }
 
+function settleAll() {
+  for (const card of waiting.values()) card.settle();
+}
+
 function goTo(card) {
   set("panel", "inbox");
   card.node.scrollIntoView({ block: "start" });
   card.node.focus();
-  for (const moved of waiting.values()) moved.settle();
+  settleAll();
 }
 
 /** Returns whether the card has arrived. */
@@ -146,6 +150,8 @@ on(["connection"], () => {
   // Once the page is on show, so that it can scroll.
   queueMicrotask(goToLinkedCard);
 });
+// Opening a mission's source moves the cards below it.
+$("cards").addEventListener("toggle", settleAll, { capture: true });
 addEventListener("hashchange", goToLinkedCard);
 $("clear").onclick = () => {
   clearFinished();

@@ -2,7 +2,7 @@ import { act } from "../api.js";
 import { $, element, fill, onSubmit, quietButton, row, toast } from "../dom.js";
 import { showApproval } from "../inbox/inbox.js";
 import { on, state } from "../state.js";
-import { metres, outcomeOf } from "../words.js";
+import { isOpen, metres, outcomeOf } from "../words.js";
 
 const GOALS_SHOWN = 5;
 
@@ -29,15 +29,16 @@ function follow() {
   }
 }
 
-function describe({ text, steps }) {
+function describe({ text, steps, mission }) {
   if (text) return `“${text}”`;
+  if (!steps) return mission.name ? `Mission “${mission.name}”` : "A mission";
   const [{ tool, args }] = steps;
   if (tool !== "go_to" || steps.length > 1) return steps.map(({ tool }) => tool).join(", ");
   return `Go to ${args.place ?? [args.x, args.y].map(metres).join(", ")}`;
 }
 
 function goalRow({ id, goal, status }) {
-  const open = !status || ["awaiting_approval", "running"].includes(status.outcome);
+  const open = !status || isOpen(status);
   const cancel = () => act("DELETE", `/requests/${id}`);
   return row(
     describe(goal),

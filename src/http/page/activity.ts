@@ -3,7 +3,9 @@ import { EventEmitter } from "node:events";
 import type { Operator } from "../../identity/operators.js";
 import type { Progress, Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
+import { isProgress } from "../../protocol/progress-words.js";
 import { asksForStop } from "../../protocol/stop.js";
+import { fieldAt } from "../../protocol/template.js";
 import type { Message } from "../../router/message.js";
 import { OPERATORS_SESSION } from "../../router/operator-ports.js";
 import { auditPage } from "../../store/audit-query.js";
@@ -29,8 +31,19 @@ export interface SentGoal {
   status?: Progress | Result;
 }
 
-const hasEnded = ({ status }: { status?: Progress | Result }) =>
-  !!status && !["awaiting_approval", "queued", "running"].includes(status.outcome);
+const hasEnded = ({ status }: { status?: Progress | Result }) => !!status && !isProgress(status);
+
+/** Without results and a mission's calls, which are large and would be sent with every change. */
+function briefly(status: Progress | Result): Progress | Result {
+  if (isProgress(status)) return status;
+  if (status.outcome !== "succeeded") {
+    return { outcome: status.outcome, code: status.code, reason: status.reason };
+  }
+  const answer = fieldAt(status.result, "answer");
+  // The planner answers a question in words. A mission's value is not the gateway's word.
+  const isAnswer = typeof answer === "string" && status.mission === undefined;
+  return { outcome: "succeeded", result: isAnswer ? { answer } : undefined };
+}
 
 /** Puts the entry last, and forgets the entries that ended longest ago. */
 function keep<Entry extends TrackedRequest | SentGoal>(
@@ -62,14 +75,9 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     if (isStop) gateway.stopSwitch.latch(operator.name);
     const goal = isStop ? undefined : goalFrom(operator, body, records.clock);
     const id = goal?.id ?? randomUUID();
-    const note = (status?: unknown) => {
-      const sent = {
-        id,
-        by: operator.name,
-        goal: goal?.body ?? { text: "stop" },
-        status,
-      } as SentGoal;
-      keep(this.goals, id, sent);
+    const note = (body?: unknown) => {
+      const status = body === undefined ? undefined : briefly(body as Progress | Result);
+      keep(this.goals, id, { id, by: operator.name, goal: goal?.body ?? { text: "stop" }, status });
       this.emit("changed");
     };
     if (goal) {
@@ -95,10 +103,9 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     const before = this.runs.get(key);
     // Harmless requests get no drafts.
     if (hasEnded({ status }) && !before) return;
-    const run: TrackedRequest = { who: chain[0] ?? from, ...before, status };
+    const run: TrackedRequest = { who: chain[0] ?? from, ...before, status: briefly(status) };
     if (run.status.outcome === "awaiting_approval") run.approval = run.status.approval;
     else if (run.status.outcome === "running") run.signers ??= this.signersOf(task);
-    else if (run.status.outcome === "succeeded") run.status = { outcome: "succeeded" };
     keep(this.runs, key, run);
     this.emit("changed");
   }

@@ -1,11 +1,12 @@
 import type { Gateway } from "../../gateway/gateway.js";
 import { isZero } from "../../geometry/velocity.js";
 import { problemOf } from "../../protocol/problem.js";
+import { positionInWords } from "../../protocol/progress-words.js";
 import type { TrackedRequest } from "./activity.js";
 
 /** What the robot is doing in a word, and why in one sentence. */
 export interface Headline {
-  state: "ready" | "moving" | "held" | "unable" | "stopping" | "stopped";
+  state: "ready" | "moving" | "mission" | "held" | "unable" | "stopping" | "stopped";
   why: string;
 }
 
@@ -19,14 +20,14 @@ export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   const running = runs.findLast(({ status }) => status.outcome === "running");
   if (state && !state.fault && holder) {
     if (state.held) return { state: "held", why: state.held.reason };
-    return { state: "moving", why: running ? progressOf(running) : `${holder} has the controls` };
+    return running ? whileRunning(running) : { state: "moving", why: `${holder} has the controls` };
   }
   try {
     devices.check({ devices: ["base"], requesters: [], needsPosition: true });
   } catch (error) {
     return { state: "unable", why: problemOf(error).reason };
   }
-  if (running) return { state: "moving", why: progressOf(running) };
+  if (running) return whileRunning(running);
   if (state?.watchOnly && state.still) {
     return { state: "unable", why: "robot.watchOnly is set, so nothing is sent to the robot" };
   }
@@ -34,9 +35,12 @@ export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   if (state.held) {
     return { state: "held", why: `the last motion ended: ${state.held.reason}` };
   }
-  const waiting = runs.filter(({ status }) => status.outcome === "awaiting_approval").length;
-  const requests = waiting === 1 ? "a request waits" : `${waiting} requests wait`;
-  return { state: "ready", why: waiting > 0 ? `${requests} for approval` : "it is at rest" };
+  const waiting = (outcome: string, where: string) => {
+    const count = runs.filter(({ status }) => status.outcome === outcome).length;
+    return count > 0 && `${count === 1 ? "a request waits" : `${count} requests wait`} ${where}`;
+  };
+  const why = waiting("awaiting_approval", "for approval") || waiting("queued", "in the queue");
+  return { state: "ready", why: why || "it is at rest" };
 }
 
 /** "Stopped" is said only on the word of the odometry, never on that of the latch. */
@@ -47,7 +51,9 @@ function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Headline {
   return { state: "stopping", why: `${by} pressed stop, but ${doubt}` };
 }
 
-function progressOf({ who, status }: TrackedRequest): string {
-  const step = status.outcome === "running" ? `step ${status.step} of ${status.steps}` : "a plan";
-  return `running ${step} for ${who.replace(/^operator:/, "")}`;
+/** A mission may stand still for long, and move again at any time. */
+function whileRunning({ who, status }: TrackedRequest): Headline {
+  const draft = status.outcome === "running" ? status : undefined;
+  const why = `running ${draft ? positionInWords(draft) : "a plan"} for ${who.replace(/^operator:/, "")}`;
+  return { state: draft?.mission === undefined ? "moving" : "mission", why };
 }

@@ -1,4 +1,5 @@
 import type { Approvals } from "../../gateway/approvals.js";
+import { limitsInWords } from "../../missions/limits.js";
 import type { Inbox } from "../../router/inbox.js";
 import { forDrawing } from "./views.js";
 
@@ -16,7 +17,13 @@ export class WaitingItems {
   /** Undefined once it no longer waits. */
   get(key: string): object | undefined {
     const card = this.approvals.cardOf(key);
-    if (card) return { ...card, kind: "approval", path: forDrawing(card.path) };
+    if (card) {
+      const mission = card.mission && {
+        ...card.mission,
+        limits: limitsInWords(card.mission.limits),
+      };
+      return { ...card, kind: "approval", mission, path: forDrawing(card.path) };
+    }
     const item = this.inbox.get(key);
     return item && { ...item, state: undefined, key };
   }

@@ -1,4 +1,6 @@
 import type { WebhookConfig } from "../../config/sections/page.js";
+import { limitsInWords } from "../../missions/limits.js";
+import type { MissionSummary } from "../../protocol/mission.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
 import type { Services } from "../services.js";
 import { pageAddress } from "./address.js";
@@ -20,10 +22,10 @@ export function notifyWebhooks(services: Services): void {
   const { config, gateway, router } = services;
   for (const [index, settings] of config.page.webhooks.entries()) {
     const webhook = new Webhook(services, settings, index);
-    gateway.approvals.on("added", ({ key, requesters, steps }) =>
+    gateway.approvals.on("added", ({ key, requesters, steps, mission }) =>
       webhook.announce({
         title: `${requesters.map(({ id, owner }) => `${id} (${owner})`).join(" via ")} asks`,
-        text: steps.map(({ summary }) => summary).join("; "),
+        text: mission ? missionInWords(mission) : steps.map(({ summary }) => summary).join("; "),
         fragment: `#card=${key}`,
       }),
     );
@@ -33,11 +35,16 @@ export function notifyWebhooks(services: Services): void {
   }
 }
 
-const oneLine = (text: string, length: number) =>
-  text
-    .replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ")
-    .slice(0, length)
-    .toWellFormed();
+/** The limits come first, because a long outline is cut off. */
+function missionInWords({ name, limits, outline }: MissionSummary): string {
+  const parts = [name ? `The mission ${name}` : "A mission", ...limitsInWords(limits)];
+  return `${parts.join(". ")}. Outline: ${outline.map(({ text }) => text).join("; ")}`;
+}
+
+function oneLine(text: string, length: number): string {
+  const line = text.replace(/[\p{Cc}\p{Bidi_Control}\s]+/gu, " ");
+  return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed();
+}
 
 class Webhook {
   private readonly limiter: RateLimiter;
