@@ -101,11 +101,28 @@ function suite({ open, close, within }, via) {
     ).toHaveLength(1);
   });
 
+  test("checks, runs and reads a mission, and queues a request", async () => {
+    const inputs = { n: 4 };
+    expect(await client.checkMission("wait({ seconds: inputs.n })", { inputs })).toMatchObject({
+      limits: { tools: { wait: 1 } },
+    });
+    await expect(client.checkMission("fly()")).rejects.toThrow("line 1, column 1");
+    expect(await client.mission("return inputs.n + 1", { inputs })).toMatchObject({ result: 5 });
+    const final = await client.mission({ name: "double" }, { inputs });
+    expect(schemaFaults("tool-result", final)).toBeNull();
+    expect(await client.missionReport(final.mission)).toMatchObject({ name: "double", result: 8 });
+
+    const queued = client.request(TURN, { queue: true });
+    await expect.poll(() => robot.gateway.queue.list()).toHaveLength(1);
+    await robot.gateway.queue.cancel(robot.gateway.queue.list()[0].id, OLGA);
+    expect(await queued).toMatchObject({ outcome: "cancelled" });
+  });
+
   test("a request that runs out of time is cancelled", async () => {
     await expect(client.request({ ...TURN, id: "late" }, within(0.3))).rejects.toThrow();
     await expect
-      .poll(() => robot.audited("tool.cancelled", file.agent))
-      .toMatchObject([{ request: "late" }]);
+      .poll(() => robot.audited("tool.cancelled", file.agent).at(-1))
+      .toMatchObject({ request: "late" });
     expect(robot.gateway.approvals.list()).toEqual([]);
   });
 
@@ -242,6 +259,11 @@ describeWith(MOSQUITTO, "the clients", () => {
     robot = await LocalRobot.start({
       "upstream.url": broker.url,
       "limits.messagesPerSecond": RATE,
+      "missions.double": {
+        description: "Double",
+        source: "return 2 * inputs.n",
+        inputs: { n: {} },
+      },
     });
   });
   afterAll(async () => {

@@ -52,6 +52,9 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, "\uFFFD");
 }
 
+/** So that an agent's text cannot pose as the next line of a list. */
+export const oneLine = (text: string) => text.replaceAll("\n", " ");
+
 /** JSON of the same value, with those characters escaped, and the ones that end a line too. */
 export function printableJson(value: unknown): string {
   return JSON.stringify(value ?? null).replace(

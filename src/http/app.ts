@@ -6,6 +6,7 @@ import { api, stopRoute } from "./api.js";
 import { authenticateCommands, authenticateWeb, NotLoggedIn } from "./auth.js";
 import { healthRoutes } from "./health-routes.js";
 import { mcpRoutes } from "./mcp.js";
+import { missionApi } from "./mission-api.js";
 import { modelApi } from "./model-api.js";
 import { pageApi } from "./page/page-api.js";
 import { notifyWebhooks } from "./page/webhooks.js";
@@ -68,6 +69,7 @@ function sharedApi(services: Services): Router {
     stopRoute(services),
     express.json({ limit: MAX_ENVELOPE_BYTES }),
     api(services),
+    missionApi(services),
     teamworkApi(services),
     modelApi(services),
   );

@@ -51,12 +51,15 @@ export class PythonClient {
   reply = (message, body) => this.invoke("reply", { message, body });
   call = (tool, args) => this.invoke("call", { tool, args });
   goal = (body) => this.invoke("goal", { body });
+  mission = (mission, options) => this.invoke("mission", { mission, ...options });
+  checkMission = (mission, options) => this.invoke("check_mission", { mission, ...options });
+  missionReport = (id) => this.invoke("mission_report", { id });
   stop = () => this.invoke("stop");
   robots = () => this.invoke("robots");
 
-  request(message, { onProgress, timeout } = {}) {
+  request(message, { onProgress, ...options } = {}) {
     this.#onProgress = onProgress;
-    return this.invoke("request", { ...message, timeout });
+    return this.invoke("request", { ...message, ...options });
   }
 
   close() {

@@ -2,8 +2,9 @@ import type { ApprovalCard } from "../../protocol/inbox.js";
 import { notesInWords } from "../../protocol/plan.js";
 import type { Problem } from "../../protocol/problem.js";
 import type { PublicState } from "../../protocol/status.js";
-import { contextOf, type Register } from "../command.js";
+import { contextOf, oneLine, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
+import { missionLines } from "../mission-words.js";
 
 type Status = PublicState & {
   fault?: Problem | null;
@@ -35,17 +36,19 @@ function describeStatus({
 }
 
 function describeCard(card: ApprovalCard) {
-  const { id, requesters, words, steps, warnings, signed, needed, secondsLeft } = card;
+  const { id, requesters, words, steps, mission, warnings, signed, needed, secondsLeft } = card;
   const who = requesters.map((agent) => `${agent.id} (${agent.owner})`).join(" via ");
   // One line each, so that an agent's text cannot pose as a step.
   const lines = [
     `${id}  ${who}, ${Math.round(secondsLeft)} s left, ${signed.length} of ${needed} signed`,
     ...(words ? [`  said: ${JSON.stringify(words)}`] : []),
-    ...steps.map(({ summary }, i) => `  ${i + 1}. ${summary}`),
+    ...(mission
+      ? missionLines(mission).map((line) => `  ${line}`)
+      : steps.map(({ summary }, i) => `  ${i + 1}. ${summary}`)),
     ...warnings.map((warning) => `  warning: ${warning}`),
     ...notesInWords(card).map((note) => `  ${note}`),
   ];
-  return lines.map((line) => line.replaceAll("\n", " ")).join("\n");
+  return lines.map(oneLine).join("\n");
 }
 
 export const register: Register = (program) => {

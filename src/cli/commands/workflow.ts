@@ -40,7 +40,11 @@ export const register: Register = (program) => {
       const { readRecords } = await import("../records.js");
       const { loadWorkflows } = await import("../../teamwork/workflows/load.js");
       const { runSchedule } = await import("../../teamwork/triggers/trigger.js");
-      const loaded = await readRecords(context.folder, (records) => loadWorkflows(config, records));
+      const { withOfflineGateway } = await import("../offline-gateway.js");
+      const tools = await withOfflineGateway(context, ({ toolbox }) => toolbox.names());
+      const loaded = await readRecords(context.folder, (records) =>
+        loadWorkflows(config, records, tools),
+      );
       for (const [name, { trigger }] of Object.entries(config.workflows)) {
         if (trigger) await runSchedule(`workflows.${name}.trigger`, trigger);
       }

@@ -1,0 +1,65 @@
+import { Router } from "express";
+import { z } from "zod";
+import { type ReportFormat, reportFormats } from "../missions/report.js";
+import { unknownCallDecisions } from "../protocol/mission.js";
+import { parseOrRefuse } from "../protocol/parse.js";
+import { operatorOf } from "./auth.js";
+import { askForCheck } from "./goal.js";
+import { sendList } from "./send-list.js";
+import type { Services } from "./services.js";
+
+const listSchema = z.strictObject({ limit: z.coerce.number().int().min(1).max(500).default(50) });
+const formatSchema = z.strictObject({
+  format: z.enum(Object.keys(reportFormats) as ReportFormat[]).default("json"),
+});
+const resumeSchema = z.strictObject({ decision: z.enum(unknownCallDecisions).optional() });
+const moveSchema = z.strictObject({ position: z.int().min(1) });
+const switchSchema = z.strictObject({ on: z.boolean() });
+
+const checked = <T>(schema: z.ZodType<T>, value: unknown) =>
+  parseOrRefuse(schema, value ?? {}, "invalid_args");
+
+/** Missions, the queue and charging. A mission is started through `/goals`. */
+export function missionApi({ gateway, router, operatorPorts }: Services): Router {
+  const { missions, queue, charging } = gateway;
+  return Router()
+    .get("/missions", ({ query }, response) =>
+      sendList(response, router.pacer, missions.list(checked(listSchema, query).limit)),
+    )
+    .post("/missions/check", async ({ body }, response) => {
+      response.json(await askForCheck(operatorPorts, operatorOf(response), body));
+    })
+    .get("/missions/:id", async ({ params: { id }, query }, response) => {
+      const { type, write } = reportFormats[checked(formatSchema, query).format];
+      const text = write(await missions.report(id));
+      response.type(type).send(text);
+    })
+    .post("/missions/:id/pause", async ({ params: { id } }, response) => {
+      await missions.pause(id, operatorOf(response));
+      response.json({ id, paused: true });
+    })
+    .post("/missions/:id/resume", async ({ params: { id }, body }, response) => {
+      await missions.resume(id, operatorOf(response), checked(resumeSchema, body).decision);
+      response.json({ id, resumed: true });
+    })
+    .post("/missions/:id/cancel", async ({ params: { id } }, response) => {
+      await missions.cancel(id, operatorOf(response));
+      response.json({ id, cancelled: true });
+    })
+    .get("/queue", (_, response) => sendList(response, router.pacer, queue.list()))
+    .post("/queue/:id/move", async ({ params: { id }, body }, response) => {
+      await queue.move(id, checked(moveSchema, body).position, operatorOf(response));
+      await sendList(response, router.pacer, queue.list());
+    })
+    .post("/queue/:id/cancel", async ({ params: { id } }, response) => {
+      await queue.cancel(id, operatorOf(response));
+      response.json({ id, cancelled: true });
+    })
+    .get("/charging", (_, response) => {
+      response.json(charging.status);
+    })
+    .put("/charging", async ({ body }, response) => {
+      await charging.switch(checked(switchSchema, body).on, operatorOf(response));
+      response.json(charging.status);
+    });
+}
