@@ -23,9 +23,11 @@ export async function playPeople(web, tokens, signal) {
     return response.json();
   };
   for (;;) {
-    for (const { id, steps, owners } of await api(anyone, "/approvals")) {
+    for (const { id, steps, mission, owners } of await api(anyone, "/approvals")) {
       const [name = anyone] = owners;
-      console.log(`${name} approves: ${steps.map(({ summary }) => summary).join("; ")}`);
+      const outline = mission?.outline.map(({ depth, text }) => `\n  ${"  ".repeat(depth)}${text}`);
+      const shown = outline?.join("") ?? steps.map(({ summary }) => summary).join("; ");
+      console.log(`${name} approves: ${shown}`);
       await api(name, `/approvals/${id}/approve`, {});
     }
     for (const { id, title, choices, for: name = anyone } of await api(anyone, "/inbox")) {

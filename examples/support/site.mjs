@@ -1,4 +1,4 @@
-// What the team examples share: a gateway with the simulated robot, in a temporary folder. It is
+// What the examples share: a gateway with the simulated robot, in a temporary folder. It is
 // set up with the same commands that you would type.
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -20,13 +20,14 @@ const SESSION = "team";
  */
 export async function onSite({ settings = {}, agents }, story) {
   const dir = mkdtempSync(join(tmpdir(), "interlock-example-"));
-  const command = (...args) => [MAIN, ...args, "--dir", dir, "--json"];
-  const interlock = async (...args) => {
+  const command = (...args) => [MAIN, ...args, "--dir", dir];
+  const printedBy = async (...args) => {
     const { stdout } = await promisify(execFile)(process.execPath, command(...args)).catch(
       (error) => Promise.reject(new Error(error.stderr + error.stdout)),
     );
-    return JSON.parse(stdout);
+    return stdout;
   };
+  const interlock = async (...args) => JSON.parse(await printedBy(...args, "--json"));
   const ending = new AbortController();
   const clients = {};
   let gateway;
@@ -48,7 +49,7 @@ export async function onSite({ settings = {}, agents }, story) {
     await interlock("session", "add", SESSION, "--members", Object.keys(agents).join());
 
     const options = { stdio: ["ignore", "pipe", "inherit"], signal: ending.signal };
-    gateway = spawn(process.execPath, command("run"), options).on("error", () => {});
+    gateway = spawn(process.execPath, command("run", "--json"), options).on("error", () => {});
     exited = new Promise((resolve) => gateway.on("close", resolve));
     const [line] = await once(createInterface(gateway.stdout), "line");
     const { web, reason } = JSON.parse(line);
@@ -62,7 +63,10 @@ export async function onSite({ settings = {}, agents }, story) {
       const flags = ["--session", SESSION, "--input", JSON.stringify(input), "--wait"];
       return (await interlock("workflow", "start", name, ...flags)).result;
     };
-    await Promise.race([story({ clients, runWorkflow }), playPeople(web, tokens, ending.signal)]);
+    await Promise.race([
+      story({ clients, runWorkflow, printedBy }),
+      playPeople(web, tokens, ending.signal),
+    ]);
   }
 
   try {

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { TestGateway } from "../support/gateway.js";
 
@@ -68,4 +69,15 @@ test("weekly-report: the deletion waits for the meeting's owner, and the mail fo
   expect(await ended).toMatch(
     /To team@example.org.*order a bearing \(uma\).*We meet on Monday 10:00/s,
   );
+});
+
+test("night-round: one approval, and a report with each reading and the room that was shut", async () => {
+  const source = readFileSync("examples/night-round/round.mission.js", "utf8");
+  expect(source.trimEnd().split("\n").length).toBeLessThanOrEqual(25);
+  const output = await start("night-round").ended;
+  expect(output.match(/sam approves/g)).toHaveLength(1);
+  expect(output).toContain("watch is told: The store is shut");
+  expect(output).toMatch(/lab.gauge.body.bar`: `2.25`.*lab.door.*boiler.gauge.body.bar`: `2.5`/s);
+  expect(output).toMatch(/## Calls that failed\n\n- Call 4, `go_to\({"place":"store".*`blocked`/);
+  expect(output).toMatch(/`go_to\({"place":"dock"}\)` .* succeeded/);
 });
