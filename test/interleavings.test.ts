@@ -66,6 +66,7 @@ class World {
 
   boot() {
     const parts = bootGateway(this.hub.records, SIM, this.latch, this.hub.messages);
+    parts.router.recover();
     const stop = (by: string) => parts.gateway.stopSwitch.latch(by);
     return { ...parts, entrance: new Entrance(parts.router, { messagesPerSecond: 1e6, stop }) };
   }

@@ -80,9 +80,15 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     this.approvals = new Approvals(records, (change) => router.write(change));
     this.grants = new Grants(records, toolbox, site);
     this.jog = new Jog(config.base, robot, devices, records);
-    this.queue = new Queue({ records, devices, pacer, settings: config.queue });
-    this.charging = new Charging(core);
     this.missionLog = new MissionLog(records, pacer);
+    this.queue = new Queue({
+      records,
+      devices,
+      pacer,
+      missionLog: this.missionLog,
+      settings: config.queue,
+    });
+    this.charging = new Charging(core);
     this.named = new NamedMissions(config);
     const { approvals, grants, queue, charging, missionLog, named } = this;
     const [cards, slices] = [new Set<Card>(), new Slices(pacer)];

@@ -113,14 +113,10 @@ export class Jobs extends EventEmitter<JobsEvents> {
     try {
       if (stopped) throw stopped;
       // A named mission runs as it was when it was asked for, whatever the config says now.
-      const asked = {
-        ...(request.body as object),
-        ...(stored && { mission: stored.mission.source }),
-      };
-      const order = {
-        ...readOrder(asked, toolbox.names(), named),
-        ...(stored && { mission: stored.mission }),
-      } as Order;
+      const { source, inputs } = stored?.mission ?? {};
+      const body = stored ? { ...(request.body as object), mission: source, inputs } : request.body;
+      const order = readOrder(body, toolbox.names(), named);
+      if (stored) order.mission = stored.mission;
       const spec = { id: row.id, request, order, age: row.age ?? undefined };
       const job = this.create(spec, () => mission);
       this.enqueue(job, row);

@@ -10,6 +10,7 @@ import type { Pacer } from "../router/pacer.js";
 import type { Transaction } from "../store/store.js";
 import type { Devices } from "./devices.js";
 import type { Job } from "./job.js";
+import type { MissionLog } from "./missions/mission-log.js";
 
 /** Further back than this, a requester hears of every tenth step forward only. */
 const TOLD_EACH_STEP = 10;
@@ -39,6 +40,7 @@ interface Entry extends Pick<QueuedRow, "rank" | "at"> {
 interface Parts {
   records: Pick<Records, "store" | "audit" | "clock">;
   devices: Pick<Devices, "whyUnavailable" | "groupOf" | "holderOf">;
+  missionLog: Pick<MissionLog, "pausedId">;
   pacer: Pacer;
   settings: Config["queue"];
 }
@@ -104,6 +106,8 @@ export class Queue extends EventEmitter<{ changed: [] }> {
   /** Offers each free device to the first job that can use it, and tells the others where they stand. */
   advance(): void {
     const { devices, records, settings } = this.parts;
+    if (this.entries.length === 0) return;
+    const paused = this.parts.missionLog.pausedId();
     const claimed = new Set<string>();
     const claim = ({ plan }: Job) => {
       for (const device of plan.devices.flatMap((own) => devices.groupOf(own))) claimed.add(device);
@@ -119,7 +123,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
       }
       job.retryIfDue();
       const busy = job.plan.devices.find((device) => devices.holderOf(device));
-      const held = busy ? `the ${busy} is busy` : this.whyHeld(job, claimed);
+      const held = busy ? `the ${busy} is busy` : this.whyHeld(job, claimed, paused);
       if (held) job.postponeDeadline();
       // One that needs two devices keeps the free one for itself, or it might never get both.
       if (held ? busy && job.isApproved : job.offerTurn()) claim(job);
@@ -178,7 +182,9 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     await store.committed();
   }
 
-  private whyHeld({ plan }: Job, claimed: Set<string>): string | undefined {
+  private whyHeld({ plan, spec }: Job, claimed: Set<string>, paused?: string): string | undefined {
+    // An operator who pauses the robot does not expect it to set off on the next job.
+    if (paused && !spec.agreed) return `the mission ${paused} is paused`;
     const isBehind = plan.devices.some((device) => claimed.has(device));
     return isBehind ? AHEAD : this.parts.devices.whyUnavailable(plan)?.message;
   }

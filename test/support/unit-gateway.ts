@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { loadConfig, profileFile } from "../../src/config/load.js";
 import type { Config } from "../../src/config/schema.js";
+import { addDeviceTools } from "../../src/gateway/device-tools.js";
 import { Gateway } from "../../src/gateway/gateway.js";
 import { StopSwitch } from "../../src/gateway/stop-switch.js";
 import type { Operator } from "../../src/identity/operators.js";
@@ -12,7 +13,7 @@ import type { Message } from "../../src/router/message.js";
 import { Router } from "../../src/router/router.js";
 import type { LatchRecord } from "../../src/store/stop-latch.js";
 import { Store } from "../../src/store/store.js";
-import { ScriptedRobot } from "./scripted-robot.js";
+import { ScriptedRobot, type ScriptedStep } from "./scripted-robot.js";
 
 export const OLGA: Operator = { name: "olga", role: "admin" };
 export const SIM = loadConfig(profileFile("sim"));
@@ -34,7 +35,7 @@ export function latchInMemory() {
   };
 }
 
-/** The parts that a restart replaces. Every message that they store is added to `messages`. */
+/** The parts that a restart replaces, before they recover. What they store is added to `messages`. */
 export function bootGateway(
   records: Records,
   config: Config,
@@ -45,7 +46,7 @@ export function bootGateway(
   const robot = new ScriptedRobot();
   const gateway = new Gateway(config, router, robot, new StopSwitch(latch, robot, records));
   router.on("message", (message) => messages.push(message));
-  router.recover();
+  addDeviceTools(gateway, config);
   return { router, robot, gateway };
 }
 
@@ -64,13 +65,16 @@ export function unitGateway(team: Record<string, Partial<RoleInput>> = { ada: {}
     records.roles.addRemote({ id, owner: `${id}-owner`, tools, ...role }, "test");
   }
   const messages: Message[] = [];
-  const { router, robot, gateway } = bootGateway(records, config, latchInMemory(), messages);
+  const latch = latchInMemory();
+  let { router, robot, gateway } = bootGateway(records, config, latch, messages);
   const timeIn = (seconds: number) => new Date(clock.wall() + seconds * 1000).toISOString();
 
   /** Resolves once the hub has nothing left to do. */
   async function settle(): Promise<void> {
-    do await nextTurn();
-    while (records.store.db.inTransaction);
+    // A mission leaves the hub a turn between two slices of its work.
+    for (let quiet = 0; quiet < 3; quiet = records.store.db.inTransaction ? 0 : quiet + 1) {
+      await nextTurn();
+    }
   }
 
   /** Sends a fresh final from ada to the gateway, unless `fields` say otherwise. */
@@ -107,8 +111,44 @@ export function unitGateway(team: Record<string, Partial<RoleInput>> = { ada: {}
     await settle();
   }
 
+  const mission = (source: string, body = {}, fields: Partial<Envelope> = {}) =>
+    send({ type: "tool.request", body: { mission: source, ...body }, ...fields });
+
+  /** Ends the running step, with the robot at its goal if it succeeds. */
+  async function arrive(why?: unknown): Promise<void> {
+    const running = robot.running as ScriptedStep;
+    const { step } = running;
+    if (step.kind === "go_to" && !why) robot.moveTo({ x: step.x, y: step.y, yaw: step.yaw ?? 0 });
+    running.end(why);
+    await settle();
+  }
+
+  /** As after a crash: the old parts are dropped as they are. `host` adds agents to the new router. */
+  async function restart(host: (router: Router) => void = () => {}) {
+    const { pose } = robot.state;
+    ({ router, robot, gateway } = bootGateway(records, config, latch, messages));
+    robot.moveTo(pose);
+    host(router);
+    await gateway.recover();
+    router.recover();
+    await settle();
+    return { router, robot, gateway };
+  }
+
   const parts = { records, router, gateway, robot, messages, time };
-  return { ...parts, timeIn, settle, send, request, approve, grant, save };
+  return {
+    ...parts,
+    timeIn,
+    settle,
+    send,
+    request,
+    mission,
+    approve,
+    grant,
+    save,
+    arrive,
+    restart,
+  };
 }
 
 export type UnitGateway = ReturnType<typeof unitGateway>;

@@ -86,9 +86,10 @@ export class MissionLog {
       store.sql<number>("SELECT bytes FROM missions WHERE id = ?").pluck().get(id) ?? 0;
     const bytes = open ? 0 : (head?.length ?? 0) + (sealed?.length ?? 0) + this.bytesOfCalls(id);
     tx.sql(
-      `INSERT INTO missions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+      `INSERT INTO missions VALUES (NULL, ?, ?, ?, ?, 0, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
          open = excluded.open, resumable = excluded.resumable, at = excluded.at,
-         bytes = excluded.bytes, listing = excluded.listing, sealed = excluded.sealed`,
+         paused = paused AND NOT excluded.open, bytes = excluded.bytes,
+         listing = excluded.listing, sealed = excluded.sealed`,
     ).run(id, agent, Number(open), Number(resumable), clock.wall(), bytes, head, sealed);
     if (bytes !== before) budgets.charge(tx, "missions", agent, bytes - before);
   }
@@ -131,6 +132,16 @@ export class MissionLog {
     const select = `SELECT id, resumable, listing FROM missions ${where} ORDER BY seq DESC LIMIT @limit`;
     const rows = this.records.store.sql<Row>(select).all({ limit, agent });
     return rows.flatMap((row) => this.listingOf(row));
+  }
+
+  notePaused(tx: Transaction, id: string): void {
+    tx.sql("UPDATE missions SET paused = 1 WHERE id = ?").run(id);
+  }
+
+  /** A mission that an operator has paused, and has not resumed or cancelled since. */
+  pausedId(): string | undefined {
+    const select = "SELECT id FROM missions WHERE paused AND resumable";
+    return this.records.store.sql<string>(select).pluck().get();
   }
 
   /** Those that have no final yet. */

@@ -54,7 +54,7 @@ export class Missions {
     };
   }
 
-  /** It ends `interrupted`, and can be resumed. */
+  /** It ends `interrupted`, and the queue waits until it is resumed or cancelled. */
   async pause(id: string, operator: Operator): Promise<void> {
     const { store, audit } = this.parts.records;
     requireRole(operator, "operator", "pausing a mission");
@@ -63,7 +63,10 @@ export class Missions {
       throw new Refusal("not_found", `the mission "${id}" is not running`);
     }
     job.abort(new Refusal("interrupted", `${operator.name} paused it`));
-    audit.record("mission.paused", operator.name, { mission: id }, job.spec.request.task);
+    store.write((tx) => {
+      if (job.plan.devices.length > 0) this.parts.missionLog.notePaused(tx, id);
+      audit.record("mission.paused", operator.name, { mission: id }, job.spec.request.task);
+    });
     await store.committed();
   }
 

@@ -16,6 +16,7 @@ CREATE TABLE missions (
   agent TEXT NOT NULL,
   open INTEGER NOT NULL,
   resumable INTEGER NOT NULL,
+  paused INTEGER NOT NULL,
   at INTEGER NOT NULL,
   bytes INTEGER NOT NULL,
   listing BLOB NOT NULL,
@@ -23,6 +24,7 @@ CREATE TABLE missions (
 ) STRICT;
 CREATE INDEX missions_by_agent ON missions (agent);
 CREATE INDEX missions_open ON missions (seq) WHERE open;
+CREATE INDEX missions_paused ON missions (seq) WHERE paused;
 
 CREATE TABLE mission_calls (
   mission TEXT NOT NULL,
