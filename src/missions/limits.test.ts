@@ -77,6 +77,10 @@ test.for<[string, Partial<MissionLimits>]>([
     "go_to({ x: gauge().x, y: 1 })",
     { places: [], points: "any", distance: 1000, defaulted: ["points", "distance", "seconds"] },
   ],
+  [
+    'go_to({ place: ask({ question: "?", choices: inputs.rooms.filter(() => gauge().ok) }) })',
+    { places: "any" },
+  ],
   ["drive({ distance: gauge().x })", { distance: 5, defaulted: [] }],
   ["drive({ distance: 1, speed: gauge().x })", { speed: 0.5, defaulted: ["speed", "seconds"] }],
   ["wait({ seconds: gauge().x })", { seconds: 7200, defaulted: ["seconds"] }],
@@ -252,4 +256,13 @@ describe("an allowance", () => {
       refusal("points"),
     );
   });
+});
+
+test("a change to the last object that a loop made leaves the earlier ones as they were", () => {
+  const source = `const all = [];
+    let last;
+    do all.push((last = { place: "lab" })); while (gauge().ok);
+    last.place = "dock";
+    go_to({ place: all[0].place });`;
+  expect(limitsOf(source).places).toEqual(["lab", "dock"]);
 });

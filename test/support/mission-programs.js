@@ -46,7 +46,8 @@ export function randomWorld(seed, kind = false) {
     if (!kind && below(6) === 0) throw new ToolFailure("blocked", "something is in the way");
     if (tool === "places") return [...names];
     if (tool === "nearest") return oneOf(args.places === undefined ? names : args.places);
-    if (tool === "ask") return oneOf(args.choices === undefined ? names : args.choices);
+    if (tool === "ask")
+      return oneOf(args.choices === undefined || args.choices?.length === 0 ? names : args.choices);
     if (tool !== "gauge") return undefined;
     return {
       level: below(5),
@@ -125,8 +126,23 @@ const COMPOUND =
   try { #X } catch { #X } ¦ try { #X } finally { #X } ¦ try { #X } catch (problem) { @B = problem.code === "blocked"; #X } finally { #X }
   try { #X throw @O; } catch (problem) { if (problem.level === undefined) throw problem; problem.place = #P; }`);
 
+// Changes through a second name, through one of several objects, and through what is not tracked.
+const ALIASING =
+  lines(`(gauge().ok ? @O : #O).place = #P; ¦ (gauge().ok ? @L : #L)[0] = #P; ¦ (gauge().ok ? @L : #L).pop(); ¦ @Q[gauge().level % 2].place = #P;
+  { const reading = gauge(); reading.list = @L; reading.list[0] = #P; } ¦ { const { seen } = gauge(); seen.push(@O); seen.at(-1).place = #P; }
+  while (gauge().level > 0) { const made = { place: #P }; @Q.push(@O); @O = made; made.place = #P; } ¦ while (gauge().level > 0) { const made = [#P]; @L[0] = #P; @L = made; }
+  for (const _ of gauge().seen) { const made = { place: #P }; if (gauge().ok) o = made; else made.place = #P; } ¦ while (gauge().level > 0) [@P, @O.place, @L[0]] = [@O.place, @L[0], #P];
+  { const all = []; let last; do all.push((last = { place: #P })); while (gauge().level > 0); last.place = #P; o = all[0]; }
+  let <+O> = @O; ¦ let <+L> = @L; ¦ @Q.push(@O); ¦ @Q[0] = @O; ¦ @O = @Q[0] ?? @O;`);
+
 export function randomProgram(seed) {
   const { below, pick } = chance(seed);
+  // A place that the limits wrongly leave out shows only if no other trip goes there. So every
+  // second program gives each place a name of its own, and makes one trip, at its end.
+  const makesOneTrip = seed % 2 === 1;
+  const simple = makesOneTrip
+    ? [...SIMPLE.filter((text) => !/go_to|return/.test(text)), ...ALIASING, ...ALIASING]
+    : SIMPLE;
   let names = 0;
 
   /** `scope` lists the variables that the template may use. */
@@ -169,7 +185,14 @@ export function randomProgram(seed) {
     const variables = scope.filter((each) => each.type === type);
     if (depth > 0 && below(3) > 0) return fill(pick(BRANCHES[type]), scope, depth, false);
     if (variables.length > 0 && below(2) === 0) return pick(variables.slice(-2)).name;
-    return fill(pick(LEAVES[type]), scope, 0, false).replace(/^[-\d].*/, "($&)");
+    return leaf(type, scope);
+  }
+
+  function leaf(type, scope) {
+    const text = fill(pick(LEAVES[type]), scope, 0, false).replace(/^[-\d].*/, "($&)");
+    return makesOneTrip && type !== "S"
+      ? text.replace(/"[a-z]+"/g, () => `"room ${names++}"`)
+      : text;
   }
 
   function block(outer, depth, inLoop, count = 1 + below(3)) {
@@ -178,7 +201,7 @@ export function randomProgram(seed) {
       if (inLoop && below(6) === 0)
         return fill(pick(["if (#B) break;", "if (#B) continue;"]), scope, 2, true);
       if (depth > 1 && below(5) < 2) return fill(pick(COMPOUND), scope, depth, inLoop);
-      return fill(pick(SIMPLE), scope, depth > 0 ? 1 + below(3) : 0, inLoop);
+      return fill(pick(simple), scope, depth > 0 ? 1 + below(makesOneTrip ? 2 : 3) : 0, inLoop);
     }).join("\n");
   }
 
@@ -188,11 +211,13 @@ export function randomProgram(seed) {
     assignable: true,
   }));
   return [
-    ...globals.map(({ name, type }) => `let ${name} = ${pick(LEAVES[type])};`),
+    ...globals.map(({ name, type }) => `let ${name} = ${leaf(type, [])};`),
     block(globals, 4, false, 2 + below(5)),
     pick([
       "go_to({ place: p });",
       "go_to({ place: o.place });",
+      "go_to({ place: l[0] });",
+      "go_to({ place: q.at(-1)?.place });",
       "for (const place of l) go_to({ place });",
       "q.forEach(({ place }) => go_to({ place }));",
     ]),

@@ -16,7 +16,6 @@ import {
   NOTHING,
   type Possible,
   UNDEFINED,
-  union,
   unionOf,
 } from "./possible.js";
 import { joinProgress } from "./progress.js";
@@ -106,12 +105,16 @@ export abstract class CallAnalysis extends ExpressionAnalysis {
     }
     if (node.tool !== "nearest" && node.tool !== "ask") return ANYTHING;
     const given = fieldOf(args, node.tool === "ask" ? "choices" : "places");
-    const list = heap.items(given);
-    const offered = heap.contents(list);
+    const offered = heap.contents(heap.items(given));
     const mayBeAbsent = given.options.includes(undefined);
     if (isSingle(offered)) flow.isSure = false;
-    if (node.tool === "ask")
-      return mayBeAbsent || list.most === 0 ? union(offered, ANYTHING) : this.copied(offered);
+    if (node.tool === "ask") {
+      // With no choices, the answer is any text.
+      const mayBeEmpty = heap
+        .shapesOf(given)
+        .some(([, shape]) => shape.kind === "list" && !shape.items?.length);
+      return mayBeAbsent || mayBeEmpty ? ANYTHING : this.copied(offered);
+    }
     const names = offered.options.filter((name) => typeof name === "string");
     const all = mayBeAbsent ? Object.keys(conditions.places) : [];
     flow.spend(names.length + all.length / 8);
