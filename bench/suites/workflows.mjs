@@ -1,5 +1,5 @@
 // Tasks of three stages that do no work, beside LangGraph.js with its SQLite checkpointer and
-// `durability: "sync"`. Both use WAL and `synchronous=FULL`, in one folder on the checkout's disk.
+// `durability: "sync"`. Both use WAL and sync each commit, in one folder on the checkout's disk.
 // Ids are counted up on both sides. Each stage adds one to a count, which is checked.
 // The sides take turns, and the figure is the median of the rounds after the first.
 //

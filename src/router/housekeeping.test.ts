@@ -11,9 +11,9 @@ test("a database that grows fast is pruned without waiting for the next round", 
   const log = { error: vi.fn() };
   const config = { retention: { days: 30, megabytes: 2 } };
   const housekeeping = new Housekeeping({ router, config, folder, log });
-  housekeeping.start();
-  onTestFinished(() => {
-    housekeeping.stop();
+  await housekeeping.start();
+  onTestFinished(async () => {
+    await housekeeping.stop();
     rmSync(folder.root, { recursive: true });
   });
   listen("bob");

@@ -14,6 +14,7 @@ const LOOK_EVERY_MS = 250;
 export class Housekeeping {
   private readonly retention: Retention;
   private timer: NodeJS.Timeout | undefined;
+  private signing = Promise.resolve();
   private lastFault = "";
   private lastRound = { at: 0, bytes: 0 };
 
@@ -29,16 +30,16 @@ export class Housekeeping {
     this.retention = new Retention(parts.router, parts.config.retention.days, parts.others);
   }
 
-  start(): void {
-    this.sign();
+  async start(): Promise<void> {
+    await this.sign();
     this.noteRound();
     this.timer = setTimeout(() => this.look().finally(() => this.timer?.refresh()), LOOK_EVERY_MS);
   }
 
-  stop(): void {
+  async stop(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    this.sign();
+    await this.sign();
   }
 
   private async look(): Promise<void> {
@@ -49,7 +50,7 @@ export class Housekeeping {
       const grown = store.usedBytes - this.lastRound.bytes;
       if (!isDue && grown < GROWTH * config.retention.megabytes * 1024 * 1024) return;
       this.noteRound();
-      this.sign();
+      await this.sign();
       await this.retention.prune();
       this.lastRound.bytes = Math.min(this.lastRound.bytes, store.usedBytes);
     } catch (error) {
@@ -63,12 +64,13 @@ export class Housekeeping {
     this.lastRound = { at: clock.monotonic(), bytes: store.usedBytes };
   }
 
-  private sign(): void {
-    try {
-      advanceCheckpoint(this.parts.router.records, this.parts.folder.checkpoint);
-    } catch (error) {
-      this.report(error as Error);
-    }
+  /** One at a time, because each writes the same file. */
+  private sign(): Promise<void> {
+    const { router, folder } = this.parts;
+    this.signing = this.signing
+      .then(() => advanceCheckpoint(router.records, folder.checkpoint))
+      .catch((error) => this.report(error));
+    return this.signing;
   }
 
   private report({ message }: Error): void {

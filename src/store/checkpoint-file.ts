@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { rename, writeFile } from "node:fs/promises";
 import { Refusal } from "../protocol/problem.js";
 import type { Audit } from "./audit.js";
 import { type Checkpoint, type CheckpointSigner, checkpointSchema } from "./audit-checkpoint.js";
@@ -18,14 +19,12 @@ export function readCheckpoint(file: string): Checkpoint {
 
 /**
  * Moves the checkpoint that the gateway keeps beside its database up to the last stored row. It
- * throws, and leaves the file as evidence, if the log no longer reaches the old one.
+ * rejects, and leaves the file as evidence, if the log no longer reaches the old one.
  */
-export function advanceCheckpoint(
+export async function advanceCheckpoint(
   { store, audit, signer }: { store: Store; audit: Audit; signer: CheckpointSigner },
   file: string,
-): void {
-  store.flush();
-  if (store.db.inTransaction) return;
+): Promise<void> {
   const { head } = audit;
   if (existsSync(file)) {
     const old = readCheckpoint(file);
@@ -35,9 +34,10 @@ export function advanceCheckpoint(
     }
     if (old.seq === head.seq) return;
   }
-  writeFileSync(`${file}.new`, JSON.stringify(signer.sign("head", head)), {
+  await store.committed();
+  await writeFile(`${file}.new`, JSON.stringify(signer.sign("head", head)), {
     mode: 0o600,
     flush: true,
   });
-  renameSync(`${file}.new`, file);
+  await rename(`${file}.new`, file);
 }

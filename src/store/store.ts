@@ -2,8 +2,12 @@ import { closeSync, openSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { migrate } from "./migrate.js";
+import { WalCheckpoints } from "./wal-checkpoints.js";
+import { WalSync } from "./wal-sync.js";
 
 const RETRY_MS = 1000;
+/** A batch that took no longer than this has written little. */
+const BRIEF_MS = 2;
 
 interface Hook {
   committed?: () => void;
@@ -29,6 +33,8 @@ export class Store {
   readonly db: Database.Database;
   /** Why the last batch could not be stored, until one is stored again. */
   failure: unknown;
+  /** A database in memory has no write-ahead log. */
+  private readonly wal: { sync: WalSync; checkpoints: WalCheckpoints } | undefined;
   private readonly statements = new Map<string, Database.Statement>();
   private readonly cacheDroppers: (() => void)[] = [];
   private readonly outsideListeners: (() => void)[] = [];
@@ -36,6 +42,7 @@ export class Store {
   /** Counts the statements that may have changed something. */
   private writes = 0;
   private writesAtBegin = 0;
+  private beganAt = 0;
   /** How many changes are running, one inside the other. */
   private depth = 0;
   private readonly transaction: Transaction = {
@@ -60,11 +67,12 @@ export class Store {
       throw error;
     }
     this.db.pragma("journal_mode = WAL");
-    this.db.pragma("synchronous = FULL");
+    // FULL adds only a sync of the log at each commit, and WalSync makes that one.
+    this.db.pragma("synchronous = NORMAL");
     this.db.pragma("temp_store = MEMORY");
-    // A checkpoint costs two syncs, so it should be rare, but it holds the hub up for all its pages.
-    this.db.pragma("wal_autocheckpoint = 1000");
     this.dataVersion = this.readDataVersion();
+    if (!this.db.memory)
+      this.wal = { sync: new WalSync(file), checkpoints: new WalCheckpoints(this.db) };
   }
 
   /** The bytes of the file that hold data. The rest is free for reuse. */
@@ -148,7 +156,7 @@ export class Store {
 
   afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void {
     if (this.db.inTransaction) this.hooks.push({ committed, rolledBack });
-    else committed?.();
+    else if (committed) this.whenSynced(committed);
   }
 
   /** Resolves once everything written so far is on disk. */
@@ -179,8 +187,21 @@ export class Store {
     for (const listener of this.outsideListeners) queueMicrotask(listener);
   }
 
-  /** Commits the current batch now. */
+  /** Commits the current batch, and waits for the disk on this thread. */
   flush(): void {
+    this.commit();
+    this.wal?.sync.syncNow();
+  }
+
+  close(): void {
+    if (!this.db.open) return;
+    do this.flush();
+    while (this.db.inTransaction);
+    this.wal?.sync.close();
+    (this.wal?.checkpoints ?? this.db).close();
+  }
+
+  private commit(): void {
     clearImmediate(this.scheduled);
     if (!this.db.inTransaction) return;
     try {
@@ -189,13 +210,21 @@ export class Store {
       this.abandon(error);
       return;
     }
-    if (this.writes > this.writesAtBegin) this.failure = undefined;
-    for (const hook of this.hooks.splice(0)) hook.committed?.();
+    if (this.writes > this.writesAtBegin) {
+      this.failure = undefined;
+      this.wal?.checkpoints.afterCommit();
+      const wasBrief = performance.now() - this.beganAt < BRIEF_MS;
+      this.wal?.sync.noteCommit(wasBrief && !this.wal.checkpoints.isCopying);
+    }
+    const hooks = this.hooks.splice(0);
+    this.whenSynced(() => {
+      for (const hook of hooks) hook.committed?.();
+    });
   }
 
-  close(): void {
-    while (this.db.inTransaction) this.flush();
-    this.db.close();
+  private whenSynced(then: () => void): void {
+    if (this.wal) this.wal.sync.whenSynced(then);
+    else then();
   }
 
   private prepare<Row>(text: string): Database.Statement<unknown[], Row> {
@@ -219,13 +248,15 @@ export class Store {
   private begin(): void {
     this.prepare("BEGIN IMMEDIATE").run();
     this.writesAtBegin = this.writes;
-    this.scheduled = setImmediate(() => this.db.open && this.flush());
+    this.beganAt = performance.now();
+    this.scheduled = setImmediate(() => this.db.open && this.commit());
     this.noticeOutsideChanges();
   }
 
   private abandon(error: unknown): void {
     if (isStoreError(error)) this.failure = error;
     if (this.db.inTransaction) this.prepare("ROLLBACK").run();
+    if ((error as { code?: string })?.code === "SQLITE_FULL") this.wal?.checkpoints.afterFullDisk();
     this.dropCaches();
     this.undo(0, error);
   }

@@ -23,7 +23,6 @@ import { gatewayFolder } from "../../dist/config/paths.js";
 import { putSaved, Site } from "../../dist/gateway/site.js";
 import { openRecords } from "../../dist/identity/records.js";
 import { systemClock } from "../../dist/protocol/clock.js";
-import { advanceCheckpoint } from "../../dist/store/checkpoint-file.js";
 import { TestGateway } from "../support/gateway.js";
 
 const square = (kind, size) => ({
@@ -41,7 +40,7 @@ let scratch, original, backup;
 function change(folder, edit) {
   const records = openRecords(folder);
   const result = records.store.write((tx) => edit(records, tx));
-  advanceCheckpoint(records, folder.checkpoint);
+  writeFileSync(folder.checkpoint, JSON.stringify(records.signer.sign("head", records.audit.head)));
   records.store.close();
   return result;
 }

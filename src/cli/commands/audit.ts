@@ -31,6 +31,7 @@ function verify({ folder }: Context, files: string[] = []) {
   );
   return readRecords(folder, (records) => ({
     verdict: verifyAudit(records, checkpoints),
+    // Closing the records syncs the log, so this head is on disk before it is shown.
     head: records.signer.sign("head", records.audit.head),
   }));
 }
