@@ -9,6 +9,7 @@ import type { Router } from "../router/router.js";
 import { Connection } from "./connection.js";
 import { LoginLimiter } from "./login-limiter.js";
 import { PacketMeter } from "./packet-meter.js";
+import { ReadBudget } from "./read-budget.js";
 
 /** Above the envelope's own limit, so that a merely large envelope gets an answer. */
 const MAX_PACKET_BYTES = 1024 * 1024;
@@ -32,6 +33,7 @@ export class Broker {
   /** It outlasts `connections`, because a will is published after its connection has closed. */
   private readonly logins = new WeakMap<Client, Connection>();
   private readonly refusalRecords: RateLimiter;
+  private readonly readBudget = new ReadBudget();
   private state: Buffer | undefined;
 
   constructor(
@@ -84,6 +86,7 @@ export class Broker {
   handle(socket: Socket): void {
     socket.setNoDelay(true);
     const meter = new PacketMeter(MAX_PACKET_BYTES);
+    this.readBudget.apply(socket);
     const client = this.aedes.handle(socket);
     socket.on("data", (chunk: Buffer) => {
       if (meter.accepts(chunk)) return;
