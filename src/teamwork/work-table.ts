@@ -1,9 +1,9 @@
 import { Refusal } from "../protocol/problem.js";
 import type { Message } from "../router/message.js";
 import type { Router } from "../router/router.js";
-import { BATCH_ROWS, batchOf } from "../store/budgets.js";
 import type { Transaction } from "../store/store.js";
 import { type Deadline, timeLeft } from "./deadline.js";
+import { History } from "./history.js";
 
 const MAX_OPEN_PER_AGENT = 1000;
 /** A larger row is unsealed each time, so that what agents store does not fill the hub's memory. */
@@ -22,6 +22,7 @@ export class WorkTable<Row extends Work> {
   /** Open rows, so that a step need not unseal what the last one sealed. */
   private readonly cache = new Map<number, Row>();
   private readonly timers = new Map<number, NodeJS.Timeout>();
+  private readonly history: History;
   private stopped = false;
 
   constructor(
@@ -30,9 +31,9 @@ export class WorkTable<Row extends Work> {
     private readonly onOverdue: (row: Row, tx: Transaction) => void = () => {},
   ) {
     router.records.store.onStale(() => this.cache.clear());
-    router.records.budgets.onExcess(table, (tx, agent, bytes) =>
-      this.forget(tx, bytes, "agent = ?", agent),
-    );
+    // The newest row stays, so that no id is used twice.
+    const mayGo = `NOT open AND +id < (SELECT max(id) FROM ${table})`;
+    this.history = new History(router.records, table, mayGo);
   }
 
   /** The id for the next row that is `put`. It refuses an agent that has too much open. */
@@ -146,7 +147,7 @@ export class WorkTable<Row extends Work> {
 
   /** Removes a batch of the rows that closed before a time. False if there was none. */
   prune(tx: Transaction, before: number): boolean {
-    return this.forget(tx, undefined, "at < ?", before);
+    return this.history.prune(tx, before);
   }
 
   stop(): void {
@@ -171,26 +172,6 @@ export class WorkTable<Row extends Work> {
       for (const { agent, bytes } of closed.all(id))
         this.router.records.budgets.charge(tx, this.table, agent, bytes);
     });
-  }
-
-  /** The newest row stays, so that no id is used twice. */
-  private forget(
-    tx: Transaction,
-    bytes: number | undefined,
-    where: string,
-    value: unknown,
-  ): boolean {
-    const { store, budgets } = this.router.records;
-    const oldest = store.sql<{ id: number; agent: string; bytes: number }>(
-      `SELECT id, agent, length(sealed) AS bytes FROM ${this.table}
-       WHERE NOT open AND ${where} AND id < ? ORDER BY id LIMIT ${BATCH_ROWS}`,
-    );
-    const going = batchOf(oldest.all(value, this.lastId()), bytes);
-    for (const { id, agent, bytes } of going) {
-      tx.sql(`DELETE FROM ${this.table} WHERE id = ?`).run(id);
-      budgets.charge(tx, this.table, agent, -bytes);
-    }
-    return going.length > 0;
   }
 
   private arm(id: number, deadline: Deadline | undefined): void {

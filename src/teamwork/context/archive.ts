@@ -3,8 +3,8 @@ import { MessageLog } from "../../router/message-log.js";
 
 /** One look into the archive reads no more than this, so that it never holds the hub up. */
 const MAX_ROWS = 2000;
-const MAX_OPENED = 1000;
-const MAX_BYTES = 1024 * 1024;
+const MAX_OPENED = 250;
+const MAX_BYTES = 512 * 1024;
 
 /** What members say to each other, and how a workflow ended. Nothing else is ever a conclusion. */
 const CONCLUSIVE = ["message", "goal", "tool.result", "workflow.result"];

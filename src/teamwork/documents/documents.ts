@@ -9,8 +9,8 @@ import type { Message } from "../../router/message.js";
 import { agentIdOf } from "../../router/operator-ports.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
-import { BATCH_ROWS, batchOf } from "../../store/budgets.js";
 import type { Transaction } from "../../store/store.js";
+import { History } from "../history.js";
 import { hostService, notify, operation } from "../service.js";
 import { bytesOf, firstPage } from "../text.js";
 import { originOf } from "../work-table.js";
@@ -58,6 +58,7 @@ type CardTerms = { causedBy: string; oneByOne: boolean };
 /** The `documents` service: each session's shared documents. */
 export class Documents {
   private readonly port: Port;
+  private readonly history: History;
 
   constructor(private readonly router: Router) {
     const read = z.strictObject({ document: nameSchema.optional() });
@@ -78,33 +79,12 @@ export class Documents {
       })),
     });
     router.inbox.handle("conflict", (...event) => this.breakTie(...event));
-    router.records.budgets.onExcess("document_writes", (tx, agent, bytes) =>
-      this.forget(tx, bytes, "agent = ?", agent),
-    );
+    this.history = new History(router.records, "document_writes");
   }
 
   /** Removes a batch of the history from before a time. False if there was none. */
   prune(tx: Transaction, before: number): boolean {
-    return this.forget(tx, undefined, "at < ?", before);
-  }
-
-  private forget(
-    tx: Transaction,
-    bytes: number | undefined,
-    where: string,
-    value: unknown,
-  ): boolean {
-    const { store, budgets } = this.router.records;
-    const oldest = store.sql<{ seq: number; agent: string; bytes: number }>(
-      `SELECT seq, agent, length(sealed) AS bytes FROM document_writes WHERE ${where}
-       ORDER BY seq LIMIT ${BATCH_ROWS}`,
-    );
-    const going = batchOf(oldest.all(value), bytes);
-    for (const { seq, agent, bytes } of going) {
-      tx.sql("DELETE FROM document_writes WHERE seq = ?").run(seq);
-      budgets.charge(tx, "document_writes", agent, -bytes);
-    }
-    return going.length > 0;
+    return this.history.prune(tx, before);
   }
 
   private write(
