@@ -105,6 +105,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   health.addSource(() => records.quarantine.health);
   const services: Services = { ...core, teamwork, health, bridge, urls: { mqtt: "", web: "" } };
 
+  await router.askers.catchUp();
   await robot.start();
   models.start();
   await gateway.recover();
@@ -113,7 +114,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   onStop(() => teamwork.stop());
   records.store.write(() => records.audit.record("started", "gateway"));
   await records.store.committed();
-  housekeeping.start();
+  await housekeeping.start();
   onStop(() => housekeeping.stop());
 
   const broker = new Broker(config.robot.id, router, entrance);

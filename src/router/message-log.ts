@@ -1,5 +1,5 @@
 import type { Records } from "../identity/records.js";
-import type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
+import type { DeliveredEnvelope } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Transaction } from "../store/store.js";
 import { type Message, openerOf, ownTask } from "./message.js";
@@ -31,6 +31,8 @@ export interface Header {
   bytes: number;
 }
 
+type Addressed = Pick<Header, "seq" | "sender" | "recipient"> & { session: string };
+
 /** The bodies of these are their sender's alone: notes, and preferences for a negotiation. */
 const PRIVATE = /^(note\.|negotiation\.preferences$|booking\.request$)/;
 
@@ -40,6 +42,7 @@ export const withoutSecrets = (message: Message): Message =>
 const SELECT = "SELECT seq, recipient, sealed FROM messages";
 /** Asked for every message that arrives, so its text is put together once. */
 const SENT = `${SELECT} WHERE id = ? AND sender = ? ORDER BY version DESC LIMIT 1`;
+const ADDRESSED = "SELECT seq, sender, recipient, session, task FROM messages";
 const HEADERS = "SELECT seq, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
 /**
@@ -101,52 +104,45 @@ export class MessageLog {
 
   /** The newest version of what `sender` sent under this id. */
   sent(sender: string, id: string): Message | undefined {
-    return this.require(this.records.store.sql<Row>(SENT).get(id, sender));
+    return this.openOrRefuse(this.records.store.sql<Row>(SENT).get(id, sender));
   }
 
-  /**
-   * What a reply answers. Ids are the senders' own, so the one that it goes to is preferred. Failing
-   * that, it may be that of each sender who used the id. Newest first.
-   */
-  answeredBy({ replyTo, from, to, session }: Envelope): Message[] {
-    // Ranked here, because SQLite would set up a temporary table to sort what is nearly always one row.
+  /** As `get`, for a message that must not be taken for absent if it is damaged. */
+  require(seq: number): Message | undefined {
+    return this.openOrRefuse(this.row("seq = ?", seq));
+  }
+
+  /** Each sender's last message with this id, of those from or to `agent` or to "*". Newest first. */
+  withId(id: string, agent: string): Addressed[] {
+    // Sorted here, because SQLite would set up a temporary table for what is nearly always one row.
     const rows = this.records.store
-      .sql<Row & { sender: string }>(
-        `SELECT seq, recipient, sealed, sender FROM messages
-         WHERE id = ? AND +session = ? AND (recipient = ? OR recipient = '*' OR sender = ?)`,
-      )
-      .all(replyTo, session, from, from);
-    const rank = ({ sender }: { sender: string }) => (sender === to ? 0 : sender === from ? 2 : 1);
-    const [best] = rows.sort((a, b) => rank(a) - rank(b) || b.seq - a.seq);
-    if (!best) return [];
-    const newestOfEach = new Map<string, Row>();
-    for (const row of rows) {
-      if (rank(row) === rank(best) && !newestOfEach.has(row.sender))
-        newestOfEach.set(row.sender, row);
-    }
-    return [...newestOfEach.values()].flatMap((row) => this.require(row) ?? []);
+      .sql<Addressed>(`${ADDRESSED} WHERE id = ? AND (recipient IN (?, '*') OR sender = ?)`)
+      .all(id, agent, agent)
+      .sort((a, b) => a.seq - b.seq);
+    return [...new Map(rows.map((row) => [row.sender, row])).values()].sort(
+      (a, b) => b.seq - a.seq,
+    );
   }
 
-  /** The last thing that `agent` was told in a task. */
+  /** The last `limit` messages up to `through` that joined a task, newest first. */
+  inTasks(through: number, limit: number): (Addressed & { task: string })[] {
+    return this.records.store
+      .sql<Addressed & { task: string }>(
+        `${ADDRESSED} WHERE seq <= ? AND +task IS NOT NULL ORDER BY seq DESC LIMIT ?`,
+      )
+      .all(through, limit);
+  }
+
+  /** The last thing that `agent` was told in a task, apart from the message that opened it. */
   lastTo(agent: string, session: string, task: string): Message | undefined {
     // The gateway's notices about a task follow from no message, and so do not say who asked.
-    const told = this.require(
+    return this.openOrRefuse(
       this.row(
         `task = ? AND +session = ? AND recipient IN (?, '*') AND sender != ?
        AND (sender != 'gateway' OR parent IS NOT NULL) ORDER BY seq DESC`,
         ...[task, session, agent, agent],
       ),
     );
-    return told ?? this.rootHeardBy(agent, session, task);
-  }
-
-  /** The message that opened a task of its own, if `agent` got it. */
-  rootHeardBy(agent: string, session: string, task: string): Message | undefined {
-    const root = this.rootOf(task);
-    // Work that it was asked for in one session is no more its own in another.
-    const heard =
-      root?.recipient === agent || (root?.recipient === "*" && root.session === session);
-    return heard ? root : undefined;
   }
 
   finalAnswerTo({ seq, from }: Message): Message | undefined {
@@ -227,7 +223,8 @@ export class MessageLog {
       }));
   }
 
-  private rootOf(task: string): Message | undefined {
+  /** The message that opened a task of its own. */
+  rootOf(task: string): Message | undefined {
     const opener = openerOf(task);
     const root = opener && this.sent(opener.from, opener.id);
     return root?.task === task ? root : undefined;
@@ -247,7 +244,7 @@ export class MessageLog {
     return rows.flatMap((row) => this.open(row) ?? []).map(withoutSecrets);
   }
 
-  private require(row: Row | undefined): Message | undefined {
+  private openOrRefuse(row: Row | undefined): Message | undefined {
     const message = row && this.open(row);
     if (row && !message) throw new Refusal("expired", "the message that this refers to is damaged");
     return message;

@@ -130,8 +130,8 @@ export class MessageRetention {
   private select(where: string, ...values: unknown[]): Row[] {
     return this.parts.records.store
       .sql<Row>(
-        `SELECT seq, id, sender, version, final, task, at, ${ACCOUNT} AS account, ${KIND} AS kind,
-           ${BYTES} AS bytes
+        `SELECT seq, id, sender, recipient, version, final, task, at, ${ACCOUNT} AS account,
+           ${KIND} AS kind, ${BYTES} AS bytes
          FROM messages WHERE ${where} AND +seq <= ? ORDER BY seq LIMIT ${BATCH_ROWS}`,
       )
       .all(...values, this.counted());

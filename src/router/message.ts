@@ -30,3 +30,16 @@ export function openerOf(task: string): Pick<Envelope, "from" | "id"> | undefine
   const slash = task.indexOf("/");
   return slash > 0 ? { from: task.slice(0, slash), id: task.slice(slash + 1) } : undefined;
 }
+
+export interface Membership {
+  admits(session: string, agent: string): boolean;
+}
+
+/** Whether a message goes to `agent`, by name or as a broadcast in one of its sessions. */
+export function hears(
+  sessions: Membership,
+  agent: string,
+  { recipient, session }: Pick<Message, "recipient" | "session">,
+): boolean {
+  return recipient === agent || (recipient === "*" && sessions.admits(session, agent));
+}

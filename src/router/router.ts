@@ -59,7 +59,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     super();
     this.pacer = new Pacer(records.clock);
     this.log = new MessageLog(records);
-    this.askers = new Askers(records.store);
+    this.askers = new Askers(records, this.log);
     this.spentIds = new SpentIds(records);
     this.mailboxes = new Mailboxes(records, this.log, limits.mailbox);
     this.mailboxes.on("fault", (error) => this.emit("fault", "mailboxes", error));

@@ -13,6 +13,7 @@ export interface SpentId {
   seq: number;
   id: string;
   sender: string;
+  recipient: string;
   version: number;
   final: number;
   task: string | null;
@@ -44,9 +45,14 @@ export class SpentIds {
     return this.finds("id = ? AND sender = ? AND (final OR version >= ?)", id, from, version);
   }
 
-  /** Whether another agent than `agent` has sent a message with this id. */
-  hasFromOthers(id: string, agent: string): boolean {
-    return this.finds("id = ? AND sender != ?", id, agent);
+  /** The other agents that sent a message with this id which `agent` may have got. */
+  sendersTo(agent: string, id: string): string[] {
+    if (!this.mayHaveAny) return [];
+    const senders = this.records.store.sql<string>(
+      `SELECT DISTINCT sender FROM spent_ids
+       WHERE id = ? AND sender != ? AND coalesce(recipient, '*') IN (?, '*')`,
+    );
+    return senders.pluck().all(id, agent, agent);
   }
 
   /** Whether another agent than `agent` has spoken in this task. */
@@ -61,12 +67,13 @@ export class SpentIds {
     return !!opener && this.finds("id = ? AND sender = ?", opener.id, opener.from);
   }
 
-  add(tx: Transaction, { seq, id, sender, version, final, task, account, at }: SpentId): void {
+  add(tx: Transaction, spent: SpentId): void {
+    const { seq, id, sender, version, final, task, account, at, recipient } = spent;
     this.mayHaveAny = true;
     const bytes = tx
-      .sql<number>(`INSERT INTO spent_ids VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING ${BYTES}`)
+      .sql<number>(`INSERT INTO spent_ids VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING ${BYTES}`)
       .pluck()
-      .get(seq, id, sender, version, final, task, account, at);
+      .get(seq, id, sender, version, final, task, account, at, recipient);
     this.records.budgets.charge(tx, "spent_ids", account, bytes ?? 0);
   }
 

@@ -32,6 +32,9 @@ test.for(Object.keys(SOURCES))("a %s of the first release opens whole", async (s
   const [ada, bob] = [await gateway.connect("ada"), await gateway.connect("bob")];
   await bob.until(() => bob.heard.length === 2);
   expect(bob.heard.map(({ body }) => body)).toEqual(["small", "large ".repeat(500)]);
+  // Promise 2: both ada and dan spoke to bob in this task, and dan spoke last.
+  const id = await bob.send({ to: "ada", task: "shared", body: "on it" });
+  expect((await ada.hears((heard) => heard.id === id)).chain).toEqual(["ada", "dan", "bob"]);
   expect(await get("/tasks/1")).toMatchObject({ state: "succeeded", result: "all clear" });
   expect(await ada.final("unheard")).toMatchObject({ outcome: "succeeded" });
   // The robot is stopped, so a turn that ran again would be refused.

@@ -18,7 +18,7 @@ appendFileSync(
   join(gateway.dir, "interlock.yaml"),
   "workflows:\n  patrol: { definitionFile: patrol.yaml }\n",
 );
-await gateway.addTeam({ ada: {}, bob: {}, cyd: {} });
+await gateway.addTeam({ ada: {}, bob: {}, cyd: {}, dan: {} });
 await gateway.json(["agent", "revoke", "cyd"]);
 
 // So that the audit log begins at an anchor.
@@ -59,6 +59,11 @@ await ada.send({
 const bob = await gateway.connect("bob");
 await bob.send({ to: "workflows", replyTo: (await bob.hears(() => true)).id, body: "all clear" });
 await ada.final("patrol");
+for (const asker of [ada, await gateway.connect("dan")]) {
+  const id = await asker.send({ to: "bob", task: "shared", body: "please help" });
+  await bob.hears((heard) => heard.id === id);
+}
+await bob.send({ to: "ada", body: "bye" });
 await bob.disconnect();
 await ada.send({ to: "bob", body: "small" });
 await ada.send({ to: "bob", body: "large ".repeat(500) });
