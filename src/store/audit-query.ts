@@ -53,7 +53,7 @@ export function auditPage(
     store.sql<number | null>(`SELECT ${which}(seq) FROM audit`).pluck().get() ?? 0;
   const top = before ?? edge("max") + 1;
   let floor = top - ROWS_SCANNED_PER_PAGE;
-  // The rows that retention spared are far apart, so there they are counted off.
+  // The rows that retention kept are far apart, so there they are counted off.
   if (floor <= (readAnchor(store)?.seq ?? 0)) {
     const below = store.sql<number>(
       "SELECT seq FROM audit WHERE seq < ? ORDER BY seq DESC LIMIT 1 OFFSET ?",

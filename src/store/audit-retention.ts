@@ -1,148 +1,149 @@
-import { type AuditRow, chainHash } from "./audit.js";
+import { type AuditHead, type AuditRow, chainHash } from "./audit.js";
 import {
-  type Anchor,
   isGenuine,
   NO_ANCHOR,
   readAnchor,
-  sparedHash,
+  type Share,
+  ShareChains,
   writeAnchor,
 } from "./audit-anchor.js";
 import type { CheckpointSigner } from "./audit-checkpoint.js";
-import { BATCH_ROWS, type Budgets } from "./budgets.js";
+import { AuditShares, type ShareParts } from "./audit-shares.js";
+import { type Budgets, batchOf } from "./budgets.js";
 import { olderThan } from "./retention-horizon.js";
 import type { Store, Transaction } from "./store.js";
 
-/** What people did, and what changed who may do what. No agent can make these at will. */
-const LASTING =
-  /^(stop|release|started|restored|row\.damaged|approval\.(signed|denied))$|^(jog|grant|mission|queue|charging|site|agent|operator|session)\./;
-const ENDS = /^tool\.(succeeded|failed|cancelled)$/;
-/** A motion's end is looked for this many spared rows after its start. */
-const STARTS_BACK = 200;
-/** Rows are sized by the average of this many. */
-const SAMPLE = 200;
+/** With an allowance for the row's other columns, and for its entry in `audit_kept`. */
+const BYTES = "130 + length(kind) + length(actor) + length(coalesce(task, '')) + length(detail)";
+/** The rows of one batch, each of which is hashed. The newest rows are sized by as many. */
+const ROWS = 250;
 
-interface Parts {
+type Sized = AuditRow & { bytes: number };
+
+interface Parts extends ShareParts {
   store: Store;
   signer: CheckpointSigner;
-  budgets: Pick<Budgets, "of">;
+  budgets: Pick<Budgets, "of" | "charge" | "shorten">;
+}
+
+/** The anchor while a batch moves it. */
+interface Cut {
+  head: AuditHead;
+  chains: ShareChains;
 }
 
 /**
- * Keeps the audit log bounded, oldest rows first. When rows must go before their time, those about
- * motions and people are spared, within a budget of their own. So traffic cannot push them out.
+ * Keeps the audit log bounded. The newest rows form one chain. When that outgrows its budget, its
+ * oldest rows pass to the share of the agent that caused them, and each share is cut on its own. So
+ * one agent's traffic pushes out neither another's rows nor the record of its own motions.
  */
 export class AuditRetention {
-  constructor(private readonly parts: Parts) {}
+  private readonly shares: AuditShares;
+  private removed = 0;
+
+  constructor(private readonly parts: Parts) {
+    this.shares = new AuditShares(parts);
+  }
 
   /** Resolves with the number of rows that went. */
   async prune(cutoff: number): Promise<number> {
-    const { store, signer } = this.parts;
-    let removed = 0;
-    const inBatches = (
-      step: (anchor: Anchor) => { anchor: Anchor; going: AuditRow[] } | undefined,
-    ) =>
-      store.inBatches((tx) => {
-        const stored = readAnchor(store);
-        // Signing on from a forged anchor would hide it.
-        if (stored && !isGenuine(signer, stored)) {
-          throw new Error(
-            "the audit log's anchor is not this gateway's: run \"interlock audit verify\"",
-          );
-        }
-        const next = step(stored ?? NO_ANCHOR);
-        if (next) removed += this.apply(tx, next.anchor, next.going);
-        return next !== undefined;
-      });
-    await inBatches((anchor) => this.cutChain(anchor, cutoff));
-    await inBatches((anchor) => this.cutSpared(anchor, cutoff));
-    return removed;
-  }
-
-  private apply(tx: Transaction, anchor: Anchor, going: AuditRow[]): number {
-    for (const { seq } of going) tx.sql("DELETE FROM audit WHERE seq = ?").run(seq);
-    writeAnchor(tx, this.parts.signer, anchor);
-    return going.length;
-  }
-
-  /** The newest row always stays, so that numbers are never used again. */
-  private cutChain(anchor: Anchor, cutoff: number) {
-    const { store } = this.parts;
+    const { store, budgets } = this.parts;
+    this.removed = 0;
+    // Read once, so that the round ends however fast new rows come.
     const newest = store.sql<number>("SELECT max(seq) FROM audit").pluck().get() ?? 0;
-    const rows = this.oldest(anchor.seq, newest - 1);
-    const old = olderThan(cutoff, rows).length;
-    const passed = rows.slice(
-      0,
-      Math.max(old, newest - anchor.seq - this.rowsThatFit("audit", newest)),
-    );
-    if (passed.length === 0) return undefined;
-    const isSpared = this.sparing(anchor);
-    const next = { ...anchor };
-    const going = passed.filter((row, i) => {
-      const isWhole = row.hash === chainHash(next.hash, row);
-      Object.assign(next, { seq: row.seq, hash: row.hash });
-      if (i < old || !isSpared(row)) return true;
-      // A row that was edited must fail verification after it is spared, as it did before.
-      next.sparedTo = sparedHash(next.sparedTo, isWhole ? row : { ...row, detail: "edited" });
-      next.sparedRows++;
-      return false;
-    });
-    return { anchor: next, going };
+    await store.inBatches((tx) => this.move(tx, (cut) => this.pass(tx, cut, cutoff, newest)));
+    await store.inBatches((tx) => this.drop(tx, olderThan(cutoff, this.oldestKept("true"))));
+    for (const budget of ["older_audit", "spared_audit"] as const) {
+      await budgets.shorten(budget, (tx, account, bytes) => {
+        const oldest = this.oldestKept("budget = ? AND account = ?", budget, account);
+        return this.drop(tx, batchOf(oldest, bytes));
+      });
+    }
+    return this.removed;
   }
 
-  private cutSpared(anchor: Anchor, cutoff: number) {
-    const rows = this.oldest(0, anchor.seq);
-    const tooMany = anchor.sparedRows - this.rowsThatFit("spared_audit", anchor.seq);
-    const going = rows.slice(0, Math.max(olderThan(cutoff, rows).length, tooMany));
-    if (going.length === 0) return undefined;
-    const sparedFrom = going.reduce(sparedHash, anchor.sparedFrom);
-    return {
-      anchor: { ...anchor, sparedFrom, sparedRows: anchor.sparedRows - going.length },
-      going,
-    };
+  /** Signs the anchor anew, if `step` says that it has changed it. */
+  private move(tx: Transaction, step: (cut: Cut) => boolean): boolean {
+    const { store, signer } = this.parts;
+    const stored = readAnchor(store);
+    // Signing on from a forged anchor would hide it.
+    if (stored && !isGenuine(signer, stored)) {
+      throw new Error(
+        "the audit log's anchor is not this gateway's: run \"interlock audit verify\"",
+      );
+    }
+    const { seq, hash, shares } = stored ?? NO_ANCHOR;
+    const cut = { head: { seq, hash }, chains: new ShareChains(shares) };
+    if (!step(cut)) return false;
+    writeAnchor(tx, signer, { ...cut.head, shares: cut.chains.toString() });
+    return true;
   }
 
-  /** The test must be given the rows in order, because a request's end is spared if its start was. */
-  private sparing(anchor: Anchor): (row: AuditRow) => boolean {
-    const keyOf = ({ actor, detail }: AuditRow) => `${actor}/${detailOf(detail).request}`;
-    const recent = this.parts.store
-      .sql<AuditRow>(`SELECT * FROM audit WHERE seq <= ? ORDER BY seq DESC LIMIT ${STARTS_BACK}`)
-      .all(anchor.seq);
-    const started = new Set(recent.filter(({ kind }) => kind === "tool.started").map(keyOf));
-    return (row) => {
-      if (ENDS.test(row.kind)) return started.has(keyOf(row));
-      if (row.kind !== "tool.started") return LASTING.test(row.kind);
-      const { signers = [], grants = [], motions = [] } = detailOf(row.detail);
-      const hadEffect = signers.length + grants.length + motions.length > 0;
-      if (hadEffect) started.add(keyOf(row));
-      return hadEffect;
-    };
-  }
-
-  private oldest(after: number, through: number): AuditRow[] {
-    return this.parts.store
-      .sql<AuditRow>(
-        `SELECT * FROM audit WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${BATCH_ROWS}`,
+  /** Takes a batch off the one chain. The newest row always stays, so that numbers are never used again. */
+  private pass(tx: Transaction, cut: Cut, cutoff: number, newest: number): boolean {
+    const { store, budgets } = this.parts;
+    const rows = store
+      .sql<Sized>(
+        `SELECT *, ${BYTES} AS bytes FROM audit WHERE seq > ? AND seq < ? ORDER BY seq LIMIT ${ROWS}`,
       )
-      .all(after, through);
+      .all(cut.head.seq, newest);
+    const old = olderThan(cutoff, rows).length;
+    const passed = rows.slice(0, Math.max(old, newest - cut.head.seq - this.rowsThatFit(newest)));
+    if (passed.length === 0) return false;
+    const shareOf = this.shares.sorter();
+    for (const [i, row] of passed.entries()) {
+      const isWhole = row.hash === chainHash(cut.head.hash, row);
+      cut.head = { seq: row.seq, hash: row.hash };
+      if (i < old) {
+        this.remove(tx, row);
+        continue;
+      }
+      const share = shareOf(row);
+      // A row that was edited must fail verification after it has passed, as it did before.
+      cut.chains.append(share, isWhole ? row : { ...row, detail: "edited" });
+      tx.sql("INSERT OR REPLACE INTO audit_kept VALUES (?, ?, ?)").run(
+        row.seq,
+        share.budget,
+        share.account,
+      );
+      budgets.charge(tx, share.budget, share.account, row.bytes);
+    }
+    return true;
   }
 
-  private rowsThatFit(kind: "audit" | "spared_audit", through: number): number {
+  /** The rows must be the oldest of their shares, in order. False if there are none. */
+  private drop(tx: Transaction, rows: (Sized & Share)[]): boolean {
+    if (rows.length === 0) return false;
+    return this.move(tx, ({ chains }) => {
+      for (const row of rows) {
+        chains.shift(row, row);
+        this.remove(tx, row);
+        tx.sql("DELETE FROM audit_kept WHERE seq = ?").run(row.seq);
+        this.parts.budgets.charge(tx, row.budget, row.account, -row.bytes);
+      }
+      return true;
+    });
+  }
+
+  private remove(tx: Transaction, { seq }: AuditRow): void {
+    tx.sql("DELETE FROM audit WHERE seq = ?").run(seq);
+    this.removed++;
+  }
+
+  private oldestKept(where: string, ...values: unknown[]): (Sized & Share)[] {
+    return this.parts.store
+      .sql<Sized & Share>(
+        `SELECT *, ${BYTES} AS bytes FROM audit_kept CROSS JOIN audit USING (seq)
+         WHERE ${where} ORDER BY audit_kept.seq LIMIT ${ROWS}`,
+      )
+      .all(...values);
+  }
+
+  private rowsThatFit(newest: number): number {
     const { store, budgets } = this.parts;
     const bytes = store.sql<number | null>(
-      `SELECT avg(80 + length(kind) + length(actor) + length(coalesce(task, '')) + length(detail))
-       FROM (SELECT * FROM audit WHERE seq <= ? ORDER BY seq DESC LIMIT ${SAMPLE})`,
+      `SELECT avg(${BYTES}) FROM audit WHERE seq <= ? AND seq > ?`,
     );
-    return Math.floor(budgets.of(kind) / (bytes.pluck().get(through) ?? 1));
-  }
-}
-
-type Detail = { request?: string } & Partial<Record<"signers" | "grants" | "motions", unknown[]>>;
-
-/** A damaged row must not stop retention. Verification is what reports it. */
-function detailOf(json: string): Detail {
-  try {
-    return JSON.parse(json) ?? {};
-  } catch {
-    return {};
+    return Math.floor(budgets.of("audit") / (bytes.pluck().get(newest, newest - ROWS) ?? 1));
   }
 }

@@ -1,5 +1,5 @@
 import { type AuditHead, type AuditRow, chainHash } from "./audit.js";
-import { isGenuine, NO_ANCHOR, readAnchor, sparedHash } from "./audit-anchor.js";
+import { isGenuine, NO_ANCHOR, readAnchor, type Share, ShareChains } from "./audit-anchor.js";
 import type { Checkpoint, CheckpointSigner } from "./audit-checkpoint.js";
 import type { Store } from "./store.js";
 
@@ -21,20 +21,20 @@ export function verifyAudit(
     if (forged)
       return broken(forged.seq, `the checkpoint at row ${forged.seq} is not this gateway's`);
     const start = anchor ?? NO_ANCHOR;
-    const rows = store.sql<AuditRow>("SELECT * FROM audit WHERE seq > ? AND seq <= ? ORDER BY seq");
-    let [spared, sparedRows] = [start.sparedFrom, 0];
-    for (const row of rows.iterate(Number.MIN_SAFE_INTEGER, start.seq)) {
-      spared = sparedHash(spared, row);
-      sparedRows++;
+    const kept = store.sql<AuditRow & Share>(
+      "SELECT * FROM audit LEFT JOIN audit_kept USING (seq) WHERE seq <= ? ORDER BY seq",
+    );
+    const chains = new ShareChains(start.shares);
+    let keptRows = 0;
+    for (const row of kept.iterate(start.seq)) {
+      chains.shift(row, row);
+      keptRows++;
     }
-    if (spared !== start.sparedTo) {
-      return broken(
-        start.seq,
-        `a row that was spared, up to row ${start.seq}, was edited, added or removed`,
-      );
-    }
+    if (chains.toString() !== "")
+      return broken(start.seq, `a row up to row ${start.seq} was edited, added or removed`);
+    const rows = store.sql<AuditRow>("SELECT * FROM audit WHERE seq > ? ORDER BY seq");
     let previous: AuditHead = start;
-    for (const row of rows.iterate(start.seq, Number.MAX_SAFE_INTEGER)) {
+    for (const row of rows.iterate(start.seq)) {
       const seq = previous.seq + 1;
       if (row.seq !== seq) return broken(seq, `row ${seq} is missing`);
       if (row.hash !== chainHash(previous.hash, row))
@@ -47,6 +47,6 @@ export function verifyAudit(
     const beyond = checkpoints.find((point) => point.seq > previous.seq);
     if (beyond)
       return broken(previous.seq + 1, `rows ${previous.seq + 1} to ${beyond.seq} were cut off`);
-    return { ok: true, rows: sparedRows + previous.seq - start.seq };
+    return { ok: true, rows: keptRows + previous.seq - start.seq };
   })();
 }

@@ -8,7 +8,8 @@ const PARTS = {
   messages: 0.15,
   large_messages: 0.08,
   spent_ids: 0.05,
-  audit: 0.15,
+  audit: 0.1,
+  older_audit: 0.05,
   spared_audit: 0.05,
   documents: 0.08,
   document_writes: 0.05,
@@ -72,19 +73,22 @@ export class Budgets {
     this.trims.set(kind, trim);
   }
 
-  /** Shortens the history of each agent that holds more than its share of a full budget. */
+  /** Shortens every kind of history that has an `onExcess`. */
   async enforce(): Promise<void> {
-    for (const [kind, trim] of this.trims) {
-      if (!this.store.db.open) return;
-      const holdings = this.holdings(kind);
-      const share = fairShare(this.of(kind), [...holdings.values()]);
-      for (const [agent, held] of holdings) {
-        if (held <= share) continue;
-        await this.store.inBatches((tx) => {
-          const excess = (this.holdings(kind).get(agent) ?? 0) - share;
-          return excess > 0 && trim(tx, agent, excess);
-        });
-      }
+    for (const [kind, trim] of this.trims) await this.shorten(kind, trim);
+  }
+
+  /** Shortens the history of each agent that holds more than its share of a full budget. */
+  async shorten(kind: Kind, trim: Trim): Promise<void> {
+    if (!this.store.db.open) return;
+    const holdings = this.holdings(kind);
+    const share = fairShare(this.of(kind), [...holdings.values()]);
+    for (const [agent, held] of holdings) {
+      if (held <= share) continue;
+      await this.store.inBatches((tx) => {
+        const excess = (this.holdings(kind).get(agent) ?? 0) - share;
+        return excess > 0 && trim(tx, agent, excess);
+      });
     }
   }
 
