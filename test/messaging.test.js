@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import fc from "fast-check";
 import { connectAsync } from "mqtt";
 import { describe, expect, test } from "vitest";
+import { taskMessages } from "../dist/http/page/task-messages.js";
 import { TestAgent } from "./support/agent.js";
 import { OLGA, startInProcess } from "./support/in-process.js";
 
@@ -333,9 +334,9 @@ describe("the loop guard", () => {
     const { ada, bob, router, item, delivered } = await startEcho();
     for (const agent of [ada, bob]) await agent.hears(({ body }) => body.code === "task_suspended");
     expect(delivered()).toBe(10);
-    expect(router.log.ofTask(item.task, 100).filter(({ type }) => type === "message")).toHaveLength(
-      11,
-    );
+    expect(
+      (await taskMessages({ router }, item.task)).filter(({ type }) => type === "message"),
+    ).toHaveLength(11);
     expect(await ada.call("drive", { distance: 1 }, { task: item.task })).toMatchObject({
       code: "task_suspended",
     });

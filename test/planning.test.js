@@ -129,7 +129,10 @@ describe("a drive that is blocked under way", () => {
     const { x, y } = gateway.robot.state.pose;
     expect(Math.hypot(x - 2.2, y)).toBeLessThan(0.15);
     expect(ada.heard.map(({ body }) => body.outcome)).not.toContain("awaiting_approval");
-    const messages = router.log.ofTask(`ada/${id}`, 200);
+    const messages = router.log
+      .headersOfTask(`ada/${id}`, 200)
+      .map(({ seq }) => router.log.get(seq))
+      .reverse();
     const obstacle = messages.find(
       (m) => m.from === "perception" && m.body.result?.distanceAhead < 0.75,
     );

@@ -17,6 +17,15 @@ describe("Promise 2: work in a task keeps the chain of who asked", () => {
     expect(requests.map(({ chain }) => chain)).toEqual([["ada", "bob"], ["ada", "bob"], ["bob"]]);
   });
 
+  test.for([undefined, "job"])("however much the agent has said since, in %s", async (named) => {
+    const { send, sendMany, requests } = startRouter();
+    await send("ada", { ...ASK, task: named });
+    const task = named ?? "ada/ask";
+    await sendMany(300, "bob", { to: "cyd", task, status: "draft" });
+    await send("bob", { task });
+    expect(requests).toMatchObject([{ chain: ["ada", "bob"] }]);
+  });
+
   test("in another session", async () => {
     const { send, records, requests } = startRouter();
     records.sessions.add({ id: "own", members: ["bob"] }, "test");

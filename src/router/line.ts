@@ -26,6 +26,8 @@ export interface LineSource {
   /** Undefined if the message is damaged. */
   payloadOf(message: number): Buffer | undefined;
   acknowledged(delivery: Delivery): void;
+  /** Runs `work` now if the hub has time, and else in a later turn. */
+  paced(work: () => void): void;
   /** Runs `read`, and reports it if the store fails. */
   guarded(read: () => void): void;
 }
@@ -74,18 +76,24 @@ export class Line {
     this.ahead.delete(position);
   }
 
+  /** Filling a window opens hundreds of messages, so agents that connect together take turns. */
   catchUp(): void {
-    if (this.closed || !this.behind) return;
-    this.source.guarded(() => {
-      if (this.sendInTurn()) {
-        this.behind = this.answersBehind = false;
-        this.ahead.clear();
-      } else if (this.answersBehind) this.answersBehind = !this.sendAnswers();
+    this.scheduled = true;
+    this.source.paced(() => {
+      this.scheduled = false;
+      if (!this.closed && this.behind) this.source.guarded(() => this.sendWhatFits());
     });
   }
 
   close(): void {
     this.closed = true;
+  }
+
+  private sendWhatFits(): void {
+    if (this.sendInTurn()) {
+      this.behind = this.answersBehind = false;
+      this.ahead.clear();
+    } else if (this.answersBehind) this.answersBehind = !this.sendAnswers();
   }
 
   /** Returns whether all has been sent. */
@@ -157,10 +165,7 @@ export class Line {
   private catchUpSoon(): void {
     if (this.scheduled) return;
     this.scheduled = true;
-    setImmediate(() => {
-      this.scheduled = false;
-      this.catchUp();
-    });
+    setImmediate(() => this.catchUp());
   }
 
   private hasRoom(window: keyof typeof WINDOWS): boolean {

@@ -70,7 +70,7 @@ export class LoopGuard {
     return agents;
   }
 
-  /** Forgets the counts of open tasks that are old. It reads every row, so it does that only now and then. */
+  /** Forgets old tasks, unless they are suspended. It reads every row, so it does that only now and then. */
   async prune(cutoff: number): Promise<void> {
     const { store, clock, budgets } = this.records;
     if (clock.monotonic() - this.prunedAt < PRUNE_EVERY_MS) return;
@@ -86,7 +86,8 @@ export class LoopGuard {
       for (const { session, task, state, at } of rows) {
         const isFull = kept * ROW_BYTES > budgets.of("conversations");
         after = [session, task];
-        if (state !== "open" || at >= (isFull ? clock.wall() - QUIET_MS : cutoff)) kept++;
+        const keptFrom = isFull && state === "open" ? clock.wall() - QUIET_MS : cutoff;
+        if (state === "suspended" || at >= keptFrom) kept++;
         else tx.sql("DELETE FROM conversations WHERE session = ? AND task = ?").run(after);
       }
       return rows.length > 0;

@@ -96,3 +96,13 @@ test("a damaged message is set aside, the rest arrives, and its id does not act 
   expect([audited("row.damaged"), count("damaged_rows")]).toEqual([[{ what: "message 2" }], 1]);
   expect(records.quarantine.health).toMatchObject({ ok: false });
 });
+
+test("an agent that connects while the hub is busy gets its mail in the next turn, in order", async () => {
+  const { router, send, sendMany, listen, pass } = startRouter();
+  await sendMany(3, "ada", (body) => ({ to: "bob", body }));
+  router.pacer.run(() => pass(100));
+  const heard = listen("bob");
+  expect(heard).toEqual([]);
+  await send("ada", { to: "bob", body: 3 });
+  expect(bodies(heard)).toEqual(upTo(4));
+});

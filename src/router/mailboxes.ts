@@ -8,6 +8,7 @@ import { isStoreError, type Transaction } from "../store/store.js";
 import { Line, type LineSource, type Outlet } from "./line.js";
 import type { Message } from "./message.js";
 import type { MessageLog } from "./message-log.js";
+import type { Pacer } from "./pacer.js";
 import { RateLimiter } from "./rate-limiter.js";
 
 /** Acknowledgements are cleared in bulk. One lost to a crash only repeats a delivery. */
@@ -43,6 +44,7 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
   constructor(
     private readonly records: Pick<Records, "store" | "deliveries" | "budgets" | "audit" | "clock">,
     log: Pick<MessageLog, "payloadOf">,
+    pacer: Pick<Pacer, "run">,
     private readonly limit: number,
   ) {
     super();
@@ -54,6 +56,7 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
       committedPosition: () => this.committedPosition,
       payloadOf: (message) => log.payloadOf(message),
       acknowledged: (delivery) => this.acknowledge(delivery),
+      paced: (work) => pacer.run(work),
       guarded: (read) => this.guarded(read),
     };
     // The first reading adds the totals up, which must not wait until the robot moves.

@@ -42,7 +42,8 @@ export const withoutSecrets = (message: Message): Message =>
 const SELECT = "SELECT seq, recipient, sealed FROM messages";
 /** Asked for every message that arrives, so its text is put together once. */
 const SENT = `${SELECT} WHERE id = ? AND sender = ? ORDER BY version DESC LIMIT 1`;
-const ADDRESSED = "SELECT seq, sender, recipient, session, task FROM messages";
+/** So many of a task's last messages are searched. `Askers` knows who spoke before them. */
+const LATELY = 256;
 const HEADERS = "SELECT seq, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
 /**
@@ -114,54 +115,43 @@ export class MessageLog {
 
   /** Each sender's last message with this id, of those from or to `agent` or to "*". Newest first. */
   withId(id: string, agent: string): Addressed[] {
-    // Sorted here, because SQLite would set up a temporary table for what is nearly always one row.
-    const rows = this.records.store
-      .sql<Addressed>(`${ADDRESSED} WHERE id = ? AND (recipient IN (?, '*') OR sender = ?)`)
+    // With max(), SQLite takes the other columns from the row that has it.
+    return this.records.store
+      .sql<Addressed>(
+        `SELECT max(seq) AS seq, sender, recipient, session FROM messages
+         WHERE id = ? AND (recipient IN (?, '*') OR sender = ?) GROUP BY sender`,
+      )
       .all(id, agent, agent)
-      .sort((a, b) => a.seq - b.seq);
-    return [...new Map(rows.map((row) => [row.sender, row])).values()].sort(
-      (a, b) => b.seq - a.seq,
-    );
+      .sort((a, b) => b.seq - a.seq);
   }
 
   /** The last `limit` messages up to `through` that joined a task, newest first. */
   inTasks(through: number, limit: number): (Addressed & { task: string })[] {
     return this.records.store
       .sql<Addressed & { task: string }>(
-        `${ADDRESSED} WHERE seq <= ? AND +task IS NOT NULL ORDER BY seq DESC LIMIT ?`,
+        `SELECT seq, sender, recipient, session, task FROM messages
+         WHERE seq <= ? AND +task IS NOT NULL ORDER BY seq DESC LIMIT ?`,
       )
       .all(through, limit);
   }
 
-  /** The last thing that `agent` was told in a task, apart from the message that opened it. */
+  /** The last thing that `agent` was told lately in a task, apart from the message that opened it. */
   lastTo(agent: string, session: string, task: string): Message | undefined {
     // The gateway's notices about a task follow from no message, and so do not say who asked.
     return this.openOrRefuse(
       this.row(
-        `task = ? AND +session = ? AND recipient IN (?, '*') AND sender != ?
-       AND (sender != 'gateway' OR parent IS NOT NULL) ORDER BY seq DESC`,
-        ...[task, session, agent, agent],
+        `task = @task AND +session = @session AND recipient IN (@agent, '*') AND sender != @agent
+         AND (sender != 'gateway' OR parent IS NOT NULL)
+         AND seq > coalesce((SELECT seq FROM messages WHERE task = @task
+           ORDER BY seq DESC LIMIT 1 OFFSET ${LATELY}), 0)
+         ORDER BY seq DESC`,
+        { task, session, agent },
       ),
     );
   }
 
   finalAnswerTo({ seq, from }: Message): Message | undefined {
     return this.first("parent = ? AND final AND recipient = ? ORDER BY seq DESC", seq, from);
-  }
-
-  /** The last `limit` messages of a task, oldest first. */
-  ofTask(task: string, limit: number): Message[] {
-    const later = this.all("task = ? ORDER BY seq DESC LIMIT ?", task, limit).reverse();
-    const root = later.length < limit ? this.rootOf(task) : undefined;
-    return root ? [withoutSecrets(root), ...later] : later;
-  }
-
-  /** One page of the messages of a session, or of all of them, newest first. */
-  page({ session, before, limit }: { session?: string; before?: number; limit: number }) {
-    const rest = "seq < @before ORDER BY seq DESC LIMIT @limit";
-    const bounds = { before: before ?? Number.MAX_SAFE_INTEGER, limit };
-    if (session === undefined) return this.all(rest, bounds);
-    return this.all(`session = @session AND ${rest}`, { ...bounds, session });
   }
 
   /** The last final before `message` that went the same way, within both bounds. */
@@ -197,13 +187,16 @@ export class MessageLog {
 
   /** Newest first. */
   headersOfTask(task: string, limit: number): Header[] {
-    const slash = task.indexOf("/");
+    const { id = null, from = null } = openerOf(task) ?? {};
     return this.records.store
       .sql<Header>(
-        `${HEADERS} WHERE task = ? OR (task IS NULL AND id = ? AND sender = ?)
-         ORDER BY seq DESC LIMIT ?`,
+        // Each side is read from an index in order, so a long task costs no more than a short one.
+        `SELECT * FROM (${HEADERS} WHERE task = @task ORDER BY seq DESC LIMIT @limit)
+         UNION ALL SELECT * FROM (${HEADERS} WHERE +task IS NULL AND id = @id AND sender = @sender
+           ORDER BY version DESC LIMIT @limit)
+         ORDER BY seq DESC LIMIT @limit`,
       )
-      .all(task, task.slice(slash + 1), task.slice(0, slash), limit);
+      .all({ task, limit, id, sender: from });
   }
 
   /** The tasks of the last `messages` messages, newest first. It opens none of them. */
@@ -237,11 +230,6 @@ export class MessageLog {
   private first(where: string, ...values: unknown[]): Message | undefined {
     const row = this.row(where, ...values);
     return row && this.open(row);
-  }
-
-  private all(where: string, ...values: unknown[]): Message[] {
-    const rows = this.records.store.sql<Row>(`${SELECT} WHERE ${where}`).all(...values);
-    return rows.flatMap((row) => this.open(row) ?? []).map(withoutSecrets);
   }
 
   private openOrRefuse(row: Row | undefined): Message | undefined {

@@ -40,6 +40,19 @@ test.for(["age", "room"])(
   },
 );
 
+test("a cancelled task is forgotten when its days are over, and a suspended one is not", async () => {
+  const { router, send, prune, pass, count } = startRouter({ exchanges: 2 });
+  for (const task of ["a", "a", "a", "b", "b", "b"]) await send("ada", { to: "bob", task });
+  const [item = ""] = router.inbox.ids();
+  await router.inbox.answer(item, { choice: "cancel" }, { name: "pat", role: "operator" });
+  await prune();
+  expect(count("conversations")).toBe(2);
+  pass(31 * DAY);
+  await prune();
+  expect(count("conversations")).toBe(1);
+  expect(router.loopGuard.isSuspended({ session: "ops", task: "b" })).toBe(true);
+});
+
 test("a clock that jumps to 1970, back, or far ahead prunes nothing", async () => {
   const { time, sendMany, listen, prune, count } = startRouter();
   listen("bob");

@@ -61,7 +61,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     this.log = new MessageLog(records);
     this.askers = new Askers(records, this.log);
     this.spentIds = new SpentIds(records);
-    this.mailboxes = new Mailboxes(records, this.log, limits.mailbox);
+    this.mailboxes = new Mailboxes(records, this.log, this.pacer, limits.mailbox);
     this.mailboxes.on("fault", (error) => this.emit("fault", "mailboxes", error));
     this.inbox = new Inbox(records, (change) => this.write(change), limits.inboxItems);
     this.requests = new OpenRequests(records.store);

@@ -42,7 +42,8 @@ export class SpentIds {
 
   /** Whether this version of the id, or its final, has been accepted before. */
   has({ id, from, version = 1 }: Envelope): boolean {
-    return this.finds("id = ? AND sender = ? AND (final OR version >= ?)", id, from, version);
+    const newest = "seq = (SELECT max(seq) FROM spent_ids WHERE id = ? AND sender = ?)";
+    return this.finds(`${newest} AND (final OR version >= ?)`, id, from, version);
   }
 
   /** The other agents that sent a message with this id which `agent` may have got. */
@@ -58,7 +59,8 @@ export class SpentIds {
   /** Whether another agent than `agent` has spoken in this task. */
   hasInTask(task: string, agent: string): boolean {
     if (openerOf(task)?.from !== agent && this.hasRootOf(task)) return true;
-    return this.finds("task = ? AND sender != ?", task, agent);
+    // Two ranges of the index, because "!=" would read every one of the agent's own.
+    return ["<", ">"].some((side) => this.finds(`task = ? AND sender ${side} ?`, task, agent));
   }
 
   /** Whether the message that opened this task, as its own, has gone. */

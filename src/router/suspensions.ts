@@ -16,7 +16,7 @@ type Task = Pick<Message, "session" | "task">;
 interface Parts {
   inbox: Pick<Inbox, "add" | "handle" | "whyFull">;
   cancellations: Pick<Cancellations, "cancel">;
-  log: Pick<MessageLog, "get" | "ofTask">;
+  log: Pick<MessageLog, "get" | "headersOfTask">;
   deliver(tx: Transaction, message: Message): void;
   sendError(tx: Transaction, to: string, why: Refusal, about: Task): void;
 }
@@ -50,8 +50,9 @@ export class Suspensions extends EventEmitter<{ resumed: [Transaction, Task] }> 
     if (message.status === "draft" && cause?.status !== "draft") return false;
     const between = recipient === "*" ? [from] : [from, recipient];
     const agents = this.guard.count(tx, message, between, () => {
-      const [root] = this.router.log.ofTask(task, 3);
-      return !!root && root.seq !== message.seq && this.isBetweenAgents(root);
+      const first = this.router.log.headersOfTask(task, 3).at(-1);
+      if (!first || first.seq === message.seq) return false;
+      return this.isBetweenAgents({ from: first.sender, recipient: first.recipient });
     });
     if (!agents) return false;
     const full = this.router.inbox.whyFull(from);

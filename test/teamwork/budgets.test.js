@@ -24,7 +24,7 @@ async function start() {
 
 test("Promises 7 and 10: writing one document over and over costs only its writer's history", async () => {
   const { team, ada, bob, ask, write, prune, one } = await start();
-  await ada.call("describe", {}, { id: "once" });
+  await ada.call("observe", {}, { id: "once" });
   await write(bob, "own", "first");
   for (let i = 0; i < 60; i++) await write(ada, "big", TEXT, i > 0 ? { ada: i } : {});
   const rows = team.records.audit.head.seq;
@@ -33,7 +33,7 @@ test("Promises 7 and 10: writing one document over and over costs only its write
   expect(one("SELECT count(*) FROM audit")).toBeGreaterThan(rows);
   const history = await ask(bob, "documents", "document.history", { document: "own" });
   expect(history.result.writes).toHaveLength(1);
-  await ada.request("describe", {}, { id: "once" });
+  await ada.request("observe", {}, { id: "once" });
   expect(ada.heard.at(-1)).toEqual(ada.heard[0]);
   expect(team.audited("tool.started")).toHaveLength(1);
 });

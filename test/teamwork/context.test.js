@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { estimateTokens } from "../../dist/teamwork/context/summary.js";
+import { messagesOnPage } from "../support/messages.js";
 import { answerNext, ask, next, recordingTool, reply, startWorkflow } from "../support/team.js";
 import { teamOf } from "../support/team-fixture.js";
 
@@ -249,12 +250,10 @@ describe("Promise 9, members only", () => {
       requests.filter((one) => one.agent === id).map(({ system, prompt }) => system + prompt);
     expect(promptsOf("one")[1]).toContain(`own ${MARKER}`);
     expect(promptsOf("one").join()).not.toContain(`remote ${MARKER}`);
-    const { log } = team.router;
     const elsewhere = {
       prompts: promptsOf("two"),
       bob: bob.heard,
-      page: log.page({ limit: 100 }),
-      chain: log.ofTask(task, 100),
+      page: await messagesOnPage(team),
       audit: team.store.sql("SELECT * FROM audit").all(),
     };
     for (const [where, seen] of Object.entries(elsewhere)) {

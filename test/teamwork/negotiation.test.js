@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { playConflicts } from "../support/booking-conflicts.js";
+import { messagesOnPage } from "../support/messages.js";
 import { ask, next, recordingTool } from "../support/team.js";
 import { teamOf } from "../support/team-fixture.js";
 
@@ -74,7 +75,7 @@ describe("two who want one slot", () => {
       a.heard,
       b.heard,
       status,
-      team.router.log.page({ limit: 99 }),
+      await messagesOnPage(team),
       team.store.sql("SELECT * FROM audit").all(),
     ];
     for (const hour of [13.25, 17.75, 15.5, 19.25, 21.75])

@@ -1,8 +1,12 @@
 import { z } from "zod";
 import type { Message } from "../../router/message.js";
+import { withoutSecrets } from "../../router/message-log.js";
 import type { Router } from "../../router/router.js";
+import { batchOf } from "../../store/budgets.js";
 
 const LOOK_BACK = 50;
+/** Of the newest messages. It is more than a prompt holds, and splitting it into words takes a few ms. */
+const LOOK_BACK_BYTES = 64 * 1024;
 
 /** The model's own list, or for each declared need the words that meet it. */
 export const needsSchema = z.union([
@@ -13,9 +17,13 @@ export const needsSchema = z.union([
 /** All that an agent has been told in a task. Its own words and other tasks do not count. */
 export function toldTo(agent: string, { session, task }: Message, { log, records }: Router) {
   const { goal, conventions } = records.sessions.get(session) ?? {};
-  const heard = log
-    .ofTask(task, LOOK_BACK)
-    .filter((one) => one.session === session && one.recipient === agent && one.status === "final");
+  const finals = log
+    .headersOfTask(task, LOOK_BACK)
+    .filter(({ recipient, final }) => recipient === agent && final);
+  const heard = batchOf(finals, LOOK_BACK_BYTES)
+    .flatMap(({ seq }) => log.get(seq) ?? [])
+    .filter((one) => one.session === session)
+    .map(withoutSecrets);
   return [goal, conventions, heard.map(({ body }) => body)];
 }
 
