@@ -1,8 +1,9 @@
 // The commands for missions, the queue and charging, with the examples of docs/missions.md.
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { TestGateway } from "./support/gateway.js";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { interlock, TestGateway } from "./support/gateway.js";
 
 const manual = readFileSync("docs/missions.md", "utf8");
 const blocksOf = (kind) =>
@@ -38,6 +39,16 @@ test("with no gateway running, a mission is checked from the config", async () =
   const faulty = saved("faulty.js", "observe();\n  fly();");
   const { code, stdout } = await gateway.cli(["mission", "check", faulty, "--json"]);
   expect([code, JSON.parse(stdout)]).toMatchObject([1, { line: 2, column: 3 }]);
+});
+
+test("a mission's file comes back from a backup, in another folder", async () => {
+  const dir = mkdtempSync(join(tmpdir(), "interlock-"));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const { file } = await gateway.json(["backup"]);
+  expect(await interlock(["restore", file, "--dir", dir])).toMatchObject({ code: 0 });
+  writeFileSync(join(dir, "look.js"), `\n${readFileSync(join(dir, "look.js"), "utf8")}fly();`);
+  const { stderr } = await interlock(["mission", "check", "--dir", dir]);
+  expect(stderr).toContain(`${join(dir, "look.js")}: line 12, column 1`);
 });
 
 test.for([

@@ -1,6 +1,11 @@
 // A workflow's stage hands the robot's part to a mission.
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { Refusal } from "../../dist/protocol/problem.js";
+import { LocalRobot } from "../support/fleet.js";
+import { OLGA } from "../support/in-process.js";
 import { answerNext, next, recordingTool, reply, startWorkflow } from "../support/team.js";
 import { teamOf } from "../support/team-fixture.js";
 
@@ -87,6 +92,29 @@ test("Promise 2: an answer gains no rights by passing through a mission", async 
     reason: "act: helper may not use note",
   });
   expect(notes).toEqual([]);
+});
+
+test("a queued stage keeps its place across a restart", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "interlock-"));
+  const definitionFile = join(folder, "flow.yaml");
+  writeFileSync(
+    definitionFile,
+    'stages: { work: { mission: "turn({ angle: 0.1 }); return 7", queue: true } }',
+  );
+  const robot = await LocalRobot.start({ "workflows.flow": { definitionFile } });
+  onTestFinished(() => robot.dispose().then(() => rmSync(folder, { recursive: true })));
+  const boss = await robot.connect(robot.invite("boss"));
+  const final = boss.request({
+    to: "workflows",
+    type: "workflow.start",
+    body: { workflow: "flow" },
+  });
+  const cards = () => robot.gateway.approvals.list();
+  await expect.poll(cards).toHaveLength(1);
+  await robot.restart();
+  await expect.poll(cards).toHaveLength(1);
+  await robot.gateway.approvals.approve(cards()[0].id, OLGA);
+  expect(await final).toMatchObject({ outcome: "succeeded", result: 7 });
 });
 
 test.for([
