@@ -176,7 +176,7 @@ export class Missions {
     }
     const at = new Date(this.parts.records.clock.wall()).toISOString();
     const error: Problem = { code: "tool_failed", reason: `${name} says that it failed` };
-    return { tool, args, line, at, ...(decision === "failed" && { error }) };
+    return { tool, args, line, at, seconds: 0, ...(decision === "failed" && { error }) };
   }
 
   private require(id: string): StoredMission {
