@@ -116,6 +116,11 @@ test("the queue is reordered, and a mission is paused, resumed by a decision and
   await expect.poll(report).toMatchObject({ state: "cancelled" });
 });
 
+test("the manual's grant is given", async () => {
+  const [line] = /^interlock grant add .*/m.exec(manual);
+  expect(await gateway.json(line.split(" ").slice(1))).toMatchObject({ agent: "watch" });
+});
+
 test("the rule for charging is switched on and off", async () => {
   expect(await printed("charging", "on")).toMatch(/on, by olga\ncharger +dock/);
   expect(await gateway.json(["charging", "status"])).toMatchObject({ switchedOnBy: "olga" });

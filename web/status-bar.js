@@ -10,6 +10,7 @@ const STATES = {
   ready: ["Ready", "good"],
   moving: ["Moving", "busy"],
   mission: ["On a mission", "busy"],
+  charging: ["Charging", "busy"],
   held: ["Held back", "warn"],
   unable: ["Cannot move", "warn"],
   stopping: ["Stopping…", "warn"],

@@ -46,4 +46,5 @@ await onSite({ settings, agents }, async ({ clients, printedBy }) => {
   const final = await clients.watch.mission({ name: "night-round" }, { inputs, onProgress });
   if (!final.mission) throw new Error(final.reason);
   console.log(`\n${await printedBy("mission", "show", final.mission)}`);
+  if (final.outcome !== "succeeded") process.exitCode = 1;
 });

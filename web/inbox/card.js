@@ -181,7 +181,12 @@ export class ApprovalCard extends Card {
   /** Says what became of the request, once the gateway tells. */
   follow() {
     const run = state.runs?.find(({ approval }) => approval === this.item.id);
-    if (!run) return;
+    if (!run) {
+      // A mission or a queued request has gone on to a later card.
+      if (this.running) this.say({ text: "No longer waiting" });
+      this.running = false;
+      return;
+    }
     const signers = run.signers?.join(" and ");
     this.running = isOpen(run.status);
     this.say(outcomeOf(run.status));

@@ -126,7 +126,7 @@ export const register: Register = (program) => {
   const mission = program.command("mission").description("check, run and follow missions");
   addStarting(mission);
   addReading(mission);
-  addControl(mission, "pause", "end a run so that it can be resumed", "Paused.");
+  addControl(mission, "pause", "halt a run and the queue until it is resumed", "Paused.");
   addControl(mission, "resume", "go on at the call that was cut off", "Resumed.").addOption(
     new Option("--decision <what>", "what to make of a call whose effect is unknown").choices(
       unknownCallDecisions,

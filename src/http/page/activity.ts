@@ -17,6 +17,10 @@ const ENDED_KEPT = 50;
 /** A request to the gateway that needed an approval or a grant. */
 export interface TrackedRequest {
   who: string;
+  /** Who sent it to the gateway, and so holds its devices. */
+  from: string;
+  /** It is a mission, and has started. */
+  isMission?: boolean;
   /** Its latest card, and who signed that. */
   approval?: string;
   signers?: string[];
@@ -103,9 +107,13 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     const before = this.runs.get(key);
     // Harmless requests get no drafts.
     if (hasEnded({ status }) && !before) return;
-    const run: TrackedRequest = { who: chain[0] ?? from, ...before, status: briefly(status) };
-    if (run.status.outcome === "awaiting_approval") run.approval = run.status.approval;
-    else if (run.status.outcome === "running") run.signers ??= this.signersOf(task);
+    const run: TrackedRequest = { who: chain[0] ?? from, from, ...before, status: briefly(status) };
+    if (run.status.outcome === "awaiting_approval") {
+      [run.approval, run.signers] = [run.status.approval, undefined];
+    } else if (run.status.outcome === "running") {
+      run.signers ??= this.signersOf(task);
+      run.isMission = run.status.mission !== undefined;
+    }
     keep(this.runs, key, run);
     this.emit("changed");
   }

@@ -26,3 +26,23 @@ test.each([
     why: expect.stringContaining(why),
   });
 });
+
+const LINE = { outcome: "running", step: 1, mission: "m", line: 4 };
+const ofAda = (status) => ({ who: "ada", from: "ada", isMission: true, status });
+
+test.each([
+  ["ada", {}, "idle", ofAda(LINE), "mission", "running line 4 of a mission for ada"],
+  ["ada", MOVING, "idle", ofAda(LINE), "moving", "line 4"],
+  ["ada", {}, "idle", ofAda({ outcome: "awaiting_approval" }), "mission", "waits for approval"],
+  ["ada", {}, "charging", ofAda(LINE), "charging", "once it is charged"],
+  ["olga", MOVING, "idle", ofAda(LINE), "moving", "olga has the controls"],
+  [undefined, {}, "idle", ofAda({ outcome: "queued" }), "ready", "a request waits in the queue"],
+])("the base held by %s, %j, %s, with %j: %s", (holder, changes, charger, run, state, why) => {
+  const gateway = {
+    robot: { state: { ...AT_REST, ...changes } },
+    stopSwitch: { stopped: false },
+    devices: { holderOf: () => holder, check() {} },
+    charging: { status: { state: charger } },
+  };
+  expect(headlineOf(gateway as never, [run])).toEqual({ state, why: expect.stringContaining(why) });
+});

@@ -6,28 +6,42 @@ import type { TrackedRequest } from "./activity.js";
 
 /** What the robot is doing in a word, and why in one sentence. */
 export interface Headline {
-  state: "ready" | "moving" | "mission" | "held" | "unable" | "stopping" | "stopped";
+  state: "ready" | "moving" | "mission" | "charging" | "held" | "unable" | "stopping" | "stopped";
   why: string;
 }
 
-type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices">;
+type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices" | "charging">;
+
+const WHILE_CHARGING = {
+  going: { state: "moving", why: "it goes to its charger" },
+  charging: { state: "charging", why: "it may move again once it is charged" },
+} as const;
+
+/** A mission that has started may wait for a person's word on one of its calls. */
+const isUnderWay = ({ status, isMission }: TrackedRequest) =>
+  status.outcome === "running" || (isMission && status.outcome === "awaiting_approval");
 
 export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
-  const { stopSwitch, robot, devices } = gateway;
+  const { stopSwitch, robot, devices, charging } = gateway;
   const { state } = robot;
   if (stopSwitch.stopped) return afterStop(gateway);
   const holder = devices.holderOf("base");
-  const running = runs.findLast(({ status }) => status.outcome === "running");
+  const underWay = runs.filter(isUnderWay);
   if (state && !state.fault && holder) {
     if (state.held) return { state: "held", why: state.held.reason };
-    return running ? whileRunning(running) : { state: "moving", why: `${holder} has the controls` };
+    if (charging.status.state !== "idle") return WHILE_CHARGING[charging.status.state];
+    const run = underWay.findLast(({ from }) => from === holder);
+    return run
+      ? whileRunning(run, state.still)
+      : { state: "moving", why: `${holder} has the controls` };
   }
   try {
     devices.check({ devices: ["base"], requesters: [], needsPosition: true });
   } catch (error) {
     return { state: "unable", why: problemOf(error).reason };
   }
-  if (running) return whileRunning(running);
+  const running = underWay.at(-1);
+  if (running) return whileRunning(running, !!state?.still);
   if (state?.watchOnly && state.still) {
     return { state: "unable", why: "robot.watchOnly is set, so nothing is sent to the robot" };
   }
@@ -52,8 +66,11 @@ function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Headline {
 }
 
 /** A mission may stand still for long, and move again at any time. */
-function whileRunning({ who, status }: TrackedRequest): Headline {
-  const draft = status.outcome === "running" ? status : undefined;
-  const why = `running ${draft ? positionInWords(draft) : "a plan"} for ${who.replace(/^operator:/, "")}`;
-  return { state: draft?.mission === undefined ? "moving" : "mission", why };
+function whileRunning({ who, status, isMission }: TrackedRequest, isStill: boolean): Headline {
+  const name = who.replace(/^operator:/, "");
+  const why =
+    status.outcome === "running"
+      ? `running ${positionInWords(status)} for ${name}`
+      : `a call of ${name}'s mission waits for approval`;
+  return { state: isMission && isStill ? "mission" : "moving", why };
 }
