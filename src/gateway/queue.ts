@@ -33,7 +33,7 @@ interface Entry extends Pick<QueuedRow, "rank" | "at"> {
   /** On the monotonic clock. */
   expires: number;
   waitingFor: string;
-  told?: { position: number; approved: boolean };
+  told?: { position: number; delay?: string };
   report(progress: Progress): void;
 }
 
@@ -199,9 +199,10 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     const { job, told, waitingFor } = entry;
     const step = position <= TOLD_EACH_STEP ? 1 : TOLD_EACH_STEP;
     // After an approval, the requester's last draft would still say that it waits for one.
-    const isNews = !told || told.approved !== job.isApproved;
+    const isNews = !told || (!!told.delay && !job.ownDelay);
+    if (told) told.delay = job.ownDelay;
     if (!isNews && Math.abs(position - told.position) < step) return;
-    entry.told = { position, approved: job.isApproved };
+    entry.told = { position, delay: job.ownDelay };
     this.parts.pacer.run(() => {
       if (!job.hasDevices)
         entry.report({ outcome: "queued", id: job.spec.id, position, waitingFor });

@@ -10,6 +10,8 @@ export const MAX_VARIABLES = 500;
  * makes this the bound on a mission's own memory too.
  */
 export const MAX_INSTRUCTIONS = 1_000_000;
+/** Calls in one mission, whatever its limits say. */
+export const MAX_CALLS = 10_000;
 /** Characters in a string that the mission makes. */
 export const MAX_TEXT = 65_536;
 /** Items in a list, or fields in an object, that the mission makes. */

@@ -266,3 +266,15 @@ test("a change to the last object that a loop made leaves the earlier ones as th
     go_to({ place: all[0].place });`;
   expect(limitsOf(source).places).toEqual(["lab", "dock"]);
 });
+
+test.for<[string, number]>([
+  ["for (let i = 0; i < 2000; i++) gauge()", 2000],
+  ["for (let i = 1; i <= 500 * inputs.laps; i += 2) gauge()", 750],
+  ["let left = 900; while (left > 0 && gauge()) left--;", 900],
+  ["for (let i = 0; i < 300; i++) for (const room of inputs.rooms) gauge()", 600],
+  ["for (let i = 0; i < 1e9; i++) gauge()", 100],
+])("a loop too long to follow is still allowed its rounds: %s", ([source, calls]) => {
+  const limits = limitsOf(source);
+  expect(limits.tools.gauge).toBe(calls);
+  expect(limits.seconds).toBeGreaterThanOrEqual(calls * 10);
+});

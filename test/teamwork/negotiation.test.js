@@ -38,6 +38,27 @@ describe("a booking", () => {
     expect(await outcomeAt(end, b)).toBe("succeeded");
   });
 
+  test("keeps back what cannot end before it, and its holder passes the queue", async () => {
+    const tools = [recordingTool("lift", { device: "lift" })];
+    const { team, a, b } = await teamOf({ a: {}, b: {} }, { tools });
+    await ask(a, "bookings", "booking.request", { ...slot(10, 11), resource: "lift" });
+    const send = (agent, mission, queue) =>
+      agent.send({ to: "gateway", type: "tool.request", body: { mission, queue } });
+    const long = "lift(); wait({ seconds: 120 });";
+    team.clock.wall = () => MIDNIGHT + 10 * HOUR - 60_000;
+    const refused = await b.final(await send(b, long));
+    expect(refused).toMatchObject({ code: "device_busy", reason: expect.stringMatching(/120 s/) });
+    expect(await b.final(await send(b, "lift();"))).toMatchObject({ outcome: "succeeded" });
+
+    team.clock.wall = () => MIDNIGHT + 10 * HOUR;
+    const waiting = await send(b, "lift();", true);
+    expect((await b.draft(waiting, "queued")).waitingFor).toMatch(/booked for another/);
+    expect(await a.final(await send(a, "lift();", true))).toMatchObject({ outcome: "succeeded" });
+    team.clock.wall = () => MIDNIGHT + 11 * HOUR;
+    team.gateway.review();
+    expect(await b.final(waiting)).toMatchObject({ outcome: "succeeded" });
+  });
+
   test("is refused without a tool for the robot, backwards, in the past or too long", async () => {
     const { a, watcher } = await teamOf({ a: {}, watcher: { tools: ["observe"] } });
     const finals = [book(watcher, 1, 2), book(a, 2, 1), book(a, -100, -99), book(a, 0, 9)];

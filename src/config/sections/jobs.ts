@@ -1,10 +1,8 @@
 import { z } from "zod";
+import { MAX_CALLS } from "../../missions/bounds.js";
 
 const positive = z.number().positive();
 const share = z.number().min(0).max(1);
-
-/** The most calls that one mission makes, whatever its limits say. */
-export const MOST_CALLS = 10_000;
 
 export const jobSections = {
   queue: z
@@ -17,7 +15,7 @@ export const jobSections = {
     .prefault({}),
   missionLimits: z
     .strictObject({
-      calls: z.int().min(1).max(MOST_CALLS).default(100).describe("Calls of one tool"),
+      calls: z.int().min(1).max(MAX_CALLS).default(100).describe("Calls of one tool"),
       distance: positive.default(200).describe("Metres that the whole mission travels"),
       seconds: positive.default(3600).describe("Seconds that the whole mission takes"),
       trip: positive.default(50).describe("Metres allowed for each `go_to`, at the least"),

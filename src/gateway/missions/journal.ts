@@ -1,4 +1,4 @@
-import { MOST_CALLS } from "../../config/sections/jobs.js";
+import { MAX_CALLS } from "../../missions/bounds.js";
 import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
 import type { CallRecord } from "../../protocol/mission.js";
 import type { MissionRecord } from "../../protocol/plan.js";
@@ -46,8 +46,8 @@ export class Journal {
 
   requireRoom(): void {
     const { mostBytes } = this.parts.log;
-    if (this.length >= MOST_CALLS) {
-      throw new Refusal("limit_reached", `a mission may make at most ${MOST_CALLS} calls`);
+    if (this.length >= MAX_CALLS) {
+      throw new Refusal("limit_reached", `a mission may make at most ${MAX_CALLS} calls`);
     }
     if (this.bytes < mostBytes) return;
     const size = `${Math.round(mostBytes / 1024)} kB`;

@@ -53,6 +53,7 @@ export abstract class CallAnalysis extends ExpressionAnalysis {
         node.tool,
         (field) => fieldOf(args, field),
         flow.unknownLoops > 0,
+        flow.expectedRounds,
       );
     });
     this.noteIfCertain(node, ways);

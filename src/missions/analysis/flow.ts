@@ -1,4 +1,5 @@
 /** Follows all paths through a mission at once: it forks at a branch, and joins them after it. */
+import { MAX_CALLS } from "../bounds.js";
 import { Meter } from "../runtime/meter.js";
 import { opened, type Possible, UNDEFINED, union } from "./possible.js";
 import { joinProgress, type Progress } from "./progress.js";
@@ -43,6 +44,8 @@ export class Flow {
   /** How many `try`s, and how many loops of unknown length, are around this point. */
   tries = 0;
   unknownLoops = 0;
+  /** How often this point is expected to be reached, by the loops that were too long to unroll. */
+  expectedRounds = 1;
   /** How many tests have had a known answer. */
   decisions = 0;
   private readonly uncountable = new Set<object>();
@@ -141,12 +144,22 @@ export class Flow {
 
   /**
    * Follows a loop, which `round` leaves by a "break". It is unrolled if it ends soon enough. If
-   * not, `round` is given no index, and is repeated until it shows nothing new.
+   * not, `round` is given no index, and is repeated until it shows nothing new. Its calls are then
+   * allowed for the `expected` number of rounds, or the defaults if those allow more.
    */
-  loop(node: object, round: (index: number | undefined) => void, mayBeCounted = true): void {
+  loop(
+    node: object,
+    round: (index: number | undefined) => void,
+    mayBeCounted = true,
+    expected = 1,
+  ): void {
     this.landing("break", () => {
       if (mayBeCounted && !this.uncountable.has(node) && this.unroll(node, round)) return;
+      const outer = this.expectedRounds;
+      // A count that no mission can reach is another way to write an endless loop.
+      if (expected > 1 && outer * expected <= MAX_CALLS) this.expectedRounds *= expected;
       this.settle(round);
+      this.expectedRounds = outer;
     });
   }
 

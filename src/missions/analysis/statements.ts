@@ -1,8 +1,22 @@
-import { type Callback, INPUTS, type Statement, type StatementOf } from "../syntax/tree.js";
+import {
+  type Callback,
+  type Expression,
+  INPUTS,
+  type Statement,
+  type StatementOf,
+} from "../syntax/tree.js";
 import { hasEnded, isBounded, itemOf } from "./callbacks.js";
 import { CallAnalysis } from "./calls.js";
 import type { JumpKind, State } from "./flow.js";
-import { ANYTHING, decide, NOTHING, type Possible, UNDEFINED, union } from "./possible.js";
+import {
+  ANYTHING,
+  decide,
+  isSingle,
+  NOTHING,
+  type Possible,
+  UNDEFINED,
+  union,
+} from "./possible.js";
 
 export class ProgramAnalysis extends CallAnalysis {
   /** What the callback that is being followed may return. */
@@ -91,12 +105,46 @@ export class ProgramAnalysis extends CallAnalysis {
       flow.jumpIf(holds === undefined ? undefined : !holds, "break");
     };
     this.statement(node.start);
-    flow.loop(node, () => {
-      if (!node.bodyFirst) test();
-      flow.landing("continue", () => this.statement(node.body));
-      if (node.update) this.evaluate(node.update);
-      if (node.bodyFirst) test();
-    });
+    flow.loop(
+      node,
+      () => {
+        if (!node.bodyFirst) test();
+        flow.landing("continue", () => this.statement(node.body));
+        if (node.update) this.evaluate(node.update);
+        if (node.bodyFirst) test();
+      },
+      true,
+      this.roundsOf(node),
+    );
+  }
+
+  /** For a loop such as `for (let i = 0; i < 500; i++)`: its rounds, unless its body changes the count. */
+  private roundsOf({ test, update }: Pick<StatementOf<"loop">, "test" | "update">): number {
+    if (test?.kind === "logical" && test.operator === "&&") {
+      const sides = [test.left, test.right];
+      return Math.max(...sides.map((side) => this.roundsOf({ test: side, update })));
+    }
+    if (test?.kind !== "binary" || !["<", "<=", ">", ">="].includes(test.operator)) return 1;
+    const step = update?.kind === "modify" ? this.knownNumber(update.value) : 1;
+    const gap = this.knownNumber(test.right) - this.knownNumber(test.left);
+    const rounds = Math.abs(gap / step);
+    if (!Number.isFinite(rounds)) return 1;
+    return test.operator.endsWith("=") ? Math.floor(rounds) + 1 : Math.ceil(rounds);
+  }
+
+  /** NaN unless it is one number, and working it out has no effect. */
+  private knownNumber(node: Expression): number {
+    const isPlain = (part: Expression): boolean =>
+      part.kind === "literal" ||
+      part.kind === "variable" ||
+      (part.kind === "member" && isPlain(part.object) && isPlain(part.key)) ||
+      (part.kind === "binary" && isPlain(part.left) && isPlain(part.right));
+    if (!this.flow.state.reached || !isPlain(node)) return Number.NaN;
+    const before = this.flow.copy();
+    const value = this.evaluate(node);
+    this.flow.state = before;
+    const [only] = value.options;
+    return isSingle(value) && typeof only === "number" ? only : Number.NaN;
   }
 
   private each(node: StatementOf<"each">): void {
@@ -104,6 +152,7 @@ export class ProgramAnalysis extends CallAnalysis {
     const over = this.evaluate(node.over);
     const keys = node.keys ? heap.keys(over) : undefined;
     const before = heap.shapesOf(over);
+    const listed = keys ?? heap.items(over);
     flow.mayThrow();
     flow.loop(
       node,
@@ -118,7 +167,8 @@ export class ProgramAnalysis extends CallAnalysis {
           this.statement(node.body);
         });
       },
-      isBounded(keys ?? heap.items(over)),
+      isBounded(listed),
+      isBounded(listed) ? listed.most : 1,
     );
   }
 

@@ -100,19 +100,21 @@ export class Tally {
     return Object.hasOwn(this.conditions.ownTools, tool);
   }
 
-  /** `repeats` if the call is in a loop of unknown length. */
+  /** `repeats` if the call is in a loop of unknown length, which is expected to make it so many `times`. */
   call(
     before: Progress,
     tool: string,
     args: Arguments,
     repeats: boolean,
+    times = 1,
   ): { failed: Progress; succeeded: Progress } {
     const { seconds, distance = 0, area = before.area, success } = this.costOf(before, tool, args);
     const failed: Progress = {
       ...before,
-      calls: new Map(before.calls).set(tool, (before.calls.get(tool) ?? 0) + 1),
-      distance: before.distance + distance,
-      seconds: before.seconds + seconds + CALL_SECONDS + this.conditions.callSeconds(tool),
+      calls: new Map(before.calls).set(tool, (before.calls.get(tool) ?? 0) + times),
+      distance: before.distance + times * distance,
+      seconds:
+        before.seconds + times * (seconds + CALL_SECONDS + this.conditions.callSeconds(tool)),
       area,
     };
     this.peak = joinProgress(this.peak, failed);
