@@ -26,6 +26,8 @@ const ENDING: Code[] = [
   "internal_error",
 ];
 
+const DRAFT_EVERY_MS = 500;
+
 export type MissionParts = RunParts & { odometer: Pick<Odometer, "metres">; slices: Slices };
 
 export interface MissionStart {
@@ -45,6 +47,7 @@ export class MissionRun implements Run {
   private readonly replay: Replay;
   /** On the monotonic clock. Time at the charger is added to it. */
   private deadline: number;
+  private lastDraft: { tool: string; at: number } | undefined;
 
   constructor(
     private readonly parts: MissionParts,
@@ -157,10 +160,9 @@ export class MissionRun implements Run {
     const { action } = call;
     const waiting = this.waitingOf(record, { doing: action.summary });
     const acts = tool.risk !== "none" || !tool.repeatable;
-    if (acts || tool.waits) {
-      this.start.journal.begin({ ...record, cut: "during" });
-      waiting(null);
-    } else if (action.told !== undefined) this.waitingOf(record, { told: action.told })(null);
+    if (acts || tool.waits) this.start.journal.begin({ ...record, cut: "during" });
+    if (action.told !== undefined) this.waitingOf(record, { told: action.told })(null);
+    else if (tool.device || tool.waits || (acts && this.isDraftDue(tool))) waiting(null);
     if (acts) {
       const detail = {
         ...{ request: request.id, mission: this.start.id, tool: tool.name },
@@ -175,7 +177,13 @@ export class MissionRun implements Run {
     return this.caller.make(call, waiting);
   }
 
-  private waitingOf({ line }: StoredCall, extra: { doing?: string; told?: string } = {}): Waiting {
+  /** A draft costs more than a quick call does, so a run of calls of one tool gets few. */
+  private isDraftDue({ name }: Tool): boolean {
+    const now = this.parts.records.clock.monotonic();
+    return this.lastDraft?.tool !== name || now - this.lastDraft.at >= DRAFT_EVERY_MS;
+  }
+
+  private waitingOf({ tool, line }: StoredCall, extra: { doing?: string; told?: string } = {}): Waiting {
     const { id: mission, journal } = this.start;
     const draft = {
       ...extra,
@@ -184,6 +192,9 @@ export class MissionRun implements Run {
       mission,
       line,
     } as const;
-    return (waiting) => this.job.report({ ...draft, ...(waiting && { waiting }) });
+    return (waiting) => {
+      this.lastDraft = { tool, at: this.parts.records.clock.monotonic() };
+      this.job.report({ ...draft, ...(waiting && { waiting }) });
+    };
   }
 }
