@@ -183,7 +183,10 @@ export class MissionRun implements Run {
     return this.lastDraft?.tool !== name || now - this.lastDraft.at >= DRAFT_EVERY_MS;
   }
 
-  private waitingOf({ tool, line }: StoredCall, extra: { doing?: string; told?: string } = {}): Waiting {
+  private waitingOf(
+    { tool, line }: StoredCall,
+    extra: { doing?: string; told?: string } = {},
+  ): Waiting {
     const { id: mission, journal } = this.start;
     const draft = {
       ...extra,
