@@ -105,8 +105,8 @@ export default async function run() {
           .join() === "loaded,unloaded",
     );
     const expected = parcels.toSorted((a, b) => a.level - b.level).map(({ id }) => id);
-    const { stdout } = await gateway.cli(["audit", "show", "--jsonl", "--kind", "charging.ended"]);
-    const charges = stdout.split("\n").filter((line) => line && !JSON.parse(line).detail.code);
+    const audit = await gateway.json(["audit", "show"]);
+    const charges = audit.filter(({ kind, detail }) => kind === "charging.ended" && !detail.code);
     const all = { unit: "of 15", target: { atLeast: 15 } };
     return [
       {
