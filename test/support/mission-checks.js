@@ -64,6 +64,8 @@ export async function checkAgainstNode(source, seed) {
   return problem?.code ?? "succeeded";
 }
 
+const isOnTheMap = (metres) => typeof metres === "number" && Math.abs(metres) <= 10_000;
+
 /** As the gateway's schemas would, before a call reaches its allowance. */
 const isPastTheRobot = ({ tool, args }) =>
   tool === "drive" &&
@@ -90,7 +92,7 @@ export async function checkLimits(mission, seed, pause = async () => {}) {
       return metres;
     };
     function perform({ tool, args }) {
-      const point = [args.x, args.y].every(Number.isFinite) ? args : undefined;
+      const point = [args.x, args.y].every(isOnTheMap) ? args : undefined;
       const place =
         typeof args.place === "string" ? PLACES[CONDITIONS.resolvePlace(args.place)] : undefined;
       const end = args.place === undefined ? point : !point && place;
@@ -106,10 +108,7 @@ export async function checkLimits(mission, seed, pause = async () => {}) {
       if (tool === "drive") move({ x: at.x + amount, y: at.y }, Math.abs(amount));
       if (tool === "go_to") {
         const metres = move(end);
-        assert.ok(
-          metres <= allowance.metresLeft || metres > 1e9,
-          "a trip is longer than its allowance",
-        );
+        assert.ok(metres <= allowance.metresLeft, "a trip is longer than its allowance");
         allowance.travelled(metres);
       }
       hasMoved ||= ["drive", "turn", "go_to"].includes(tool);
@@ -139,7 +138,7 @@ export async function checkLimits(mission, seed, pause = async () => {}) {
         if (!(error instanceof Refusal)) throw error;
       },
     );
-    assert.ok(seconds <= limits.seconds || seconds > 1e9, "it takes longer than its limit");
+    assert.ok(seconds <= limits.seconds, "it takes longer than its limit");
     if (outcome) {
       assert.ok(calls.length >= certain.length, "a certain call was not made");
       assert.ok(seconds >= leastSeconds - 1e-6, "it is quicker than its least time");
