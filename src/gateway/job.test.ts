@@ -115,6 +115,7 @@ describe("Promise 3: a change of the site", () => {
     await hub.save("places", "sink", { x: 3, y: 3 });
     await hub.save("zones", "wet", area(2));
     const trip = await hub.request("go_to", { place: "bench", avoid: ["sink", "wet"] });
+    expect(trip.last()).toMatchObject({ outcome: "awaiting_approval" });
     return { ...hub, trip, first: trip.last()?.approval as string };
   }
 
