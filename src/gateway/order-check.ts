@@ -3,9 +3,9 @@ import type { Config } from "../config/schema.js";
 import { contains } from "../geometry/polygon.js";
 import type { Records } from "../identity/records.js";
 import type { Role } from "../identity/roles.js";
-import { analyse, type Conditions } from "../missions/limits.js";
+import { type Analysis, analyse, type Conditions } from "../missions/limits.js";
 import { outlineOf } from "../missions/outline.js";
-import type { MissionLimits } from "../protocol/mission.js";
+import type { MissionLimits, OutlineLine } from "../protocol/mission.js";
 import type { Step } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
@@ -49,16 +49,40 @@ export function checkOrder(
   return plan;
 }
 
+interface Reading {
+  conditions: string;
+  places: Conditions["places"];
+  analysis: Analysis;
+  outline: OutlineLine[];
+}
+
+/** One order is checked several times in a row, for its requesters and for each grant. */
+const lastReadings = new WeakMap<MissionOrder, Reading>();
+
+function read(order: MissionOrder, conditions: Conditions, tools: Config["tools"]): Reading {
+  const { program, mission } = order;
+  const { places, topSpeed, topTurnSpeed, pose } = conditions;
+  const key = JSON.stringify([topSpeed, topTurnSpeed, pose]);
+  const last = lastReadings.get(order);
+  if (last?.conditions === key && last.places === places) return last;
+  const analysis = analyse(program, mission.inputs, conditions);
+  const outline =
+    last?.outline ?? outlineOf(program, mission.inputs, (tool) => tools[tool]?.description);
+  const reading = { conditions: key, places, analysis, outline };
+  lastReadings.set(order, reading);
+  return reading;
+}
+
 function checkMission(
-  { program, mission }: MissionOrder,
+  order: MissionOrder,
   { request, chain }: { request: Message; chain: Role[] },
   parts: CheckParts,
   grants: Scope[],
 ): Plan {
   const { toolbox, site, config } = parts;
-  const later = program.tools.map((name) => toolbox.permitted(name, chain));
+  const later = order.program.tools.map((name) => toolbox.permitted(name, chain));
   const conditions = conditionsOf(parts, chain, grants);
-  const analysis = analyse(program, mission.inputs, conditions);
+  const { analysis, outline } = read(order, conditions, config.tools);
   const { limits, certain, fastestAsked } = analysis;
   toolbox.checkArguments(certain);
   const isLate = (tool: Tool | undefined) => !tool || needsPerson(tool) || tool.dependsOnPose;
@@ -78,12 +102,11 @@ function checkMission(
       grants.some((grant) => grant.zone === zone),
     );
   }
-  const outline = outlineOf(program, mission.inputs, (tool) => config.tools[tool]?.description);
   return {
     ...plan,
     // One signature starts it. A call that needs more asks for them when it is made.
     risk: plan.risk === "none" ? "none" : "normal",
-    mission: { ...mission, outline, limits },
+    mission: { ...order.mission, outline, limits },
     startsRelative: analysis.mayStartRelative,
     leastSeconds: () => analysis.leastSeconds,
   };

@@ -1,6 +1,7 @@
 /** The stated limits of the language. docs/mission-language.md lists them. */
 
-export const MAX_SOURCE_BYTES = 32 * 1024;
+/** A source is parsed in one go, on the thread that also renews the leases. */
+export const MAX_SOURCE_BYTES = 16 * 1024;
 /** Statements and expressions inside one another. Each link of `a + b + c` or `else if` is a level. */
 export const MAX_NESTING = 100;
 export const MAX_VARIABLES = 500;

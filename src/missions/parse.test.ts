@@ -133,7 +133,7 @@ describe("the stated limits", () => {
   test("size counts bytes", () => {
     const sized = (bytes: number) => `"é${"a".repeat(bytes - 4)}"`;
     expect(parse(sized(MAX_SOURCE_BYTES)).tools).toEqual([]);
-    expect(errorOf(sized(MAX_SOURCE_BYTES + 1)).message).toContain("32 KiB");
+    expect(errorOf(sized(MAX_SOURCE_BYTES + 1)).message).toContain("16 KiB");
   });
 
   test("nesting counts a statement and each level inside it", () => {
@@ -158,7 +158,7 @@ describe("the stated limits", () => {
     "inputs=",
     "await ",
   ])("%j over and over is refused for its nesting", (piece) => {
-    expect(errorOf(`${piece.repeat(2500)}inputs`).message).toContain("100 levels");
+    expect(errorOf(`${piece.repeat(1400)}inputs`).message).toContain("100 levels");
   });
 
   test("variables", () => {

@@ -10,8 +10,9 @@ import type { MissionSource } from "../order.js";
 import type { Scope } from "../rights.js";
 
 const MOST_BYTES = 16 * 1024 * 1024;
-/** Calls that are unsealed in one go, which takes about a millisecond. */
+/** What is read and unsealed in one go, which takes about a millisecond. */
 const CALLS_PER_READ = 25;
+const BYTES_PER_READ = 256 * 1024;
 
 /** What a mission was allowed when it started. A resumed mission goes on within it. */
 export interface Allowed {
@@ -117,11 +118,17 @@ export class MissionLog {
     );
     const calls: (StoredCall | undefined)[] = [];
     for (let more = true; more; await this.pacer.turn()) {
-      const rows = select.all(id, calls.length);
+      const rows = [];
+      let bytes = 0;
+      for (const row of select.iterate(id, calls.length)) {
+        rows.push(row);
+        bytes += row.sealed.length;
+        if (bytes > BYTES_PER_READ) break;
+      }
       for (const { number, sealed } of rows) {
         calls[number] = vault.tryOpenJson(sealed, `call ${number + 1} of the mission ${id}`);
       }
-      more = rows.length === CALLS_PER_READ;
+      more = rows.length > 0;
     }
     return [...calls];
   }
