@@ -4,6 +4,9 @@ import type { RosConfig } from "./sections/robot.js";
 
 export const scanTopicOf = (ros: RosConfig, lidar: string) => ros.scans[lidar] ?? "scan";
 
+/** Drivers publish an image's CameraInfo beside it. */
+export const infoTopicOf = (image: string) => image.replace(/[^/]*$/, "camera_info");
+
 export function timeoutOf({ timeout, ros }: OwnTool): number {
   return timeout ?? (ros?.action ? 120 : 10);
 }

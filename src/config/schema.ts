@@ -10,6 +10,7 @@ import { networkSections } from "./sections/network.js";
 import { pageSections } from "./sections/page.js";
 import { robotSections } from "./sections/robot.js";
 import { teamworkSections } from "./sections/teamwork.js";
+import { checkSensors } from "./sensor-checks.js";
 
 export const configSchema = z
   .strictObject({
@@ -25,6 +26,7 @@ export const configSchema = z
     ...jobSections,
     ...hubSections,
   })
+  .superRefine(checkSensors)
   .superRefine(({ charging, places }, context) => {
     if (!charging || Object.hasOwn(places, charging.place)) return;
     const message = `"${charging.place}" is not one of the config's places`;

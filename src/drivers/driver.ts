@@ -1,5 +1,6 @@
 import type { Point, Pose } from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
+import type { DepthReading, RangeReading } from "../protocol/depth.js";
 import type { Problem } from "../protocol/problem.js";
 import type { Check, DeviceStep, JointLimits, RobotState } from "../protocol/robot.js";
 import type {
@@ -13,6 +14,8 @@ import type {
 /** What a driver tells the motion process. */
 export interface Senses {
   scan(reading: ScanReading): void;
+  depth(reading: DepthReading): void;
+  range(reading: RangeReading): void;
   odometry(odometry: Odometry): void;
   localization(localization: Localization): void;
   /** Path search starts from it, and the page draws it. The guard does not rely on it. */

@@ -4,6 +4,7 @@ import type { Driver } from "../drivers/driver.js";
 import { systemClock as clock } from "../protocol/clock.js";
 import { problemOf } from "../protocol/problem.js";
 import { type Brake, BrakeLink } from "./brake-link.js";
+import { DepthLink } from "./depth-link.js";
 import type { Configure, FromMotion, ToMotion } from "./messages.js";
 import { Motion } from "./motion.js";
 import { PathThreads } from "./path-threads.js";
@@ -17,7 +18,7 @@ let timer: NodeJS.Timeout | undefined;
 async function openDriver({
   config,
   rosArguments,
-}: Configure): Promise<{ driver: Driver; brake?: Brake }> {
+}: Configure): Promise<{ driver: Driver; brake?: Brake; depth?: DepthLink }> {
   if (config.robot.driver === "sim") {
     // The simulator needs no brake, because it cannot outlive this process.
     return { driver: new (await import("../drivers/sim/sim-driver.js")).SimDriver(config, clock) };
@@ -25,7 +26,12 @@ async function openDriver({
   const { RosDriver } = await import("../drivers/ros2/ros-driver.js");
   const driver = await RosDriver.open(config, rosArguments, clock);
   const { brakeSetup } = driver;
-  return { driver, brake: brakeSetup && new BrakeLink(brakeSetup, () => driver.velocityType) };
+  const brake = brakeSetup && new BrakeLink(brakeSetup, () => driver.velocityType);
+  if (Object.keys(config.base.depthSensors).length === 0) return { driver, brake };
+  const depth = new DepthLink({ node: driver.depthNode, config }, (reading) =>
+    running?.motion.senses.depth(reading),
+  );
+  return { driver, brake, depth };
 }
 
 async function start(configure: Configure): Promise<void> {
@@ -34,7 +40,7 @@ async function start(configure: Configure): Promise<void> {
   const map = mapFile
     ? (await import("../drivers/maps/map-file.js")).readMapFile(mapFile)
     : undefined;
-  const { driver, brake } = await openDriver(configure);
+  const { driver, brake, depth } = await openDriver(configure);
   raisePriority();
   const tickSoon = () => schedule(0);
   const motion = new Motion({
@@ -42,12 +48,14 @@ async function start(configure: Configure): Promise<void> {
     clock,
     driver,
     brake,
+    depth,
     paths: new PathThreads(),
     tell,
     tickSoon,
   });
   running = { motion, driver };
   motion.start();
+  depth?.start();
   if (map) motion.senses.map(map);
   tick();
 }

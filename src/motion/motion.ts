@@ -31,6 +31,8 @@ export interface MotionOptions {
   clock: Clock;
   driver: Driver;
   brake?: Brake;
+  /** Why a depth sensor may seem silent. */
+  depth?: { hints: string[] };
   paths: PathFinder;
   tell(message: FromMotion): void;
   /** Asks for `tick` to be called sooner than it last said. */
@@ -219,6 +221,14 @@ export class Motion {
         surroundings.takeScan(reading);
         steps.update();
       },
+      depth: (reading) => {
+        surroundings.takeDepth(reading);
+        steps.update();
+      },
+      range: (reading) => {
+        surroundings.takeRange(reading);
+        steps.update();
+      },
       odometry: (reading) => surroundings.takeOdometry(reading),
       localization: (reading) => surroundings.takeLocalization(reading),
       map: (map) => {
@@ -252,7 +262,8 @@ export class Motion {
 
   /** The guard knows only that a sensor is silent. The driver may know why. */
   private explain(problem: Problem): Problem {
-    const { hints = [] } = this.options.driver;
+    const { driver, depth } = this.options;
+    const hints = [...(driver.hints ?? []), ...(depth?.hints ?? [])];
     if (problem.code !== "sensor_fault" || hints.length === 0) return problem;
     return { ...problem, reason: `${problem.reason} (${hints.join("; ")})` };
   }

@@ -3,9 +3,9 @@ import { getPriority, setPriority } from "node:os";
 const NICE = -10;
 
 /** Puts this process ahead of the model and the hub, where the system allows it. */
-export function raisePriority(): void {
+export function raisePriority(stepsBehind = 0): void {
   try {
-    setPriority(NICE);
+    setPriority(NICE + stepsBehind);
   } catch {
     // It needs LimitNICE or CAP_SYS_NICE. The watchdogs hold without it.
   }

@@ -26,7 +26,7 @@ export function sensedState(
   const stride = Math.ceil(visible.length / MOST_POINTS);
   // The distances come from every beam, where the guard's points are thinned.
   const obstacles = ([] as Point[]).concat(
-    ...sources.map(({ scan }) => (scan ? returnsOf(scan, 0) : [])),
+    ...sources.map(({ scan, visible }) => (scan ? returnsOf(scan, 0) : visible)),
     ...sources.map(({ remembered }) => Array.from(remembered, ({ point }) => point)),
   );
   const check = (name: string, trouble: string | undefined) => ({

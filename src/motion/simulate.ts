@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.js";
 import { distanceBetween, type Pose } from "../geometry/pose.js";
 import type { Goal } from "../navigation/path-finder.js";
-import type { Problem } from "../protocol/problem.js";
+import { type Problem, Refusal } from "../protocol/problem.js";
 import type { GridMap } from "../protocol/sensors.js";
 import { VirtualRobot } from "./virtual-robot.js";
 
@@ -22,7 +22,12 @@ export interface TripOutcome extends Partial<Problem> {
 
 /** One `go_to`, until it ends and the base is at rest, the first collision, or the timeout. */
 export function simulate(config: Config, { world, start, goal, timeout }: Trip): TripOutcome {
-  const robot = new VirtualRobot({ ...config, sim: { ...config.sim, start } }, world);
+  if (Object.keys(config.base.lidars).length === 0) {
+    throw new Refusal("invalid_args", "the built-in simulator has only lidars, and base has none");
+  }
+  // Its world is flat, so other sensors would show nothing that the lidars do not.
+  const base = { ...config.base, depthSensors: {}, rangeSensors: {} };
+  const robot = new VirtualRobot({ ...config, base, sim: { ...config.sim, start } }, world);
   const { simulator } = robot;
   const trace: TripOutcome["trace"] = [];
   const rounded = (value: number) => Math.round(value * 1e9) / 1e9;

@@ -4,6 +4,7 @@ import type { Polygon } from "../geometry/polygon.js";
 import type { Point } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
 import type { GridMap } from "../protocol/sensors.js";
+import type { PlacedView } from "../safety/depth/depth-memory.js";
 import type { Scan } from "../safety/lidar/scan.js";
 
 export interface Goal {
@@ -28,7 +29,8 @@ export interface PathRequest extends Start {
   /** It changes when the pose has jumped, and what was seen before is misplaced. */
   jumps: number;
   scans: Scan[];
-  /** The obstacles next to the base, exactly as the guard has them. */
+  depthViews?: PlacedView[];
+  /** The obstacles next to the base, and those of range sensors, exactly as the guard has them. */
   near: Point[];
   /** Outlines that it may not cross. */
   fences: Polygon[];

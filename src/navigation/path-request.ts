@@ -3,6 +3,7 @@ import { contains, type Polygon, reachOf } from "../geometry/polygon.js";
 import { compose, type Point, transformFrom } from "../geometry/pose.js";
 import { type Fence, fenceClearance } from "../safety/geofence.js";
 import type { Sensed } from "../safety/guard.js";
+import type { ObstacleSource } from "../safety/obstacle-source.js";
 import type { StepRules } from "../safety/step-rules.js";
 import type { Goal, PathRequest } from "./path-finder.js";
 
@@ -32,7 +33,12 @@ export function pathRequest(
     scans: surroundings.sources
       .flatMap(({ scan }) => scan ?? [])
       .map((scan) => ({ ...scan, origin: compose(frame, scan.origin) })),
-    near: placed(sensed.obstaclesWithin(reachOf(footprint) + margin + NEAR)),
+    depthViews: surroundings.depthSensors
+      .flatMap(({ latest }) => latest ?? [])
+      .map((latest) => ({ ...latest, pose: compose(frame, latest.pose) })),
+    near: placed(sensed.obstaclesWithin(reachOf(footprint) + margin + NEAR)).concat(
+      surroundings.rangeSensors.flatMap(pointsOf).map(transformFrom(frame)),
+    ),
     unseen: avoidUnseen ? placed(unseenAround(footprint, sensed)) : [],
     // The way back over a fence that it has crossed is for `wayBack` to find.
     fences: fences
@@ -40,6 +46,9 @@ export function pathRequest(
       .map(({ polygon }) => polygon),
   };
 }
+
+const pointsOf = ({ visible, remembered }: ObstacleSource): Point[] =>
+  visible.concat(Array.from(remembered, ({ point }) => point));
 
 function unseenAround(footprint: Polygon, { isKnownFree }: Sensed): Point[] {
   const radius = reachOf(footprint) + UNSEEN_RING;

@@ -1,5 +1,6 @@
 import { cellKey } from "../geometry/point-index.js";
 import { distanceTo, type Point } from "../geometry/pose.js";
+import { DepthMemory } from "../safety/depth/depth-memory.js";
 import { returnsOf, type Scan, seesThrough } from "../safety/lidar/scan.js";
 import type { PathRequest } from "./path-finder.js";
 
@@ -31,7 +32,7 @@ interface Sighting {
   isVisitor: boolean;
 }
 
-/** The obstacles that the lidars have shown path search, less those that have gone since. */
+/** The obstacles that the sensors have shown path search, less those that have gone since. */
 export class SeenObstacles {
   private readonly cells = new Map<number, Sighting>();
   /** When something last stood in a place that it had come into. */
@@ -39,6 +40,8 @@ export class SeenObstacles {
   private earlier: { at: number; scans: Scan[] }[] = [];
   /** The moving returns of the latest scans, which are not kept. */
   private passing: Point[] = [];
+  /** By sensor. They are kept apart, because a lidar looks under or over them. */
+  private readonly inDepth = new Map<string, DepthMemory>();
   private jumps = 0;
 
   /** The points to plan round, apart by whether they are likely to go away by themselves. */
@@ -48,16 +51,27 @@ export class SeenObstacles {
     for (const { point, isVisitor } of this.cells.values()) {
       (isVisitor ? visitors : fixed).push(point);
     }
+    for (const { sightings } of this.inDepth.values()) {
+      for (const { point } of sightings) fixed.push(point);
+    }
     return { fixed, visitors };
   }
 
-  add({ scans, now, jumps }: Pick<PathRequest, "scans" | "now" | "jumps">): void {
-    const { cells, visited } = this;
+  add(request: Pick<PathRequest, "scans" | "depthViews" | "now" | "jumps">): void {
+    const { scans, depthViews = [], now, jumps } = request;
+    const { cells, visited, inDepth } = this;
     if (jumps !== this.jumps) {
       cells.clear();
+      inDepth.clear();
       this.earlier = [];
     }
     this.jumps = jumps;
+    for (const view of depthViews) {
+      const memory = inDepth.get(view.sensor) ?? new DepthMemory();
+      inDepth.set(view.sensor, memory);
+      memory.add(view);
+      memory.forget(({ at }) => now - at > FORGET_AFTER_MS);
+    }
     const left: Point[] = [];
     for (const [key, sighting] of cells) {
       const isOld = now - sighting.at > (sighting.isVisitor ? VISITOR_MS : FORGET_AFTER_MS);
@@ -89,7 +103,10 @@ export class SeenObstacles {
     const { cells } = this;
     const { size } = cells;
     for (const [key, { at }] of cells) if (at < time) cells.delete(key);
-    return cells.size < size;
+    const inDepth = [...this.inDepth.values()].map((memory) =>
+      memory.forget(({ at }) => at < time),
+    );
+    return cells.size < size || inDepth.includes(true);
   }
 
   /** A visitor's far side came into view only after it had arrived, and goes with the rest of it. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { contains, reachOf } from "../geometry/polygon.js";
+import { depthSensorSchema, rangeSensorSchema } from "./depth-profile.js";
 import { polygonSchema } from "./site.js";
 
 const positive = z.number().positive();
@@ -48,8 +49,22 @@ export const baseSchema = z.strictObject({
   mapFile: z.string().optional().describe("A ROS map file that path search starts from"),
   lidars: z
     .record(z.string(), lidarSchema)
-    .refine((lidars) => Object.keys(lidars).length > 0, "expected at least one lidar")
-    .describe("Every lidar, by a name of your choice"),
+    .default({})
+    .describe("Every 2-D lidar, by a name of your choice"),
+  depthSensors: z
+    .record(z.string(), depthSensorSchema)
+    .default({})
+    .describe("Every depth camera and 3-D lidar, likewise"),
+  rangeSensors: z
+    .record(z.string(), rangeSensorSchema)
+    .default({})
+    .describe("Every sonar and infrared ranger, likewise"),
+  frameHeight: z
+    .number()
+    .min(0)
+    .max(2)
+    .default(0)
+    .describe("Metres from the floor up to odometry's child frame, for depth and range sensors"),
   odometryTimeout: positive.max(2).default(0.3).describe("Seconds after which odometry is stale"),
   localizationTimeout: positive
     .default(3)

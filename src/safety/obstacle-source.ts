@@ -9,6 +9,11 @@ export interface ObstacleSource {
   /** Its kind, and its name in the profile: `lidar` and `front`. */
   readonly kind: string;
   readonly name: string;
+  /**
+   * The heights at which it shows free space; undefined if it only adds obstacles. Sources of one
+   * layer stand in for each other. Space is known free once it is so in every layer.
+   */
+  readonly layer: string | undefined;
   /** When its latest good reading was measured. */
   readonly readAt: number;
   /** The most m/s that its latest reading allows. */

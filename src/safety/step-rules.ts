@@ -83,11 +83,8 @@ export class StepRules {
    * by the time of the approval. Only a step for which this holds is warned of, and may creep.
    */
   mayBeBlind(step: BaseStep): boolean {
-    const { sources } = this.surroundings;
     const isCovered = (velocity: Partial<Velocity>) =>
-      this.guard.canSee({ ...STILL, ...velocity }, 1, (point) =>
-        sources.some((source) => source.covers(point)),
-      );
+      this.guard.canSee({ ...STILL, ...velocity }, 1, (point) => this.surroundings.covers(point));
     if (step.kind === "jog") return true;
     if (step.kind === "drive") return !isCovered({ x: COVERED_DRIVE * Math.sign(step.distance) });
     return ![{ yaw: Math.PI }, { x: COVERED_DRIVE }, { x: -COVERED_DRIVE }].every(isCovered);

@@ -3,7 +3,9 @@ import type { BaseProfile } from "../protocol/profile.js";
 
 /** Seconds for which the base may go on at full speed after the sensors' last reading. */
 export function reactionTime(base: BaseProfile, sensorAge: number): number {
-  const timeouts = Object.values(base.lidars).map(({ timeout }) => timeout);
+  const timeouts = [base.lidars, base.depthSensors, base.rangeSensors]
+    .flatMap((sensors) => Object.values<{ timeout: number }>(sensors))
+    .map(({ timeout }) => timeout);
   return sensorAge + Math.max(...timeouts, base.odometryTimeout) + base.brakeLatency;
 }
 

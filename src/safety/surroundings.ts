@@ -6,10 +6,13 @@ import {
   transformFrom,
   transformInto,
 } from "../geometry/pose.js";
+import type { DepthReading, RangeReading } from "../protocol/depth.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { HazardInput, Localization, Odometry, ScanReading } from "../protocol/sensors.js";
 import type { Zone } from "../protocol/site.js";
+import { DepthSensor } from "./depth/depth-sensor.js";
+import { RangeSensor } from "./depth/range-sensor.js";
 import type { Sensed } from "./guard.js";
 import { type Hazard, hazardOf } from "./hazards.js";
 import { Lidar } from "./lidar/lidar.js";
@@ -17,11 +20,19 @@ import { MapTransform } from "./localization.js";
 import type { ObstacleSource } from "./obstacle-source.js";
 import { OdometryTrack } from "./odometry.js";
 
+const named = <Source extends ObstacleSource>(sources: Source[], name: string) =>
+  sources.find((source) => source.name === name);
+
 /** All that is known about the base and what is around it. Every reading comes in here. */
 export class Surroundings {
   readonly odometry: OdometryTrack;
   readonly localization: MapTransform;
   readonly lidars: Lidar[];
+  readonly depthSensors: DepthSensor[];
+  readonly rangeSensors: RangeSensor[];
+  readonly sources: readonly ObstacleSource[];
+  /** The sources that show free space, in groups that stand in for each other. */
+  private readonly layers: ObstacleSource[][];
   /** The active ones, by name. */
   readonly hazards = new Map<string, Hazard>();
   zones: Record<string, Zone> = {};
@@ -34,10 +45,14 @@ export class Surroundings {
     this.odometry = new OdometryTrack(base);
     this.localization = new MapTransform(base);
     this.lidars = Object.entries(base.lidars).map((entry) => new Lidar(...entry, base));
-  }
-
-  get sources(): readonly ObstacleSource[] {
-    return this.lidars;
+    this.depthSensors = Object.entries(base.depthSensors).map((e) => new DepthSensor(...e, base));
+    this.rangeSensors = Object.entries(base.rangeSensors).map((e) => new RangeSensor(...e, base));
+    const sources: ObstacleSource[] = [...this.lidars, ...this.depthSensors, ...this.rangeSensors];
+    const names = new Set(sources.flatMap(({ layer }) => layer ?? []));
+    this.sources = sources;
+    this.layers = [...names].map((name) => sources.filter(({ layer }) => layer === name));
+    // With nothing that shows free space, none is known.
+    if (names.size === 0) this.layers.push([]);
   }
 
   /** When the oldest of the sensors' latest good readings was measured. */
@@ -50,11 +65,15 @@ export class Surroundings {
   }
 
   takeScan(reading: ScanReading): void {
-    const { odometry } = this;
-    // With no pose for it, a scan would put free space and obstacles in the wrong place.
-    if (!odometry.canPlace(reading.at)) return;
-    const lidar = this.lidars.find(({ name }) => name === reading.lidar);
-    lidar?.take(reading, odometry.poseAt(reading.at), odometry.travelled);
+    this.place(reading, named(this.lidars, reading.lidar));
+  }
+
+  takeDepth(reading: DepthReading): void {
+    this.place(reading, named(this.depthSensors, reading.sensor));
+  }
+
+  takeRange(reading: RangeReading): void {
+    this.place(reading, named(this.rangeSensors, reading.sensor));
   }
 
   takeOdometry(reading: Odometry): void {
@@ -99,9 +118,14 @@ export class Surroundings {
     return compose(this.localization.frameAt(now), this.odometry.poseAt(now));
   }
 
+  /** Whether the sensors would see a point of the base's frame, if nothing stood in between. */
+  covers(point: Point): boolean {
+    return this.layers.every((layer) => layer.some((source) => source.covers(point)));
+  }
+
   /** What the guard needs to know, with every point in the base's frame. */
   sensedAt(now: number): Sensed {
-    const { odometry, sources } = this;
+    const { odometry, sources, layers } = this;
     const base = odometry.poseAt(now);
     const inOdometry = transformFrom(base);
     const onBase = transformInto(base);
@@ -126,10 +150,20 @@ export class Surroundings {
       },
       isKnownFree(point) {
         const ground = inOdometry(point);
-        for (const source of sources) if (source.isKnownFree(ground)) return true;
-        return false;
+        return layers.every((layer) => layer.some((source) => source.isKnownFree(ground)));
       },
     };
+  }
+
+  /** Hands a reading to its sensor, with where the base was when it was taken. */
+  private place<Reading extends { at: number }>(
+    reading: Reading,
+    sensor: { take(reading: Reading, pose: Pose, travelled: number): void } | undefined,
+  ): void {
+    const { odometry } = this;
+    // With no pose for it, a reading would put free space and obstacles in the wrong place.
+    if (!odometry.canPlace(reading.at)) return;
+    sensor?.take(reading, odometry.poseAt(reading.at), odometry.travelled);
   }
 
   private noteJump(problem: Problem): void {

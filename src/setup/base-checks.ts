@@ -1,14 +1,25 @@
 // The base's sensors. The gateway's own code gives each verdict, and this adds the fix.
 import { scanTopicOf } from "../config/lookups.js";
 import type { Config } from "../config/schema.js";
-import type { TopicTrouble } from "../drivers/ros2/ros-sensors.js";
+import { DEPTH_IMAGE, POINT_CLOUD, RANGE } from "../drivers/ros2/depth-messages.js";
+import type { TopicTrouble } from "../drivers/ros2/stamped-topics.js";
 import { type Finding, failed, passed, warned } from "../protocol/finding.js";
+import type { DepthSensor } from "../safety/depth/depth-sensor.js";
+import type { RangeSensor } from "../safety/depth/range-sensor.js";
 import type { Lidar } from "../safety/lidar/lidar.js";
+import { checkDepthView } from "./depth-checks.js";
 import { asWarning } from "./finding.js";
 import type { Recording } from "./recording.js";
 import { Replay, scansOf, type TroubleLog } from "./replay.js";
 import { BATTERY, MAP, mountInWords, ODOMETRY, SCAN, type Survey } from "./survey.js";
-import { type Arrival, odometryArrivals, scanArrivals, timeoutFor, timingOf } from "./timing.js";
+import {
+  type Arrival,
+  odometryArrivals,
+  scanArrivals,
+  sensorArrivals,
+  timeoutFor,
+  timingOf,
+} from "./timing.js";
 import { checkPublished, type Input } from "./topic-checks.js";
 import { checkTwist } from "./twist-check.js";
 import { checkView } from "./view-checks.js";
@@ -43,7 +54,7 @@ export class BaseChecks {
     ];
   }
 
-  /** Odometry and the lidars. */
+  /** Odometry and the obstacle sources. */
   sensors(): Finding[] {
     const { replay, config } = this;
     return [
@@ -53,9 +64,9 @@ export class BaseChecks {
         timeout: { seconds: config.base.odometryTimeout, setting: "base.odometryTimeout" },
       }),
       ...checkTwist(replay),
-      ...replay.surroundings.lidars.flatMap((lidar, index) =>
-        this.lidar(lidar, replay.lidars[index] as TroubleLog),
-      ),
+      ...replay.surroundings.lidars.flatMap((lidar) => this.lidar(lidar, replay.logOf(lidar))),
+      ...replay.surroundings.depthSensors.flatMap((sensor) => this.depthSensor(sensor)),
+      ...replay.surroundings.rangeSensors.map((sensor) => this.rangeSensor(sensor)),
     ];
   }
 
@@ -81,6 +92,30 @@ export class BaseChecks {
     ];
   }
 
+  private depthSensor(sensor: DepthSensor): Finding[] {
+    const { replay, config } = this;
+    const id = sensor.name;
+    const { points, image = "" } = config.ros.depth[id] ?? {};
+    const stream = this.stream({
+      ...{ name: `depth sensor ${id}`, setting: `ros.depth.${id}`, topic: points ?? image },
+      type: (points ? POINT_CLOUD : DEPTH_IMAGE).name,
+      ...{ log: replay.logOf(sensor), arrivals: sensorArrivals(replay.readings, "depth", id) },
+      timeout: { seconds: sensor.settings.timeout, setting: `base.depthSensors.${id}.timeout` },
+    });
+    return [stream, ...(stream.ok ? checkDepthView(sensor, config.base) : [])];
+  }
+
+  private rangeSensor(sensor: RangeSensor): Finding {
+    const { replay, config } = this;
+    const id = sensor.name;
+    return this.stream({
+      ...{ name: `range sensor ${id}`, setting: `ros.ranges.${id}` },
+      ...{ topic: config.ros.ranges[id] as string, type: RANGE.name },
+      ...{ log: replay.logOf(sensor), arrivals: sensorArrivals(replay.readings, "range", id) },
+      timeout: { seconds: sensor.settings.timeout, setting: `base.rangeSensors.${id}.timeout` },
+    });
+  }
+
   private stream(stream: Stream): Finding {
     const { name, log, arrivals, timeout } = stream;
     const published = checkPublished(this.survey, stream);
@@ -90,7 +125,7 @@ export class BaseChecks {
     const rate = timing && `${(1 / timing.period).toFixed(1)} Hz`;
     if (timing && !log.lasting) return passed(name, `${published.detail}, ${rate}`);
 
-    const dropped = this.recording.sensors.troubleOn(stream.topic);
+    const dropped = this.recording.sensors.topics.troubleOn(stream.topic);
     if (timing && timing.highAge > timeout.seconds && !timing.isClockOff) {
       return failed(
         name,
@@ -114,7 +149,9 @@ export class BaseChecks {
       case "odometry":
         return "mend the odometry first";
       case "mount":
-        return "start robot_state_publisher with a level lidar, or name the URDF with urdfFile";
+        return "start robot_state_publisher, with any 2-D lidar level, or name the URDF with urdfFile";
+      case "lens":
+        return "name the image's CameraInfo topic as its info";
       case "pose":
         return "make its driver send a finite position and a quaternion of length 1";
       case "stamps":

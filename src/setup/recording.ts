@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.js";
+import { listenToDepth } from "../drivers/ros2/ros-depth.js";
 import { RosSensors } from "../drivers/ros2/ros-sensors.js";
 import { systemClock } from "../protocol/clock.js";
 import type { Reading } from "./replay.js";
@@ -17,6 +18,7 @@ export class Recording {
     this.sensors = new RosSensors({ ros, config, description, clock: systemClock });
     this.sensors.start({
       scan: (scan) => keep({ scan }),
+      range: (range) => keep({ range }),
       odometry: (odometry) => keep({ odometry }),
       localization: (localization) => keep({ localization }),
       hazard: (input, isActive) => keep({ hazard: { input, isActive } }),
@@ -25,5 +27,8 @@ export class Recording {
       },
       battery: () => {},
     });
+    const { topics, mounts } = this.sensors;
+    const baseFrame = () => this.sensors.frames?.base;
+    listenToDepth({ ros, config, topics, mounts, baseFrame }, (depth) => keep({ depth }));
   }
 }

@@ -1,5 +1,7 @@
+import type { DepthReading, RangeReading } from "../protocol/depth.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { HazardInput, Localization, Odometry, ScanReading } from "../protocol/sensors.js";
+import type { ObstacleSource } from "../safety/obstacle-source.js";
 import { Surroundings } from "../safety/surroundings.js";
 
 /** How often a replay asks for the sensors' troubles, in milliseconds of the recording. */
@@ -9,6 +11,8 @@ export const LOOK_MS = 20;
 export interface Reading {
   arrivedAt: number;
   scan?: ScanReading;
+  depth?: DepthReading;
+  range?: RangeReading;
   odometry?: Odometry;
   localization?: Localization;
   hazard?: { input: HazardInput; isActive: boolean };
@@ -42,7 +46,7 @@ export class TroubleLog {
 export class Replay {
   readonly surroundings: Surroundings;
   readonly odometry = new TroubleLog();
-  readonly lidars: TroubleLog[];
+  private readonly logs: Map<ObstacleSource, TroubleLog>;
 
   constructor(
     readonly base: BaseProfile,
@@ -50,7 +54,7 @@ export class Replay {
     readonly endedAt: number,
   ) {
     this.surroundings = new Surroundings(base);
-    this.lidars = this.surroundings.lidars.map(() => new TroubleLog());
+    this.logs = new Map(this.surroundings.sources.map((source) => [source, new TroubleLog()]));
     let now = readings[0]?.arrivedAt ?? endedAt;
     for (const reading of readings) {
       for (; now < reading.arrivedAt; now += LOOK_MS) this.look(now);
@@ -60,19 +64,25 @@ export class Replay {
     this.look(endedAt);
   }
 
-  private take({ scan, odometry, localization, hazard }: Reading): void {
+  logOf(source: ObstacleSource): TroubleLog {
+    return this.logs.get(source) as TroubleLog;
+  }
+
+  private take({ scan, depth, range, odometry, localization, hazard }: Reading): void {
     const { surroundings } = this;
     if (scan) surroundings.takeScan(scan);
+    if (depth) surroundings.takeDepth(depth);
+    if (range) surroundings.takeRange(range);
     if (odometry) surroundings.takeOdometry(odometry);
     if (localization) surroundings.takeLocalization(localization);
     if (hazard) surroundings.takeHazard(hazard.input, hazard.isActive);
   }
 
   private look(now: number): void {
-    const { odometry, lidars } = this.surroundings;
+    const { odometry } = this.surroundings;
     this.odometry.note(odometry.trouble(now), Number.isFinite(odometry.latest.at));
-    for (const [index, lidar] of lidars.entries()) {
-      this.lidars[index]?.note(lidar.trouble(now), Number.isFinite(lidar.readAt));
+    for (const [source, log] of this.logs) {
+      log.note(source.trouble(now), Number.isFinite(source.readAt));
     }
   }
 }

@@ -23,6 +23,11 @@ export const scanArrivals = (readings: Reading[], lidar: string): Arrival[] =>
     scan?.lidar === lidar ? { at: scan.at, arrivedAt } : [],
   );
 
+export const sensorArrivals = (readings: Reading[], kind: "depth" | "range", name: string) =>
+  readings.flatMap(({ [kind]: reading, arrivedAt }): Arrival[] =>
+    reading?.sensor === name ? [{ at: reading.at, arrivedAt }] : [],
+  );
+
 export const odometryArrivals = (readings: Reading[]): Arrival[] =>
   readings.flatMap(({ odometry, arrivedAt }) => (odometry ? { at: odometry.at, arrivedAt } : []));
 

@@ -28,6 +28,14 @@ const hazardSchema = z.strictObject({
   timeout: z.number().positive().optional().describe("Seconds of silence that count as danger"),
 });
 
+const depthTopicsSchema = z
+  .strictObject({
+    points: rosName.optional().describe("A PointCloud2 topic"),
+    image: rosName.optional().describe("Or a rectified depth Image topic, in 16UC1 or 32FC1"),
+    info: rosName.optional().describe("The image's CameraInfo topic; `camera_info` beside it"),
+  })
+  .refine(({ points, image }) => !points !== !image, "expected either points or image");
+
 const nav2Schema = z.strictObject({
   action: rosName.default("navigate_to_pose").describe("The NavigateToPose action"),
   cmdVel: rosName
@@ -48,6 +56,14 @@ const rosSchema = z.strictObject({
     .record(z.string(), rosName)
     .default({})
     .describe("LaserScan topics, by the names in base.lidars; `scan` for one that is not listed"),
+  depth: z
+    .record(z.string(), depthTopicsSchema)
+    .default({})
+    .describe("Topics, by the names in base.depthSensors"),
+  ranges: z
+    .record(z.string(), rosName)
+    .default({})
+    .describe("Range topics, by the names in base.rangeSensors"),
   odometry: rosName
     .default("odom")
     .describe("The Odometry topic; its child frame is the base's centre of rotation"),

@@ -16,6 +16,10 @@ export class CdrReader {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
+  uint8(): number {
+    return this.view.getUint8(this.skip(1));
+  }
+
   int32(): number {
     return this.view.getInt32(this.skip(4), this.isLittle);
   }
@@ -41,6 +45,13 @@ export class CdrReader {
 
   list<T>(item: () => T): T[] {
     return Array.from({ length: this.length() }, item);
+  }
+
+  /** A view of the message's own bytes, and not a copy. */
+  uint8s(): Buffer {
+    const length = this.length();
+    const start = this.skip(1, length);
+    return this.bytes.subarray(start, start + length);
   }
 
   float32s(): Float32Array {

@@ -10,7 +10,7 @@ import { RobotDescription } from "../urdf/description.js";
 import { statusesOf } from "./diagnostics.js";
 import { Nav2 } from "./nav2.js";
 import type { Publisher } from "./rcl.js";
-import { RosNode, stampOf } from "./ros-node.js";
+import { RosNode, type RosNodeOptions, stampOf } from "./ros-node.js";
 import { RosSensors, type RosSensorsOptions } from "./ros-sensors.js";
 import { type BrakeSetup, stopTargetsOf } from "./stopper.js";
 import { VelocityOut } from "./velocity-out.js";
@@ -41,7 +41,7 @@ export class RosDriver implements Driver {
 
   private constructor(
     private readonly options: RosSensorsOptions,
-    rosArguments: string[],
+    private readonly rosArguments: string[],
   ) {
     const { ros, config, clock, description } = options;
     const { nav2, mapFrame, useSimTime } = config.ros;
@@ -64,6 +64,14 @@ export class RosDriver implements Driver {
     };
   }
 
+  /** The depth process's node. It takes the same remaps, so it finds the same topics and TF. */
+  get depthNode(): Omit<RosNodeOptions, "clock"> {
+    const { ros, config } = this.options;
+    const { useSimTime } = config.ros;
+    const name = `${ros.node.name()}_depth`;
+    return { name, auxiliary: true, rosArguments: this.rosArguments, useSimTime };
+  }
+
   get reachesBase(): boolean {
     return this.velocity?.isMatched ?? false;
   }
@@ -79,7 +87,7 @@ export class RosDriver implements Driver {
   }
 
   get hints(): string[] {
-    return this.sensors.hints;
+    return this.sensors.topics.hints;
   }
 
   start(senses: Senses): void {

@@ -3,10 +3,10 @@ import type { Config } from "../../config/schema.js";
 import type { HazardConfig } from "../../config/sections/robot.js";
 import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
-import type { Mount } from "../../protocol/sensors.js";
 import type { Senses } from "../driver.js";
 import type { RobotDescription } from "../urdf/description.js";
-import type { Header, Transform } from "./messages.js";
+import { RANGE } from "./depth-messages.js";
+import type { Transform } from "./messages.js";
 import type { Subscription } from "./rcl.js";
 import {
   batteryGauge,
@@ -17,13 +17,11 @@ import {
   planarPoseOf,
 } from "./readings.js";
 import type { RosNode } from "./ros-node.js";
-import { Stamps } from "./stamps.js";
-import { frameOf, levelMountOf, poseOf, Transforms } from "./transforms.js";
+import { SensorMounts } from "./sensor-mounts.js";
+import { AWAITS_ODOMETRY, StampedTopics } from "./stamped-topics.js";
+import { frameOf, poseOf, Transforms } from "./transforms.js";
 import { twistOf } from "./twist-topic.js";
-import { BATTERY_PERCENTAGE, LASER_SCAN, ODOMETRY, type WireType } from "./wire-types.js";
-
-/** A mount that TF sends again and again, as on a joint, is not trusted for longer. */
-const MOUNT_LIFE_MS = 2000;
+import { BATTERY_PERCENTAGE, LASER_SCAN, ODOMETRY } from "./wire-types.js";
 
 export interface RosSensorsOptions {
   ros: RosNode;
@@ -33,38 +31,27 @@ export interface RosSensorsOptions {
   description: RobotDescription;
 }
 
-type Listener = Omit<Senses, "stopRequested" | "releaseRequested">;
-
-/** Why a topic's messages are dropped or doubted, and which part of them that is about. */
-export interface TopicTrouble {
-  about: "arrival" | "stamps" | "odometry" | "mount" | "pose";
-  cause: string;
-}
+type Listener = Omit<Senses, "depth" | "stopRequested" | "releaseRequested">;
 
 /** Subscribes to what the robot senses. What cannot be trusted is dropped, and so goes stale. */
 export class RosSensors {
   /** As the odometry names them. */
   frames: { odometry: string; base: string } | undefined;
+  readonly topics: StampedTopics;
+  readonly mounts: SensorMounts;
   private readonly transforms = new Transforms();
-  private readonly troubles = new Map<string, TopicTrouble>();
   /** Each hazard's subscription, by what to say if nothing publishes to it. */
   private readonly hazards = new Map<string, Subscription>();
 
   constructor(private readonly options: RosSensorsOptions) {
+    this.topics = new StampedTopics(options.ros, options.clock);
+    this.mounts = new SensorMounts(this.transforms, options.description, options.clock);
     const { ros, base } = options.config;
     const lidars = Object.keys(base.lidars);
     const stray = Object.keys(ros.scans).find((name) => !lidars.includes(name));
     if (stray) throw new Refusal("invalid_args", `ros.scans.${stray} is not one of base.lidars`);
     if (new Set(lidars.map((name) => scanTopicOf(ros, name))).size < lidars.length)
       throw new Refusal("invalid_args", "ros.scans: each lidar needs a topic of its own");
-  }
-
-  get hints(): string[] {
-    return [...this.troubles].map(([topic, { cause }]) => `${topic}: ${cause}`);
-  }
-
-  troubleOn(topic: string): TopicTrouble | undefined {
-    return this.troubles.get(this.options.ros.node.resolveTopicName(topic));
   }
 
   /** A misspelt topic or a dead driver would otherwise look like a hazard that is clear. */
@@ -83,6 +70,7 @@ export class RosSensors {
     // rclnodejs serves subscriptions in this order, and a scan is the most urgent.
     for (const lidar of Object.keys(config.base.lidars)) this.listenToLidar(lidar, senses);
     this.listenToOdometry(senses);
+    for (const entry of Object.entries(config.ros.ranges)) this.listenToRange(...entry, senses);
     this.transforms.listen(ros, clock.monotonic);
     for (const [name, hazard] of Object.entries(config.ros.hazards))
       this.listenToHazard(name, hazard, senses);
@@ -99,11 +87,9 @@ export class RosSensors {
 
   private listenToLidar(lidar: string, senses: Listener): void {
     const topic = scanTopicOf(this.options.config.ros, lidar);
-    this.listen(LASER_SCAN, topic, (scan, at) => {
-      if (!this.frames) {
-        return { about: "odometry", cause: "it waits for odometry, which names the base's frame" };
-      }
-      const mount = this.mountOf(frameOf(scan.header.frame_id), this.frames.base);
+    this.topics.listen(LASER_SCAN, topic, (scan, at) => {
+      if (!this.frames) return AWAITS_ODOMETRY;
+      const mount = this.mounts.level(frameOf(scan.header.frame_id), this.frames.base);
       if (typeof mount === "string") return { about: "mount", cause: mount };
       senses.scan({
         lidar,
@@ -119,23 +105,19 @@ export class RosSensors {
     });
   }
 
-  /** The mount, or why there is none. */
-  private mountOf(frame: string, base: string): Mount | string {
-    const transform = this.transforms.lookup(base, frame);
-    if (transform && transform.at < this.options.clock.monotonic() - MOUNT_LIFE_MS)
-      return `TF's transform from "${base}" to "${frame}" is stale`;
-    if (transform) return levelMountOf(transform) ?? `"${frame}" is not level`;
-    const missing = `TF has no transform from "${base}" to "${frame}"`;
-    try {
-      return this.options.description.mountOf(frame, base);
-    } catch (error) {
-      return `${missing}, and ${(error as Error).message}`;
-    }
+  private listenToRange(sensor: string, topic: string, senses: Listener): void {
+    this.topics.listen(RANGE, topic, ({ header, ...measured }, at) => {
+      if (!this.frames) return AWAITS_ODOMETRY;
+      const mount = this.mounts.spatial(frameOf(header.frame_id), this.frames.base);
+      if (typeof mount === "string") return { about: "mount", cause: mount };
+      senses.range({ sensor, at, mount, ...measured });
+      return undefined;
+    });
   }
 
   private listenToOdometry(senses: Listener): void {
     const { config } = this.options;
-    this.listen(ODOMETRY, config.ros.odometry, (message, at) => {
+    this.topics.listen(ODOMETRY, config.ros.odometry, (message, at) => {
       const pose = planarPoseOf(message.pose.pose);
       const twist = twistOf(message.twist.twist);
       if (!pose) return { about: "pose", cause: "its values are invalid" };
@@ -146,25 +128,6 @@ export class RosSensors {
       if (inMap) senses.localization({ at: Math.min(inMap.at, at), odomInMap: poseOf(inMap) });
       senses.odometry({ at, pose, twist });
       return undefined;
-    });
-  }
-
-  /** `take` gets the time of measurement, and returns why it dropped the message, if it did. */
-  private listen<T extends { header: Header }>(
-    type: WireType<T>,
-    topic: string,
-    take: (message: T, at: number) => TopicTrouble | undefined,
-  ): void {
-    const { ros, clock } = this.options;
-    const name = ros.node.resolveTopicName(topic);
-    const stamps = new Stamps();
-    this.troubles.set(name, { about: "arrival", cause: "nothing has arrived" });
-    ros.subscribe(type, topic, "latest", (message) => {
-      const age = stamps.ageOf(message.header.stamp, ros.now());
-      const dropped = age === undefined ? undefined : take(message, clock.monotonic() - age);
-      if (dropped) this.troubles.set(name, dropped);
-      else if (stamps.trouble) this.troubles.set(name, { about: "stamps", cause: stamps.trouble });
-      else this.troubles.delete(name);
     });
   }
 

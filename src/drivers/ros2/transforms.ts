@@ -1,4 +1,5 @@
 import type { Pose } from "../../geometry/pose.js";
+import type { SpatialMount, Vector3 } from "../../protocol/depth.js";
 import type { Mount } from "../../protocol/sensors.js";
 import type { Quaternion, Transform, TransformStamped, Vector } from "./messages.js";
 import { millisecondsOf, type RosNode } from "./ros-node.js";
@@ -95,6 +96,12 @@ export function transformOf({ x, y, yaw }: Pose): Transform {
 export function levelMountOf(transform: Transform): Mount | undefined {
   const up = rotate(transform.rotation, { x: 0, y: 0, z: 1 }).z;
   return Math.abs(up) < LEVEL ? undefined : { ...poseOf(transform), upsideDown: up < 0 };
+}
+
+export function spatialMountOf({ translation, rotation }: Transform): SpatialMount {
+  const listed = ({ x, y, z }: Vector): Vector3 => [x, y, z];
+  const axis = (x: number, y: number, z: number) => listed(rotate(rotation, { x, y, z }));
+  return { position: listed(translation), axes: [axis(1, 0, 0), axis(0, 1, 0), axis(0, 0, 1)] };
 }
 
 function rotate(q: Quaternion, v: Vector): Vector {

@@ -17,7 +17,10 @@ export interface WireType<T> {
 }
 
 const stamp = (wire: CdrReader): Stamp => ({ sec: wire.int32(), nanosec: wire.uint32() });
-const header = (wire: CdrReader): Header => ({ stamp: stamp(wire), frame_id: wire.string() });
+export const header = (wire: CdrReader): Header => ({
+  stamp: stamp(wire),
+  frame_id: wire.string(),
+});
 
 function vector(wire: CdrReader): Vector {
   return { x: wire.float64(), y: wire.float64(), z: wire.float64() };

@@ -5,13 +5,18 @@ import type { Joint } from "./joint.js";
 import type { Urdf } from "./urdf.js";
 
 /** Where a sensor's link sits on the base's, through every joint between them. */
-export function mountOf(urdf: Urdf, frame: string, baseFrame: string): Mount {
+export function fixedTransform(urdf: Urdf, frame: string, baseFrame: string): Transform {
   const chains = urdf.between(frame, baseFrame);
   if (!chains?.flat().every((joint) => joint.type() === "fixed")) {
     throw urdf.refusal(`no chain of fixed joints joins "${frame}" to "${baseFrame}"`);
   }
   const [aboveFrame, aboveBase] = chains;
-  const mount = levelMountOf(compose(inverse(transformUp(aboveBase)), transformUp(aboveFrame)));
+  return compose(inverse(transformUp(aboveBase)), transformUp(aboveFrame));
+}
+
+/** The same for a lidar, which must be level. */
+export function mountOf(urdf: Urdf, frame: string, baseFrame: string): Mount {
+  const mount = levelMountOf(fixedTransform(urdf, frame, baseFrame));
   if (!mount) throw urdf.refusal(`"${frame}" is tilted, and a lidar must be level`);
   return mount;
 }

@@ -1,6 +1,7 @@
-import { compose, isApart, type Point, type Pose } from "../../geometry/pose.js";
+import { compose, type Point, type Pose } from "../../geometry/pose.js";
 import type { BaseProfile, LidarSettings } from "../../protocol/profile.js";
 import type { ScanReading } from "../../protocol/sensors.js";
+import { FreezeWatch } from "../freeze-watch.js";
 import type { ObstacleSource } from "../obstacle-source.js";
 import { Coverage, type Sector } from "./coverage.js";
 import { KnownFreeSpace } from "./known-free.js";
@@ -9,12 +10,10 @@ import { ObstacleMemory } from "./obstacle-memory.js";
 import { flawOf, markShadows, readBeams } from "./reading.js";
 import { BLIND, beamsAround, returnsOf, type Scan } from "./scan.js";
 
-/** Metres or radians. After this much motion, no working lidar repeats every range exactly. */
-const NOTICEABLE = 0.01;
-
 /** One lidar: what it has seen, and whether it can be trusted. */
 export class Lidar implements ObstacleSource {
   readonly kind = "lidar";
+  readonly layer = "the lidars' plane";
   readAt = Number.NEGATIVE_INFINITY;
   visible: Point[] = [];
   /** Its latest scan in the base's frame. */
@@ -24,10 +23,7 @@ export class Lidar implements ObstacleSource {
   private readonly movingThings = new MovingThings();
   private readonly coverage = new Coverage();
   private flaw: string | undefined;
-  /** Where the base was when it first sent the ranges that it sends now. */
-  private repeatsSince: Pose | undefined;
-  // Stryker disable next-line BooleanLiteral: the first scan sets it before anything reads it.
-  private isFrozen = false;
+  private readonly freeze = new FreezeWatch();
 
   constructor(
     readonly name: string,
@@ -82,10 +78,7 @@ export class Lidar implements ObstacleSource {
     markShadows(onBase, base.masks);
 
     const isRepeat = this.visible.length > 0 && isSame((this.onBase as Scan).beams, onBase.beams);
-    if (!isRepeat) this.repeatsSince = pose;
-    this.isFrozen =
-      isRepeat && (this.isFrozen || isApart(this.repeatsSince as Pose, pose, NOTICEABLE));
-    if (this.isFrozen) return;
+    if (this.freeze.note(isRepeat, pose)) return;
 
     const scan = { ...onBase, origin: compose(pose, onBase.origin) };
     const view = { at: reading.at, travelled, pose, scan };
@@ -102,7 +95,7 @@ export class Lidar implements ObstacleSource {
     if (this.flaw) return `sent a scan that ${this.flaw}`;
     if (!this.onBase) return "has sent no scan";
     if (Math.abs(now - this.readAt) > timeout * 1000) {
-      return this.isFrozen
+      return this.freeze.isFrozen
         ? "is frozen: it repeats one scan though the base has moved"
         : `has been silent for over ${timeout} s`;
     }

@@ -1,0 +1,84 @@
+import { clamp, compose, distanceTo, isApart, type Pose } from "../../geometry/pose.js";
+import type { DepthView } from "../../protocol/depth.js";
+import type { DepthSettings } from "../../protocol/depth-profile.js";
+import { keyOf, unpacked } from "./marks.js";
+import { type Mark, showsGone } from "./view.js";
+
+/** Metres, or radians. Within this of where it was, a sensor has the very same view. */
+const UNMOVED = 0.002;
+/**
+ * Metres. Further off, a thin thing fits between the rays and a narrow pit looks like floor. So a
+ * mark is cleared only from this near, or from little further than it was seen.
+ */
+const CLEARING_RANGE = 1.2;
+const LITTLE_FURTHER = 0.5;
+
+/** A view, and where the base was when it was taken. It can be copied to another thread. */
+export interface PlacedView {
+  sensor: string;
+  settings: DepthSettings;
+  at: number;
+  pose: Pose;
+  /** In the base's frame. */
+  view: DepthView;
+}
+
+export interface Sighting extends Mark {
+  /** When it was last seen, and from how many metres. */
+  at: number;
+  range: number;
+  /** Where the base was when it was first seen. */
+  from: Pose;
+}
+
+/**
+ * All that one depth sensor has seen, and has not seen to be gone. Nothing is dropped for leaving
+ * the view or coming too close, and no other sensor clears it: one may look under it or over it.
+ */
+export class DepthMemory {
+  private readonly cells = new Map<number, Sighting>();
+
+  get sightings(): Iterable<Sighting> {
+    return this.cells.values();
+  }
+
+  add({ settings, at, pose, view: onBase }: PlacedView): void {
+    const { cells } = this;
+    const view = { ...onBase, origin: compose(pose, onBase.origin) };
+    for (const { point, low, high } of unpacked(view.marks, pose)) {
+      const key = keyOf(point[0], point[1], high);
+      const range = distanceTo(view.origin, point);
+      const known = cells.get(key);
+      if (!known) cells.set(key, { point, low, high, at, range, from: pose });
+      else {
+        known.low = Math.min(known.low, low);
+        known.high = Math.max(known.high, high);
+        // Of two marks that fall into one square, the nearer stands for both.
+        if (known.at === at && known.range < range) continue;
+        known.point = point;
+        known.at = at;
+        known.range = range;
+      }
+    }
+    this.forget((seen) => seen.at !== at && isGone(seen, view, pose, settings));
+  }
+
+  /** Returns whether there was anything to forget. */
+  forget(isOver: (seen: Sighting) => boolean): boolean {
+    const { cells } = this;
+    const { size } = cells;
+    cells.forEach((seen, key) => {
+      if (isOver(seen)) cells.delete(key);
+    });
+    return cells.size < size;
+  }
+}
+
+function isGone(seen: Sighting, view: DepthView, pose: Pose, settings: DepthSettings): boolean {
+  const distance = distanceTo(view.origin, seen.point);
+  if (distance > Math.max(CLEARING_RANGE, seen.range + LITTLE_FURTHER)) return false;
+  const isUnmoved = !isApart(seen.from, pose, UNMOVED);
+  const rise = view.height - clamp(view.height, seen.low, seen.high);
+  const mayBeTooClose = !isUnmoved && distance ** 2 + rise ** 2 < settings.minRange ** 2;
+  return !mayBeTooClose && showsGone(view, seen, settings.minHeight, isUnmoved);
+}

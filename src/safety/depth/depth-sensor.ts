@@ -1,0 +1,158 @@
+import { contains, reachOf } from "../../geometry/polygon.js";
+import { compose, distanceTo, type Point, type Pose, toLocal } from "../../geometry/pose.js";
+import type { DepthReading, DepthView } from "../../protocol/depth.js";
+import type { DepthSettings } from "../../protocol/depth-profile.js";
+import type { BaseProfile } from "../../protocol/profile.js";
+import { FreezeWatch } from "../freeze-watch.js";
+import type { View } from "../lidar/known-free.js";
+import { MovingThings } from "../lidar/moving-things.js";
+import { BLIND, returnsOf, type Scan } from "../lidar/scan.js";
+import { SLOW } from "../limits.js";
+import type { ObstacleSource } from "../obstacle-source.js";
+import { RecentViews } from "../recent-views.js";
+import { DepthMemory, type PlacedView, type Sighting } from "./depth-memory.js";
+import { BIN, COLUMNS, STEP, showsFree } from "./view.js";
+
+/** What is kept of an earlier view: its free space, in odometry, and its outline as a scan. */
+type EarlierView = View & Pick<DepthView, "origin" | "free">;
+
+/** One depth camera or 3-D lidar: what it has seen, and whether it can be trusted. */
+export class DepthSensor implements ObstacleSource {
+  readonly kind = "depth sensor";
+  /** Its outline is not offered as a scan, which would clear what lidars saw at another height. */
+  readonly scan = undefined;
+  readonly layer: string | undefined;
+  readAt = Number.NEGATIVE_INFINITY;
+  visible: Point[] = [];
+  remembered: Sighting[] = [];
+  /** Its latest good view. It is undefined again once odometry has jumped. */
+  latest: PlacedView | undefined;
+  private free: RecentViews<EarlierView>;
+  private memory = new DepthMemory();
+  private readonly movingThings = new MovingThings();
+  private readonly freeze = new FreezeWatch();
+  private readonly reach: number;
+  private flaw: string | undefined;
+  private checksum: number | undefined;
+  /** Something that it knows of is so close that it may fill the view. */
+  private isCrowded = false;
+
+  constructor(
+    readonly name: string,
+    readonly settings: DepthSettings,
+    private readonly base: BaseProfile,
+  ) {
+    const { required, drops, minHeight, maxHeight } = settings;
+    this.layer = required
+      ? `${drops ? "the floor" : `${minHeight} m`} to ${maxHeight} m`
+      : undefined;
+    this.reach = reachOf(base.footprint);
+    this.free = new RecentViews<EarlierView>(base, showsFree);
+  }
+
+  /** With no depth at all it may be covered. Facing a wall, it must still be able to back away. */
+  get speedLimit(): number {
+    if (this.latest?.view.hits.all !== 0) return Infinity;
+    return this.settings.emptySpeed ?? (this.isCrowded ? SLOW : 0);
+  }
+
+  get moving(): Point[] {
+    return this.movingThings.points;
+  }
+
+  get walkerSeenAt(): number {
+    return this.movingThings.walkerSeenAt;
+  }
+
+  get hint(): string | undefined {
+    if (!this.layer) return undefined;
+    const fix = this.base.creep ? "" : "; base.creep lets it cross what lies too close or aside";
+    return `the depth sensor "${this.name}" must have seen it, from ${this.layer}${fix}`;
+  }
+
+  /** `pose` is the base's in odometry when the reading was taken, and `travelled` its odometer. */
+  take({ at, view, flaw }: DepthReading, pose: Pose, travelled: number): void {
+    this.flaw = flaw;
+    if (!view || at <= this.readAt) return;
+    const isRepeat = view.hits.all > 0 && view.checksum === this.checksum;
+    this.checksum = view.checksum;
+    if (this.freeze.note(isRepeat, pose)) return;
+
+    const { name: sensor, settings } = this;
+    const origin = compose(pose, view.origin);
+    const scan = outlineOf(view, origin);
+    this.readAt = at;
+    this.latest = { sensor, settings, at, pose, view };
+    this.free.add({ at, travelled, pose, origin, scan, free: view.free });
+    this.movingThings.update(this.free.views, returnsOf(scan));
+    this.remember(this.latest, origin);
+  }
+
+  trouble(now: number): string | undefined {
+    const { timeout, drops } = this.settings;
+    if (this.flaw) return `sent a reading that ${this.flaw}`;
+    if (this.checksum === undefined) return "has sent nothing";
+    if (Math.abs(now - this.readAt) > timeout * 1000) {
+      return this.freeze.isFrozen
+        ? "is frozen: it repeats one picture though the base has moved"
+        : `has been silent for over ${timeout} s`;
+    }
+    if (!this.latest) return "has yet to see anything since odometry jumped";
+    if (this.speedLimit === 0) {
+      return "sees nothing at all: it is covered or against a wall, or needs emptySpeed for open space";
+    }
+    if (!drops || this.latest.view.facesFloor) return undefined;
+    return "does not look at the floor: check its frame in TF, which for an image is the optical one, or set its drops to false";
+  }
+
+  isKnownFree(point: Point): boolean {
+    return this.free.has(point);
+  }
+
+  covers(point: Point): boolean {
+    return !!this.latest && showsFree(this.latest.view, point);
+  }
+
+  forget(): void {
+    this.latest = undefined;
+    this.visible = [];
+    this.remembered = [];
+    this.memory = new DepthMemory();
+    this.free = new RecentViews<EarlierView>(this.base, showsFree);
+  }
+
+  private remember(placed: PlacedView, origin: Pose): void {
+    const { memory, reach, settings, base } = this;
+    const { at, pose } = placed;
+    // Further off, the free space around it is forgotten before the base can get there.
+    const farthest = reach + Math.max(base.memory.distance, settings.maxRange);
+    memory.add(placed);
+    memory.forget((seen) => {
+      const distance = distanceTo(pose, seen.point);
+      // Stryker disable next-line ConditionalExpression,EqualityOperator: a short cut for far points.
+      const mayBeUnder = distance < reach && seen.at !== at;
+      const isUnder = mayBeUnder && contains(base.footprint, toLocal(pose, seen.point));
+      return isUnder || distance > farthest;
+    });
+    this.visible = [];
+    this.remembered = [];
+    this.isCrowded = false;
+    for (const seen of memory.sightings) {
+      if (seen.at === at) this.visible.push(seen.point);
+      else this.remembered.push(seen);
+      this.isCrowded ||= seen.high > 0 && distanceTo(origin, seen.point) < settings.minRange;
+    }
+  }
+}
+
+/** The nearest obstacle at each bearing, or else how far it is free. */
+function outlineOf({ nearest, free }: DepthView, origin: Pose): Scan {
+  const steps = free.length / COLUMNS;
+  const beams = nearest.map((distance, column) => {
+    const isSeen =
+      distance < Infinity || free.subarray(column * steps, (column + 1) * steps).includes(1);
+    return isSeen ? distance : BLIND;
+  });
+  const middle = { ...origin, yaw: origin.yaw + BIN / 2 };
+  return { origin: middle, increment: BIN, rangeMin: 0, rangeMax: steps * STEP, beams };
+}

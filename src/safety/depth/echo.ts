@@ -1,0 +1,97 @@
+// What each value from a range sensor means. Points are in the base's frame.
+import { distanceTo, type Point, toLocal, toWorld } from "../../geometry/pose.js";
+import type { RangeReading } from "../../protocol/depth.js";
+import type { RangeSettings } from "../../protocol/depth-profile.js";
+import type { BaseProfile } from "../../protocol/profile.js";
+import { ownBodyOf } from "./own-body.js";
+
+/** Metres between the points of an arc, and between the places tried for something too close. */
+const SPACING = 0.02;
+/** Metres. An echo from this near to an earlier one is of the same surface. */
+const RANGE_NOISE = 0.03;
+
+export interface Echo {
+  points: Point[];
+  isDrop: boolean;
+  /** False if the points only stand for something that is too close to measure. */
+  isMeasured: boolean;
+  /** Whether an earlier point lies in the cone, and this reading has taken its place. */
+  showsGone(point: Point, isDrop: boolean): boolean;
+}
+
+/** Metres along its axis to the floor; Infinity if it does not point down. */
+function floorRangeOf({ mount }: RangeReading, { frameHeight }: BaseProfile): number {
+  return (mount.position[2] + frameHeight) / Math.max(0, -mount.axes[0][2]);
+}
+
+/** Why the reading cannot be used, if it cannot. */
+export function flawOf(reading: RangeReading, settings: RangeSettings, base: BaseProfile) {
+  const { fieldOfView, rangeMin, rangeMax, mount } = reading;
+  if (!(fieldOfView >= 0 && fieldOfView <= Math.PI)) return "has an invalid field of view";
+  if (!(rangeMin >= 0 && rangeMax >= rangeMin && rangeMax > 0)) return "has invalid range limits";
+  if (!(mount.position[2] + base.frameHeight > 0)) {
+    return "comes from a frame that is not above the floor: set base.frameHeight";
+  }
+  if (!settings.drops || floorRangeOf(reading, base) < rangeMax) return undefined;
+  return "cannot reach the floor: check its frame in TF, or set its drops to false";
+}
+
+export function echoOf(reading: RangeReading, settings: RangeSettings, base: BaseProfile): Echo {
+  const { mount, fieldOfView, rangeMin, rangeMax } = reading;
+  const { minHeight, maxHeight, maxRange, drops } = settings;
+  const [x, y, z] = mount.position;
+  const [aheadX, aheadY, slope] = mount.axes[0];
+  const origin = { x, y, yaw: Math.atan2(aheadY, aheadX) };
+  const level = Math.hypot(aheadX, aheadY);
+  const half = fieldOfView / 2;
+  const isOwn = ownBodyOf(base);
+  const pointAt = (distance: number, bearing: number) =>
+    toWorld(origin, [distance * Math.cos(bearing), distance * Math.sin(bearing)]);
+  const arcAt = (distance: number) => {
+    const gaps = Math.max(1, Math.ceil((half * distance) / SPACING));
+    return Array.from({ length: 2 * gaps + 1 }, (_, i) => pointAt(distance, (i / gaps - 1) * half));
+  };
+
+  // Drivers say "no echo" with 0, with +Inf, or with their longest range.
+  const range = reading.range === 0 || reading.range >= rangeMax ? Infinity : reading.range;
+  if (range < rangeMin) {
+    // It is taken to be as near as it can be without being the robot itself.
+    let distance = SPACING;
+    while (distance < rangeMin * level && isOwn(...pointAt(distance, 0))) distance += SPACING;
+    return { points: arcAt(distance), isDrop: false, isMeasured: false, showsGone: () => false };
+  }
+
+  const floorRange = floorRangeOf(reading, base);
+  const height = z + base.frameHeight + range * slope;
+  const isFloor = floorRange < Infinity && Math.abs(height) <= minHeight;
+  const isPastFloor = floorRange < Infinity && height < -minHeight;
+  // The echo may come from anywhere on the cone's cap, so the cap need only touch the band.
+  const spread = range * Math.sin(half) * level;
+  const isInBand = height + spread > minHeight && height - spread <= maxHeight;
+  const isDrop = drops && isPastFloor;
+  let points: Point[] = [];
+  if (isDrop) points = arcAt(floorRange * level);
+  else if (!isFloor && !isPastFloor && isInBand && range <= maxRange) {
+    points = arcAt(range * level).filter((point) => !isOwn(...point));
+  }
+  return {
+    points,
+    isDrop,
+    isMeasured: true,
+    showsGone(point, wasDrop) {
+      const [along, across] = toLocal(origin, point);
+      const distance = distanceTo(origin, point);
+      if (Math.abs(across) > along * Math.tan(Math.min(half, 1.5)) + SPACING) return false;
+      const isAtFloor = Math.abs(distance - floorRange * level) < RANGE_NOISE;
+      if (wasDrop) return isFloor && isAtFloor;
+      // A tilted cone passes over what it saw further off, so it clears only what it stands on.
+      const isInBeam =
+        floorRange > rangeMax || distance > floorRange * level * (1 - half) - RANGE_NOISE;
+      return (
+        isInBeam &&
+        distance > rangeMin &&
+        distance < Math.min(range, rangeMax) * level + RANGE_NOISE
+      );
+    },
+  };
+}

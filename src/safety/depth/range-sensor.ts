@@ -1,0 +1,97 @@
+import { cellKey } from "../../geometry/point-index.js";
+import { contains } from "../../geometry/polygon.js";
+import { distanceTo, type Point, type Pose, toLocal, toWorld } from "../../geometry/pose.js";
+import type { RangeReading } from "../../protocol/depth.js";
+import type { RangeSettings } from "../../protocol/depth-profile.js";
+import type { BaseProfile } from "../../protocol/profile.js";
+import type { ObstacleSource } from "../obstacle-source.js";
+import { type Echo, echoOf, flawOf } from "./echo.js";
+
+/** Metres. One point is kept for each square of this side. */
+const CELL = 0.02;
+
+interface Sighting {
+  point: Point;
+  at: number;
+  isDrop: boolean;
+}
+
+/**
+ * One sonar or infrared ranger. It only adds obstacles and drops: a soft or slanted thing gives no
+ * echo, so the lack of one never makes space known free.
+ */
+export class RangeSensor implements ObstacleSource {
+  readonly kind = "range sensor";
+  readonly layer = undefined;
+  readonly scan = undefined;
+  readonly hint = undefined;
+  readonly speedLimit = Infinity;
+  readonly moving = [];
+  readonly walkerSeenAt = Number.NEGATIVE_INFINITY;
+  readAt = Number.NEGATIVE_INFINITY;
+  visible: Point[] = [];
+  private readonly cells = new Map<number, Sighting>();
+  private last: Echo | undefined;
+  private flaw: string | undefined;
+  private hasJumped = false;
+
+  constructor(
+    readonly name: string,
+    readonly settings: RangeSettings,
+    private readonly base: BaseProfile,
+  ) {}
+
+  get remembered(): Iterable<{ point: Point }> {
+    return this.cells.values();
+  }
+
+  /** `pose` is the base's in odometry when the reading was taken. */
+  take(reading: RangeReading, pose: Pose): void {
+    const { settings, base, cells, last } = this;
+    this.flaw = flawOf(reading, settings, base);
+    // NaN is one failed measurement. A run of them is a silence.
+    if (this.flaw || Number.isNaN(reading.range) || reading.at < this.readAt) return;
+    for (const point of last?.isMeasured ? this.visible : []) {
+      cells.set(cellKey(...point, CELL), { point, at: this.readAt, isDrop: last?.isDrop === true });
+    }
+    const echo = echoOf(reading, settings, base);
+    for (const [key, { point, at, isDrop }] of cells) {
+      const onBase = toLocal(pose, point);
+      // An echo is wider than what made it, so it must fade. A drop stays where it is.
+      const isOver = isDrop
+        ? distanceTo(pose, point) > base.memory.distance
+        : reading.at - at > base.memory.seconds * 1000;
+      if (isOver || echo.showsGone(onBase, isDrop) || contains(base.footprint, onBase)) {
+        cells.delete(key);
+      }
+    }
+    this.readAt = reading.at;
+    this.last = echo;
+    this.hasJumped = false;
+    this.visible = echo.points.map((point) => toWorld(pose, point));
+  }
+
+  trouble(now: number): string | undefined {
+    const { timeout } = this.settings;
+    if (this.flaw) return `sent a reading that ${this.flaw}`;
+    if (!this.last) return "has sent no range";
+    if (Math.abs(now - this.readAt) > timeout * 1000) {
+      return `has measured nothing for over ${timeout} s`;
+    }
+    return this.hasJumped ? "has yet to measure since odometry jumped" : undefined;
+  }
+
+  isKnownFree(): boolean {
+    return false;
+  }
+
+  covers(): boolean {
+    return false;
+  }
+
+  forget(): void {
+    this.visible = [];
+    this.cells.clear();
+    this.hasJumped = true;
+  }
+}

@@ -1,0 +1,166 @@
+// What each ray of a cloud or a depth image means.
+import {
+  type DepthView,
+  HIT,
+  type Rays,
+  type SpatialMount,
+  TOO_CLOSE,
+} from "../../protocol/depth.js";
+import type { DepthSettings } from "../../protocol/depth-profile.js";
+import type { BaseProfile } from "../../protocol/profile.js";
+import { freeSpaceOf } from "./free-space.js";
+import { MarkList } from "./marks.js";
+import { facesFloor, missingFloor } from "./missing-floor.js";
+import { ownBodyOf } from "./own-body.js";
+import {
+  BIN,
+  BLOCKED,
+  COLUMNS,
+  columnOf,
+  FLOOR,
+  NO_DEPTH,
+  OUT_OF_VIEW,
+  ROWS,
+  rowOf,
+  THROUGH,
+} from "./view.js";
+
+/** Metres. No such sensor sees further, so a cloud that mostly does is not in metres. */
+const FARTHEST = 150;
+/**
+ * Metres of height for each metre of distance: a base pitches by about a degree as it brakes. A
+ * point that this could explain is not marked, but neither does it show floor or free space.
+ */
+const PITCH = 0.015;
+/** Metres, or radians. A sensor that has shifted by more since its last reading is on a joint. */
+const SHIFT = 0.005;
+
+/** Turns one sensor's rays into views. It learns from them in which directions the sensor works. */
+export class ViewMaker {
+  /** For each bin, 1 once it has had a hit. */
+  private readonly hasWorked = new Uint8Array(COLUMNS * ROWS);
+  private readonly isOwn: (x: number, y: number) => boolean;
+  private mount: number[] | undefined;
+
+  constructor(
+    private readonly settings: DepthSettings,
+    private readonly base: BaseProfile,
+  ) {
+    this.isOwn = ownBodyOf(base);
+  }
+
+  /** The view, or why there is none, as the end of a sentence about the reading. */
+  make(rays: Rays, mount: SpatialMount): DepthView | string {
+    const { settings } = this;
+    const [x, y, z] = mount.position;
+    const height = z + this.base.frameHeight;
+    if (!(height > 0))
+      return "comes from a frame that is not above the floor: set base.frameHeight";
+    if (this.hasShifted(mount)) return "was taken while the sensor moved on the base";
+
+    const { bins, votes, nearest, marks, tooFar, ...totals } = this.sort(rays, mount, height);
+    if (tooFar > totals.hits.all)
+      return `lies mostly over ${FARTHEST} m away: it must be in metres`;
+    this.settleEmpty(bins, votes);
+    const sight = { origin: { x, y, yaw: 0 }, height, bins };
+    if (settings.drops) {
+      for (const point of missingFloor(sight, this.hasWorked, settings.maxRange)) {
+        if (!this.isOwn(...point)) marks.add(...point, 0);
+      }
+    }
+    if (settings.noReturn === "free" && totals.hits.all + (settings.emptySpeed ?? 0) > 0) {
+      bins.forEach((bin, index) => {
+        if (bin === NO_DEPTH) bins[index] = THROUGH;
+      });
+    }
+    return {
+      ...sight,
+      ...totals,
+      nearest,
+      marks: marks.packed(),
+      free: freeSpaceOf(sight, settings),
+      facesFloor: facesFloor(sight, settings.maxRange),
+    };
+  }
+
+  /** The transform of a moving joint is of another moment than the picture, and misplaces all of it. */
+  private hasShifted({ position, axes }: SpatialMount): boolean {
+    const [before, now] = [this.mount, [...position, ...axes.flat()]];
+    const hasShifted = now.some((value, i) => Math.abs(value - (before?.[i] ?? value)) > SHIFT);
+    if (hasShifted) this.hasWorked.fill(0);
+    if (hasShifted || !before) this.mount = now;
+    return hasShifted;
+  }
+
+  /** Sorts the rays into bins, and marks the obstacles and drops that they hit. */
+  private sort({ ends, kinds }: Rays, { position, axes }: SpatialMount, height: number) {
+    const { minHeight, maxHeight, maxRange, drops } = this.settings;
+    const [[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]] = axes;
+    const [fromX, fromY] = position;
+    const bins = new Uint16Array(COLUMNS * ROWS).fill(FLOOR);
+    /** For each bin, its hits less its misses, and NaN while it has had no ray. */
+    const votes = new Float32Array(COLUMNS * ROWS).fill(Number.NaN);
+    const nearest = new Float32Array(COLUMNS).fill(Infinity);
+    const marks = new MarkList();
+    const hits = { all: 0, floor: 0, below: 0 };
+    let [checksum, tooFar] = [0, 0];
+    for (let ray = 0; ray !== kinds.length; ray++) {
+      const a = ends[3 * ray] as number;
+      const b = ends[3 * ray + 1] as number;
+      const c = ends[3 * ray + 2] as number;
+      const dx = a * xx + b * yx + c * zx;
+      const dy = a * xy + b * yy + c * zy;
+      const rise = a * xz + b * yz + c * zz;
+      const distance = Math.sqrt(dx * dx + dy * dy);
+      if (!(distance + Math.abs(rise) < FARTHEST)) {
+        tooFar++;
+        continue;
+      }
+      const column = columnOf(Math.atan2(dy, dx) / BIN);
+      const bin = column * ROWS + Math.min(ROWS - 1, Math.floor(rowOf(rise, distance)));
+      const isHit = kinds[ray] === HIT;
+      votes[bin] = ((votes[bin] as number) || 0) + (isHit ? 1 : -1);
+      if (!isHit) {
+        if (kinds[ray] === TOO_CLOSE) bins[bin] = BLOCKED;
+        continue;
+      }
+
+      checksum += a + b + c;
+      const z = height + rise;
+      const isSure = distance <= maxRange && z > minHeight + PITCH * distance;
+      let reached = FLOOR;
+      // A rising ray that ends under the band hides the band behind it.
+      if (z > minHeight || rise > 0) {
+        reached = Math.max(BLOCKED, Math.floor(distance * 100));
+        // A picture of nothing but the robot, or of a cover on it, shows nothing.
+        if (this.isOwn(fromX + dx, fromY + dy)) hits.all--;
+        else if (isSure && z <= maxHeight) {
+          marks.add(fromX + dx, fromY + dy, z);
+          nearest[column] = Math.min(nearest[column] as number, distance);
+        }
+      } else if (z < -minHeight) {
+        reached = THROUGH;
+        hits.below++;
+        // The floor is missing where the ray passed its level, however far below it ended.
+        const share = height / -rise;
+        const isDrop = distance * share <= maxRange && -z > minHeight + PITCH * distance;
+        if (drops && isDrop) marks.add(fromX + dx * share, fromY + dy * share, 0);
+      } else hits.floor++;
+      hits.all++;
+      bins[bin] = Math.min(bins[bin] as number, reached);
+    }
+    return { bins, votes, nearest, marks, hits, checksum, tooFar };
+  }
+
+  /** A bin shows nothing unless at least half of its rays hit something. */
+  private settleEmpty(bins: Uint16Array, votes: Float32Array): void {
+    const { hasWorked } = this;
+    for (let bin = 0; bin !== bins.length; bin++) {
+      const vote = votes[bin] as number;
+      if (vote >= 0) hasWorked[bin] = 1;
+      // The few hits of a thin thing still stop the view there.
+      else if ((bins[bin] as number) < THROUGH && this.settings.noReturn === "free") continue;
+      else bins[bin] = vote < 0 || hasWorked[bin] ? NO_DEPTH : OUT_OF_VIEW;
+    }
+  }
+}
