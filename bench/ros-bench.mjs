@@ -89,10 +89,10 @@ class Probe extends EventEmitter {
 }
 
 /** Runs `measure` with a started gateway, its agent "ada", the probe, and a way to start a flood. */
-export async function withRosBench(settings, measure) {
+export async function withRosBench(settings, measure, environment = {}) {
   const missing = Object.keys(ROS).filter((need) => !ROS[need]);
   if (missing.length > 0) throw new Missing(`needs ${missing.join(" and ")}`);
-  Object.assign(process.env, rosEnvironment(DOMAIN));
+  Object.assign(process.env, rosEnvironment(DOMAIN), environment);
   mkdirSync(ON_DISK, { recursive: true });
   const gateway = await TestGateway.create({
     parent: ON_DISK,

@@ -38,7 +38,7 @@ const settings = {
   ...(SENSORS !== "lidar" && {
     "base.depthSensors": { front: { maxHeight: 0.52, timeout: 0.4 } },
     "ros.depth": { front: { image: "camera/depth/image_rect_raw" } },
-    "base.creep": { speed: 0.15, distance: 1.5 },
+    "base.creep": { speed: 0.15, distance: 2 },
   }),
 };
 

@@ -17,7 +17,7 @@ const GAP_MS = 2;
 /** The id of the drive that is running. */
 let drive;
 
-async function sample({ ada, probe, setOff }, count) {
+export async function sampleScans({ ada, probe, setOff }, count) {
   const times = { ours: [], echo: [] };
   let missed = 0;
   while (times.ours.length < count) {
@@ -71,13 +71,13 @@ export default function scanToZero() {
   return withRosBench(settings, async (bench) => {
     const { gateway } = bench;
     while ((await gateway.api("/model")).body.state === "loading") await sleep(200);
-    await sample(bench, WARM_UP);
-    const idle = await sample(bench, SAMPLES);
+    await sampleScans(bench, WARM_UP);
+    const idle = await sampleScans(bench, SAMPLES);
 
     const countFlood = await bench.flood();
     const planning = new AbortController();
     const model = ggufFile && keepPlanning(gateway, planning.signal);
-    const sampling = sample(bench, SAMPLES).finally(() => planning.abort());
+    const sampling = sampleScans(bench, SAMPLES).finally(() => planning.abort());
     const loaded = await Promise.race([sampling, ...(model ? [model.then(() => sampling)] : [])]);
     const load = ggufFile ? "MQTT flooded and the model at work" : "MQTT flooded, no model";
     const { usageToday } = (await gateway.api("/model")).body;

@@ -19,6 +19,7 @@ import { MAX_MASKS } from "../protocol/profile.js";
 import { checkStowed } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
 import { findPosts } from "./own-parts.js";
+import { DepthProposal } from "./propose-depth.js";
 import { Recording } from "./recording.js";
 import { scansOf } from "./replay.js";
 import {
@@ -27,19 +28,14 @@ import {
   MAP,
   mountInWords,
   NAVIGATE,
+  nameAfter,
   ODOMETRY,
   type Sample,
   SCAN,
   Survey,
   VELOCITIES,
 } from "./survey.js";
-import {
-  type Arrival,
-  LONGEST_TIMEOUT,
-  odometryArrivals,
-  scanArrivals,
-  timeoutFor,
-} from "./timing.js";
+import { odometryArrivals, scanArrivals, timeoutOf } from "./timing.js";
 
 export interface ProposalOptions {
   id: string;
@@ -85,8 +81,9 @@ class Proposal {
     const { survey } = this;
     const scanTopics = survey.topicsOf([SCAN]);
     const odometryTopic = this.choose("ros.odometry", survey.topicsOf([ODOMETRY]), /\/odom$/);
-    if (scanTopics.length === 0 || !odometryTopic) {
-      const lacking = odometryTopic ? "LaserScan" : "Odometry";
+    const depth = new DepthProposal(survey, this);
+    if ((scanTopics.length === 0 && !depth.hasCandidates) || !odometryTopic) {
+      const lacking = odometryTopic ? "LaserScan, PointCloud2 or a depth image" : "Odometry";
       const fix = "start the robot, and give this shell its ROS_DOMAIN_ID";
       throw new Refusal("not_found", `nothing on the ROS graph publishes ${lacking}: ${fix}`);
     }
@@ -107,21 +104,35 @@ class Proposal {
       { joints: [], jointStates: "joint_states" },
       systemClock,
     );
-    const recording = this.record(scanTopics);
+    let recording = this.record(scanTopics);
     await survey.listen();
-    const endedAt = systemClock.monotonic();
+    let endedAt = systemClock.monotonic();
 
     const [firstOdometry] = odometry.messages;
     if (!firstOdometry) throw new Refusal("sensor_fault", `${odometryTopic} is silent`);
     if (battery?.messages.some((percentage) => percentage > SURELY_PERCENT))
       this.set("ros.batteryFull", 100);
     this.set("base.odometryTimeout", timeoutOf(odometry, odometryArrivals(recording.readings)));
-    this.addLidars(scans, recording);
-    this.addFootprint(framesOf(firstOdometry).base);
+    const baseFrame = framesOf(firstOdometry).base;
+    const hasLidar = this.addLidars(scans, recording);
+    const hasOthers = depth.choose(recording.sensors, baseFrame);
+    if (!hasLidar && !depth.hasDepth) {
+      const causes = this.notes.filter((note) => note.includes(" is left out: "));
+      throw new Refusal("sensor_fault", `no lidar or depth sensor works: ${causes.join("; ")}`);
+    }
+    if (hasOthers) depth.write(hasLidar);
+    this.addFootprint(baseFrame);
     this.addMasks(recording);
     this.addNavigation(recording);
     this.addArm();
     this.checkArm(joints, recording, endedAt);
+    if (hasOthers) {
+      // What they show depends on the settings so far, so they get a hearing of their own.
+      recording = new Recording(survey, this.config);
+      await survey.listen();
+      endedAt = systemClock.monotonic();
+      depth.write(hasLidar, recording);
+    }
     this.noteFaults(new BaseChecks(survey, this.config, recording, endedAt).sensors());
   }
 
@@ -132,14 +143,15 @@ class Proposal {
 
   /** Listens as a gateway would that had every scan topic for a lidar, and a map. */
   private record(scanTopics: string[]): Recording {
-    this.setLidars(scanTopics.map((topic) => ({ topic })));
+    // A profile with no sensor at all would not be read.
+    if (scanTopics.length > 0) this.setLidars(scanTopics.map((topic) => ({ topic })));
     const { config } = this;
     return new Recording(this.survey, { ...config, base: { ...config.base, frame: "map" } });
   }
 
   private setLidars(lidars: { topic: string; timeout?: number }[]): void {
     const byName = (value: (lidar: (typeof lidars)[number]) => unknown) =>
-      Object.fromEntries(lidars.map((lidar) => [lidarNameOf(lidar.topic), value(lidar)]));
+      Object.fromEntries(lidars.map((lidar) => [nameAfter(lidar.topic), value(lidar)]));
     this.set(
       "base.lidars",
       byName(({ timeout }) => ({ noReturn: "unknown", timeout })),
@@ -166,7 +178,8 @@ class Proposal {
     return chosen;
   }
 
-  private addLidars(scans: Sample<LaserScan>[], { readings }: Recording): void {
+  /** Returns whether there is any. */
+  private addLidars(scans: Sample<LaserScan>[], { readings }: Recording): boolean {
     const lidars: { topic: string; timeout: number }[] = [];
     const frames = new Set<string>();
     for (const sample of scans) {
@@ -177,16 +190,17 @@ class Proposal {
         continue;
       }
       frames.add(frameOf(scan.header.frame_id));
-      const name = lidarNameOf(topic);
+      const name = nameAfter(topic);
       lidars.push({ topic, timeout: timeoutOf(sample, scanArrivals(readings, name)) });
       const mount = scansOf(readings, name).at(-1)?.mount;
       const radians = Math.abs(scan.angle_increment) * (scan.ranges.length - 1);
       const view = `${topic} sees ${Math.round((radians * 180) / Math.PI)}°`;
       this.notes.push(mount ? `${view}; it is at ${mountInWords(mount)}` : view);
     }
-    if (frames.size === 0) throw new Refusal("sensor_fault", "every LaserScan topic is silent");
     this.setLidars(lidars);
+    if (lidars.length === 0) return false;
     this.notes.push("set a lidar's noReturn to free if no return means open space, as in a hall");
+    return true;
   }
 
   private addMasks({ readings }: Recording): void {
@@ -259,12 +273,4 @@ class Proposal {
     );
     this.noteFaults([checkStowed(stow, arm)]);
   }
-}
-
-const lidarNameOf = (topic: string) => topic.slice(1).replaceAll("/", "_");
-
-/** Where the stamps are of no use until the clocks are mended, it goes by the rate alone. */
-function timeoutOf({ arrivals }: Sample<unknown>, stamped: Arrival[]): number {
-  const unstamped = arrivals.map((at) => ({ at, arrivedAt: at }));
-  return timeoutFor(stamped) ?? timeoutFor(unstamped) ?? LONGEST_TIMEOUT;
 }

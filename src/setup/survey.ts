@@ -120,6 +120,9 @@ export class Survey {
 export const isOurs = (node: string) => node.startsWith(NODE_NAME);
 export const isForeign = ({ node_name }: Endpoint) => !isOurs(node_name);
 
+/** A sensor's name in a proposed profile. */
+export const nameAfter = (topic: string) => topic.slice(1).replaceAll("/", "_");
+
 export const nodeNames = (endpoints: Endpoint[]) =>
   [...new Set(endpoints.map((e) => `${e.node_namespace.replace(/\/$/, "")}/${e.node_name}`))].join(
     ", ",

@@ -64,3 +64,9 @@ export function timeoutFor(arrivals: Arrival[]): number | undefined {
   const byAge = Math.ceil(10 * Math.max(usualAge + period, 1.25 * highAge)) / 10;
   return Math.min(LONGEST_TIMEOUT, Math.max(SHORTEST_TIMEOUT, byRate, byAge));
 }
+
+/** Where the stamps are of no use until the clocks are mended, it goes by the rate alone. */
+export function timeoutOf({ arrivals }: { arrivals: number[] }, stamped: Arrival[]): number {
+  const unstamped = arrivals.map((at) => ({ at, arrivedAt: at }));
+  return timeoutFor(stamped) ?? timeoutFor(unstamped) ?? LONGEST_TIMEOUT;
+}

@@ -65,6 +65,12 @@ export class RosSensors {
     return located?.at === Number.POSITIVE_INFINITY ? located : undefined;
   }
 
+  /** Whether TF joins a frame to the base through a link that is not static, as it does the map. */
+  movesOnBase(frame: string): boolean {
+    const located = this.frames && this.transforms.lookup(this.frames.base, frame);
+    return Number.isFinite(located?.at);
+  }
+
   start(senses: Listener): void {
     const { ros, config, clock } = this.options;
     // rclnodejs serves subscriptions in this order, and a scan is the most urgent.

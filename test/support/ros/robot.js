@@ -74,13 +74,15 @@ export class TestRobot extends EventEmitter {
   }
 }
 
+/** The id of the child of `pid` that runs a script. */
+export const childOf = (pid, script) =>
+  readProc(`${pid}/task/${pid}/children`)
+    .split(" ")
+    .map(Number)
+    .find((child) => readProc(`${child}/cmdline`).includes(script));
+
 /** The process ids of a running TestGateway. One that is not running is undefined. */
 export function processesOf(gateway) {
-  const childOf = (pid, script) =>
-    readProc(`${pid}/task/${pid}/children`)
-      .split(" ")
-      .map(Number)
-      .find((child) => readProc(`${child}/cmdline`).includes(script));
   const hub = gateway.process.pid;
   const motion = childOf(hub, "motion-main");
   return { hub, motion, brake: childOf(motion, "brake-main") };

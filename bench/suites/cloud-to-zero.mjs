@@ -1,0 +1,115 @@
+// A 640 × 480 cloud at 15 Hz, over DDS: what it costs, how soon a low box in it brings a zero, and
+// whether a scan's zero comes any later beside it than on a gateway that has no camera.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { systemClock as clock } from "../../dist/protocol/clock.js";
+import { childOf, processesOf } from "../../test/support/ros/robot.js";
+import { percentile } from "../measure.mjs";
+import { withRosBench } from "../ros-bench.mjs";
+import { sampleScans } from "./scan-to-zero.mjs";
+
+const CLOUDS = Number(process.env.INTERLOCK_BENCH_CLOUDS ?? 300);
+const SCANS = Number(process.env.INTERLOCK_BENCH_SAMPLES ?? 2000);
+const PERIOD_MS = 1000 / 15;
+const SPEED = 0.2;
+const PROFILE = fileURLToPath(new URL("../large-messages.xml", import.meta.url));
+const DDS = { FASTDDS_DEFAULT_PROFILES_FILE: PROFILE, FASTRTPS_DEFAULT_PROFILES_FILE: PROFILE };
+const LIDAR = { "base.maxDriveDistance": 500 };
+const CAMERA = {
+  "base.depthSensors": { front: { maxHeight: 0.5, minRange: 0.2, required: false } },
+  "ros.depth": { front: { points: "points" } },
+};
+
+/** Milliseconds of CPU time, over all of its threads. Linux counts them in hundredths of a second. */
+function cpuOf(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * 10;
+}
+
+/** With the base moving, every other cloud has the box. */
+async function sampleClouds({ gateway, ada, probe, setOff }, camera, count) {
+  const drive = await setOff(500);
+  const { motion } = processesOf(gateway);
+  const depth = childOf(motion, "depth-main");
+  const senses = setInterval(() => {
+    probe.sendOdometry(SPEED);
+    probe.sendScan("ours");
+  }, 50);
+  const [times, started] = [[], performance.now()];
+  const before = [motion, depth].map(cpuOf);
+  try {
+    while (times.length < count) {
+      if (probe.speed === 0 && !(await probe.next("ours motion"))) throw new Error("it stays put");
+      const zero = probe.next("ours zero");
+      const sent = (await camera.showBox()) - clock.monotonic() + performance.now();
+      const took = (await zero) - sent;
+      if (!(took >= 0)) throw new Error("a cloud got no zero of its own");
+      times.push(took);
+    }
+    const share = (pid, i) => (100 * (cpuOf(pid) - before[i])) / (performance.now() - started);
+    return { times, shares: [motion, depth].map(share) };
+  } finally {
+    await ada.call("cancel", { request: drive });
+    clearInterval(senses);
+  }
+}
+
+async function withCamera(measure) {
+  const child = fork(new URL("../peers/cloud-node.mjs", import.meta.url));
+  let [next, timer] = ["clear"];
+  try {
+    await once(child, "message");
+    timer = setInterval(() => {
+      child.send(next);
+      next = "clear";
+    }, PERIOD_MS);
+    /** Puts the box in the next cloud, and resolves with when that was sent. */
+    const showBox = async () => {
+      next = "box";
+      for (;;) {
+        const [{ which, at }] = await once(child, "message");
+        if (which === "box") return at;
+      }
+    };
+    await sleep(1000);
+    return await measure({ showBox });
+  } finally {
+    clearInterval(timer);
+    child.disconnect();
+  }
+}
+
+async function warmScans(bench) {
+  await sampleScans(bench, 200);
+  return (await sampleScans(bench, SCANS)).ours;
+}
+
+export default async function cloudToZero() {
+  const alone = await withRosBench(LIDAR, warmScans, DDS);
+  const measure = (bench) =>
+    withCamera(async (camera) => {
+      await sampleClouds(bench, camera, 30);
+      return { ...(await sampleClouds(bench, camera, CLOUDS)), beside: await warmScans(bench) };
+    });
+  const { times, shares, beside } = await withRosBench({ ...LIDAR, ...CAMERA }, measure, DDS);
+  const [motion, depth] = shares;
+  const unit = "% of a core";
+  return [
+    { name: "the depth process", value: depth, unit },
+    { name: "that and the motion process", value: depth + motion, unit, target: { atMost: 25 } },
+    ...Object.entries({ p50: 0.5, p99: 0.99 }).flatMap(([name, fraction]) => [
+      {
+        ...{ name: `cloud to zero, ${name}`, value: percentile(times, fraction), unit: "ms" },
+        target: { atMost: 10 },
+      },
+      {
+        ...{ name: `scan to zero beside it, ${name}`, value: percentile(beside, fraction) },
+        ...{ unit: "ms", peer: { name: "no camera", value: percentile(alone, fraction) } },
+        target: { atMost: name === "p50" ? 1.2 : 2 },
+      },
+    ]),
+  ];
+}
