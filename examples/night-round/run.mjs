@@ -22,9 +22,6 @@ const reading = (path, description) => ({
 
 const settings = {
   "sim.worldFile": fileOf("floor.yaml"),
-  // A brisk robot, so that the round is soon over.
-  ...{ "base.maxSpeed": 1, "base.maxTurnSpeed": 3, "base.acceleration": 4 },
-  "base.turnAcceleration": 12,
   places: {
     dock: { x: 0, y: 0 },
     lab: { x: -1.75, y: 1.3 },
