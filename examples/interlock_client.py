@@ -8,6 +8,7 @@ broker, and reconnects by itself. Methods block, and any thread may call them, a
 docs/agents.md describes the protocol.
 """
 
+import base64
 import json
 import os
 import queue
@@ -327,6 +328,15 @@ class Client:
 
     def mission_report(self, id, **options):
         return self._result_of("mission_report", {"id": id}, options)
+
+    def attachment(self, which, **options):
+        """The bytes of an attachment, given its id or a snapshot's result. Ask in its own session."""
+        id, data = which if isinstance(which, str) else which["attachment"], b""
+        while True:
+            part = self._result_of("attachment_read", {"id": id, "offset": len(data)}, options)
+            data += base64.b64decode(part["data"])
+            if len(data) >= part["bytes"]:
+                return data
 
     def stop(self):
         return self.call("stop", session=self.session or "none")

@@ -23,15 +23,16 @@ const HUB_LAYERS = [
 
 const allowed = {
   ...Object.fromEntries(HUB_LAYERS.flat()),
-  setup: ["drivers", "safety", "config", "protocol", "geometry"],
+  setup: ["cameras", "drivers", "safety", "config", "protocol", "geometry"],
+  cameras: ["motion", "drivers", "config", "protocol", "geometry"],
   motion: ["drivers", "navigation", "safety", "config", "protocol", "geometry"],
   drivers: ["safety", "config", "protocol", "geometry"],
   navigation: ["safety", "protocol", "geometry"],
   safety: ["protocol", "geometry"],
   client: ["protocol"],
 };
-allowed.cli.push("setup", "motion", "drivers", "client");
-allowed.hub.push("motion");
+allowed.cli.push("setup", "cameras", "motion", "drivers", "client");
+allowed.hub.push("motion", "cameras");
 allowed.gateway.push("safety");
 
 /** These do no I/O, so they need none of Node's modules but the one for hashes and signatures. */

@@ -11,6 +11,7 @@ const OWNERS = {
   "identity/upstream-keys.ts": ["upstream_keys"],
   "store/vault.ts": ["session_keys"],
   "store/audit": ["audit", "audit_anchor", "audit_kept"],
+  "store/attachments.ts": ["attachments"],
   "store/budgets.ts": ["usage"],
   "store/deliveries.ts": ["deliveries"],
   "store/quarantine.ts": ["damaged_rows"],

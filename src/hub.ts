@@ -2,10 +2,12 @@ import type { Logger } from "pino";
 import { hostExecution } from "./agents/execution.js";
 import { Perception } from "./agents/perception.js";
 import { Planning } from "./agents/planning.js";
+import { addCameraTools } from "./agents/vision.js";
 import { Bridge } from "./bus/bridge.js";
 import { Broker } from "./bus/broker.js";
 import { listenOnNetwork } from "./bus/network.js";
 import { StateFeed } from "./bus/state-feed.js";
+import { CameraLink } from "./cameras/camera-link.js";
 import type { GatewayFolder } from "./config/paths.js";
 import type { Config } from "./config/schema.js";
 import { addDeviceTools } from "./gateway/device-tools.js";
@@ -79,9 +81,19 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
       .catch((error) => log.warn({ err: error })),
   );
   const gateway = new Gateway(config, router, robot, stopSwitch);
+  const models = new Models({ ...options, store: records.store });
+  onStop(() => models.stop());
+  const cameras = new CameraLink({ ...options, robot });
+  onStop(() => cameras.stop());
+  cameras.on("detected", (report) => gateway.detections.hear(report));
   addDeviceTools(gateway, config);
+  addCameraTools(gateway, cameras, models);
   gateway.named.requireValid(gateway.toolbox.names());
-  const housekeeping = new Housekeeping({ ...options, router, others: [gateway.missionLog] });
+  const housekeeping = new Housekeeping({
+    ...options,
+    router,
+    others: [gateway.missionLog, gateway.attachments],
+  });
   for (const reason of gateway.site.faults())
     log.warn({ reason }, "a saved place or zone is faulty");
   const entrance = new Entrance(router, {
@@ -89,8 +101,6 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
     stop: (by) => stopSwitch.latch(by),
   });
   onStop(() => entrance.close());
-  const models = new Models({ ...options, store: records.store });
-  onStop(() => models.stop());
   const perception = new Perception(gateway);
   const planning = new Planning(router, models);
   hostExecution(router);
@@ -107,6 +117,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
 
   await router.askers.catchUp();
   await robot.start();
+  cameras.start();
   models.start();
   await gateway.recover();
   router.recover();

@@ -1,8 +1,6 @@
-import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { loadConfig, profileFile } from "../dist/config/load.js";
@@ -11,22 +9,9 @@ import { asFlags, interlock, TEST_SETTINGS, TestGateway } from "./support/gatewa
 import { describeWith } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK, SIM_ARM } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
+import { survey } from "./support/ros/survey.js";
 
 const [ROBOT, EMPTY, WITH_NAV2] = [82, 83, 84].map(rosEnvironment);
-
-/** In a process of its own, since DDS reads its environment once. */
-async function survey(env, file, name, ...args) {
-  const module = new URL(`../dist/setup/${file}.js`, import.meta.url);
-  const script = `const [url, name, args] = process.argv.slice(1);
-    const result = await (await import(url))[name](...JSON.parse(args));
-    console.log(JSON.stringify(result));`;
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    ["--input-type=module", "-e", script, module.href, name, JSON.stringify(args)],
-    { env: { ...process.env, ...env } },
-  );
-  return JSON.parse(stdout);
-}
 
 const propose = (env) =>
   survey(env, "propose-profile", "proposeProfile", { id: "r1", rosArguments: [] });

@@ -1,5 +1,5 @@
 # A real model and a real llama-server for the tests. It takes the first official Qwen file that is
-# served, and converts a SmolLM2 where none is.
+# served, and converts a SmolLM2 where none is. A SmolVLM answers `look`.
 llama="$INTERLOCK_TEST_CACHE/llama"
 models="$INTERLOCK_TEST_CACHE/models"
 [ -x "$llama/bin/llama-server" ] ||
@@ -11,19 +11,19 @@ fetch_model_file() {
     "${HF_ENDPOINT:-https://huggingface.co}/$1/resolve/main/$2" && mv "$3/$2.part" "$3/$2"
 }
 
-convert_smollm() {
-  local name=SmolLM2-360M-Instruct work="$INTERLOCK_TEST_CACHE/conversion" file
-  INTERLOCK_TEST_MODEL="$models/$name-Q8_0.gguf"
-  [ -f "$INTERLOCK_TEST_MODEL" ] && return
+# convert_smol NAME OUTPUT [VISION_OUTPUT]
+convert_smol() {
+  local name=$1 work="$INTERLOCK_TEST_CACHE/conversion" file
+  [ -f "$2" ] && return
+  mkdir -p "$(dirname "$2")"
   for file in config.json tokenizer.json tokenizer_config.json model.safetensors; do
     fetch_model_file "HuggingFaceTB/$name" "$file" "$work/$name"
   done
   python3 -m venv "$work/venv"
   "$work/venv/bin/pip" install -q gguf==0.19.0
-  "$work/venv/bin/python" .ci/convert-to-gguf.py "$work/$name" "$work/bf16.gguf"
+  "$work/venv/bin/python" .ci/convert-to-gguf.py "$work/$name" "$work/bf16.gguf" "${@:3}"
   "$llama/bin/llama-quantize" "$work/bf16.gguf" "$work/q8.gguf" Q8_0 >/dev/null 2>&1
-  mkdir -p "$models"
-  mv "$work/q8.gguf" "$INTERLOCK_TEST_MODEL"
+  mv "$work/q8.gguf" "$2"
   rm -r "$work"
 }
 
@@ -36,7 +36,13 @@ for wanted in \
     INTERLOCK_TEST_MODEL="$models/${wanted##*/}"
   fi
 done
-[ -n "${INTERLOCK_TEST_MODEL:-}" ] || convert_smollm
+if [ -z "${INTERLOCK_TEST_MODEL:-}" ]; then
+  INTERLOCK_TEST_MODEL="$models/SmolLM2-360M-Instruct-Q8_0.gguf"
+  convert_smol SmolLM2-360M-Instruct "$INTERLOCK_TEST_MODEL"
+fi
+
+export INTERLOCK_TEST_VISION_MODEL="$INTERLOCK_TEST_CACHE/vision-model"
+convert_smol SmolVLM-256M-Instruct "$INTERLOCK_TEST_VISION_MODEL"/{model,mmproj}.gguf
 
 echo "The test model is $INTERLOCK_TEST_MODEL"
 export INTERLOCK_TEST_MODEL INTERLOCK_TEST_LLAMA_SERVER="$llama/bin/llama-server"

@@ -1,4 +1,5 @@
-// The night round: read the gauge and the door in each room, skip a room that is shut, go home.
+// The night round: in each room, read the gauge and the door and take a picture. A room that is shut
+// is skipped. Then go home.
 const readings = {};
 const skipped = {};
 for (const room of ["lab", "store", "boiler"]) {
@@ -10,7 +11,7 @@ for (const room of ["lab", "store", "boiler"]) {
     tell({ text: `The ${room} is shut, so I go on.` });
     continue;
   }
-  readings[room] = { gauge: gauge(), door: door() };
+  readings[room] = { gauge: gauge(), door: door(), picture: snapshot() };
 }
 go_to({ place: "dock" });
 return { readings, skipped };

@@ -1,8 +1,12 @@
-// One approval covers a round of three rooms, of which one is shut. It ends in a report.
+// One approval covers a round of three rooms, of which one is shut. It ends in a report, whose
+// pictures are left in a temporary folder.
 //
 //   node examples/night-round/run.mjs [--page]
 import { once } from "node:events";
+import { mkdtempSync } from "node:fs";
 import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onSite } from "../support/site.mjs";
 
@@ -30,18 +34,21 @@ const settings = {
   },
   tools: { gauge: reading("/gauge", "Read the gauge"), door: reading("/door", "Look at the door") },
   "missions.night-round": {
-    description: "Read the gauge and the door in each room",
+    description: "Read the gauge and the door in each room, and take a picture",
     sourceFile: fileOf("round.mission.js"),
     inputs: { patience: { type: "number", default: 20, description: "Seconds at a shut door" } },
   },
 };
-const agents = { watch: { owner: "sam", tools: ["go_to", "observe", "gauge", "door"] } };
+const agents = {
+  watch: { owner: "sam", tools: ["go_to", "observe", "gauge", "door", "snapshot"] },
+};
 
 await onSite({ settings, agents }, async ({ clients, printedBy }) => {
   const onProgress = ({ told }) => told && console.log(`watch is told: ${told}`);
   const inputs = { patience: 1 };
   const final = await clients.watch.mission({ name: "night-round" }, { inputs, onProgress });
   if (!final.mission) throw new Error(final.reason);
-  console.log(`\n${await printedBy("mission", "show", final.mission)}`);
+  const pictures = mkdtempSync(join(tmpdir(), "night-round-"));
+  console.log(`\n${await printedBy("mission", "show", final.mission, "--pictures", pictures)}`);
   if (final.outcome !== "succeeded") process.exitCode = 1;
 });

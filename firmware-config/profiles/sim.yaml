@@ -15,6 +15,9 @@ base:
 sim:
   worldFile: builtin:firmware-config/maps/warehouse.yaml
 
+cameras:
+  front: { topic: camera/image_raw }
+
 places:
   home: { x: 0, y: 0, aliases: [起点] }
   dock: { x: 5.5, y: 0, aliases: [充电桩] }

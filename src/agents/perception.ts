@@ -1,8 +1,10 @@
 import { EventEmitter } from "node:events";
+import { z } from "zod";
 import { observe } from "../gateway/common-tools.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { rolesOf } from "../gateway/rights.js";
 import { isRequest } from "../protocol/envelope.js";
+import { parseOrRefuse } from "../protocol/parse.js";
 import { failed, hasField } from "../protocol/plan.js";
 import { problemOf, Refusal } from "../protocol/problem.js";
 import type { Observation } from "../protocol/robot.js";
@@ -28,13 +30,16 @@ const RECHARGED = 0.25;
 /** Each change costs a message for each watch, and an agent that reconnects may forget its old ones. */
 const WATCHES_PER_AGENT = 8;
 
+const watchSchema = z.object({ classes: z.array(z.string().min(1).max(64)).max(32).default([]) });
+
 /**
  * Gives a short observation on request. A goal of `{"watch":true}` stays open until it is
- * cancelled, and gets a `message` for each change.
+ * cancelled, and gets a `message` for each change, and whenever one of its `classes` comes into view.
  */
 export class Perception extends EventEmitter<{ change: [RobotEvent, Observation] }> {
   private readonly port: Port;
-  private readonly watches = new Set<Received>();
+  /** With the classes that each has named, in lower case. */
+  private readonly watches = new Map<Received, string[]>();
   private was: Record<"obstacle" | "fault" | "stopped" | "lowBattery", boolean> | undefined;
 
   constructor(private readonly gateway: Gateway) {
@@ -50,6 +55,7 @@ export class Perception extends EventEmitter<{ change: [RobotEvent, Observation]
       (message) => this.receive(message),
     );
     gateway.robot.on("state", () => this.notice());
+    gateway.detections.on("appeared", (name) => this.reportAppearance(name));
   }
 
   private async receive(request: Received): Promise<void> {
@@ -64,9 +70,10 @@ export class Perception extends EventEmitter<{ change: [RobotEvent, Observation]
     if (result.outcome !== "succeeded" || !hasField(request.body, "watch")) {
       return this.port.answer(request, result);
     }
+    const classes = this.classesOf(request);
     request.signal.throwIfAborted();
     request.signal.addEventListener("abort", () => this.endWatch(request, request.signal.reason));
-    const own = [...this.watches].filter(({ chain }) => chain[0] === request.chain[0]);
+    const own = [...this.watches.keys()].filter(({ chain }) => chain[0] === request.chain[0]);
     if (own.length >= WATCHES_PER_AGENT) {
       const why = new Refusal(
         "rate_limited",
@@ -74,8 +81,16 @@ export class Perception extends EventEmitter<{ change: [RobotEvent, Observation]
       );
       this.endWatch(own[0] as Received, why);
     }
-    this.watches.add(request);
+    this.watches.set(request, classes);
     this.port.report(request, { outcome: "running", observation: result.result });
+  }
+
+  private classesOf({ body }: Received): string[] {
+    const { classes } = parseOrRefuse(watchSchema, body, "invalid_args");
+    if (classes.length > 0 && !this.gateway.detections.current) {
+      throw new Refusal("unavailable", "classes: none of the robot's cameras has a detector");
+    }
+    return classes.map((name) => name.toLowerCase());
   }
 
   private endWatch(watch: Received, why: unknown): void {
@@ -84,9 +99,8 @@ export class Perception extends EventEmitter<{ change: [RobotEvent, Observation]
   }
 
   private notice(): void {
-    const { robot, stopSwitch } = this.gateway;
-    if (!robot.state) return;
-    const observation = observe(robot, stopSwitch);
+    if (!this.gateway.robot.state) return;
+    const observation = observe(this.gateway);
     const { distanceAhead, faults, stopped, battery } = observation;
     const { was } = this;
     const is = {
@@ -105,21 +119,27 @@ export class Perception extends EventEmitter<{ change: [RobotEvent, Observation]
   }
 
   private report(event: RobotEvent, observation: Observation): void {
-    const { records, toolbox } = this.gateway;
-    for (const watch of this.watches) {
-      try {
-        toolbox.permitted("observe", rolesOf(watch, records));
-        // No `replyTo`: that would make it look like the watch's one final answer.
-        this.port.send({
-          to: watch.from,
-          type: "message",
-          body: { event, observation },
-          cause: watch,
-        });
-      } catch (error) {
-        this.endWatch(watch, error);
-      }
-    }
+    for (const watch of this.watches.keys()) this.tell(watch, { event, observation });
     this.emit("change", event, observation);
+  }
+
+  private reportAppearance(name: string): void {
+    // A class appears only once, so it is told even while there is nothing else to observe.
+    const observation = this.gateway.robot.state ? observe(this.gateway) : null;
+    for (const [watch, classes] of this.watches) {
+      if (!classes.includes(name.toLowerCase())) continue;
+      this.tell(watch, { event: "detected", class: name, observation });
+    }
+  }
+
+  private tell(watch: Received, body: object): void {
+    const { records, toolbox } = this.gateway;
+    try {
+      toolbox.permitted("observe", rolesOf(watch, records));
+      // No `replyTo`: that would make it look like the watch's one final answer.
+      this.port.send({ to: watch.from, type: "message", body, cause: watch });
+    } catch (error) {
+      this.endWatch(watch, error);
+    }
   }
 }

@@ -24,6 +24,7 @@ export async function gatewaySetup(context: Context): Promise<Setup> {
   );
   const isSet = (keys: RegExp) => context.overrides.some((override) => keys.test(override));
   const builtIn = builtInTools.filter((name) => name !== "arm_move" || config.arm);
+  if (Object.keys(config.cameras).length > 0) builtIn.push("snapshot", "look");
   return {
     robot: running && !isSet(/^robot(\.id)?=/) ? running.robot : config.robot.id,
     urls: isSet(/^(mqtt|web|tls)[.=]/) ? undefined : running?.urls,

@@ -1,10 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { pino } from "pino";
+import { addCameraTools } from "../agents/vision.js";
+import { CameraLink } from "../cameras/camera-link.js";
 import { addDeviceTools } from "../gateway/device-tools.js";
 import { Gateway } from "../gateway/gateway.js";
 import { savedLayout } from "../gateway/site.js";
 import { StopSwitch } from "../gateway/stop-switch.js";
 import { recordsOn } from "../identity/records.js";
+import { Models } from "../inference/models.js";
 import { MotionLink } from "../motion/motion-link.js";
 import { systemClock as clock } from "../protocol/clock.js";
 import { Router } from "../router/router.js";
@@ -29,16 +32,14 @@ export async function withOfflineGateway<T>(
   };
   const records = recordsOn(new Store(":memory:"), randomBytes(32), clock);
   try {
-    const robot = new MotionLink({
-      config,
-      clock,
-      log: pino({ level: "silent" }),
-      rosArguments: [],
-    });
+    const options = { config, clock, log: pino({ level: "silent" }), rosArguments: [] };
+    const robot = new MotionLink(options);
     const latch = { read: () => ({ stopped: false, by: "" }), write() {} };
     const router = new Router(records, config.limits);
     const gateway = new Gateway(config, router, robot, new StopSwitch(latch, robot, records));
     addDeviceTools(gateway, config);
+    const models = new Models({ ...options, folder: context.folder });
+    addCameraTools(gateway, new CameraLink({ ...options, robot }), models);
     return await use(gateway);
   } finally {
     await records.store.committed();

@@ -29,7 +29,7 @@ export async function configuredRobot(context: Context): Promise<PlanningContext
   const unwired = undefined as never;
   const tools = [
     ...[driveTool(config.base), turnTool(config.base), goToTool(config.base, site)],
-    ...[stopTool(unwired), observeTool(unwired, unwired)],
+    ...[stopTool(unwired), observeTool(unwired)],
   ];
   return {
     tools: tools.map(({ name, description, risk, schema }) => ({

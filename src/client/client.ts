@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
+import type { Attachment, AttachmentPart } from "../protocol/attachment.js";
 import { type DeliveredEnvelope, type Envelope, MAX_ENVELOPE_BYTES } from "../protocol/envelope.js";
 import type { Invitation, Route } from "../protocol/invitation.js";
 import type { MissionReport, MissionSummary } from "../protocol/mission.js";
@@ -7,6 +8,7 @@ import type { Description, Progress, Result, Step } from "../protocol/plan.js";
 import { type Problem, Refusal } from "../protocol/problem.js";
 import type { PublicState } from "../protocol/status.js";
 import { asksForStop } from "../protocol/stop.js";
+import { readWhole } from "./attachment.js";
 import { directTransport } from "./direct.js";
 import { Inbox } from "./inbox.js";
 import { Outbox } from "./outbox.js";
@@ -181,6 +183,14 @@ export class Client {
 
   missionReport(id: string, options?: RequestOptions) {
     return this.resultOf<MissionReport>("mission_report", { id }, options);
+  }
+
+  /** The bytes of an attachment, such as a snapshot. Ask in the session that it was made in. */
+  attachment(which: string | Attachment, options?: Omit<RequestOptions, "id">): Promise<Buffer> {
+    const id = typeof which === "string" ? which : which.attachment;
+    return readWhole((offset) =>
+      this.resultOf<AttachmentPart>("attachment_read", { id, offset }, options),
+    );
   }
 
   stop(): Promise<Result> {

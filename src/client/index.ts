@@ -4,6 +4,8 @@ import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import { Client, type ClientOptions } from "./client.js";
 
+export type { Attachment } from "../protocol/attachment.js";
+export type { Detection, Picture } from "../protocol/camera.js";
 export type { DeliveredEnvelope, Envelope } from "../protocol/envelope.js";
 export type { Invitation } from "../protocol/invitation.js";
 export type { CallRecord, MissionReport, MissionSummary } from "../protocol/mission.js";

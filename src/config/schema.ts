@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { baseSections } from "./sections/base.js";
+import { cameraSections } from "./sections/cameras.js";
 import { deviceSections } from "./sections/devices.js";
 import { hostSections } from "./sections/host.js";
 import { hubSections } from "./sections/hub.js";
@@ -17,6 +18,7 @@ export const configSchema = z
     ...robotSections,
     ...baseSections,
     ...deviceSections,
+    ...cameraSections,
     ...networkSections,
     ...pageSections,
     ...teamworkSections,

@@ -3,6 +3,7 @@ import type { Description } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Observation, Robot } from "../protocol/robot.js";
 import type { Router } from "../router/router.js";
+import type { Detections } from "./cameras/detections.js";
 import type { NamedMissions } from "./named-missions.js";
 import { rolesOf } from "./rights.js";
 import type { Site } from "./site.js";
@@ -10,21 +11,29 @@ import type { StopSwitch } from "./stop-switch.js";
 import { objectSchema, type Tool } from "./tool.js";
 import type { Toolbox } from "./toolbox.js";
 
-export function observe({ state }: Robot, stop: StopSwitch): Observation {
-  if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
-  const { pose, localized, distanceAhead, sectors, battery, joints, still, fault } = state;
-  const status = { moving: !still, stopped: stop.stopped, faults: fault ? [fault] : [] };
-  return { pose, localized, distanceAhead, sectors, battery, joints, ...status };
+interface Observed {
+  robot: Pick<Robot, "state">;
+  stopSwitch: Pick<StopSwitch, "stopped">;
+  detections: Pick<Detections, "current">;
 }
 
-export function observeTool(robot: Robot, stop: StopSwitch): Tool {
+export function observe({ robot: { state }, stopSwitch, detections }: Observed): Observation {
+  if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
+  const { pose, localized, distanceAhead, sectors, battery, joints, still, fault } = state;
+  const status = { moving: !still, stopped: stopSwitch.stopped, faults: fault ? [fault] : [] };
+  const { current } = detections;
+  const seen = current && { detections: current };
+  return { pose, localized, distanceAhead, sectors, battery, joints, ...status, ...seen };
+}
+
+export function observeTool(observed: Observed): Tool {
   return {
     name: "observe",
-    description: "The robot's pose, the free distance around it, and its faults.",
+    description: "The robot's pose, the free distance around it, its faults, and any detections.",
     risk: "none",
     repeatable: true,
     schema: () => objectSchema(),
-    prepare: () => ({ summary: "Look around", run: () => observe(robot, stop) }),
+    prepare: () => ({ summary: "Look around", run: () => observe(observed) }),
   };
 }
 

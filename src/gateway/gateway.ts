@@ -7,9 +7,12 @@ import { Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
 import type { Message, Received } from "../router/message.js";
 import type { Router } from "../router/router.js";
+import { Attachments } from "../store/attachments.js";
 import type { Transaction } from "../store/store.js";
 import { Approvals } from "./approvals.js";
 import { driveTool, goToTool, turnTool } from "./base-tools.js";
+import { Detections } from "./cameras/detections.js";
+import { PoseHistory } from "./cameras/pose-history.js";
 import type { Card } from "./card.js";
 import { CardReview } from "./card-review.js";
 import { Charging } from "./charging.js";
@@ -36,7 +39,7 @@ const REVIEW_MS = 100;
 type GatewayConfig = Pick<
   Config,
   | ("tools" | "robot" | "base" | "places" | "zones" | "limits" | "approvals")
-  | ("missions" | "missionLimits" | "queue" | "charging")
+  | ("missions" | "missionLimits" | "queue" | "charging" | "cameras")
 >;
 
 interface GatewayEvents {
@@ -58,6 +61,9 @@ export class Gateway extends EventEmitter<GatewayEvents> {
   readonly missions: Missions;
   readonly missionLog: MissionLog;
   readonly named: NamedMissions;
+  readonly attachments: Attachments;
+  readonly poses: PoseHistory;
+  readonly detections: Detections;
   private readonly jobs: Jobs;
   private readonly cardReview: CardReview;
   private isReviewingWaiting = false;
@@ -108,14 +114,23 @@ export class Gateway extends EventEmitter<GatewayEvents> {
       jobs: () => this.jobs.all,
       submitResumed: (...resumed) => this.jobs.resume(...resumed),
     });
+    this.attachments = new Attachments(records);
+    this.poses = new PoseHistory(robot, records.clock);
+    this.detections = new Detections(config.cameras, this.poses, records.clock);
     toolbox.add(driveTool(config.base));
     toolbox.add(turnTool(config.base));
     toolbox.add(goToTool(config.base, site));
-    toolbox.add(observeTool(robot, stopSwitch));
+    toolbox.add(observeTool(this));
     toolbox.add(describeTool(config.robot.id, router, toolbox, site, named));
     toolbox.add(cancelTool(router));
     toolbox.add(stopTool(stopSwitch));
-    addMissionFunctions({ ...core, inbox, named, missions: this.missions });
+    addMissionFunctions({
+      ...core,
+      inbox,
+      named,
+      missions: this.missions,
+      attachments: this.attachments,
+    });
     this.listen();
   }
 

@@ -27,6 +27,11 @@ export class Toolbox {
     return this.tools.get(name);
   }
 
+  allows(name: string, chain: Role[]): boolean {
+    const tool = this.tools.get(name);
+    return !!tool && chain.every((role) => mayUse(role, tool));
+  }
+
   /** The tool, if every agent in the chain may use it. */
   permitted(name: string, chain: Role[]): Tool {
     const tool = this.tools.get(name);

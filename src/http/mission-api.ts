@@ -1,6 +1,9 @@
+import { pipeline } from "node:stream/promises";
 import { Router } from "express";
 import { z } from "zod";
 import { type ReportFormat, reportFormats } from "../missions/report.js";
+import { exportReport, type PictureUrl } from "../missions/report-pictures.js";
+import { dataUrlOf } from "../protocol/attachment.js";
 import { unknownCallDecisions } from "../protocol/mission.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { operatorOf } from "./auth.js";
@@ -11,6 +14,7 @@ import type { Services } from "./services.js";
 const listSchema = z.strictObject({ limit: z.coerce.number().int().min(1).max(500).default(50) });
 const formatSchema = z.strictObject({
   format: z.enum(Object.keys(reportFormats) as ReportFormat[]).default("json"),
+  pictures: z.enum(["embed", "none"]).default("embed"),
 });
 const resumeSchema = z.strictObject({ decision: z.enum(unknownCallDecisions).optional() });
 const moveSchema = z.strictObject({ position: z.int().min(1) });
@@ -19,9 +23,14 @@ const switchSchema = z.strictObject({ on: z.boolean() });
 const checked = <T>(schema: z.ZodType<T>, value: unknown) =>
   parseOrRefuse(schema, value ?? {}, "invalid_args");
 
-/** Missions, the queue and charging. A mission is started through `/goals`. */
+/** Missions and their attachments, the queue and charging. A mission is started through `/goals`. */
 export function missionApi({ gateway, router, operatorPorts }: Services): Router {
-  const { missions, queue, charging } = gateway;
+  const { missions, queue, charging, attachments } = gateway;
+  const embedded: PictureUrl = async (id) => {
+    await router.pacer.turn();
+    const file = attachments.find(id);
+    return file && dataUrlOf(file.type, file.data);
+  };
   return Router()
     .get("/missions", ({ query }, response) =>
       sendList(response, router.pacer, missions.list(checked(listSchema, query).limit)),
@@ -30,9 +39,16 @@ export function missionApi({ gateway, router, operatorPorts }: Services): Router
       response.json(await askForCheck(operatorPorts, operatorOf(response), body));
     })
     .get("/missions/:id", async ({ params: { id }, query }, response) => {
-      const { type, write } = reportFormats[checked(formatSchema, query).format];
-      const text = write(await missions.report(id));
-      response.type(type).send(text);
+      const { format, pictures } = checked(formatSchema, query);
+      const { type, write } = reportFormats[format];
+      const report = await missions.report(id);
+      response.type(`${type}; charset=utf-8`);
+      if (pictures === "none") response.send(write(report));
+      else await pipeline(exportReport(report, format, embedded), response);
+    })
+    .get("/attachments/:id", ({ params: { id } }, response) => {
+      const { type, data } = attachments.require(id);
+      response.type(type).send(data);
     })
     .post("/missions/:id/pause", async ({ params: { id } }, response) => {
       await missions.pause(id, operatorOf(response));

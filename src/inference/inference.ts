@@ -21,6 +21,8 @@ export interface CompletionRequest extends Preamble {
   /** Text of one session never stays in a context that another uses. */
   session: string;
   prompt: string;
+  /** A picture that the prompt is about, as a data URL. Only a server takes one. */
+  image?: string;
   /** A JSON Schema that the output is held to. The caller still validates it. */
   schema?: Record<string, unknown>;
   /** Instead of a `schema`. */

@@ -1,3 +1,4 @@
+import { attachmentsIn, isAttachment } from "../protocol/attachment.js";
 import type { CallRecord, MissionReport } from "../protocol/mission.js";
 import type { Problem } from "../protocol/problem.js";
 import { fieldsOf } from "./report-fields.js";
@@ -38,7 +39,7 @@ function linesOfCall(call: CallRecord & { number: number }): string[] {
     `line ${line}`,
     at,
     ...(seconds === undefined ? [] : [`${seconds.toFixed(1)} s`]),
-    ...(pose ? [`ended at x ${pose.x.toFixed(2)} m, y ${pose.y.toFixed(2)} m`] : []),
+    ...(pose ? [`ended at ${poseInWords(pose)}`] : []),
   ];
   const ending = seconds === undefined ? "did not end" : "succeeded";
   return [
@@ -50,10 +51,32 @@ function linesOfCall(call: CallRecord & { number: number }): string[] {
 const inWords = ({ code, reason }: Problem) => `${span(code)}: ${span(reason)}`;
 
 function listOf(value: unknown): string[] {
-  return fieldsOf(value).map(
-    ([path, inner]) => `- ${path && `${span(path)}: `}${span(JSON.stringify(inner))}`,
-  );
+  return fieldsOf(value, "", isAttachment).map(([path, inner]) => {
+    const shown = isAttachment(inner)
+      ? `picture ${span(inner.attachment)}`
+      : span(JSON.stringify(inner));
+    return `- ${path && `${span(path)}: `}${shown}`;
+  });
 }
+
+/** For each picture, by its id: what the mission called it, and which call took it, when and where. */
+export function pictureCaptions({ result, gathered, calls }: MissionReport): Map<string, string> {
+  const paths = new Map<string, string>();
+  for (const [path, inner] of fieldsOf(result ?? gathered, "", isAttachment)) {
+    if (path && isAttachment(inner)) paths.set(inner.attachment, `${span(path)}: `);
+  }
+  const captions = new Map<string, string>();
+  for (const [index, call] of calls.entries()) {
+    const where = call.pose ? `, at ${poseInWords(call.pose)}` : "";
+    for (const id of attachmentsIn(call.result).filter((one) => !captions.has(one))) {
+      captions.set(id, `${paths.get(id) ?? ""}call ${index + 1}, ${call.at}${where}`);
+    }
+  }
+  return captions;
+}
+
+const poseInWords = ({ x, y }: { x: number; y: number }) =>
+  `x ${x.toFixed(2)} m, y ${y.toFixed(2)} m`;
 
 /** More backticks than any run of them in the text, so that the text cannot close it. */
 function fenceFor(text: string, least: number): string {

@@ -9,6 +9,7 @@ import type { Zone } from "../protocol/site.js";
 export type Call =
   | { type: "run"; step: RobotStep; bounds: Bounds & StepTerms; deadline: number }
   | { type: "preview"; steps: RobotStep[]; bounds: Bounds }
+  | { type: "scene" }
   | { type: "dropObstacle"; centre: Point; radius: number };
 
 /** The first message, and the only one of its kind. */

@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Config } from "../config/schema.js";
 import type { Point, Pose } from "../geometry/pose.js";
+import type { SimScene } from "../protocol/camera.js";
 import type { Clock } from "../protocol/clock.js";
 import { Refusal } from "../protocol/problem.js";
 import type {
@@ -158,6 +159,11 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
 
   async dropObstacle(centre: Point, radius: number): Promise<void> {
     await this.call(++this.lastCall, { type: "dropObstacle", centre, radius });
+  }
+
+  /** Only a simulated robot has one. */
+  scene(): Promise<SimScene> {
+    return this.call(++this.lastCall, { type: "scene" }) as Promise<SimScene>;
   }
 
   private configure(): void {

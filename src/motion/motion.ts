@@ -165,6 +165,8 @@ export class Motion {
         .then((value) => tell({ type: "done", id, value }))
         .catch((error) => this.refuse(id, error))
         .finally(() => this.previews.delete(id));
+    } else if (call.type === "scene") {
+      tell({ type: "done", id, value: driver.scene?.() });
     } else {
       if (!driver.dropObstacle) throw new Refusal("unavailable", "the robot is not simulated");
       driver.dropObstacle(call.centre, call.radius);

@@ -1,6 +1,7 @@
 import type { Polygon } from "../geometry/polygon.js";
 import type { Point, Pose } from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
+import type { Detection } from "./camera.js";
 import type { Problem } from "./problem.js";
 import type { GridMap } from "./sensors.js";
 import type { Zone } from "./site.js";
@@ -132,7 +133,13 @@ export interface RobotState {
 export type Observation = Pick<
   RobotState,
   "pose" | "localized" | "distanceAhead" | "sectors" | "battery" | "joints"
-> & { moving: boolean; stopped: boolean; faults: Problem[] };
+> & {
+  moving: boolean;
+  stopped: boolean;
+  faults: Problem[];
+  /** For each camera that has a detector. Null while the detector is silent. */
+  detections?: Record<string, Detection[] | null>;
+};
 
 export interface RobotEvents {
   state: [];

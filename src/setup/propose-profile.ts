@@ -20,6 +20,7 @@ import { checkStowed } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
 import { findPosts } from "./own-parts.js";
 import { DepthProposal } from "./propose-depth.js";
+import { proposeCameras } from "./propose-cameras.js";
 import { Recording } from "./recording.js";
 import { scansOf } from "./replay.js";
 import {
@@ -125,6 +126,7 @@ class Proposal {
     this.addMasks(recording);
     this.addNavigation(recording);
     this.addArm();
+    this.addCameras();
     this.checkArm(joints, recording, endedAt);
     if (hasOthers) {
       // What they show depends on the settings so far, so they get a hearing of their own.
@@ -238,6 +240,12 @@ class Proposal {
     if (!action) return;
     this.set("ros.nav2", { action });
     this.notes.push("start Nav2 with nav2.launch.py, so that its velocities pass the guard");
+  }
+
+  private addCameras(): void {
+    const { cameras, notes } = proposeCameras(this.survey);
+    for (const [name, camera] of Object.entries(cameras)) this.set(`cameras.${name}`, camera);
+    this.notes.push(...notes);
   }
 
   /** The graph does not say which joints a controller drives; wheels are the continuous ones. */

@@ -6,6 +6,7 @@ import { type Finding, failed, passed } from "../protocol/finding.js";
 import { problemOf } from "../protocol/problem.js";
 import { watchArm } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
+import { watchCameras } from "./camera-checks.js";
 import { Recording } from "./recording.js";
 import {
   attempt,
@@ -40,6 +41,7 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
     if (!bindings.ok) return [bindings];
     const recording = new Recording(survey, config);
     const checkArm = watchArm(survey, config, recording.sensors);
+    const checkCameras = watchCameras(survey, config);
     await survey.listen();
     const endedAt = systemClock.monotonic();
     const arm = checkArm();
@@ -50,6 +52,7 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
       ...arm,
       ...checkNav2(survey, config),
       ...checkTools(survey, config),
+      ...(await checkCameras()),
     ];
   } catch (error) {
     return [failed("ROS graph", problemOf(error).reason, "correct it, and run this again")];

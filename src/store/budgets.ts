@@ -3,9 +3,10 @@ import type { Store, Transaction } from "./store.js";
 
 /** The part of `retention.megabytes` that each kind of data has to itself. They add up to 1. */
 const PARTS = {
-  mail: 0.25,
+  mail: 0.2,
+  attachments: 0.1,
   missions: 0.05,
-  messages: 0.15,
+  messages: 0.1,
   large_messages: 0.08,
   spent_ids: 0.05,
   audit: 0.1,

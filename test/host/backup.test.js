@@ -18,12 +18,13 @@ function scratch() {
 describe("a backup that is taken under traffic", () => {
   let gateway;
   let backup;
+  let picture;
   const acknowledged = [];
   const stored = (name) => readFileSync(join(gateway.dir, name));
 
   beforeAll(async () => {
     gateway = await TestGateway.create();
-    await gateway.addTeam({ ada: {}, bo: {} });
+    await gateway.addTeam({ ada: { tools: ["drive", "snapshot"] }, bo: {} });
     writeFileSync(join(gateway.dir, "site.pgm"), "the user's own");
     await gateway.start();
     const ada = await gateway.connect("ada");
@@ -31,6 +32,7 @@ describe("a backup that is taken under traffic", () => {
     const grant = await gateway.api("/grants", { agent: "ada", tools: ["drive"], until });
     expect(grant).toMatchObject({ status: 200 });
     for (let n = 0; n < 5; n++) acknowledged.push(await ada.send({ to: "bo", body: { n } }));
+    ({ result: picture } = await ada.call("snapshot"));
     const traffic = setInterval(() => ada.send({ to: "bo" }).catch(() => {}), 20);
     ({ file: backup } = await gateway.json(["backup"]).finally(() => clearInterval(traffic)));
   });
@@ -87,7 +89,7 @@ describe("a backup that is taken under traffic", () => {
     await gateway.connect("bo");
   });
 
-  test("makes a gateway on another box, with the mail that was acknowledged", async () => {
+  test("makes a gateway on another box, with the pictures and the acknowledged mail", async () => {
     const { token, credentials } = gateway;
     const other = Object.assign(new TestGateway(), { dir: join(scratch(), "new"), token });
     onTestFinished(() => other.dispose());
@@ -99,6 +101,8 @@ describe("a backup that is taken under traffic", () => {
     for (const [n, id] of acknowledged.entries()) {
       expect((await bo.hears((message) => message.id === id)).body).toEqual({ n });
     }
+    const { result } = await bo.call("attachment_read", { id: picture.attachment, offset: 0 });
+    expect(Buffer.from(result.data, "base64")).toHaveLength(picture.bytes);
   });
 });
 

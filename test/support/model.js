@@ -12,6 +12,8 @@ import { freePort } from "./free-port.js";
 const found = (path) => (path && existsSync(path) ? path : undefined);
 export const MODEL = found(process.env.INTERLOCK_TEST_MODEL);
 export const LLAMA_SERVER = found(process.env.INTERLOCK_TEST_LLAMA_SERVER);
+/** A folder with a vision model's model.gguf and mmproj.gguf. */
+export const VISION_MODEL = found(process.env.INTERLOCK_TEST_VISION_MODEL);
 
 /** For `describeWith`. */
 export const NEEDS_MODEL = { "a GGUF model in INTERLOCK_TEST_MODEL": MODEL };
@@ -56,11 +58,11 @@ export async function scriptedServer(script) {
   return { openai: { url: `${address}/v1`, dialect: "llama.cpp" }, requests };
 }
 
-/** A real llama-server with the test model. Call `stop` when done. */
-export async function startLlamaServer() {
+/** A real llama-server, by default with the test model. Call `stop` when done. */
+export async function startLlamaServer(files = ["--model", MODEL]) {
   const port = await freePort();
   const flags = `--host 127.0.0.1 --port ${port} --threads 1 --ctx-size 2048 --parallel 1 --jinja --no-webui --no-slots --cache-ram 0`;
-  const server = spawn(LLAMA_SERVER, ["--model", MODEL, ...flags.split(" ")], { stdio: "ignore" });
+  const server = spawn(LLAMA_SERVER, [...files, ...flags.split(" ")], { stdio: "ignore" });
   const address = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${address}/health`).catch(() => undefined))?.ok) {
     if (server.exitCode !== null) throw new Error(`llama-server ended with ${server.exitCode}`);

@@ -50,6 +50,9 @@ class Agent:
     def request(self, **fields):
         return self.client.request(on_progress=lambda body: say(progress=body), **fields)
 
+    def attachment_hex(self, which):
+        return self.client.attachment(which).hex()
+
     def state(self):
         return self.client.state
 

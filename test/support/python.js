@@ -54,6 +54,7 @@ export class PythonClient {
   mission = (mission, options) => this.invoke("mission", { mission, ...options });
   checkMission = (mission, options) => this.invoke("check_mission", { mission, ...options });
   missionReport = (id) => this.invoke("mission_report", { id });
+  attachment = async (which) => Buffer.from(await this.invoke("attachment_hex", { which }), "hex");
   stop = () => this.invoke("stop");
   robots = () => this.invoke("robots");
 

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import sharp from "sharp";
 import { expect, onTestFinished, test } from "vitest";
 import { TestGateway } from "../support/gateway.js";
 
@@ -80,4 +82,8 @@ test("night-round: one approval, and a report with each reading and the room tha
   expect(output).toMatch(/lab.gauge.body.bar`: `2.25`.*lab.door.*boiler.gauge.body.bar`: `2.5`/s);
   expect(output).toMatch(/## Calls that failed\n\n- Call 4, `go_to\({"place":"store".*`blocked`/);
   expect(output).toMatch(/`go_to\({"place":"dock"}\)` .* succeeded/);
+  const pictures = [...output.matchAll(/`readings\.(\w+)\.picture`: call .*\n\n!\[.*\]\((.*)\)/g)];
+  onTestFinished(() => rmSync(dirname(pictures[0][2]), { recursive: true }));
+  expect(pictures.map(([, room]) => room)).toEqual(["lab", "boiler"]);
+  for (const [, , file] of pictures) expect((await sharp(file).metadata()).width).toBe(640);
 });

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { type ReportFormat, reportFormats } from "../../missions/report.js";
+import { exportReport, picturesOf } from "../../missions/report-pictures.js";
 import {
   type MissionListing,
   type MissionReport,
@@ -8,6 +9,7 @@ import {
 } from "../../protocol/mission.js";
 import type { Result } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
+import { embedded, savedIn } from "../attachment-files.js";
 import { contextOf, decimal, oneLine, printable, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
 import { missionFrom } from "../mission-argument.js";
@@ -94,13 +96,24 @@ function addReading(mission: Command): void {
     .addOption(
       new Option("--format <format>").choices(Object.keys(reportFormats)).default("markdown"),
     )
-    .action(async (id: string, { format }: { format: ReportFormat }, command) => {
+    .option("--pictures <folder>", "save its pictures there, and link to them")
+    .action(async (id: string, options: { format: ReportFormat; pictures?: string }, command) => {
+      const { format, pictures } = options;
       const { folder, json, print } = contextOf(command);
-      const report = await call<MissionReport>(folder, pathOf(id));
+      const report = await call<MissionReport>(folder, `${pathOf(id)}?pictures=none`);
       if (json) return print(report, "");
-      const text = reportFormats[format].write(report);
-      // A file gets every character as it is. Only a terminal could be fooled by one.
-      process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+      const { stdout } = process;
+      if (stdout.isTTY && !pictures) {
+        stdout.write(printable(reportFormats[format].write(report)));
+        const { length } = picturesOf(report);
+        if (length > 0) console.error(`\nFor its pictures (${length}), add --pictures FOLDER.`);
+        return;
+      }
+      const urlOf = pictures ? savedIn(folder, pictures) : embedded(folder);
+      for await (const text of exportReport(report, format, urlOf)) {
+        // A file gets every character as it is. Only a terminal could be fooled by one.
+        stdout.write(stdout.isTTY ? printable(text) : text);
+      }
     });
 }
 

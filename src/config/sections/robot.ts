@@ -2,7 +2,7 @@ import { z } from "zod";
 import { nameSchema } from "../../protocol/envelope.js";
 import { sides } from "../../protocol/sensors.js";
 
-const rosName = z
+export const rosName = z
   .string()
   .regex(/^(~\/|\/)?[A-Za-z_]\w*(\/[A-Za-z_]\w*)*$/, "expected a ROS name, such as base/cmd_vel");
 

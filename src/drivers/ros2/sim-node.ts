@@ -10,6 +10,7 @@ import {
   UNKNOWN,
 } from "../../protocol/sensors.js";
 import { serveSimArm } from "../devices/sim-arm-server.js";
+import { serveSimCameras } from "../sim/sim-camera-server.js";
 import { SimDriver } from "../sim/sim-driver.js";
 import type { Transform } from "./messages.js";
 import { RosNode, stampOf } from "./ros-node.js";
@@ -72,8 +73,10 @@ export async function startSimNode(config: Config, rosArguments: string[], clock
     map: (grid) => map.publish({ header: header(mapFrame), ...gridFields(grid) }),
   });
   serveSimArm(ros, config, clock);
+  const stopCameras = serveSimCameras(ros, config.cameras, simulator);
   ros.spin();
   return () => {
+    stopCameras();
     simulator.stop();
     ros.close();
   };

@@ -22,7 +22,7 @@ export const header = (wire: CdrReader): Header => ({
   frame_id: wire.string(),
 });
 
-function vector(wire: CdrReader): Vector {
+export function vector(wire: CdrReader): Vector {
   return { x: wire.float64(), y: wire.float64(), z: wire.float64() };
 }
 

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import type { Point } from "../../geometry/pose.js";
 import type { Velocity } from "../../geometry/velocity.js";
+import type { SimScene } from "../../protocol/camera.js";
 import type { Clock } from "../../protocol/clock.js";
 import { simPeripherals } from "../devices/sim-peripherals.js";
 import type { Driver, Peripherals, Senses } from "../driver.js";
@@ -14,7 +15,7 @@ const LONGEST_STEP = 0.25;
 /** The simulator, in real time. */
 export class SimDriver implements Driver {
   readonly peripherals: Peripherals;
-  private readonly world;
+  readonly world;
   private readonly simulator: Simulator;
   private readonly battery: SimBattery;
   private senses: (SimSenses & Pick<Senses, "battery">) | undefined;
@@ -50,6 +51,11 @@ export class SimDriver implements Driver {
   dropObstacle(centre: Point, radius: number): void {
     this.simulator.dropObstacle(centre, radius);
     this.sense();
+  }
+
+  scene(): SimScene {
+    const { pose, world } = this.simulator;
+    return { at: this.sensedAt, pose, discs: world.discs };
   }
 
   private sense(): void {

@@ -33,7 +33,7 @@ export class Simulator {
   private readonly commands = [{ due: 0, velocity: STILL }];
   private readonly scansOnTheirWay: ScanReading[] = [];
   private readonly random: Random;
-  private readonly world: World;
+  readonly world: World;
   private readonly odometry: SimOdometry;
   private readonly walkers: Walker[];
 

@@ -16,7 +16,7 @@ export interface Disc {
  * it shares no geometry with it.
  */
 export class World {
-  private readonly discs: Disc[] = [];
+  readonly discs: Disc[] = [];
   /** For each cell, how many cells away the nearest occupied one is, diagonals counting as one. */
   private readonly room: Uint8Array;
 

@@ -4,6 +4,8 @@ import { Refusal } from "../../protocol/problem.js";
 import type { Robot } from "../../protocol/robot.js";
 import type { Inbox } from "../../router/inbox.js";
 import type { Message } from "../../router/message.js";
+import type { Attachments } from "../../store/attachments.js";
+import { attachmentTool } from "../attachment-tool.js";
 import type { NamedMissions } from "../named-missions.js";
 import { readOrder } from "../order.js";
 import { type CheckParts, checkOrder } from "../order-check.js";
@@ -24,6 +26,7 @@ type Parts = CheckParts & {
   inbox: Pick<Inbox, "ask">;
   named: Pick<NamedMissions, "resolve">;
   missions: Pick<Missions, "list" | "report">;
+  attachments: Pick<Attachments, "require">;
 };
 
 /** Adds what jobs need beside the tools. An integrator's own tool of the same name is kept instead. */
@@ -36,7 +39,7 @@ export function addMissionFunctions(parts: Parts): void {
       nearestTool(config.base, site, robot),
       faceTool(config.base, site, robot),
     ],
-    ...[checkTool(parts), reportTool(parts), listTool(parts)],
+    ...[checkTool(parts), reportTool(parts), listTool(parts), attachmentTool(parts.attachments)],
   ] as Tool[];
   for (const tool of functions) if (!Object.hasOwn(config.tools, tool.name)) toolbox.add(tool);
 }

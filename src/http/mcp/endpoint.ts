@@ -20,6 +20,7 @@ import { type Result, refused } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
 import type { Services } from "../services.js";
+import { imagesOf } from "./images.js";
 import { PendingCalls } from "./pending-calls.js";
 import { type Caller, type Handle, ToolCall } from "./tool-call.js";
 import { bodyOf, isMcpTool, toolsOf } from "./tools.js";
@@ -105,7 +106,11 @@ export class McpEndpoint {
         extra.sendNotification({ method: "notifications/progress", params }).catch(() => {});
       });
       this.awaited.delete(key);
-      return asToolResult(answer);
+      const isMember = records.sessions.admits(call.session, agent);
+      return asToolResult(
+        answer,
+        isMember ? imagesOf(answer, call.session, gateway.attachments) : [],
+      );
     });
     server.setNotificationHandler(CancelledNotificationSchema, ({ params }) => {
       const why = new Refusal("cancelled", `${agent} cancelled it`);
@@ -164,9 +169,12 @@ export class McpEndpoint {
   }
 }
 
-function asToolResult(answer: Result | Handle): CallToolResult {
+function asToolResult(
+  answer: Result | Handle,
+  images: CallToolResult["content"] = [],
+): CallToolResult {
   return {
-    content: [{ type: "text", text: JSON.stringify(answer) }],
+    content: [{ type: "text", text: JSON.stringify(answer) }, ...images],
     structuredContent: { ...answer },
     isError: answer.outcome !== "succeeded" && answer.outcome !== "pending",
   };

@@ -40,7 +40,7 @@ export class ToolCall {
   constructor(
     private readonly services: Pick<Services, "records" | "router" | "entrance">,
     private readonly agent: string,
-    private readonly session: string,
+    readonly session: string,
     readonly id = ID_PREFIX + randomUUID(),
   ) {
     const undivert = services.router.diversions.add(agent, id, ({ status, body }) =>

@@ -18,7 +18,18 @@ const APPROVAL: Record<Risk, string> = {
 
 /** `describe` lists these among a mission's functions. An assistant needs them as tools. */
 const MISSION_TOOLS = ["mission_check", "mission_report", "mission_list"];
-const READ_ONLY = ["observe", "describe", "wait", ...MISSION_TOOLS, "wait_for_request"];
+const READ_ONLY = [
+  ...["observe", "describe", "wait", ...MISSION_TOOLS, "wait_for_request"],
+  ...["snapshot", "look", "attachment_read"],
+];
+
+/** An assistant gets the picture as image content, so it has no use for an offset. */
+const READ_PICTURE: ToolDescription = {
+  name: "attachment_read",
+  description: "Show a picture that was taken earlier, by the id in its `attachment` field.",
+  risk: "none",
+  schema: objectSchema({ id: { type: "string" } }, ["id"]),
+};
 
 const QUEUE = {
   type: "boolean",
@@ -66,6 +77,8 @@ export function toolsOf(role: Role, toolbox: Toolbox): Tool[] {
   const functions = toolbox.describe([role], limits, true);
   const forMissions = functions.filter(({ name }) => MISSION_TOOLS.includes(name));
   const extra = MCP_TOOLS.filter(({ name }) => isMcpTool(name, toolbox));
+  const canRead = functions.some(({ name }) => name === READ_PICTURE.name);
+  if (canRead && toolbox.allows("snapshot", [role])) extra.push(READ_PICTURE);
   return [...own, ...forMissions, ...extra].map(({ name, description, risk, schema }) => ({
     name,
     description: description + APPROVAL[risk],
@@ -78,7 +91,10 @@ export function toolsOf(role: Role, toolbox: Toolbox): Tool[] {
       },
     },
     // A hint that a tool is destructive makes assistants ask first, which a stop must not wait for.
-    annotations: { readOnlyHint: READ_ONLY.includes(name), destructiveHint: risk !== "none" },
+    annotations: {
+      readOnlyHint: risk === "none" && READ_ONLY.includes(name),
+      destructiveHint: risk !== "none",
+    },
   }));
 }
 

@@ -9,6 +9,7 @@ import type { Backend, Completion, CompletionRequest, ModelStatus } from "../inf
 const FIRST_RETRY_MS = 250;
 /** For a server that reports no usage, so that a quota still binds. */
 const CHARACTERS_A_TOKEN = 3;
+const IMAGE_TOKENS = 1000;
 /** What the quotes and brackets around the lines take. */
 const JSON_TOKENS = 64;
 
@@ -79,7 +80,9 @@ export class OpenAiServer implements Backend {
     const estimate = (text: string) => Math.ceil(text.length / CHARACTERS_A_TOKEN);
     return {
       text: asJson ? this.read(linesSchema, content).lines.join("\n") : content,
-      promptTokens: reply.usage?.prompt_tokens ?? estimate(body),
+      promptTokens:
+        reply.usage?.prompt_tokens ??
+        estimate(body.replace(request.image ?? "", "")) + (request.image ? IMAGE_TOKENS : 0),
       outputTokens: reply.usage?.completion_tokens ?? estimate(content),
     };
   }
@@ -121,7 +124,7 @@ export class OpenAiServer implements Backend {
           { role: "user", content: example.prompt },
           { role: "assistant", content: example.answer },
         ]),
-        { role: "user", content: defused(prompt) },
+        { role: "user", content: withImage(defused(prompt), request.image) },
       ],
       max_tokens: maxTokens,
       temperature: sampling?.temperature ?? 0,
@@ -141,6 +144,14 @@ export class OpenAiServer implements Backend {
       throw new Refusal("model_unavailable", `${this.name} did not answer in the form asked for`);
     }
   }
+}
+
+function withImage(text: string, url: string | undefined) {
+  if (!url) return text;
+  return [
+    { type: "image_url", image_url: { url } },
+    { type: "text", text },
+  ];
 }
 
 /** Servers read a marker such as <|im_end|> in a message as the end of its turn. */

@@ -33,6 +33,9 @@ function duration(args: ArgumentWords, field: string): string {
 const timeout = (args: ArgumentWords) =>
   optional(args, "timeout", () => `, for up to ${duration(args, "timeout")}`);
 
+const withCamera = (args: ArgumentWords) =>
+  optional(args, "camera", () => ` with the camera ${args.words("camera")}`);
+
 /** Each gives nothing if the arguments are not of the usual kind. */
 const SENTENCES: Record<string, (args: ArgumentWords) => string | false> = {
   drive(args) {
@@ -71,6 +74,9 @@ const SENTENCES: Record<string, (args: ArgumentWords) => string | false> = {
       ? `turn to face ${args.words("place")}`
       : args.has("heading") && `turn to a heading of ${angle(args, "heading")}`,
   observe: () => "read the robot's state",
+  snapshot: (args) => `take a picture${withCamera(args)}`,
+  look: (args) =>
+    args.has("question") && `look${withCamera(args)}, and ask a model ${args.words("question")}`,
   arm_move: () => "move the arm",
   wait: (args) => args.has("seconds") && `wait ${duration(args, "seconds")}`,
   wait_until(args) {

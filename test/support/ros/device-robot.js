@@ -12,12 +12,12 @@ export const SIM_ARM = {
 };
 export const ON_LOOPBACK = { "mqtt.host": "127.0.0.1", "web.host": "127.0.0.1" };
 
-/** The test's handle on device_robot.py. */
+/** The test's handle on device_robot.py, or on another script that speaks as it does. */
 export class DeviceRobot extends EventEmitter {
   events = [];
 
-  async start(env, settings = {}) {
-    const args = [here("device_robot.py"), JSON.stringify({ urdfFile: SIM_URDF, ...settings })];
+  async start(env, settings = {}, script = "device_robot.py") {
+    const args = [here(script), JSON.stringify({ urdfFile: SIM_URDF, ...settings })];
     const options = { env: { ...process.env, ...env }, stdio: ["pipe", "pipe", "inherit"] };
     this.process = spawn("python3", args, options);
     createInterface(this.process.stdout).on("line", (line) => {
