@@ -3,6 +3,7 @@ import type { RosNode } from "../drivers/ros2/ros-node.js";
 import type { WireType } from "../drivers/ros2/wire-types.js";
 
 const RELIABLE = 1;
+const KEPT_MS = 1000;
 
 /**
  * An image takes many datagrams, and is lost whole if one of them is. So it is heard reliably where
@@ -39,7 +40,11 @@ export class ImageSubscription<Message> {
   }
 
   close(): void {
-    if (this.subscription) this.ros.node.destroySubscription(this.subscription);
+    const { subscription } = this;
+    if (!subscription) return;
     this.subscription = undefined;
+    this.ros.node.destroySubscription(subscription);
+    // rclnodejs may have a message queued for it, and crashes if it is collected before that is dropped.
+    setTimeout(() => subscription, KEPT_MS).unref();
   }
 }

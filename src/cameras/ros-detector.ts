@@ -23,7 +23,6 @@ const DEPTH_EVERY_MS = 100;
 const DEPTHS_KEPT = 10;
 /** A depth image from further in time than this shows another scene. */
 const DEPTH_WITHIN_MS = 250;
-const FOLLOW_MS = 1000;
 
 type Mounts = (frame: string) => Transform | undefined;
 
@@ -44,6 +43,7 @@ export class RosDetector {
   trouble: string | undefined;
   private readonly stamps = new Stamps();
   private readonly depths: ImageMessage[] = [];
+  private images: ImageSubscription<ImageMessage> | undefined;
   private pinhole: Pinhole | undefined;
 
   constructor(
@@ -61,8 +61,7 @@ export class RosDetector {
     ros.subscribe(PINHOLE, depth.info, "latest", (pinhole) => {
       this.pinhole = pinhole;
     });
-    const images = new ImageSubscription(ros, IMAGE, depth.topic, (image) => this.keep(image));
-    setInterval(() => images.followPublishers(), FOLLOW_MS).unref();
+    this.images = new ImageSubscription(ros, IMAGE, depth.topic, (image) => this.keep(image));
   }
 
   private keep(image: ImageMessage): void {
@@ -72,6 +71,7 @@ export class RosDetector {
   }
 
   private hear({ header, detections }: DetectionsMessage): void {
+    this.images?.followPublishers();
     const age = this.stamps.ageOf(header.stamp, this.ros.now());
     const isStale = age === undefined || age > this.detector.timeout * 1000;
     this.trouble = isStale ? (this.stamps.trouble ?? "its messages are too old") : undefined;

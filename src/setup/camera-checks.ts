@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { imageTypeOf, RosCamera } from "../cameras/ros-camera.js";
 import { followMounts, RosDetector } from "../cameras/ros-detector.js";
 import type { Config } from "../config/schema.js";
@@ -21,7 +22,10 @@ export function watchCameras(survey: Survey, { cameras, ros }: Config): () => Pr
   return async () => {
     const ofDetectors = detectorChecks.map((check) => check());
     const ofCameras = all.map(([name, camera]) => checkCamera(survey, name, camera));
-    return [...(await Promise.all(ofCameras)), ...ofDetectors];
+    const findings = [...(await Promise.all(ofCameras)), ...ofDetectors];
+    // ROS is closed next, which runs the event loop, and that must not be from within sharp's callback.
+    await setImmediate();
+    return findings;
   };
 }
 

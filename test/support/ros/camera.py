@@ -24,7 +24,7 @@ settings = dict(width=64, height=48, hertz=20, claims={}, lag=0.0, silent=False,
 settings.update(json.loads(sys.argv[1]))
 width, height = settings["width"], settings["height"]
 row = b"\0\0\xff" * (width // 2) + b"\xff\0\0" * (width // 2) + b"pad!"
-PIXELS = array.array("B", row * height)
+PIXELS = array.array("B", os.urandom(len(row) * height) if settings.get("noise") else row * height)
 
 rclpy.init()
 node = rclpy.create_node("camera")
