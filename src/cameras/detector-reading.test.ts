@@ -52,11 +52,11 @@ test.each([
 
 test("a box takes the median of a smaller depth image, past its holes", () => {
   const positionWith = (depths: Float32Array, box = BOX) => {
-    const layout = { width: 20, height: 10, step: 80, encoding: "32FC1", is_bigendian: 0 };
+    const layout = { width: 20, height: 10, step: 80, encoding: "32FC1", isBigEndian: false };
     const image = { ...layout, data: Buffer.from(depths.buffer) };
-    const pinhole = { width: 40, height: 20, fx: 20, fy: 20, cx: 20, cy: 10 };
+    const lens = { width: 40, height: 20, fx: 20, fy: 20, cx: 20, cy: 10 };
     const messages = [{ id: "", results: [result("cup", 1)], box }];
-    return detectionsOf(messages, SETTINGS, { depth: { image, pinhole, mount: IDENTITY } })[0]
+    return detectionsOf(messages, SETTINGS, { depth: { image, lens, mount: IDENTITY } })[0]
       ?.position;
   };
   const scene = new Float32Array(200).fill(9);

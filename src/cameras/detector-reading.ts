@@ -1,6 +1,7 @@
 // Turns a vision_msgs message into detections. No I/O.
 import type { DetectorConfig } from "../config/sections/cameras.js";
-import type { DetectionMessage, Pinhole } from "../drivers/ros2/camera-types.js";
+import type { DetectionMessage } from "../drivers/ros2/camera-types.js";
+import type { Lens } from "../drivers/ros2/depth-messages.js";
 import type { Transform, Vector } from "../drivers/ros2/messages.js";
 import { apply } from "../drivers/ros2/transforms.js";
 import type { Detection } from "../protocol/camera.js";
@@ -16,7 +17,7 @@ type Box = NonNullable<DetectionMessage["box"]>;
 
 export interface DepthView {
   image: RawImage;
-  pinhole: Pinhole;
+  lens: Lens;
   /** Where the depth image's optical frame is on the base. */
   mount: Transform;
 }
@@ -70,7 +71,7 @@ export function requireDepth(image: RawImage): void {
 }
 
 /** By the median depth, since a box also holds some of what is behind the thing. */
-function pointBehind(box: Box, { image, pinhole, mount }: DepthView): Vector | undefined {
+function pointBehind(box: Box, { image, lens, mount }: DepthView): Vector | undefined {
   const valueAt = valueReader(image);
   const metres = isFloat(image.encoding) ? 1 : 0.001;
   const offsets = Array.from({ length: SAMPLES }, (_, i) => (i / (SAMPLES - 1) - 0.5) / 3);
@@ -79,13 +80,13 @@ function pointBehind(box: Box, { image, pinhole, mount }: DepthView): Vector | u
     offsets
       .map((offset) => Math.floor(((centre + offset * size) * to) / from))
       .filter((pixel) => pixel >= 0 && pixel < to);
-  const columns = inside(box.x, box.width, pinhole.width, image.width);
-  const depths = inside(box.y, box.height, pinhole.height, image.height)
+  const columns = inside(box.x, box.width, lens.width, image.width);
+  const depths = inside(box.y, box.height, lens.height, image.height)
     .flatMap((y) => columns.map((x) => valueAt(x, y) * metres))
     .filter((depth) => depth > 0 && depth < Infinity)
     .sort((a, b) => a - b);
   const z = depths[depths.length >> 1];
   if (z === undefined) return undefined;
-  const { fx, fy, cx, cy } = pinhole;
+  const { fx, fy, cx, cy } = lens;
   return apply(mount, { x: ((box.x - cx) / fx) * z, y: ((box.y - cy) / fy) * z, z });
 }

@@ -12,7 +12,7 @@ const SETTINGS = { rotate: 0, maxSide: 1280, quality: 90 } as const;
 function image(encoding: string, width: number, rows: number[][], more = {}): RawImage {
   const data = Buffer.from(rows.flatMap((row) => [...row, 77, 77, 77]));
   const step = data.length / rows.length;
-  return { encoding, width, height: rows.length, step, is_bigendian: 0, data, ...more };
+  return { encoding, width, height: rows.length, step, isBigEndian: false, data, ...more };
 }
 
 const twice = (row: number[]) => [row, row];
@@ -28,8 +28,9 @@ test.each([
   ["bgra8", [30, 20, 10, 0, 60, 50, 40, 0], 0],
   ["rgb16", TWO_COLOURS.flatMap((high) => [1, high]), 0],
   ["rgb16", TWO_COLOURS.flatMap((high) => [high, 1]), 1],
-])("%s with padded rows gives its colours", (encoding, row, is_bigendian) => {
-  const { data } = pixelsOf(image(encoding, 2, twice(row), { is_bigendian }));
+])("%s with padded rows gives its colours", (encoding, row, big) => {
+  const isBigEndian = big === 1;
+  const { data } = pixelsOf(image(encoding, 2, twice(row), { isBigEndian }));
   expect([...data]).toEqual([...TWO_COLOURS, ...TWO_COLOURS]);
 });
 
@@ -124,7 +125,7 @@ test("whatever sizes an image claims, it gives a picture or names a cause", asyn
   const images = fc.record({ encoding, width: size, height: size, step: size });
   await fc.assert(
     fc.asyncProperty(images, fc.nat(200), async (claims, bytes) => {
-      const frame = { ...claims, is_bigendian: 0, data: Buffer.alloc(bytes, 99) };
+      const frame = { ...claims, isBigEndian: false, data: Buffer.alloc(bytes, 99) };
       const outcome = await encode(frame, SETTINGS).then(
         ({ jpeg }) => jpeg.toString("hex", 0, 2),
         (error) => error.message,

@@ -47,11 +47,11 @@ export function encodingOf({ width, height, encoding: name, step, data }: RawIma
 }
 
 /** The value of a pixel of an image with one channel of 16-bit integers or of floats. */
-export function valueReader({ data, step, encoding, is_bigendian }: RawImage) {
+export function valueReader({ data, step, encoding, isBigEndian }: RawImage) {
   const view = new DataView(data.buffer, data.byteOffset, data.length);
   return isFloat(encoding)
-    ? (x: number, y: number) => view.getFloat32(y * step + 4 * x, !is_bigendian)
-    : (x: number, y: number) => view.getUint16(y * step + 2 * x, !is_bigendian);
+    ? (x: number, y: number) => view.getFloat32(y * step + 4 * x, !isBigEndian)
+    : (x: number, y: number) => view.getUint16(y * step + 2 * x, !isBigEndian);
 }
 
 export const isFloat = (encoding: string) => encoding.toLowerCase() === "32fc1";
@@ -62,9 +62,9 @@ function interleaved(samples: number, order: number[], sampleBytes = 1): Encodin
   const channels = order.length as 1 | 3;
   return {
     bytes,
-    decode({ width, height, step, data, is_bigendian }) {
+    decode({ width, height, step, data, isBigEndian }) {
       const out = new Uint8Array(width * height * channels);
-      const high = is_bigendian ? 0 : sampleBytes - 1;
+      const high = isBigEndian ? 0 : sampleBytes - 1;
       for (const [channel, place] of order.entries()) {
         for (let y = 0, to = channel; y < height; y++) {
           let from = y * step + place * sampleBytes + high;
@@ -139,12 +139,12 @@ const planarYuv = (u: number, v: number) =>
 function bayer(pattern: string, bytes: number): Encoding {
   return {
     bytes,
-    decode({ width: columns, height: rows, step, data, is_bigendian }) {
+    decode({ width: columns, height: rows, step, data, isBigEndian }) {
       const [width, height] = [columns >> 1, rows >> 1];
       const out = new Uint8Array(width * height * 3);
       for (const [channel, colour] of [..."rgb"].entries()) {
         const place = pattern.indexOf(colour);
-        const first = (place >> 1) * step + (place & 1) * bytes + (is_bigendian ? 0 : bytes - 1);
+        const first = (place >> 1) * step + (place & 1) * bytes + (isBigEndian ? 0 : bytes - 1);
         for (let y = 0, to = channel; y < height; y++) {
           for (let x = 0; x < width; x++, to += 3) {
             out[to] = data[first + 2 * (y * step + x * bytes)] as number;

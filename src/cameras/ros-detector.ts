@@ -4,9 +4,8 @@ import {
   type DetectionsMessage,
   IMAGE,
   type ImageMessage,
-  PINHOLE,
-  type Pinhole,
 } from "../drivers/ros2/camera-types.js";
+import { CAMERA_INFO, type Lens } from "../drivers/ros2/depth-messages.js";
 import type { Header, Transform } from "../drivers/ros2/messages.js";
 import { framesOf } from "../drivers/ros2/readings.js";
 import { millisecondsOf, type RosNode } from "../drivers/ros2/ros-node.js";
@@ -44,7 +43,7 @@ export class RosDetector {
   private readonly stamps = new Stamps();
   private readonly depths: ImageMessage[] = [];
   private images: ImageSubscription<ImageMessage> | undefined;
-  private pinhole: Pinhole | undefined;
+  private lens: Lens | undefined;
 
   constructor(
     private readonly ros: RosNode,
@@ -58,8 +57,8 @@ export class RosDetector {
     const { type, topic, depth } = this.detector;
     ros.subscribe(DETECTIONS[type], topic, "latest", (message) => this.hear(message));
     if (!depth) return;
-    ros.subscribe(PINHOLE, depth.info, "latest", (pinhole) => {
-      this.pinhole = pinhole;
+    ros.subscribe(CAMERA_INFO, depth.info, "latest", (lens) => {
+      this.lens = lens;
     });
     this.images = new ImageSubscription(ros, IMAGE, depth.topic, (image) => this.keep(image));
   }
@@ -81,17 +80,17 @@ export class RosDetector {
   }
 
   private depthAt(header: Header): DepthView | undefined {
-    const { pinhole, detector } = this;
+    const { lens, detector } = this;
     if (!detector.depth) return undefined;
     const gapOf = (image: ImageMessage) => gapBetween(image.header, header);
     const [image] = this.depths.toSorted((a, b) => gapOf(a) - gapOf(b));
     try {
       if (!image || gapOf(image) > DEPTH_WITHIN_MS) throw new Error("none is of the same moment");
       requireDepth(image);
-      if (!pinhole?.fx) throw new Error(`${detector.depth.info} gives no calibration`);
+      if (!lens?.fx) throw new Error(`${detector.depth.info} gives no calibration`);
       const mount = this.mountOf(image.header.frame_id);
       if (!mount) throw new Error(`TF does not join "${image.header.frame_id}" to the base`);
-      return { image, pinhole, mount };
+      return { image, lens, mount };
     } catch (error) {
       this.trouble = `the depth images on ${detector.depth.topic}: ${(error as Error).message}`;
       return undefined;

@@ -1,7 +1,7 @@
 import type { Point, Pose } from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
-import type { DepthReading, RangeReading } from "../protocol/depth.js";
 import type { SimScene } from "../protocol/camera.js";
+import type { DepthReading, RangeReading } from "../protocol/depth.js";
 import type { Problem } from "../protocol/problem.js";
 import type { Check, DeviceStep, JointLimits, RobotState } from "../protocol/robot.js";
 import type {

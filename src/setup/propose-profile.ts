@@ -19,8 +19,8 @@ import { MAX_MASKS } from "../protocol/profile.js";
 import { checkStowed } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
 import { findPosts } from "./own-parts.js";
-import { DepthProposal } from "./propose-depth.js";
 import { proposeCameras } from "./propose-cameras.js";
+import { DepthProposal } from "./propose-depth.js";
 import { Recording } from "./recording.js";
 import { scansOf } from "./replay.js";
 import {

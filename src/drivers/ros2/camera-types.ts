@@ -3,31 +3,12 @@ import type { CdrReader } from "./cdr.js";
 import type { Header, Vector } from "./messages.js";
 import { header, vector, type WireType } from "./wire-types.js";
 
-export interface ImageMessage {
-  header: Header;
-  height: number;
-  width: number;
-  encoding: string;
-  is_bigendian: number;
-  /** Bytes in a row, with its padding. */
-  step: number;
-  data: Buffer;
-}
+export { DEPTH_IMAGE as IMAGE, type DepthImage as ImageMessage } from "./depth-messages.js";
 
 export interface CompressedImageMessage {
   header: Header;
   format: string;
   data: Buffer;
-}
-
-/** The size of an image, and its pinhole model in pixels. */
-export interface Pinhole {
-  height: number;
-  width: number;
-  fx: number;
-  fy: number;
-  cx: number;
-  cy: number;
 }
 
 export interface DetectionMessage {
@@ -43,34 +24,9 @@ export interface DetectionsMessage {
   detections: DetectionMessage[];
 }
 
-export const IMAGE: WireType<ImageMessage> = {
-  name: "sensor_msgs/msg/Image",
-  read: (wire) => ({
-    header: header(wire),
-    height: wire.uint32(),
-    width: wire.uint32(),
-    encoding: wire.string(),
-    is_bigendian: wire.uint8(),
-    step: wire.uint32(),
-    data: wire.uint8s(),
-  }),
-};
-
 export const COMPRESSED_IMAGE: WireType<CompressedImageMessage> = {
   name: "sensor_msgs/msg/CompressedImage",
   read: (wire) => ({ header: header(wire), format: wire.string(), data: wire.uint8s() }),
-};
-
-export const PINHOLE: WireType<Pinhole> = {
-  name: "sensor_msgs/msg/CameraInfo",
-  read(wire) {
-    header(wire);
-    const size = { height: wire.uint32(), width: wire.uint32() };
-    wire.string();
-    wire.list(() => wire.float64()); // The distortion.
-    const [fx = 0, , cx = 0, , fy = 0, cy = 0] = Array.from({ length: 6 }, () => wire.float64());
-    return { ...size, fx, fy, cx, cy };
-  },
 };
 
 function hypothesis(wire: CdrReader): DetectionMessage["results"][number] {

@@ -20,9 +20,9 @@ export function serveSimCameras(
   const timer = setInterval(() => {
     for (const publisher of publishers.filter(({ subscriptionCount }) => subscriptionCount > 0)) {
       const header = { stamp: stampOf(ros.now()), frame_id: "camera" };
-      const { data, ...layout } = lens.render(simulator.scene());
+      const { data, isBigEndian, ...layout } = lens.render(simulator.scene());
 
-      publisher.publish({ header, ...layout, data: new Uint8Array(data) });
+      publisher.publish({ header, ...layout, is_bigendian: Number(isBigEndian), data });
     }
   }, FRAME_MS);
   return () => clearInterval(timer);

@@ -32,7 +32,7 @@ export class SimCamera {
   }
 
   render({ pose, discs }: Omit<SimScene, "at">): Omit<ImageMessage, "header"> {
-    const data = Buffer.allocUnsafe(WIDTH * HEIGHT * 3);
+    const data = new Uint8Array(WIDTH * HEIGHT * 3);
     const things = new World(undefined);
     for (const { x, y, radius } of discs) things.drop([x, y], radius);
     for (let column = 0; column < WIDTH; column++) {
@@ -63,7 +63,7 @@ export class SimCamera {
         for (let i = 0; i < 3; i++) data[at + i] = ((colour as Colour)[i] as number) * light;
       }
     }
-    const layout = { encoding: "rgb8", is_bigendian: 0, step: WIDTH * 3 };
+    const layout = { encoding: "rgb8", isBigEndian: false, step: WIDTH * 3 };
     return { width: WIDTH, height: HEIGHT, ...layout, data };
   }
 }
