@@ -4,13 +4,21 @@ import { World } from "../dist/drivers/sim/world.js";
 import { simulate } from "../dist/motion/simulate.js";
 import { box } from "./support/base.js";
 import { configWith, drive, goTo, TestRobot, turn, UNBOUNDED } from "./support/virtual.js";
-import { Floor, generateTrip, ROBOTS, randomSource, worldKinds } from "./support/worlds.js";
+import {
+  Floor,
+  generateTrip,
+  OTHER_BASES,
+  ROBOTS,
+  randomSource,
+  worldKinds,
+} from "./support/worlds.js";
 
 const seeds = (count) => Array.from({ length: count + Number(process.env.MORE_SEEDS ?? 0) }).keys();
 /** The fast robot hits a post here unless the guard allows for braking off the arc. */
 const HARD_SEEDS = [10];
 const YARD = 2.2;
 const robots = test.for(Object.keys(ROBOTS));
+const EVERY_BASE = { ...ROBOTS, ...OTHER_BASES };
 
 /** Posts and crates in a room, a keep-in zone that cuts off two of its walls, and keep-out zones. */
 function site(random) {
@@ -50,7 +58,8 @@ function hostileRequest(robot, base, random) {
   const { driver } = robot;
   const pick = (...values) => values[Math.floor(random(0, values.length))];
   const wild = (top) => pick(top, top, top, -top, 0, random(-top, top), random(-top, top), 1e9);
-  const velocity = () => ({ x: wild(base.maxSpeed), y: 0, yaw: wild(base.maxTurnSpeed) });
+  const sideways = () => (base.kind === "differential" ? 0 : pick(1, -1) * wild(base.maxSpeed));
+  const velocity = () => ({ x: wild(base.maxSpeed), y: sideways(), yaw: wild(base.maxTurnSpeed) });
   const speed = pick(base.maxSpeed, 100, random(0.05, base.maxSpeed));
   const destination = { ...goTo(random(-3, 3), random(-3, 3)), speed, patience: 1 };
   const step = pick(
@@ -76,9 +85,11 @@ function hostileRequest(robot, base, random) {
 }
 
 describe("Promise 4: the guard has the last word", () => {
-  robots("no stream of requests makes the %s robot collide, trespass or speed", (name) => {
-    const config = configWith({}, ROBOTS[name]);
+  const bases = test.for(Object.keys(EVERY_BASE));
+  bases("no stream of requests makes the %s robot collide, trespass or speed", (name) => {
+    const config = configWith({}, EVERY_BASE[name]);
     const { base } = config;
+    const sidewaysLimit = base.kind === "omni" ? (base.maxSidewaysSpeed ?? Infinity) : 0;
     let metres = 0;
     let refusals = 0;
     for (const seed of new Set([...seeds(3), ...HARD_SEEDS])) {
@@ -103,7 +114,13 @@ describe("Promise 4: the guard has the last word", () => {
           collision: robot.simulator.collisions > 0,
           "keep-out zone": forbidden.touches(outline),
           "keep-in zone": outline.flat().some((value) => Math.abs(value) > YARD),
-          speed: !(Math.abs(commanded.x) <= Math.min(base.maxSpeed, request.limit) + 1e-9),
+          speed: !(
+            Math.hypot(commanded.x, commanded.y) <=
+            Math.min(base.maxSpeed, request.limit) + 1e-9
+          ),
+          "sideways speed": !(Math.abs(commanded.y) <= sidewaysLimit + 1e-9),
+          "turning radius":
+            Math.abs(commanded.yaw) * base.turningRadius > Math.abs(commanded.x) + 1e-9,
           "turn speed": !(Math.abs(commanded.yaw) <= base.maxTurnSpeed + 1e-9),
         }).filter(([, isBreached]) => isBreached);
         if (breaches.length > 0) expect.fail(`${breaches[0][0]}: seed ${seed}, ${robot.now} ms`);

@@ -1,14 +1,15 @@
-// Generated clutter, pockets, dead ends, narrow doors and mazes, for five different robots. The
-// seeds are ones that no test uses; FIRST_SEED picks others.
+// Generated clutter, pockets, dead ends, narrow doors and mazes, for robots of every kind. The
+// seeds are ones that no test uses; FIRST_SEED picks others, and ROBOTS=omni,car picks robots.
 import { loadConfig } from "../../dist/config/load.js";
 import { simulate } from "../../dist/motion/simulate.js";
-import { generateTrip, ROBOTS, worldKinds } from "../../test/support/worlds.js";
+import { generateTrip, OTHER_BASES, ROBOTS, worldKinds } from "../../test/support/worlds.js";
 
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1000);
 const SEEDS = 4;
 
 export default async function run() {
-  return Object.entries(ROBOTS).flatMap(([robot, settings], index) => {
+  return Object.entries({ ...ROBOTS, ...OTHER_BASES }).flatMap(([robot, settings], index) => {
+    if (process.env.ROBOTS?.split(",").includes(robot) === false) return [];
     const config = loadConfig("bench/barn.yaml", settings);
     const outcomes = worldKinds.flatMap((kind) =>
       Array.from({ length: SEEDS }, (_, i) => {

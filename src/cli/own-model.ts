@@ -30,7 +30,7 @@ export async function configuredRobot(context: Context): Promise<PlanningContext
   const tools = [
     ...[driveTool(config.base), turnTool(config.base), goToTool(config.base, site)],
     ...[stopTool(unwired), observeTool(unwired)],
-  ];
+  ].filter((tool) => !tool.impossible);
   return {
     tools: tools.map(({ name, description, risk, schema }) => ({
       name,

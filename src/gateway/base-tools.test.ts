@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { box, SIM, unitGateway } from "../../test/support/unit-gateway.js";
+import { box, OLGA, SIM, unitGateway } from "../../test/support/unit-gateway.js";
 import { reachOf, signedDistance } from "../geometry/polygon.js";
 import type { Description } from "../protocol/plan.js";
 import type { GoTo } from "../protocol/robot.js";
@@ -63,5 +63,51 @@ describe("a speed limit bounds every point of the footprint", () => {
     await grant({ maxSpeed: 0.1 });
     await request("turn", { angle: 1, ...args });
     expect(robot.running).toMatchObject({ step: { speed: fastest }, bounds: { maxSpeed: 0.1 } });
+  });
+});
+
+describe("a base that steers like a car", () => {
+  const CAR = { ...SIM, base: { ...SIM.base, kind: "ackermann" as const, turningRadius: 0.5 } };
+  const REFUSED = {
+    outcome: "refused",
+    reason: expect.stringContaining("cannot turn on the spot"),
+  };
+
+  test("is not offered a turn, as a tool or as a function", async () => {
+    const offered = async (config) => {
+      const { last } = await unitGateway(undefined, config).request("describe");
+      const { tools, missions } = (last() as { result: Description }).result;
+      const names = [...tools, ...missions.functions].map(({ name }) => name);
+      return names.filter((name) => ["drive", "turn", "face", "go_to"].includes(name));
+    };
+    expect(await offered(SIM)).toEqual(["drive", "turn", "go_to", "face"]);
+    expect(await offered(CAR)).toEqual(["drive", "go_to"]);
+  });
+
+  test("refuses one with the reason, before anybody is asked or anything moves", async () => {
+    const { request, mission, gateway, robot } = unitGateway(undefined, CAR);
+    expect((await request("turn", { angle: 1 })).last()).toMatchObject(REFUSED);
+    for (const call of ["turn({ angle: 1 })", "face({ heading: 1 })"]) {
+      expect((await mission(`drive({ distance: 1 }); ${call}`)).last()).toMatchObject(REFUSED);
+    }
+    expect([gateway.approvals.list(), robot.running]).toEqual([[], undefined]);
+  });
+
+  test("takes a grant that was written for any base, and drives under it", async () => {
+    const { grant, request, robot } = unitGateway(undefined, CAR);
+    await grant({ tools: ["drive", "turn"] });
+    await request("drive", { distance: 1 });
+    expect(robot.running?.step).toMatchObject({ kind: "drive" });
+  });
+
+  test.each([
+    ["left", 0.2],
+    ["right", -0.2],
+  ] as const)("is jogged %s by rolling forwards at full lock", async (direction, yaw) => {
+    const { gateway, robot, settle } = unitGateway(undefined, CAR);
+    gateway.jog.hold(OLGA, "press", direction);
+    await settle();
+    expect(robot.running?.step).toEqual({ kind: "jog", velocity: { x: 0.1, y: 0, yaw } });
+    gateway.jog.letGo(OLGA, "press");
   });
 });

@@ -2,6 +2,7 @@ import { reachOf } from "../geometry/polygon.js";
 import { Refusal } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { DEFAULT_PATIENCE } from "../protocol/robot.js";
+import { turnProblem } from "../safety/kinematics.js";
 import type { Site } from "./site.js";
 import { type Limits, objectSchema, type Tool } from "./tool.js";
 
@@ -67,6 +68,7 @@ export function turnTool(base: BaseProfile): Tool<{ angle: number; speed?: numbe
   return {
     name: "turn",
     description: "Turn on the spot. A positive angle is to the left.",
+    impossible: turnProblem(base),
     risk: "normal",
     device: "base",
     guarded: true,

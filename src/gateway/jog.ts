@@ -96,11 +96,16 @@ export class Jog {
   private velocity(direction: JogDirection): Velocity {
     const linear = Math.min(JOG_SPEED, this.base.maxSpeed);
     const angular = Math.min(JOG_TURN_SPEED, this.base.maxTurnSpeed);
+    // A car cannot turn on the spot, so it rolls forwards at full lock.
+    const { turningRadius } = this.base;
+    const turning = turningRadius
+      ? { x: linear, yaw: linear / turningRadius }
+      : { x: 0, yaw: angular };
     return {
       forward: { ...STILL, x: linear },
       back: { ...STILL, x: -linear },
-      left: { ...STILL, yaw: angular },
-      right: { ...STILL, yaw: -angular },
+      left: { ...STILL, ...turning },
+      right: { ...STILL, ...turning, yaw: -turning.yaw },
     }[direction];
   }
 }

@@ -80,7 +80,7 @@ function checkMission(
   grants: Scope[],
 ): Plan {
   const { toolbox, site, config } = parts;
-  const later = order.program.tools.map((name) => toolbox.permitted(name, chain));
+  const later = order.program.tools.map((name) => toolbox.callable(name, chain));
   const conditions = conditionsOf(parts, chain, grants);
   const { analysis, outline } = read(order, conditions, config.tools);
   const { limits, certain, fastestAsked } = analysis;

@@ -51,7 +51,7 @@ export function checkPlan(
   grants: Scope[] = [],
 ): Plan {
   const { request, steps, chain, later = [] } = asked;
-  const tools = [...steps.map((step) => toolbox.permitted(step.tool, chain)), ...later];
+  const tools = [...steps.map((step) => toolbox.callable(step.tool, chain)), ...later];
   toolbox.checkArguments(steps);
   const limits = commonLimits([...chain.map((role) => role.scope), ...grants]);
   const actions = steps.map(({ args }, i) => (tools[i] as Tool).prepare(args, { limits, request }));

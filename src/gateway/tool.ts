@@ -1,4 +1,5 @@
 import type { Risk } from "../protocol/plan.js";
+import type { Problem } from "../protocol/problem.js";
 import type { Bounds, Robot, RobotStep, StepSupervisor, StepTerms } from "../protocol/robot.js";
 import type { Message } from "../router/message.js";
 
@@ -34,6 +35,8 @@ export interface Tool<Args = Record<string, unknown>> {
   waits?: boolean;
   /** Each call touches somebody's things, and its action says whose. */
   hasOwner?: boolean;
+  /** Why this robot cannot do it. It is not described then, and a call is refused with this. */
+  impossible?: Problem;
   /** For the approver. */
   warning?: string;
   /** With no `limits` it is the schema that is checked; with them, the one that is described. */

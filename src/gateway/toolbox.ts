@@ -42,6 +42,13 @@ export class Toolbox {
     return tool;
   }
 
+  /** The same, if this robot can also do it. A role or a grant may name a tool that it cannot. */
+  callable(name: string, chain: Role[]): Tool {
+    const tool = this.permitted(name, chain);
+    if (tool.impossible) throw Refusal.of(tool.impossible);
+    return tool;
+  }
+
   /** Every step's shape is judged before any step's range. */
   checkArguments(steps: Step[]): void {
     const faults = steps.flatMap(({ tool, args }, index) => {
@@ -61,7 +68,7 @@ export class Toolbox {
   /** The tools that the whole chain may use, or the functions for missions. */
   describe(chain: Role[], limits: Limits, functions = false): ToolDescription[] {
     return [...this.tools.values()]
-      .filter((tool) => !!tool.isFunction === functions)
+      .filter((tool) => !!tool.isFunction === functions && !tool.impossible)
       .filter((tool) => chain.every((role) => mayUse(role, tool)))
       .map((tool) => ({
         name: tool.name,

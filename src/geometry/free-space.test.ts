@@ -218,3 +218,21 @@ describe("following a path", () => {
     expect([undefined, start.yaw].map(follows)).toEqual([true, false]);
   });
 });
+
+describe("the legs of other bases", () => {
+  test("a slide leads with the side of the footprint", () => {
+    const to = { ...at(0, 2), facing: start.yaw };
+    expect(spaceWith([[0, 1]]).driveRoom(start, to)).toBeCloseTo(0.8, 1);
+    expect(spaceWith([[0.24, 1]]).canDrive(start, to)).toBe(false);
+    expect(spaceWith([[0.26, 1]]).canDrive(start, to)).toBe(true);
+  });
+
+  test("an arc is swept along its bend, and ends with the heading that it turned to", () => {
+    const to = { ...at(1, 1), curvature: 1 };
+    expect(spaceWith([[0.5, 0.5]]).canDrive(start, to)).toBe(true);
+    expect(spaceWith([[0.83, 0.17]]).canDrive(start, to)).toBe(false);
+    const beside = spaceWith([[0.78, 1.1]]);
+    expect(beside.canFollow([at(0), to], start.yaw, start.yaw + PI / 2)).toBe(true);
+    expect(beside.canFollow([at(0), to], start.yaw, start.yaw)).toBe(false);
+  });
+});

@@ -1,10 +1,10 @@
 import { type Box, boxAround, distanceOutside } from "./box.js";
-import { headingOf, legsOf, type Path, type Waypoint } from "./path.js";
+import { headingAfter, headingOf, legsOf, motionOf, type Path, type Waypoint } from "./path.js";
 import type { PointIndex } from "./point-index.js";
 import { type Polygon, reachOf, signedDistance } from "./polygon.js";
 import { distanceBetween, distanceTo, type Point, type Pose, wrapAngle } from "./pose.js";
 import { timeUntilContact } from "./swept-contact.js";
-import { advance } from "./velocity.js";
+import { advance, edgeSpeed } from "./velocity.js";
 
 /** Metres. Slack beyond this is not measured. */
 export const FAR = 0.2;
@@ -20,7 +20,7 @@ export interface Start {
   unseen: Point[];
 }
 
-/** Which turns and straight moves the footprint can make, with `spare` metres beyond its margin. */
+/** Which turns and legs the footprint can make, with `spare` metres beyond its margin. */
 export class FreeSpace {
   private readonly reach: number;
   private readonly box: Box;
@@ -68,17 +68,16 @@ export class FreeSpace {
     return this.turnRoom(pose, angle) >= Math.abs(angle) - 1e-6;
   }
 
-  /** The straight move alone. */
+  /** The leg alone, without the turn before it. */
   canDrive(from: { x: number; y: number }, to: Waypoint): boolean {
     return this.driveRoom(from, to) === Infinity;
   }
 
-  /** Metres of the straight move that fit; Infinity if all of it does. */
+  /** Metres of the leg that fit; Infinity if all of it does. */
   driveRoom(from: { x: number; y: number }, to: Waypoint): number {
-    const start = { x: from.x, y: from.y, yaw: headingOf(from, to) };
-    const velocity = { x: to.reverse ? -1 : 1, y: 0, yaw: 0 };
+    const { start, velocity, metres: length } = motionOf(from, to);
     const slackAt = (metres: number) => this.slack(advance(start, velocity, metres));
-    return timeUntilContact(slackAt, 1, distanceBetween(from, to));
+    return timeUntilContact(slackAt, edgeSpeed(velocity, this.reach), length);
   }
 
   /** Every leg and every turn, from the heading `first` to the heading `last` if they are given. */
@@ -88,7 +87,7 @@ export class FreeSpace {
       const heading = headingOf(from, to);
       if (yaw !== undefined && !this.canFace({ ...from, yaw }, heading)) return false;
       if (!this.canDrive(from, to)) return false;
-      yaw = heading;
+      yaw = headingAfter(from, to);
     }
     const end = path.at(-1) as Waypoint;
     return yaw === undefined || last === undefined || this.canFace({ ...end, yaw }, last);

@@ -1,20 +1,59 @@
-import { distanceBetween } from "./pose.js";
+import { distanceBetween, type Pose } from "./pose.js";
+import { advance, type Velocity } from "./velocity.js";
 
-/** The base turns on the spot at each one, the shorter way, and then drives straight to the next. */
+/** The base turns on the spot at each one, the shorter way, and then drives to the next. */
 export interface Waypoint {
   x: number;
   y: number;
   /** It is reached backwards. */
   reverse: boolean;
+  /** An omni base slides to it with this heading, whichever way the leg leads. */
+  facing?: number;
+  /**
+   * A car reaches it on an arc, which turns it anticlockwise by so many radians for each metre
+   * travelled. Its legs join with no turn between them, and are short enough to count as chords.
+   */
+  curvature?: number;
 }
+
+type Position = { x: number; y: number };
 
 /** The first waypoint is where it starts. */
 export type Path = Waypoint[];
 
-/** Which way the base faces on the leg that ends at `to`. */
-export function headingOf(from: { x: number; y: number }, to: Waypoint): number {
-  return Math.atan2(to.y - from.y, to.x - from.x) + (to.reverse ? Math.PI : 0);
+/** Half of the angle by which the base turns along the leg that ends at `to`. */
+function halfTurn(from: Position, to: Waypoint): number {
+  return Math.asin((distanceBetween(from, to) * (to.curvature ?? 0)) / 2);
 }
+
+/** Which way the base faces as it starts on the leg that ends at `to`. */
+export function headingOf(from: Position, to: Waypoint): number {
+  const chord = Math.atan2(to.y - from.y, to.x - from.x);
+  return to.facing ?? chord + (to.reverse ? Math.PI : 0) - halfTurn(from, to);
+}
+
+/** Which way it faces at the end of that leg. */
+export function headingAfter(from: Position, to: Waypoint): number {
+  return headingOf(from, to) + 2 * halfTurn(from, to);
+}
+
+/** A leg as a velocity of 1 m/s, which is held from `start` for `metres`. */
+export function motionOf(
+  from: Position,
+  to: Waypoint,
+): { start: Pose; velocity: Velocity; metres: number } {
+  const { reverse, facing, curvature = 0 } = to;
+  const start = { x: from.x, y: from.y, yaw: headingOf(from, to) };
+  const metres = curvature ? (2 * halfTurn(from, to)) / curvature : distanceBetween(from, to);
+  if (facing === undefined) {
+    return { start, velocity: { x: reverse ? -1 : 1, y: 0, yaw: curvature }, metres };
+  }
+  const bearing = Math.atan2(to.y - from.y, to.x - from.x) - facing;
+  return { start, velocity: { x: Math.cos(bearing), y: Math.sin(bearing), yaw: 0 }, metres };
+}
+
+/** Whether the base faces the way that it goes on the leg that ends at `to`. */
+export const isForwards = (to: Waypoint): boolean => !to.reverse && to.facing === undefined;
 
 export function legsOf(path: Path): [from: Waypoint, to: Waypoint][] {
   return path.slice(1).map((to, i) => [path[i] as Waypoint, to]);
@@ -26,8 +65,11 @@ export function lengthOf(path: Path): number {
 
 /** The waypoint that lies `share` of the way along a leg. */
 export function between(from: Waypoint, to: Waypoint, share: number): Waypoint {
-  const { x, y } = from;
-  return { x: x + (to.x - x) * share, y: y + (to.y - y) * share, reverse: to.reverse };
+  const { start, velocity, metres } = motionOf(from, to);
+  const { x, y } = to.curvature
+    ? advance(start, velocity, metres * share)
+    : { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
+  return { ...to, x, y };
 }
 
 /** The first `metres` of a path, or all of it if it is shorter. */

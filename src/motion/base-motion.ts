@@ -17,6 +17,8 @@ import { DelegatedTrip } from "./delegated-trip.js";
 
 /** A course correction up to this many radians a metre may be left out. */
 const SLIGHT_CURVE = 1.4;
+/** On a car, it must also be within this share of the full lock. */
+const SLIGHT_LOCK = 0.5;
 /** How often a step that has come to rest off its target tries again. */
 const MOST_RETRIES = 2;
 /** Beyond the time that braking should take. Without odometry, rest would never be seen. */
@@ -158,7 +160,8 @@ export class BaseMotion implements Activity {
     if (this.step.kind === "jog" || this.controller instanceof DelegatedTrip) return check(wanted);
     const decision = check(motors.feasible(wanted, now));
     // A correction of course swings the tail, for which there may be no room yet.
-    const isSlight = Math.abs(wanted.yaw) <= SLIGHT_CURVE * speedOf(wanted);
+    const slight = Math.min(SLIGHT_CURVE, SLIGHT_LOCK / (rules.base.turningRadius ?? 0));
+    const isSlight = Math.abs(wanted.yaw) <= slight * speedOf(wanted);
     if (!decision.held || wanted.yaw === 0 || !isSlight) return decision;
     return check(motors.feasible({ ...wanted, yaw: 0 }, now));
   }

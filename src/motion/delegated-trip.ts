@@ -40,8 +40,7 @@ export class DelegatedTrip implements Controller {
       };
     };
     const suggest = whileLeased<typeof STILL>((velocity) => {
-      // The base cannot move sideways, so the guard must not judge it as if it did.
-      this.suggestion = { velocity: { ...velocity, y: 0 }, at: this.clock.monotonic() };
+      this.suggestion = { velocity, at: this.clock.monotonic() };
     });
     void this.navigator
       .go({ x, y, yaw }, suggest, signal)

@@ -1,4 +1,4 @@
-import { headingOf, legsOf, lengthOf } from "../geometry/path.js";
+import { headingAfter, legsOf, lengthOf } from "../geometry/path.js";
 import type { Pose } from "../geometry/pose.js";
 import { advance, isZero } from "../geometry/velocity.js";
 import { TURN_TOLERANCE } from "../navigation/controllers.js";
@@ -69,6 +69,7 @@ function requireStartable({ rules, driver, clock }: BaseParts, steps: RobotStep[
   for (const step of steps) {
     if (step.kind === "arm") joints = { ...joints, ...step.joints };
     if (!isPreviewed(step)) continue;
+    refuse(rules.kindProblem(step));
     refuse(rules.surroundings.fault(now));
     refuse(rules.localizationProblem(step, rules.fences(step, bounds), now));
     refuse(rules.batteryProblem(step));
@@ -111,7 +112,7 @@ class Walk {
     }
     for (const waypoint of path.slice(1)) this.draw(waypoint);
     const lastLeg = legsOf(path).at(-1);
-    const yaw = step.yaw ?? (lastLeg ? headingOf(...lastLeg) : this.pose.yaw);
+    const yaw = step.yaw ?? (lastLeg ? headingAfter(...lastLeg) : this.pose.yaw);
     this.pose = { x: step.x, y: step.y, yaw };
     const { tolerance = rules.base.goalTolerance, yawTolerance = TURN_TOLERANCE } =
       driver.navigator ?? {};

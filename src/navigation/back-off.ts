@@ -1,6 +1,6 @@
 import { reachOf, signedDistance } from "../geometry/polygon.js";
 import { distanceBetween, type Point, type Pose } from "../geometry/pose.js";
-import { STILL, type Velocity } from "../geometry/velocity.js";
+import { STILL, scaled, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { approach } from "./controllers.js";
 
@@ -24,7 +24,8 @@ export class BackOff {
     private readonly base: BaseProfile,
     private readonly room: Room,
     private readonly from: Pose,
-    private readonly direction: number,
+    /** At 1 m/s. */
+    private readonly direction: Velocity,
   ) {}
 
   /** Away from what crowds the base, or else from `blockage`. Undefined if there is no need or no room. */
@@ -40,7 +41,12 @@ export class BackOff {
     const away = point[0] < 0 ? 1 : -1;
     // What is beside the base can be left either way.
     const isBeside = footprint.some(([x]) => (point[0] - x) * away > 0);
-    return (isBeside ? [away, -away] : [away])
+    const directions = (isBeside ? [away, -away] : [away]).map((x) => ({ ...STILL, x }));
+    // An omni base can step aside too, and prefers that for what is beside it.
+    if (base.kind === "omni") {
+      directions.splice(isBeside ? 0 : 1, 0, { ...STILL, y: point[1] < 0 ? 1 : -1 });
+    }
+    return directions
       .map((direction) => new BackOff(base, room, from, direction))
       .find((backOff) => backOff.steer(from));
   }
@@ -49,7 +55,7 @@ export class BackOff {
   steer(pose: Pose): Velocity | undefined {
     const { base, direction } = this;
     const left = DISTANCE - distanceBetween(this.from, pose);
-    if (left <= 0 || !this.room.isClear({ ...STILL, x: direction }, CLEAR)) return undefined;
-    return { ...STILL, x: approach(base, direction * left, SPEED) };
+    if (left <= 0 || !this.room.isClear(direction, CLEAR)) return undefined;
+    return scaled(direction, approach(base, left, SPEED));
   }
 }

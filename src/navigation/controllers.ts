@@ -1,3 +1,4 @@
+import type { Waypoint } from "../geometry/path.js";
 import { clamp, type Point, type Pose, toLocal, wrapAngle } from "../geometry/pose.js";
 import { STILL, speedToStopIn, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
@@ -96,6 +97,14 @@ export function courseError(line: Pose, pose: Pose, direction: number, slant = I
 export function holdCourse(speed: number, error: number): Velocity {
   const gain = Math.min(2, Math.abs(speed) / 0.15);
   return { x: speed, y: 0, yaw: Math.abs(error) < 0.003 ? 0 : gain * clamp(error, -0.2, 0.2) };
+}
+
+/** Turns `velocity`, which leads straight ahead, so that an omni base slides onto a leg and along it. */
+export function slideAlong(from: Waypoint, to: Waypoint, pose: Pose, velocity: Velocity): Velocity {
+  const leg = { ...from, yaw: Math.atan2(to.y - from.y, to.x - from.x) };
+  const bearing = courseError(leg, pose, 1);
+  const { x: speed, yaw } = velocity;
+  return { x: speed * Math.cos(bearing), y: speed * Math.sin(bearing), yaw };
 }
 
 /** Which of the input's poses a target is given in. */

@@ -1,5 +1,5 @@
 import type { Box } from "../geometry/box.js";
-import type { Waypoint } from "../geometry/path.js";
+import { isForwards, type Waypoint } from "../geometry/path.js";
 import { reachOf, signedDistance } from "../geometry/polygon.js";
 import { clamp, distanceBetween, type Point } from "../geometry/pose.js";
 import type { Shape } from "./path-finder.js";
@@ -10,6 +10,7 @@ const COMFORT = 0.25;
 const FINEST = 0.05;
 const COARSEST = 0.15;
 const USUAL_CELLS = 120_000;
+/** A metre backwards or sideways costs so many ahead, where most bases see and drive best. */
 export const REVERSE_COST = 2;
 
 /** What a metre costs at each place, from the distance between the base's centre and an obstacle. */
@@ -89,17 +90,25 @@ export class CostGrid {
     return Math.sqrt(this.distances[this.cellAt(x, y)] ?? 0);
   }
 
+  isOpenAt(x: number, y: number): boolean {
+    return (this.costs[this.cellAt(x, y)] ?? Infinity) < Infinity;
+  }
+
+  /** Per metre. It is never Infinity, since whether a leg fits is for FreeSpace to say. */
+  costAt(x: number, y: number): number {
+    return Math.min(this.costs[this.cellAt(x, y)] ?? Infinity, 20);
+  }
+
   legCost(from: { x: number; y: number }, to: Waypoint): number {
     const length = distanceBetween(from, to);
     const samples = Math.ceil(length / this.size);
     let sum = 0;
     for (let i = 0.5; i < samples; i++) {
       const share = i / samples;
-      const cell = this.cellAt(from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share);
-      // Whether a leg fits is for FreeSpace to say.
-      sum += (Math.min(this.costs[cell] ?? Infinity, 20) * length) / samples;
+      const cost = this.costAt(from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share);
+      sum += (cost * length) / samples;
     }
-    return to.reverse ? sum * REVERSE_COST : sum;
+    return isForwards(to) ? sum : sum * REVERSE_COST;
   }
 
   private stamp(point: Point, radius: number, height: number): void {

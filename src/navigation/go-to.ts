@@ -6,6 +6,7 @@ import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { UNSEEN } from "../safety/guard.js";
 import { BackOff, type Room } from "./back-off.js";
+import { CarFollower } from "./car/car-follower.js";
 import {
   arrive,
   type ControlInput,
@@ -23,6 +24,8 @@ import { isRoute } from "./route-search.js";
 /** How often the path is checked against what is seen, and how often a better one is sought. */
 const CHECK_MS = 200;
 const IMPROVE_MS = 1000;
+/** A search for a car takes longer, and it pays more for a change of mind. */
+const CAR_IMPROVE_MS = 4000;
 /** How often it looks for a way while there is none, which takes a whole search each time. */
 const BLOCKED_MS = 400;
 /** A search that finds no way at all must say so for this long, since a pose on the map jitters. */
@@ -50,7 +53,7 @@ export interface WayFinding extends Room {
 export class GoToController implements Controller {
   /** Set once there is no way but through unseen space. */
   needsCreep = false;
-  private follower: PathFollower | undefined;
+  private follower: PathFollower | CarFollower | undefined;
   private lastTurn: Controller | undefined;
   private backingOff: BackOff | undefined;
   /** What blocks the only way, while the follower has just the part before that. */
@@ -94,12 +97,16 @@ export class GoToController implements Controller {
     const velocity = follower?.steer(input, this.ways.isClear);
     if (velocity) return this.earlyTurn(input, velocity)?.steer(input) ?? { velocity };
     if (!follower || blockedBy) return { velocity: STILL, waitingFor: blockedBy ?? noWay?.problem };
-    if (distanceBetween(pose, goal) > base.goalTolerance * this.nearEnough) {
+    // A car cannot make a last turn, so its path must bring it in with the right heading.
+    const isAskew =
+      base.turningRadius && Math.abs(this.turnLeft(pose)) > TURN_TOLERANCE * this.nearEnough;
+    if (isAskew || distanceBetween(pose, goal) > base.goalTolerance * this.nearEnough) {
       // Beside an obstacle, the next path may get no nearer.
       this.nearEnough = 1;
       this.follower = undefined;
       return { velocity: STILL };
     }
+    if (base.turningRadius) return "arrived";
     this.lastTurn = this.turnToHeading(pose);
     return this.lastTurn.steer(input);
   }
@@ -139,10 +146,10 @@ export class GoToController implements Controller {
   }
 
   /** In the open, the last turn begins while the base still rolls. It is tried once. */
-  private earlyTurn({ pose }: ControlInput, { x }: Velocity): Controller | undefined {
+  private earlyTurn({ pose }: ControlInput, { x, y }: Velocity): Controller | undefined {
     const { base, goal } = this;
-    const isNear = distanceBetween(pose, goal) < EARLY_TURN && x > 0 && !this.blockedBy;
-    if (!isNear || this.hasTurnedEarly) return undefined;
+    const isNear = distanceBetween(pose, goal) < EARLY_TURN && x > 0 && y === 0 && !this.blockedBy;
+    if (!isNear || this.hasTurnedEarly || base.turningRadius) return undefined;
     this.hasTurnedEarly = true;
     if (
       this.ways.obstaclesWithin(reachOf(base.footprint) + base.margin + 2 * EARLY_TURN).length > 0
@@ -172,7 +179,8 @@ export class GoToController implements Controller {
     }
     const current = this.blockedBy ? undefined : this.follower?.path.slice();
     const avoidUnseen = !current && this.blindAt !== undefined && !this.needsCreep;
-    const improve = !current || (!this.blindAt && now - this.improvedAt >= IMPROVE_MS);
+    const period = this.base.turningRadius ? CAR_IMPROVE_MS : IMPROVE_MS;
+    const improve = !current || (!this.blindAt && now - this.improvedAt >= period);
     if (improve) this.improvedAt = now;
     this.askedAt = now;
     this.isAsking = true;
@@ -197,7 +205,8 @@ export class GoToController implements Controller {
     const metres = (clear ?? 0) - STAND_OFF;
     // It does not inch forwards each time that what it waits for shifts a little.
     const part = firstPartOf(path, metres > STAND_OFF / 2 ? metres : 0);
-    this.follower = new PathFollower(this.base, this.goal.speed, part);
+    const Follower = this.base.turningRadius ? CarFollower : PathFollower;
+    this.follower = new Follower(this.base, this.goal.speed, part);
     this.noWay = undefined;
     if (clear === undefined || clear >= STAND_OFF / 2) return;
     const { x, y } = firstPartOf(path, clear + reachOf(this.base.footprint)).at(-1) as Waypoint;

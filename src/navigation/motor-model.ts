@@ -74,12 +74,14 @@ class Axis {
  */
 export class MotorModel {
   private readonly ahead: Axis;
+  private readonly aside: Axis;
   private readonly turning: Axis;
   /** The commands of the last moments, oldest first. */
   private sent: { at: number; velocity: Velocity; odometry: Pose }[] = [];
 
   constructor(private readonly base: BaseProfile) {
     this.ahead = new Axis(base.maxSpeed, base.brakeLatency + TRIAL);
+    this.aside = new Axis(base.maxSidewaysSpeed ?? base.maxSpeed, base.brakeLatency + TRIAL);
     this.turning = new Axis(base.maxTurnSpeed, base.brakeLatency + TRIAL);
   }
 
@@ -93,7 +95,8 @@ export class MotorModel {
 
   /** A failed step may have taught the wrong thing, if a wheel was held or the motors were off. */
   stepEnded(hasSucceeded: boolean): void {
-    for (const axis of [this.ahead, this.turning]) axis.tooSlow *= hasSucceeded ? KEPT : 0;
+    for (const axis of [this.ahead, this.aside, this.turning])
+      axis.tooSlow *= hasSucceeded ? KEPT : 0;
   }
 
   /** Call it with every command that goes out, and the latest pose that odometry has given. */
@@ -102,8 +105,9 @@ export class MotorModel {
     const last = sent.at(-1);
     if (last) {
       const seconds = (now - last.at) / 1000;
-      const [ahead] = toLocal(last.odometry, [odometry.x, odometry.y]);
+      const [ahead, aside] = toLocal(last.odometry, [odometry.x, odometry.y]);
       this.ahead.observe(last.velocity.x, seconds, ahead);
+      this.aside.observe(last.velocity.y, seconds, aside);
       this.turning.observe(last.velocity.yaw, seconds, wrapAngle(odometry.yaw - last.odometry.yaw));
     }
     sent.push({ at: now, velocity, odometry });
@@ -121,11 +125,20 @@ export class MotorModel {
   }
 
   /** The nearest velocity that the motors can do. It still has to pass the guard. */
-  feasible({ x, yaw }: Velocity, now: number): Velocity {
-    const { ahead, turning } = this;
-    if (x === 0) return { ...STILL, yaw: turning.raised(yaw) };
-    const speed = ahead.raised(x);
+  feasible({ x, y, yaw }: Velocity, now: number): Velocity {
+    const { ahead, aside, turning } = this;
+    if (x === 0 && y === 0) return { ...STILL, yaw: turning.raised(yaw) };
     const seconds = (now - (this.sent.at(-1)?.at ?? now)) / 1000;
-    return { x: speed, y: 0, yaw: turning.pulsed((yaw * speed) / x, seconds) };
+    // The axis that leads is raised, and the others keep their share of it.
+    if (Math.abs(y) > Math.abs(x)) {
+      const speed = aside.raised(y);
+      const share = (axis: Axis, other: number) => axis.pulsed((other * speed) / y, seconds);
+      return { x: share(ahead, x), y: speed, yaw: share(turning, yaw) };
+    }
+    // A car turns only as fast as it rolls.
+    const toTurn = yaw === 0 ? 0 : turning.slowest * (this.base.turningRadius ?? 0);
+    const speed = Math.sign(x) * Math.max(Math.abs(ahead.raised(x)), toTurn);
+    const share = (axis: Axis, other: number) => axis.pulsed((other * speed) / x, seconds);
+    return { x: speed, y: y && share(aside, y), yaw: share(turning, yaw) };
   }
 }

@@ -3,6 +3,7 @@ import type { Path } from "../geometry/path.js";
 import type { Polygon } from "../geometry/polygon.js";
 import type { Point } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
+import type { Kinematics } from "../protocol/profile.js";
 import type { GridMap } from "../protocol/sensors.js";
 import type { PlacedView } from "../safety/depth/depth-memory.js";
 import type { Scan } from "../safety/lidar/scan.js";
@@ -13,7 +14,7 @@ export interface Goal {
   yaw?: number;
 }
 
-export interface Shape {
+export interface Shape extends Kinematics {
   footprint: Polygon;
   margin: number;
   goalTolerance: number;

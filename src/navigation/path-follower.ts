@@ -1,5 +1,19 @@
-import { between, headingOf, legsOf, type Path, type Waypoint } from "../geometry/path.js";
-import { clamp, distanceBetween, type Point, type Pose, toLocal } from "../geometry/pose.js";
+import {
+  between,
+  headingOf,
+  isForwards,
+  legsOf,
+  type Path,
+  type Waypoint,
+} from "../geometry/path.js";
+import {
+  clamp,
+  distanceBetween,
+  type Point,
+  type Pose,
+  toLocal,
+  wrapAngle,
+} from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import {
@@ -8,6 +22,7 @@ import {
   courseError,
   driveAim,
   holdCourse,
+  slideAlong,
   turnAim,
   turnBy,
 } from "./controllers.js";
@@ -55,14 +70,16 @@ export class PathFollower {
       return arc;
     }
     const direction = to.reverse ? -1 : 1;
-    const error = courseError({ ...from, yaw: headingOf(from, to) }, pose, direction);
+    const error =
+      to.facing === undefined
+        ? courseError({ ...from, yaw: headingOf(from, to) }, pose, direction)
+        : wrapAngle(to.facing - pose.yaw);
     const turned = Math.max(END_TURN, turnAim(base, input));
     this.isTurning = Math.abs(error) > (this.isTurning ? turned : Math.max(START_TURN, 2 * turned));
     if (this.isTurning) return turnBy(this.base, error);
-    return holdCourse(
-      approach(this.base, direction * distanceBetween(from, to), this.speed),
-      error,
-    );
+    const along = approach(base, direction * distanceBetween(from, to), speed);
+    const velocity = holdCourse(along, error);
+    return to.facing === undefined ? velocity : slideAlong(from, to, pose, velocity);
   }
 
   private advance(pose: Pose, atCorner: number): void {
@@ -72,7 +89,8 @@ export class PathFollower {
       const here = nearestOn(from, to, pose);
       const isPast =
         this.isRounding &&
-        next?.reverse === false &&
+        next &&
+        isForwards(next) &&
         distanceBetween(nearestOn(to, next, pose), pose) < distanceBetween(here, pose);
       path[0] = here;
       if (!isPast && distanceBetween(here, to) > atCorner) return;
@@ -111,7 +129,7 @@ export class PathFollower {
     let left = metres;
     let last = this.path[0] as Waypoint;
     for (const [from, to] of legsOf(this.path)) {
-      if (to.reverse) break;
+      if (!isForwards(to)) break;
       const length = distanceBetween(from, to);
       if (length > left) {
         const { x, y } = between(from, to, left / length);

@@ -18,13 +18,13 @@ export function pathRequest(
   now: number,
   { goal, fences, avoidUnseen }: { goal: Goal; fences: Fence[]; avoidUnseen?: boolean },
 ): PathRequest {
-  const { footprint, margin, goalTolerance } = base;
+  const { kind, turningRadius, footprint, margin, goalTolerance } = base;
   const { frame } = surroundings.localization;
   const sensed = surroundings.sensedAt(now);
   const from = sensed.pose;
   const placed = (points: Point[]) => points.map(transformFrom(from));
   return {
-    shape: { footprint, margin, goalTolerance },
+    shape: { kind, turningRadius, footprint, margin, goalTolerance },
     from,
     goal: { x: goal.x, y: goal.y, yaw: goal.yaw },
     now,

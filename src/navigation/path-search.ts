@@ -19,6 +19,8 @@ const GREED = 1.6;
 /** Poses tried without getting nearer, before a passage is taken not to fit. */
 const PATIENCE = 2500;
 const MOST_PASSAGES = 8;
+/** Radians from its heading at which an omni base may slide, where it has no room to turn. */
+const SLIDES = [1, 2, 3, -1, -2, -3].map((eighths) => (eighths * Math.PI) / 4);
 
 interface Node extends Waypoint, Pose {
   cost: number;
@@ -27,22 +29,40 @@ interface Node extends Waypoint, Pose {
   parent?: Node;
 }
 
-/**
- * Finds turns and straight moves that fit the real footprint. The grid, which knows no heading,
- * leads the way. Where it leads into a passage that the footprint cannot take, that is closed.
- */
+/** With neither, there is no way. */
+export interface Attempt {
+  path?: Path;
+  stuckAt?: { x: number; y: number };
+}
+
+/** Finds turns and straight moves that fit the real footprint. */
 export function searchPath(
   request: PathRequest,
   space: FreeSpace,
   grid: CostGrid,
 ): Path | undefined {
   const { from, goal, shape } = request;
-  for (let attempt = 0; attempt < MOST_PASSAGES; attempt++) {
+  return throughPassages(grid, from, () => {
+    const toGo = new CostToGo(grid, from, goal, shape.goalTolerance);
+    return new Search(request, space, grid, toGo).run();
+  });
+}
+
+/**
+ * The grid, which knows no heading, leads each attempt. Where it leads into a passage that the
+ * footprint cannot take, that is closed for the next.
+ */
+export function throughPassages(
+  grid: CostGrid,
+  from: { x: number; y: number },
+  attempt: () => Attempt,
+  passages = MOST_PASSAGES,
+): Path | undefined {
+  for (let i = 0; i < passages; i++) {
     // The base may stand nearer to something than the grid allows.
     for (const cell of grid.cellsAround(from, grid.size * 1.5))
       grid.costs[cell] = Math.min(grid.costs[cell] as number, 20);
-    const toGo = new CostToGo(grid, from, goal, shape.goalTolerance);
-    const { path, stuckAt } = new Search(request, space, grid, toGo).run();
+    const { path, stuckAt } = attempt();
     if (!stuckAt) return path;
     for (const cell of grid.cellsAround(stuckAt, grid.inner)) grid.costs[cell] = Infinity;
   }
@@ -64,7 +84,7 @@ class Search {
     this.turningRoom = reachOf(request.shape.footprint) + request.shape.margin + grid.size;
   }
 
-  run(): { path?: Path; stuckAt?: Node } {
+  run(): Attempt {
     const { from, goal, shape } = this.request;
     let best = nodeAt(from.x, from.y, from.yaw, false);
     best.left = this.toGo.from(from.x, from.y);
@@ -98,13 +118,26 @@ class Search {
     if (off > 2 * LONGEST_STEP) return undefined;
     const isThere = off < Math.min(0.05, shape.goalTolerance / 2);
     if (isThere && this.space.canFace(node, goal.yaw ?? node.yaw)) return pathTo(node);
+    // For a short hop, an omni base spares itself the turns. After a drive, a slide is a last resort.
+    const slide = this.slideToGoal(node);
+    if (slide && !node.parent) return slide;
     for (const reverse of [false, true]) {
       const end = { x: goal.x, y: goal.y, reverse };
       const isBehind = Math.abs(wrapAngle(headingOf(node, end) - node.yaw)) < 0.5;
       if ((!reverse || isBehind) && this.space.canFollow([node, end], node.yaw, goal.yaw))
         return [...pathTo(node), end];
     }
-    return undefined;
+    return slide;
+  }
+
+  /** The whole path, if a slide ends it, with the turn to the goal's heading after it or before. */
+  private slideToGoal(node: Node): Path | undefined {
+    const { goal, shape } = this.request;
+    if (shape.kind !== "omni") return undefined;
+    const end = [node.yaw, goal.yaw ?? node.yaw]
+      .map((facing) => ({ x: goal.x, y: goal.y, reverse: false, facing }))
+      .find((end) => this.space.canFollow([node, end], node.yaw, goal.yaw));
+    return end && [...pathTo(node), end];
   }
 
   private expand(node: Node): void {
@@ -122,12 +155,15 @@ class Search {
       this.offer(node, yaw, step);
       if (isTight) this.offer(node, yaw, -step);
     }
+    if (!isTight || this.request.shape.kind !== "omni") return;
+    for (const bearing of SLIDES) this.offer(node, node.yaw, step, bearing);
   }
 
-  private offer(parent: Node, yaw: number, step: number): void {
-    const x = parent.x + step * Math.cos(yaw);
-    const y = parent.y + step * Math.sin(yaw);
+  private offer(parent: Node, yaw: number, step: number, bearing = 0): void {
+    const x = parent.x + step * Math.cos(yaw + bearing);
+    const y = parent.y + step * Math.sin(yaw + bearing);
     const node = nodeAt(x, y, yaw, step < 0, parent);
+    if (bearing !== 0) node.facing = yaw;
     if (this.visited.has(this.keyOf(node))) return;
     node.left = this.toGo.from(x, y);
     const turned = Math.abs(yaw - parent.yaw);
@@ -155,12 +191,14 @@ class Search {
 
 /** All nodes come from here, so that they have one shape and the search stays compiled. */
 function nodeAt(x: number, y: number, yaw: number, reverse: boolean, parent?: Node): Node {
-  return { x, y, yaw, reverse, cost: 0, left: 0, rank: 0, parent };
+  return { x, y, yaw, reverse, facing: undefined, cost: 0, left: 0, rank: 0, parent };
 }
 
 function pathTo(end: Node): Path {
   const path: Path = [];
-  for (let node: Node | undefined = end; node; node = node.parent)
-    path.push({ x: node.x, y: node.y, reverse: node.reverse });
+  for (let node: Node | undefined = end; node; node = node.parent) {
+    const { x, y, reverse, facing } = node;
+    path.push(facing === undefined ? { x, y, reverse } : { x, y, reverse, facing });
+  }
   return path.reverse();
 }

@@ -4,6 +4,7 @@ import { edgeDistance } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { type BaseStep, DEFAULT_PATIENCE } from "../protocol/robot.js";
+import { SLOW } from "../safety/limits.js";
 
 /** Metres that end a wait. At the margin, noise lets the guard allow a crawl now and then. */
 const MOVED_ON = 0.02;
@@ -65,7 +66,9 @@ export class Patience {
     const patience = Math.max(LEAST_PATIENCE, step.patience ?? DEFAULT_PATIENCE);
     if (waitingFor && waited >= patience) return waitingFor;
     const speed = Math.min(step.speed, this.maxSpeed);
-    const turning = (2 * Math.PI) / Math.min(base.maxTurnSpeed, speed / this.reach);
+    // A car turns round by going to and fro, which is slow work between walls.
+    const rolling = Math.min(speed, SLOW) / (base.turningRadius ?? 0);
+    const turning = (2 * Math.PI) / Math.min(base.maxTurnSpeed, speed / this.reach, rolling);
     const needed = (2 * FRESH_START) / speed + turning;
     return this.spent > patience + DITHERING + needed ? DITHERED : undefined;
   }

@@ -5,6 +5,7 @@ import { PointIndex } from "../geometry/point-index.js";
 import { type Polygon, reachOf } from "../geometry/polygon.js";
 import { distanceBetween, distanceTo, type Point } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
+import { CarSearch } from "./car/car-search.js";
 import { CostGrid } from "./cost-grid.js";
 import { NO_WAY, type PathAnswer, type PathRequest, type Route } from "./path-finder.js";
 import { searchPath } from "./path-search.js";
@@ -12,6 +13,10 @@ import { straighten } from "./straighten.js";
 
 /** Metres beyond the margin: for a new path, for one where that finds none, and to keep one. */
 const SPARES = [0.025, 0.012];
+/** A car cannot turn back onto its path as quickly, so it first tries for more. */
+const CAR_SPARES = [0.07, 0.02];
+/** How many passages that turn out too tight for a car are tried in one search. */
+const CAR_PASSAGES = 4;
 const SPARE_TO_KEEP = 0.005;
 /** A path is swapped only for one that costs less than this share, so the base does not dither. */
 const BETTER = 0.93;
@@ -91,20 +96,22 @@ class SearchArea {
   }
 
   route({ current, improve, goal, shape }: PathRequest): PathAnswer {
-    const { request, points } = this;
-    const isClear = current && this.space(SPARE_TO_KEEP).canFollow(current, undefined, goal.yaw);
+    const { turningRadius = 0 } = shape;
+    // A car makes no last turn.
+    const last = turningRadius ? undefined : goal.yaw;
+    const isClear = current && this.space(SPARE_TO_KEEP).canFollow(current, undefined, last);
     if (isClear && !improve) return "keep";
 
     // A search would try every pose around a goal that is taken before it gave up.
-    if (!isClear && !this.fitsAtGoal()) return NO_WAY;
+    if (!isClear && !this.fitsAtGoal(SPARE_TO_KEEP)) return NO_WAY;
 
-    const box = boxAround(points.concat(this.ends), 2 * this.radius + 0.5);
-    for (const spare of SPARES) {
-      const space = this.space(spare);
-      const grid = new CostGrid(box, points, shape);
-      const found = searchPath(request, space, grid);
-      const path = found && straighten(found, request, space, grid);
-      const cost = (path: Path) => legsOf(path).reduce((sum, leg) => sum + grid.legCost(...leg), 0);
+    const box = boxAround(
+      this.points.concat(this.ends),
+      2 * (this.radius + 1.5 * turningRadius) + 0.5,
+    );
+    for (const spare of turningRadius ? CAR_SPARES : SPARES) {
+      if (spare === CAR_SPARES[0] && !this.fitsAtGoal(spare)) continue;
+      const { path, cost } = this.search(spare, box);
       if (isClear) return path && cost(path) < BETTER * cost(current) - 0.2 ? { path } : "keep";
       if (path) return { path };
     }
@@ -123,10 +130,28 @@ class SearchArea {
     return metres;
   }
 
+  /** The path for this kind of base, and how to tell what any path costs. */
+  private search(spare: number, box: Box): { path?: Path; cost(path: Path): number } {
+    const { request, points } = this;
+    const space = this.space(spare);
+    if (request.shape.turningRadius) {
+      const search = new CarSearch(request, space, { box, obstacles: points, spare });
+      // The tight search comes next, and tries harder.
+      const passages = spare === CAR_SPARES[0] ? 1 : CAR_PASSAGES;
+      return { path: search.find(passages), cost: (path) => search.costOf(path) };
+    }
+    const grid = new CostGrid(box, points, request.shape);
+    const found = searchPath(request, space, grid);
+    return {
+      path: found && straighten(found, request, space, grid),
+      cost: (path) => legsOf(path).reduce((sum, leg) => sum + grid.legCost(...leg), 0),
+    };
+  }
+
   /** Whether the footprint fits anywhere within the tolerance of the goal. */
-  private fitsAtGoal(): boolean {
+  private fitsAtGoal(spare: number): boolean {
     const { goal, shape } = this.request;
-    const space = this.space(SPARE_TO_KEEP);
+    const space = this.space(spare);
     const turns = (count: number) =>
       Array.from({ length: count }, (_, i) => (i * 2 * Math.PI) / count);
     const yaws = goal.yaw === undefined ? turns(32) : [goal.yaw];

@@ -22,7 +22,7 @@ export function straighten(
     const ends: number[] = [];
     let cost = 0;
     for (let j = i + 1; j < path.length && j <= (ends.at(-1) ?? i) + LOOK_PAST; j++) {
-      if (at(j).reverse !== at(i + 1).reverse) break;
+      if (at(j).reverse !== at(i + 1).reverse || at(j).facing !== at(i + 1).facing) break;
       cost += grid.legCost(at(j - 1), at(j));
       if (grid.legCost(at(i), at(j)) <= cost * WORTH + 0.05) ends.push(j);
     }

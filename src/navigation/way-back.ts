@@ -19,8 +19,17 @@ export function wayBack(base: BaseProfile, fences: Fence[], pose: Pose): Velocit
   const sideAt = (x: number, y: number) => sideOf(fence, ...toWorld(pose, [x, y]));
   const here = sideAt(0, 0);
   const ahead = sideAt(0.01, 0) - here;
-  const bearing = Math.atan((sideAt(0, 0.01) - here) / ahead);
+  const aside = sideAt(0, 0.01) - here;
+  if (base.kind === "omni") {
+    const way = Math.atan2(aside, ahead);
+    return { x: SLOW * Math.cos(way), y: SLOW * Math.sin(way), yaw: 0 };
+  }
+  const bearing = Math.atan(aside / ahead);
+  const x = (ahead < 0 ? -1 : 1) * SLOW;
   // The guard lets it turn only while its centre is over the line.
-  if (here < 0 && Math.abs(bearing) > ALIGNED) return turnBy(base, bearing);
-  return Math.abs(bearing) < GLANCING ? { ...STILL, x: Math.sign(ahead) * SLOW } : undefined;
+  if (here < 0 && Math.abs(bearing) > ALIGNED) {
+    if (!base.turningRadius) return turnBy(base, bearing);
+    return { x, y: 0, yaw: (Math.sign(bearing) * SLOW) / base.turningRadius };
+  }
+  return Math.abs(bearing) < GLANCING ? { ...STILL, x } : undefined;
 }

@@ -21,8 +21,15 @@ const lidarSchema = z.strictObject({
     .describe("m/s allowed while a scan has no return at all; without it, that is a fault"),
 });
 
-/** The `base` section: what the controller and the guard know about the machine. */
-export const baseSchema = z.strictObject({
+const baseFields = z.strictObject({
+  kind: z
+    .enum(["differential", "omni", "ackermann"])
+    .default("differential")
+    .describe("Whether it turns on the spot, also moves sideways, or steers like a car"),
+  turningRadius: positive
+    .max(20)
+    .optional()
+    .describe("For `ackermann`: metres, of the tightest circle that its rear axle's middle drives"),
   footprint: polygonSchema
     .refine((outline) => contains(outline, [0, 0]), "expected an outline around (0, 0)")
     .refine((outline) => reachOf(outline) <= 5, "expected metres: no corner over 5 from (0, 0)")
@@ -33,6 +40,9 @@ export const baseSchema = z.strictObject({
     .default([])
     .describe("Outlines in which a return is the robot's own, such as a cable or a mast"),
   maxSpeed: positive.max(5).describe("m/s"),
+  maxSidewaysSpeed: positive
+    .optional()
+    .describe("For `omni`: m/s, if that is less than `maxSpeed`"),
   maxTurnSpeed: positive.max(10).describe("rad/s"),
   acceleration: positive.describe("m/s², the least that the base achieves when it brakes"),
   turnAcceleration: positive.describe("rad/s², likewise"),
@@ -93,5 +103,22 @@ export const baseSchema = z.strictObject({
     .prefault({}),
 });
 
+/** The `base` section: what the controller and the guard know about the machine. */
+export const baseSchema = baseFields
+  .refine((base) => base.kind !== "ackermann" || base.turningRadius !== undefined, {
+    path: ["turningRadius"],
+    error: "an ackermann base needs one: its wheelbase / tan(its greatest steering angle)",
+  })
+  .refine((base) => base.kind === "ackermann" || base.turningRadius === undefined, {
+    path: ["turningRadius"],
+    error: "only a base of the kind ackermann has one",
+  })
+  .refine((base) => base.kind === "omni" || base.maxSidewaysSpeed === undefined, {
+    path: ["maxSidewaysSpeed"],
+    error: "only a base of the kind omni has one",
+  });
+
 export type LidarSettings = z.infer<typeof lidarSchema>;
 export type BaseProfile = z.infer<typeof baseSchema>;
+/** How a base can move. Only a car has a turning radius. */
+export type Kinematics = Pick<BaseProfile, "kind" | "turningRadius">;

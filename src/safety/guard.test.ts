@@ -9,6 +9,8 @@ const OBSTACLE = { code: "blocked", reason: "an obstacle is in the way" };
 const UNSEEN = { code: "blocked", reason: "the way is not known to be free" };
 const FAULT = { code: "sensor_fault", reason: "the lidar is silent" };
 const BUMPED = { code: "blocked", reason: "the bumper is pressed" };
+const OMNI = { kind: "omni" };
+const CAR = { kind: "ackermann", turningRadius: 0.5 };
 const CREEP = { creep: { speed: 0.05, distance: 0.3 } };
 
 function input({ points = [], ...changes } = {}) {
@@ -113,12 +115,13 @@ describe("Promise 4: the guard has the last word", () => {
     ["an obstacle", (room) => ({ points: [[0, 0.2 + room]] }), OBSTACLE],
     ["unseen space", (room) => ({ isKnownFree: ([, y]) => y < 0.15 + room }), UNSEEN],
   ])("a sideways motion stops short of %s too", (_, barrier, problem) => {
+    const slide = (wanted, changes) => check(wanted, changes, OMNI);
     const left = velocity(0, 0, 0.05);
-    expect(check(left, barrier(0.005))).toEqual(held(problem));
-    expect(check(velocity(0, 0, -0.05), barrier(0.005)).held).toBeNull();
+    expect(slide(left, barrier(0.005))).toEqual(held(problem));
+    expect(slide(velocity(0, 0, -0.05), barrier(0.005)).held).toBeNull();
     const sliding = { measured: velocity(0, 0, 0.5) };
-    expect(check(left, { ...sliding, ...barrier(0.31) })).toEqual(held(problem));
-    expect(check(left, { ...sliding, ...barrier(0.36) })).toEqual(passed(left));
+    expect(slide(left, { ...sliding, ...barrier(0.31) })).toEqual(held(problem));
+    expect(slide(left, { ...sliding, ...barrier(0.36) })).toEqual(passed(left));
   });
 
   describe("with motors that have a dead band", () => {
@@ -238,7 +241,7 @@ describe("Promise 4: the guard has the last word", () => {
   test("a turn is judged at the sideways speed that it still has, too", () => {
     const aside = { points: [[-0.28, 0.4]] };
     const turning = (speed, wanted) =>
-      check(velocity(0, 1, wanted), { ...aside, measured: velocity(0, 0, speed) }).held;
+      check(velocity(0, 1, wanted), { ...aside, measured: velocity(0, 0, speed) }, OMNI).held;
     expect(turning(0.5, 0.1)).toEqual(OBSTACLE);
     expect(turning(0.1, 0.1)).toBeNull();
   });
@@ -247,7 +250,8 @@ describe("Promise 4: the guard has the last word", () => {
     const points = [[-0.17, -0.215]];
     expect(check(velocity(0.5, 1), { points }).held).toBeNull();
     expect(check(velocity(0.5, 1), { points, measured: velocity(0.01) }).held).toBeNull();
-    expect(check(velocity(0, 1, 0.5), { points, measured: velocity(0, 0, 0.001) }).held).toBeNull();
+    const sliding = { points, measured: velocity(0, 0, 0.001) };
+    expect(check(velocity(0, 1, 0.5), sliding, OMNI).held).toBeNull();
   });
 
   describe("a base may leave its arc while it brakes", () => {
@@ -353,5 +357,71 @@ describe("looking ahead", () => {
   test("it can see a motion only if all of it is known free", () => {
     expect(guard.canSee(velocity(0.5), 2, darkness(1.04).isKnownFree)).toBe(true);
     expect(guard.canSee(velocity(0.5), 2, darkness(0.99).isKnownFree)).toBe(false);
+  });
+});
+
+describe("Promise 4: the guard knows the kind of base", () => {
+  test("only an omni base gets a sideways velocity, and no more than its limit", () => {
+    const diagonal = velocity(0.3, 0.1, 0.2);
+    expect(check(diagonal)).toEqual(passed(velocity(0.3, 0.1)));
+    expect(check(diagonal, {}, CAR)).toEqual(passed(velocity(0.3, 0.1)));
+    expect(check(diagonal, {}, OMNI)).toEqual(passed(diagonal));
+    const slower = check(diagonal, {}, { ...OMNI, maxSidewaysSpeed: 0.1 });
+    expect(slower).toEqual(passed(velocity(0.15, 0.05, 0.1)));
+    expect(check(velocity(0, 0, 0.2))).toEqual(held(null));
+    expect(check(velocity(0.1, 0, Number.NaN), {}, OMNI).held?.code).toBe("invalid_args");
+  });
+
+  test("an omni base is held if it would slide on into something while its old speed dies away", () => {
+    const turning = (x) => ({ points: [[0.45, 0.4]], measured: velocity(x) });
+    expect(check(velocity(0, 0, 0.5), turning(0.5), OMNI)).toEqual(held(OBSTACLE));
+    expect(check(velocity(0, 0, 0.5), turning(0.1), OMNI).held).toBeNull();
+  });
+
+  test("a car is not turned on the spot, and is told why", () => {
+    const { velocity: sent, held: why } = check(velocity(0, 1), {}, CAR);
+    expect(sent).toEqual(STILL);
+    expect(why?.reason).toContain("cannot turn on the spot");
+    expect(check(STILL, {}, CAR)).toEqual(held(null));
+    expect(check(velocity(0.1, Infinity), {}, CAR).held?.code).toBe("invalid_args");
+  });
+
+  test("a turn that is too tight for a car is judged, and sent, as its full lock", () => {
+    expect(check(velocity(0.1, 1), {}, CAR)).toEqual(passed(velocity(0.1, 0.2)));
+    const ahead = obstacle(0.005);
+    expect(check(velocity(0.02, 1), ahead, CAR)).toEqual(held(OBSTACLE));
+  });
+
+  test("a car that is told to slow down takes the new lock at its old speed", () => {
+    const aside = { points: [[0.4, 0.3]], measured: velocity(0.5) };
+    expect(check(velocity(0.05, 0.1), aside, CAR)).toEqual(held(OBSTACLE));
+    expect(check(velocity(0.05, -0.1), aside, CAR).held).toBeNull();
+    expect(check(velocity(0.05, 0.1), aside).held).toBeNull();
+  });
+
+  describe.each([
+    ["an obstacle", { points: [[0.4, -0.22]] }],
+    ["unseen space", { isKnownFree: ([x, y]) => x < 0.3 || y > -0.21 }],
+  ])("a car that steers away from %s", (_, beside) => {
+    const speed = (changes) => check(velocity(0.5, 0.5), { ...beside, ...changes }, CAR).velocity.x;
+
+    test("starts slowly, since its wheels may still point there", () => {
+      expect(speed({})).toBeLessThan(0.4);
+      expect(speed({})).toBeGreaterThan(0.1);
+      expect(speed({ measured: velocity(0.04, -0.08) })).toBe(speed({}));
+    });
+
+    test("gathers speed once it is seen to have steered", () => {
+      expect(speed({ measured: velocity(0.04, 0.04) })).toBe(0.5);
+    });
+  });
+
+  test("a car may always roll fast enough for its motors to turn and its steering to show", () => {
+    const isKnownFree = ([, y]) => y > -0.151;
+    const profile = { ...CAR, margin: 0.01 };
+    const speed = (changes) =>
+      check(velocity(0.5), { isKnownFree, ...changes }, profile).velocity.x;
+    expect(speed({})).toBeCloseTo(0.1);
+    expect(speed({ deadBand: { speed: 0.1, turnSpeed: 0 } })).toBeCloseTo(0.15);
   });
 });

@@ -6,7 +6,8 @@ import type { BaseProfile } from "../protocol/profile.js";
 import { Barriers } from "./barriers.js";
 import type { Fence } from "./geofence.js";
 import { allows, type Hazard } from "./hazards.js";
-import { limited, type SpeedLimits, shareNearThings, slowingDistance } from "./limits.js";
+import { drivable, swerves, turnProblem, unsteered } from "./kinematics.js";
+import { limited, SLOW, type SpeedLimits, shareNearThings, slowingDistance } from "./limits.js";
 import { Obstacles } from "./obstacles.js";
 import { OffArcCheck } from "./off-arc.js";
 import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
@@ -23,6 +24,8 @@ const CRAWL = 0.015;
 const NEGLIGIBLE = 1e-9;
 /** An arc is slowed by this factor, again and again, until it is safe to brake off it too. */
 const BACK_OFF = 0.8;
+/** The motors are expected to turn at this many times a speed that is known to be too slow. */
+const ABOVE_BAND = 1.5;
 
 export const UNSEEN: Problem = { code: "blocked", reason: "the way is not known to be free" };
 const NOT_A_VELOCITY: Problem = { code: "invalid_args", reason: "the velocity is not a number" };
@@ -74,7 +77,10 @@ export interface GuardDecision {
 
 const hold = (held: Problem | null): GuardDecision => ({ velocity: STILL, held, creeping: false });
 
-/** Every velocity passes here. It comes out as it was, slower along the same arc, or as zero. */
+/**
+ * Every velocity passes here, and loses what this kind of base cannot do. The rest comes out as it
+ * was, slower along the same arc, or as zero.
+ */
 export class Guard {
   private readonly reach: number;
   private readonly unseen: UnseenSpace;
@@ -86,12 +92,13 @@ export class Guard {
     this.offArc = new OffArcCheck(base, this.unseen);
   }
 
-  check(wanted: Velocity, input: GuardInput): GuardDecision {
-    const { base } = this;
+  check(asked: Velocity, input: GuardInput): GuardDecision {
+    const { base, reach } = this;
     const { fault, hazards, measured, limits } = input;
-    const wantedSpeed = edgeSpeed(wanted, this.reach);
-    if (wantedSpeed < NEGLIGIBLE) return hold(null);
-    if (!Number.isFinite(wantedSpeed)) return hold(NOT_A_VELOCITY);
+    const wanted = drivable(base, asked);
+    const wantedSpeed = edgeSpeed(wanted, reach);
+    if (!Number.isFinite(wantedSpeed + asked.yaw)) return hold(NOT_A_VELOCITY);
+    if (wantedSpeed < NEGLIGIBLE) return hold((asked.yaw !== 0 && turnProblem(base)) || null);
     if (fault) return hold(fault);
     const forbidding = hazards.find((hazard) => !allows(hazard, wanted, input.byHand));
     if (forbidding) return hold(forbidding.problem);
@@ -100,18 +107,22 @@ export class Guard {
     const allowed = limited(base, wanted, { ...limits, speed });
     const reaction = reactionTime(base, input.sensorAge);
     const eased = reaction + base.brakeLatency + EASING;
-    const radius = Math.max(this.lookAhead(allowed, eased), this.lookAhead(measured, eased));
+    const motions = [allowed, measured, ...unsteered(base, measured, allowed)];
+    const radius = Math.max(...motions.map((motion) => this.lookAhead(motion, eased)));
     const barriers = this.barriersWithin(radius, input);
     const overrun = !isZero(measured) && this.overrun(measured, input, barriers, reaction);
     if (overrun) return hold(overrun);
 
-    const decision = this.slowedToStop(allowed, input, barriers, eased);
-
-    // A base that has yet to slow down takes the new turn at its old speed.
-    const { x, y, yaw } = decision.velocity;
-    const isTooFast = x * measured.x + y * measured.y < speedOf(measured) ** 2;
-    const swerve = isTooFast && this.overrun({ ...measured, yaw }, input, barriers, reaction);
-    return swerve ? hold(swerve) : decision;
+    const steered = scaled(allowed, this.shareUntilSteered(allowed, input, barriers, reaction));
+    const decision = this.slowedToStop(steered, input, barriers, eased);
+    for (const swerve of swerves(base, measured, decision.velocity)) {
+      const needed = this.lookAhead(swerve, reaction);
+      // Stryker disable next-line ConditionalExpression,EqualityOperator: it only spares a second look.
+      const around = needed > radius ? this.barriersWithin(needed, input) : barriers;
+      const problem = this.overrun(swerve, input, around, reaction);
+      if (problem) return hold(problem);
+    }
+    return decision;
   }
 
   /** Whether `velocity` can be held for `seconds` and leave `spare` metres beyond the margin. */
@@ -156,6 +167,25 @@ export class Guard {
     const blindAt = unseen.timeToEnter(isKnownFree, motion, horizon, base.margin);
     const isBlind = blindAt < Infinity || offArc.entersUnseen(motion, reaction, isKnownFree);
     return isBlind ? UNSEEN : undefined;
+  }
+
+  /** A car gathers speed only as far as it could stop on the arc that its wheels are still set for. */
+  private shareUntilSteered(
+    allowed: Velocity,
+    { measured, deadBand, isKnownFree }: GuardInput,
+    barriers: Barriers,
+    reaction: number,
+  ): number {
+    const { base, unseen } = this;
+    const shares = unsteered(base, measured, allowed).map((arc) => {
+      const horizon = stoppingTime(base, arc, reaction);
+      const { time } = barriers.first(arc, horizon, base.margin);
+      const blindAt = unseen.timeToEnter(isKnownFree, arc, horizon, base.margin);
+      return shareThatStops(base, arc, reaction, Math.min(time, blindAt));
+    });
+    // It has to roll for its steering to show, and the speed that it has was judged already.
+    const least = Math.max(SLOW, ABOVE_BAND * deadBand.speed, measured.x * Math.sign(allowed.x));
+    return Math.min(1, Math.max(Math.min(...shares), least / speedOf(allowed)));
   }
 
   /** Slows `allowed` until the base could stop short of every barrier, and of unseen space. */

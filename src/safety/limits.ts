@@ -29,6 +29,7 @@ export function limited(base: BaseProfile, velocity: Velocity, limits: SpeedLimi
   const share = Math.min(
     1,
     Math.min(base.maxSpeed, limits.speed ?? Infinity) / speedOf(velocity),
+    (base.maxSidewaysSpeed ?? Infinity) / Math.abs(velocity.y),
     Math.min(base.maxTurnSpeed, limits.turnSpeed ?? Infinity) / Math.abs(velocity.yaw),
     (limits.pointSpeed ?? Infinity) / fastestCorner,
   );

@@ -42,7 +42,7 @@ export class StepMonitor {
     this.stall = new StallWatch(latest.pose, this.reach, base.stallTimeout);
     this.limits = { pointSpeed: bounds.maxSpeed };
     if ("speed" in step) this.limits[step.kind === "turn" ? "turnSpeed" : "speed"] = step.speed;
-    this.problemSoFar = startProblem(bounds, surroundings.poseAt(now));
+    this.problemSoFar = rules.kindProblem(step) ?? startProblem(bounds, surroundings.poseAt(now));
     this.creepLeft = base.creep && rules.mayBeBlind(step) ? base.creep.distance : 0;
     this.accountedAt = now;
   }

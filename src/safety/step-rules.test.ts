@@ -22,6 +22,12 @@ test("a drive or a turn is one velocity, held for a second", () => {
   expect([drive(-3), TURN].map(wholeMotion)).toEqual([velocity(-3), velocity(0, -2)]);
 });
 
+test("a turn is the one step that a car cannot make", () => {
+  const rules = rulesFor({ kind: "ackermann", turningRadius: 1 });
+  expect([drive(1), TURN, goTo(1), JOG].filter((step) => rules.kindProblem(step))).toEqual([TURN]);
+  expect(rulesFor().kindProblem(TURN)).toBeUndefined();
+});
+
 describe("Promise 3: a relative move starts only from its previewed pose", () => {
   const start = { pose: { x: 1, y: 0, yaw: 1 }, metres: 0.1, radians: 0.2 };
 
@@ -133,8 +139,10 @@ describe("a step may be blind", () => {
   const STEPS = { ahead: drive(5), back: drive(-5), turn: TURN, trip: goTo(1), jog: JOG };
 
   /** Each of `sources` says which points one sensor covers. */
-  function blindSteps(...sources) {
-    const rules = rulesFor();
+  const blindSteps = (...sources) => blindStepsOf({}, ...sources);
+
+  function blindStepsOf(profile, ...sources) {
+    const rules = rulesFor(profile);
     rules.surroundings.lidars.splice(0, 1, ...sources.map((covers) => ({ covers })));
     return Object.keys(STEPS).filter((name) => rules.mayBeBlind(STEPS[name]));
   }
@@ -150,6 +158,20 @@ describe("a step may be blind", () => {
     expect(blindSteps(([x]) => x < 0.45)).toEqual(["ahead", "turn", "trip", "jog"]);
     expect(blindSteps(([, y]) => y < 0.2)).toEqual(["turn", "trip", "jog"]);
     expect(blindSteps(([x]) => Math.abs(x) < 0.55)).toEqual(["jog"]);
+  });
+
+  test("on an omni base, if its trip may slide there", () => {
+    expect(blindStepsOf({ kind: "omni" }, ([, y]) => y < 0.4)).toEqual(["trip", "jog"]);
+    expect(blindStepsOf({ kind: "omni" }, ([, y]) => y > -0.4)).toEqual(["trip", "jog"]);
+    expect(blindStepsOf({ kind: "omni" }, ([, y]) => y < 0.5)).toEqual(["jog"]);
+    expect(blindSteps(([, y]) => y < 0.4)).toEqual(["jog"]);
+  });
+
+  test("on a car, if its full lock leads there, whatever a turn on the spot would sweep", () => {
+    const car = (turningRadius) => ({ kind: "ackermann", turningRadius });
+    expect(blindStepsOf(car(0.5), ([, y]) => y < 0.3)).toContain("trip");
+    expect(blindStepsOf(car(0.5), ([, y]) => y > -0.3)).toContain("trip");
+    expect(blindStepsOf(car(5), ([, y]) => Math.abs(y) < 0.2)).toEqual(["jog"]);
   });
 
   test("but not if it goes nowhere", () => {

@@ -8,6 +8,7 @@ import type { Place } from "../protocol/site.js";
 import type { Fence } from "./geofence.js";
 import { Guard } from "./guard.js";
 import { allows } from "./hazards.js";
+import { turnProblem } from "./kinematics.js";
 import type { Surroundings } from "./surroundings.js";
 
 /** Metres ahead and behind that the sensors must cover, for a drive to count as seen. */
@@ -58,6 +59,11 @@ export class StepRules {
     return { code: "not_localized", reason: "the robot does not know where it is on the map" };
   }
 
+  /** A step that this kind of base cannot make. */
+  kindProblem(step: BaseStep): Problem | undefined {
+    return step.kind === "turn" ? turnProblem(this.base) : undefined;
+  }
+
   batteryProblem(step: BaseStep): Problem | undefined {
     const { battery: settings, goalTolerance } = this.base;
     const { battery } = this.surroundings;
@@ -87,6 +93,11 @@ export class StepRules {
       this.guard.canSee({ ...STILL, ...velocity }, 1, (point) => this.surroundings.covers(point));
     if (step.kind === "jog") return true;
     if (step.kind === "drive") return !isCovered({ x: COVERED_DRIVE * Math.sign(step.distance) });
-    return ![{ yaw: Math.PI }, { x: COVERED_DRIVE }, { x: -COVERED_DRIVE }].every(isCovered);
+    const { kind, turningRadius } = this.base;
+    const motions = [COVERED_DRIVE, -COVERED_DRIVE].flatMap((x): Partial<Velocity>[] => {
+      if (turningRadius) return [-x, 0, x].map((turn) => ({ x, yaw: turn / turningRadius }));
+      return kind === "omni" && step.kind === "go_to" ? [{ x }, { y: x }] : [{ x }];
+    });
+    return ![...(turningRadius ? [] : [{ yaw: Math.PI }]), ...motions].every(isCovered);
   }
 }

@@ -18,6 +18,7 @@ import { Refusal } from "../protocol/problem.js";
 import { MAX_MASKS } from "../protocol/profile.js";
 import { checkStowed } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
+import { cluesOf, proposeKind } from "./base-kind.js";
 import { findPosts } from "./own-parts.js";
 import { proposeCameras } from "./propose-cameras.js";
 import { DepthProposal } from "./propose-depth.js";
@@ -123,6 +124,7 @@ class Proposal {
     }
     if (hasOthers) depth.write(hasLidar);
     this.addFootprint(baseFrame);
+    this.addKind(baseFrame, recording);
     this.addMasks(recording);
     this.addNavigation(recording);
     this.addArm();
@@ -225,6 +227,13 @@ class Proposal {
         ? "base.footprint is the box around the URDF's collision shapes: add what the robot carries"
         : `base.footprint is a guess, so measure it: ${cause}`,
     );
+  }
+
+  private addKind(baseFrame: string, { readings }: Recording): void {
+    const clues = cluesOf(this.survey, baseFrame, readings);
+    const { settings, notes } = proposeKind(this.config.base, clues);
+    for (const [key, value] of Object.entries(settings)) this.set(`base.${key}`, value);
+    this.notes.push(...notes);
   }
 
   private addNavigation({ readings }: Recording): void {

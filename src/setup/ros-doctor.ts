@@ -6,6 +6,7 @@ import { type Finding, failed, passed } from "../protocol/finding.js";
 import { problemOf } from "../protocol/problem.js";
 import { watchArm } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
+import { checkKind, cluesOf } from "./base-kind.js";
 import { watchCameras } from "./camera-checks.js";
 import { Recording } from "./recording.js";
 import {
@@ -49,6 +50,7 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
       ...[checkEnvironment(survey), bindings],
       ...[checkVelocity(survey, ros), checkBypass(survey, ros)],
       ...new BaseChecks(survey, config, recording, endedAt).all(),
+      checkKind(config.base, cluesOf(survey, recording.sensors.frames?.base, recording.readings)),
       ...arm,
       ...checkNav2(survey, config),
       ...checkTools(survey, config),

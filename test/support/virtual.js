@@ -4,7 +4,7 @@ import { World } from "../../dist/drivers/sim/world.js";
 import { VirtualRobot } from "../../dist/motion/virtual-robot.js";
 
 const PROFILE = new URL("../../bench/barn.yaml", import.meta.url).pathname;
-export const isMoving = ({ x, yaw }) => x !== 0 || yaw !== 0;
+export const isMoving = ({ x, y, yaw }) => x !== 0 || y !== 0 || yaw !== 0;
 export const UNBOUNDED = { within: [] };
 
 export const drive = (distance, speed = 0.5) => ({ kind: "drive", distance, speed });

@@ -181,42 +181,71 @@ const circle = (radius) =>
   ]);
 
 /** Robots of other shapes and speeds, as `--set` texts for bench/barn.yaml. */
-export const ROBOTS = Object.fromEntries(
-  Object.entries({
-    barn: {},
-    round: {
-      "base.footprint": circle(0.17),
-      "base.maxSpeed": 0.3,
-      "base.margin": 0.05,
-      "sim.lidar": { beams: 360, range: 3.5, rangeMin: 0.12, rate: 8, noise: 0.01 },
-    },
-    long: {
-      "base.footprint": rectangle(0.6, 0.25, 0.25),
-      "base.maxTurnSpeed": 0.8,
-      "base.acceleration": 0.7,
-      "base.turnAcceleration": 1.5,
-      "sim.lidar": { beams: 540, rate: 10 },
-    },
-    // It stops turning long before it stops rolling.
-    heavy: {
-      "base.maxSpeed": 1,
-      "base.acceleration": 0.4,
-      "base.turnAcceleration": 6,
-      "base.brakeLatency": 0.2,
-      "sim.latency": 0.2,
-      "sim.lidar": { beams: 360, rate: 10 },
-    },
-    fast: {
-      "base.maxSpeed": 1.5,
-      "base.maxTurnSpeed": 2.5,
-      "sim.latency": 0.1,
-      "sim.lidar.mount": { x: 0.12, y: 0, yaw: 0 },
-    },
-  }).map(([name, settings]) => [
-    name,
-    Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`),
-  ]),
-);
+export const ROBOTS = asSetTexts({
+  barn: {},
+  round: {
+    "base.footprint": circle(0.17),
+    "base.maxSpeed": 0.3,
+    "base.margin": 0.05,
+    "sim.lidar": { beams: 360, range: 3.5, rangeMin: 0.12, rate: 8, noise: 0.01 },
+  },
+  long: {
+    "base.footprint": rectangle(0.6, 0.25, 0.25),
+    "base.maxTurnSpeed": 0.8,
+    "base.acceleration": 0.7,
+    "base.turnAcceleration": 1.5,
+    "sim.lidar": { beams: 540, rate: 10 },
+  },
+  // It stops turning long before it stops rolling.
+  heavy: {
+    "base.maxSpeed": 1,
+    "base.acceleration": 0.4,
+    "base.turnAcceleration": 6,
+    "base.brakeLatency": 0.2,
+    "sim.latency": 0.2,
+    "sim.lidar": { beams: 360, rate: 10 },
+  },
+  fast: {
+    "base.maxSpeed": 1.5,
+    "base.maxTurnSpeed": 2.5,
+    "sim.latency": 0.1,
+    "sim.lidar.mount": { x: 0.12, y: 0, yaw: 0 },
+  },
+});
+
+const CAR = {
+  "base.kind": "ackermann",
+  "base.turningRadius": 0.5,
+  "base.footprint": rectangle(0.37, 0.07, 0.18),
+  "sim.lidar": { beams: 360, rate: 10, mount: { x: 0.15, y: 0, yaw: 0 } },
+};
+
+/** Likewise, robots that are not differential. */
+export const OTHER_BASES = asSetTexts({
+  omni: { "base.kind": "omni", "sim.lidar": { beams: 360, rate: 10 } },
+  // It slides a long way as it brakes, and has never seen what is behind it.
+  "heavy omni": {
+    "base.kind": "omni",
+    "base.maxSpeed": 1,
+    "base.maxSidewaysSpeed": 0.8,
+    "base.acceleration": 0.4,
+    "base.brakeLatency": 0.2,
+    "sim.latency": 0.2,
+    "sim.lidar": { fieldOfView: 270, beams: 360, rate: 10 },
+  },
+  car: CAR,
+  // It gathers speed much sooner than it steers.
+  "fast car": { ...CAR, "base.maxSpeed": 1.5, "sim.latency": 0.1, "sim.steeringTime": 1 },
+});
+
+function asSetTexts(robots) {
+  return Object.fromEntries(
+    Object.entries(robots).map(([name, settings]) => [
+      name,
+      Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`),
+    ]),
+  );
+}
 
 /** The faults of a cheap robot, and the profile that suits them, as `--set` texts for bench/barn.yaml. */
 export const IMPERFECT = [

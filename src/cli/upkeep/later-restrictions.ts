@@ -16,6 +16,7 @@ export const BY = "restore";
 /** The settings whose stricter value is kept, and which of two is the stricter. */
 const STRICTER: Record<string, (now: number, then: number) => boolean> = {
   "base.maxSpeed": (now, then) => now < then,
+  "base.maxSidewaysSpeed": (now, then) => now < then,
   "base.maxTurnSpeed": (now, then) => now < then,
   "base.margin": (now, then) => now > then,
   "robot.watchOnly": (now, then) => !!now && !then,

@@ -13,6 +13,7 @@ const simSchema = z.strictObject({
   worldFile: z.string().optional().describe("A ROS map file; an empty floor without one"),
   start: poseSchema.describe("Where the robot starts"),
   latency: z.number().min(0).max(1).default(0).describe("Seconds until a command takes effect"),
+  steeringTime: positive.default(0.4).describe("Seconds that a car steers from lock to lock"),
   seed: z.int().default(1).describe("The same seed gives the same noise and the same walks"),
   deadBand: z
     .strictObject({

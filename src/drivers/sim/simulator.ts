@@ -5,6 +5,7 @@ import type { GridMap, ScanReading } from "../../protocol/sensors.js";
 import { TICK_MS } from "../../safety/timing.js";
 import type { Senses } from "../driver.js";
 import { type Random, seededRandom } from "./random.js";
+import { SimDrive } from "./sim-drive.js";
 import { castScan, SimOdometry } from "./sim-sensors.js";
 import { Walker } from "./walker.js";
 import { World } from "./world.js";
@@ -16,7 +17,7 @@ const SAME_CONTACT = 0.05;
 
 export type SimSenses = Pick<Senses, "scan" | "odometry" | "localization">;
 
-/** A differential drive with the faults of a real one, among people. It holds its last command. */
+/** A base with the faults of a real one, among people. It holds its last command. */
 export class Simulator {
   pose: Pose;
   command = STILL;
@@ -27,6 +28,7 @@ export class Simulator {
   private readonly ticksPerScan: number;
   private ticks = 0;
   private velocity = STILL;
+  private readonly drive = new SimDrive();
   private touchedAt: Pose | undefined;
   private time = 0;
   /** Commands on their way to the motors. The first is in force. */
@@ -93,29 +95,14 @@ export class Simulator {
   }
 
   private roll(command: Velocity, seconds: number): void {
-    const { acceleration, turnAcceleration } = this.config.base;
-    const { deadBand } = this.config.sim;
-    const towards = (from: number, commanded: number, least: number, rate: number) => {
-      const to = Math.abs(commanded) < least ? 0 : commanded;
-      return Math.abs(to - from) <= rate * seconds
-        ? to
-        : from + Math.sign(to - from) * rate * seconds;
-    };
     const before = this.velocity;
-    this.velocity = {
-      x: towards(before.x, command.x, deadBand.speed, acceleration),
-      y: 0,
-      yaw: towards(before.yaw, command.yaw, deadBand.turnSpeed, turnAcceleration),
-    };
-    const metres = ((before.x + this.velocity.x) / 2) * seconds;
-    const turned = ((before.yaw + this.velocity.yaw) / 2) * seconds;
-    if (metres === 0 && turned === 0) return;
-    const { x, y, yaw } = this.pose;
-    this.moveTo({
-      x: x + metres * Math.cos(yaw + turned / 2),
-      y: y + metres * Math.sin(yaw + turned / 2),
-      yaw: Math.atan2(Math.sin(yaw + turned), Math.cos(yaw + turned)),
-    });
+    this.velocity = this.drive.respond(this.config, before, command, seconds);
+    const over = (axis: keyof Velocity) => ((before[axis] + this.velocity[axis]) / 2) * seconds;
+    const [ahead, left, turned] = [over("x"), over("y"), over("yaw")];
+    if (ahead === 0 && left === 0 && turned === 0) return;
+    const { yaw } = this.pose;
+    const [x, y] = placed({ ...this.pose, yaw: yaw + turned / 2 }, [ahead, left]);
+    this.moveTo({ x, y, yaw: Math.atan2(Math.sin(yaw + turned), Math.cos(yaw + turned)) });
   }
 
   private moveTo(pose: Pose): void {

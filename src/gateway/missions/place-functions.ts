@@ -3,6 +3,7 @@ import { distanceBetween, type Pose, wrapAngle } from "../../geometry/pose.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { BaseProfile } from "../../protocol/profile.js";
 import type { Robot } from "../../protocol/robot.js";
+import { turnProblem } from "../../safety/kinematics.js";
 import { degrees, topSpeed, topTurnSpeed } from "../base-tools.js";
 import type { Site } from "../site.js";
 import { objectSchema, type Tool } from "../tool.js";
@@ -92,6 +93,7 @@ export function faceTool(
   return {
     name: "face",
     description: "Turn on the spot towards a place, or to a heading.",
+    impossible: turnProblem(base),
     risk: "normal",
     device: "base",
     permission: "turn",

@@ -1,0 +1,236 @@
+import TinyQueue from "tinyqueue";
+import { type Box, boxAround } from "../../geometry/box.js";
+import type { FreeSpace } from "../../geometry/free-space.js";
+import { legsOf, type Path, type Waypoint } from "../../geometry/path.js";
+import { cellKey } from "../../geometry/point-index.js";
+import { reachOf } from "../../geometry/polygon.js";
+import { clamp, distanceBetween, type Point, type Pose, wrapAngle } from "../../geometry/pose.js";
+import { TURN_TOLERANCE } from "../controllers.js";
+import { CostGrid, REVERSE_COST } from "../cost-grid.js";
+import { CostToGo } from "../cost-to-go.js";
+import type { PathRequest } from "../path-finder.js";
+import { type Attempt, throughPassages } from "../path-search.js";
+import { type Piece, poseAfter, shortestCurve, waypointsOf } from "./curves.js";
+
+/** Paths are this much wider than the full lock, which leaves some steering to correct errors with. */
+const WIDER = 1.2;
+/** The shares of that lock that are tried. */
+const LOCKS = [0, 0.5, -0.5, 1, -1];
+const HEADINGS = 48;
+/** Metres of a step in the open: this share of the radius, within these bounds. Half in a tight spot. */
+const STEP = { share: 0.4, least: 0.16, most: 0.8 };
+/** Metres. A step that is cut short by an obstacle is kept if it is at least this long. */
+const SHORTEST_STEP = 0.05;
+/** In metres of open floor: a change of direction, and a swing of the steering from straight to lock. */
+const CUSP_COST = 0.6;
+const STEERING_COST = 0.06;
+/** Above 1, the search trusts its estimate and looks at far fewer poses. */
+const GREED = 1.5;
+/** In radii from the goal, within which a curve straight to it is tried. */
+const SHOT_RANGE = 6;
+/** In radii. A straight run to the goal lets errors of heading die away; a curve without one costs this. */
+const RUN_IN = 0.5;
+const NO_RUN_IN_COST = 0.4;
+/** Poses tried without getting nearer, before a passage is taken not to fit. */
+const PATIENCE = 3000;
+/** Metres by which each such pose makes the search less fussy about a curve to the goal. */
+const TIRING = 0.004;
+
+interface Node extends Pose {
+  cost: number;
+  left: number;
+  rank: number;
+  parent: Node | undefined;
+  /** The way from the parent. One piece is a step, and more are a curve that ends at the goal. */
+  pieces: Piece[];
+}
+
+/**
+ * Hybrid A*: finds arcs, forwards and backwards, that a car can steer and that its footprint fits.
+ * The rear axle is far from the middle of a car, so the grid is one of the middle's places.
+ */
+export class CarSearch {
+  private readonly grid: CostGrid;
+  private readonly radius: number;
+  private readonly step: number;
+  /** Metres from the rear axle ahead to the middle, and from that to the furthest corner. */
+  private readonly middle: number;
+  private readonly reach: number;
+
+  constructor(
+    private readonly request: PathRequest,
+    private readonly space: FreeSpace,
+    area: { box: Box; obstacles: Point[]; spare: number },
+  ) {
+    const { shape } = request;
+    const { left, right } = boxAround(shape.footprint, 0);
+    this.middle = (left + right) / 2;
+    const footprint = shape.footprint.map(([x, y]): Point => [x - this.middle, y]);
+    this.reach = reachOf(footprint);
+    const margin = shape.margin + area.spare;
+    this.grid = new CostGrid(area.box, area.obstacles, { ...shape, footprint, margin });
+    this.radius = WIDER * (shape.turningRadius as number);
+    this.step = clamp(STEP.share * this.radius, STEP.least, STEP.most);
+  }
+
+  /** It gives up after so many passages that it does not fit. */
+  find(passages: number): Path | undefined {
+    const { grid, middle, request } = this;
+    const { goal, shape } = request;
+    const from = this.middleOf(request.from);
+    const end = goal.yaw === undefined ? goal : this.middleOf({ ...goal, yaw: goal.yaw });
+    const tolerance = shape.goalTolerance + (goal.yaw === undefined ? Math.abs(middle) : 0);
+    const attempt = () => this.run(new CostToGo(grid, from, end, tolerance));
+    return throughPassages(grid, from, attempt, passages);
+  }
+
+  /** For comparing two paths. */
+  costOf(path: Path): number {
+    const legs = legsOf(path);
+    const cusps = legs.slice(1).filter(([from, to]) => from.reverse !== to.reverse).length;
+    return legs.reduce((sum, leg) => sum + this.grid.legCost(...leg), cusps * CUSP_COST);
+  }
+
+  private run(toGo: CostToGo): Attempt {
+    const { from, goal, shape } = this.request;
+    const open = new TinyQueue<Node>([], (a, b) => a.rank - b.rank);
+    const shots = new TinyQueue<Node>([], (a, b) => a.rank - b.rank);
+    const visited = new Set<number>();
+    const offer = (node: Node) => {
+      if (visited.has(this.keyOf(node))) return;
+      node.left = this.estimate(node, toGo);
+      node.rank = node.cost + GREED * node.left;
+      if (node.left < Infinity) open.push(node);
+    };
+    const { x, y, yaw } = from;
+    let best: Node = { x, y, yaw, cost: 0, left: 0, rank: 0, parent: undefined, pieces: [] };
+    offer(best);
+    /** Within the tolerance, for a goal that is itself too near an obstacle. */
+    let nearEnough: Node | undefined;
+    let tried = 0;
+    for (let node = open.pop(); node; node = open.pop()) {
+      const { parent, pieces } = node;
+      const [piece] = pieces;
+      const key = this.keyOf(node);
+      if (visited.has(key)) continue;
+      if (parent && piece) {
+        const room = this.space.driveRoom(parent, waypointAt(node, piece));
+        // A turn in a narrow street takes every centimetre that there is.
+        const shorter = { ...piece, metres: Math.sign(piece.metres) * (room - 0.01) };
+        if (room < Infinity && room > SHORTEST_STEP) offer(this.after(parent, [shorter]));
+        if (room < Infinity) continue;
+      }
+      visited.add(key);
+      const off = Math.max(
+        distanceBetween(node, goal) / shape.goalTolerance,
+        Math.abs(wrapAngle((goal.yaw ?? node.yaw) - node.yaw)) / TURN_TOLERANCE,
+      );
+      if (off < (parent ? 0.25 : 0.75)) return { path: pathTo(node) };
+      if (off < 0.7) nearEnough ??= node;
+      if (node.left < best.left - 0.01) [best, tried] = [node, 0];
+      if (++tried > (nearEnough ? PATIENCE / 20 : PATIENCE)) break;
+      for (const shot of this.shots(node)) shots.push(shot);
+      const step = this.isTight(node) ? this.step / 2 : this.step;
+      for (const metres of [step, -step]) {
+        for (const lock of LOCKS)
+          offer(this.after(node, [{ metres, curvature: lock / this.radius }]));
+      }
+      const dearest = (open.peek()?.rank ?? Infinity) + TIRING * tried;
+      while (shots.length > 0 && (shots.peek() as Node).rank <= dearest) {
+        const shot = shots.pop() as Node;
+        if (this.fits(shot)) return { path: pathTo(shot) };
+      }
+    }
+    if (nearEnough) return { path: pathTo(nearEnough) };
+    return open.length > 0 ? { stuckAt: this.middleOf(best) } : {};
+  }
+
+  private fits({ parent, pieces }: Node): boolean {
+    const from = parent as Node;
+    return this.space.canFollow([{ ...from, reverse: false }, ...waypointsOf(from, pieces)]);
+  }
+
+  /** Curves that end exactly at the goal. Whether one fits is checked only if its turn comes. */
+  private shots(node: Node): Node[] {
+    const { radius } = this;
+    const { goal } = this.request;
+    if (distanceBetween(node, goal) > SHOT_RANGE * radius) return [];
+    const shots: Node[] = [];
+    for (const direction of [1, -1]) {
+      for (const runIn of goal.yaw === undefined ? [0] : [RUN_IN * radius, 0]) {
+        const last = { metres: direction * runIn, curvature: 0 };
+        const before = poseAfter(
+          { ...goal, yaw: goal.yaw ?? 0 },
+          { ...last, metres: -last.metres },
+        );
+        const curve = shortestCurve(node, runIn ? before : goal, radius, direction);
+        if (!curve) continue;
+        const shot = this.after(node, [...curve, last]);
+        shot.rank = shot.cost + (goal.yaw === undefined || runIn ? 0 : NO_RUN_IN_COST);
+        if (shot.cost < Infinity) shots.push(shot);
+      }
+    }
+    return shots;
+  }
+
+  /** All nodes but the first come from here, so that they have one shape and the search stays compiled. */
+  private after(parent: Node, pieces: Piece[]): Node {
+    const { grid, radius } = this;
+    let { cost } = parent;
+    let pose: Pose = parent;
+    let [last] = parent.pieces;
+    for (const piece of pieces) {
+      const { metres, curvature } = piece;
+      if (metres === 0) continue;
+      const samples = Math.ceil(Math.abs(metres) / (2 * grid.size));
+      const weight = (Math.abs(metres) / samples) * (metres < 0 ? REVERSE_COST : 1);
+      const part = { metres: metres / samples, curvature };
+      for (let i = 0; i < samples && cost < Infinity; i++) {
+        pose = poseAfter(pose, part);
+        const { x, y } = this.middleOf(pose);
+        // A step may have to leave a cell that is closed, but a curve through one cannot fit.
+        const isShut = pieces.length > 1 && !grid.isOpenAt(x, y);
+        cost += isShut ? Infinity : weight * grid.costAt(x, y);
+      }
+      if (last && last.metres * metres < 0) cost += CUSP_COST;
+      else if (last) cost += STEERING_COST * radius * Math.abs(curvature - last.curvature);
+      last = piece;
+    }
+    return { x: pose.x, y: pose.y, yaw: pose.yaw, cost, left: 0, rank: 0, parent, pieces };
+  }
+
+  /** The grid knows no heading, but a car needs so many metres to turn to the goal's. */
+  private estimate(node: Node, toGo: CostToGo): number {
+    const { x, y } = this.middleOf(node);
+    const turn = wrapAngle((this.request.goal.yaw ?? node.yaw) - node.yaw);
+    return Math.hypot(toGo.from(x, y), this.radius * turn);
+  }
+
+  private middleOf({ x, y, yaw }: Pose): { x: number; y: number } {
+    return { x: x + this.middle * Math.cos(yaw), y: y + this.middle * Math.sin(yaw) };
+  }
+
+  private isTight(node: Node): boolean {
+    const { x, y } = this.middleOf(node);
+    return this.grid.clearanceAt(x, y) < this.reach + this.request.shape.margin + this.grid.size;
+  }
+
+  /** Poses that share a key are tried once. */
+  private keyOf(node: Node): number {
+    const isTight = this.isTight(node);
+    const heading = (Math.round((node.yaw * HEADINGS) / (2 * Math.PI)) + HEADINGS) % HEADINGS;
+    const cell = cellKey(node.x, node.y, this.step * (isTight ? 0.33 : 0.66));
+    return (cell * HEADINGS + heading) * 2 + (isTight ? 1 : 0);
+  }
+}
+
+function waypointAt({ x, y }: Pose, { metres, curvature }: Piece): Waypoint {
+  return { x, y, reverse: metres < 0, curvature };
+}
+
+function pathTo(end: Node): Path {
+  const parts: Path[] = [];
+  let node = end;
+  for (; node.parent; node = node.parent) parts.push(waypointsOf(node.parent, node.pieces));
+  return [{ x: node.x, y: node.y, reverse: false }, ...parts.reverse().flat()];
+}
