@@ -159,9 +159,9 @@ async function planningContextOf(port: Port, origin: Origin): Promise<PlanningCo
   const body = { tool: "describe" };
   const described = await port.request({ to: "gateway", type: "tool.request", body, ...origin });
   if (described.outcome !== "succeeded") throw Refusal.of(described);
-  const { tools, places } = described.result as Description;
+  const { tools, impossible, places } = described.result as Description;
   const observation = has({ tools }, "observe") ? await observe(port, origin) : undefined;
-  return { tools, places, observation };
+  return { tools, impossible, places, observation };
 }
 
 function resultOf(answer: Exclude<PlannerAnswer, { kind: "plan" }>): Result {

@@ -84,6 +84,13 @@ describe("a base that steers like a car", () => {
     expect(await offered(CAR)).toEqual(["drive", "go_to"]);
   });
 
+  test("says in its description why not", async () => {
+    const { last } = await unitGateway(undefined, CAR).request("describe");
+    expect(last()?.result).toMatchObject({
+      impossible: { turn: REFUSED.reason, face: REFUSED.reason },
+    });
+  });
+
   test("refuses one with the reason, before anybody is asked or anything moves", async () => {
     const { request, mission, gateway, robot } = unitGateway(undefined, CAR);
     expect((await request("turn", { angle: 1 })).last()).toMatchObject(REFUSED);

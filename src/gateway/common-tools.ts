@@ -106,6 +106,7 @@ export function describeTool(
         return {
           robot,
           tools: toolbox.describe(chain, limits),
+          impossible: toolbox.impossible(),
           places: site.places,
           zones: Object.keys(site.zones),
           missions: {

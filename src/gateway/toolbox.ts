@@ -78,6 +78,14 @@ export class Toolbox {
       }));
   }
 
+  /** The reason for each tool that this robot cannot do. Undefined if it can do them all. */
+  impossible(): Record<string, string> | undefined {
+    const reasons = [...this.tools.values()].flatMap(({ name, impossible }) =>
+      impossible ? [[name, impossible.reason]] : [],
+    );
+    return reasons.length > 0 ? Object.fromEntries(reasons) : undefined;
+  }
+
   /** Ahead of the first request, since compiling takes longer than a running motion can spare. */
   compileSchemas(): void {
     for (const tool of this.tools.values()) this.validator(tool.schema());

@@ -135,6 +135,8 @@ export function failed(problem: Problem, completed?: number): Failure {
 export interface Description {
   robot: string;
   tools: ToolDescription[];
+  /** The reason for each tool or function that this robot cannot do, if there is one. */
+  impossible?: Record<string, string>;
   places: Record<string, { x: number; y: number; yaw?: number; aliases?: string[] }>;
   zones: string[];
   missions: {

@@ -143,7 +143,7 @@ describe("a step may be blind", () => {
 
   function blindStepsOf(profile, ...sources) {
     const rules = rulesFor(profile);
-    rules.surroundings.lidars.splice(0, 1, ...sources.map((covers) => ({ covers })));
+    rules.surroundings.covers = (point) => sources.some((covers) => covers(point));
     return Object.keys(STEPS).filter((name) => rules.mayBeBlind(STEPS[name]));
   }
 

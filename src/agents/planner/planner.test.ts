@@ -272,3 +272,11 @@ test("the built-in sets are as large and as varied as documented, and share noth
   expect(share(({ text }) => /\p{sc=Han}/u.test(text))).toBeGreaterThanOrEqual(1 / 4);
   expect(share(({ kinds }) => kinds && !kinds.includes("answer"))).toBeGreaterThanOrEqual(1 / 5);
 });
+
+test("a tool that the robot cannot do is refused with the robot's reason", async () => {
+  const tools = robot.tools.filter(({ name }) => name !== "turn");
+  const car = { tools, impossible: { turn: "it is a car" } };
+  const [phrase] = (await phrasesFor("turn left", car)).filter((one) => one.startsWith("turn"));
+  const answer = await planned("turn left", phrase, car);
+  expect(answer).toMatchObject({ kind: "refusal", code: "not_permitted", text: "it is a car" });
+});

@@ -70,7 +70,7 @@ export class Planner {
       if (line.verb !== "use") builder.add(line);
       else builder.use(line, await this.argumentsFor(line.tool, text, grounding, asker));
     }
-    return { kind: "plan", steps: this.checked(builder.finish(), context.tools) };
+    return { kind: "plan", steps: this.checked(builder.finish(), context) };
   }
 
   private async argumentsFor(
@@ -112,9 +112,9 @@ export class Planner {
   }
 
   /** The gateway's own check, so that what is called a plan is one that it would take. */
-  private checked(steps: Step[], tools: ToolDescription[]): Step[] {
+  private checked(steps: Step[], { tools, impossible }: PlanningContext): Step[] {
     const lacking = steps.find(({ tool }) => !tools.some(({ name }) => name === tool));
-    if (lacking) throw forbidden(lacking.tool);
+    if (lacking) throw forbidden(lacking.tool, impossible);
     const key = JSON.stringify(tools);
     const toolbox = this.toolboxes.get(key) ?? toolboxOf(tools);
     this.toolboxes.set(key, toolbox);
@@ -132,8 +132,8 @@ export function toolboxOf(tools: ToolDescription[]): Toolbox {
   return toolbox;
 }
 
-const forbidden = (tool: string) =>
-  new Refusal("not_permitted", `that needs ${tool}, which you may not use`);
+const forbidden = (tool: string, impossible: PlanningContext["impossible"] = {}) =>
+  new Refusal("not_permitted", impossible[tool] ?? `that needs ${tool}, which you may not use`);
 
 function isPlainStop({ outline, mentions }: Reading): boolean {
   const first = mentions.find(({ kind }) => kind !== "wording");
@@ -146,7 +146,8 @@ function isPlainStop({ outline, mentions }: Reading): boolean {
 
 function requireFeasible(lines: Line[], grounding: Grounding, context: PlanningContext): void {
   const { say } = grounding;
-  for (const line of lines) if (line.verb === "forbidden") throw forbidden(line.tool);
+  for (const line of lines)
+    if (line.verb === "forbidden") throw forbidden(line.tool, context.impossible);
   const top = topSpeed(context, "drive");
   const tooFast = grounding.unclaimed("speed").find(({ value }) => value > top);
   if (tooFast && lines.every(({ verb }) => verb !== "use")) {

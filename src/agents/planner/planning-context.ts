@@ -13,7 +13,7 @@ export interface Earlier {
   from?: Pose;
 }
 
-export interface PlanningContext extends Pick<Description, "tools" | "places"> {
+export interface PlanningContext extends Pick<Description, "tools" | "impossible" | "places"> {
   /** Undefined if the requester may not observe, or the robot is silent. */
   observation?: Observation;
   earlier?: Earlier;
