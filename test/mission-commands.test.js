@@ -147,3 +147,13 @@ test("a viewer changes nothing, and a bad request is refused with its cause", as
   const { stderr } = await gateway.cli(["mission", "run", "look", "--input", "places=[home]"]);
   expect(stderr).toMatch("is not JSON");
 });
+
+test("a long report is exported whole", async () => {
+  const { mission } = await watch.final(
+    await send({ mission: "for (let i = 0; i < 300; i++) now();" }),
+  );
+  expect((await gateway.json(["mission", "show", mission])).calls).toHaveLength(300);
+  const headers = { authorization: `Bearer ${viewer}` };
+  const csv = await fetch(`${gateway.web}/api/missions/${mission}?format=csv`, { headers });
+  expect((await csv.text()).match(/"weekday"/g)).toHaveLength(300);
+});

@@ -2,12 +2,13 @@ import { pipeline } from "node:stream/promises";
 import { Router } from "express";
 import { z } from "zod";
 import { type ReportFormat, reportFormats } from "../missions/report.js";
-import { exportReport, type PictureUrl } from "../missions/report-pictures.js";
+import { type PictureUrl, withPictures } from "../missions/report-pictures.js";
 import { dataUrlOf } from "../protocol/attachment.js";
 import { unknownCallDecisions } from "../protocol/mission.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import { operatorOf } from "./auth.js";
 import { askForCheck } from "./goal.js";
+import { renderOnThread } from "./report-rendering.js";
 import { sendList } from "./send-list.js";
 import type { Services } from "./services.js";
 
@@ -40,11 +41,10 @@ export function missionApi({ gateway, router, operatorPorts }: Services): Router
     })
     .get("/missions/:id", async ({ params: { id }, query }, response) => {
       const { format, pictures } = checked(formatSchema, query);
-      const { type, write } = reportFormats[format];
-      const report = await missions.report(id);
-      response.type(`${type}; charset=utf-8`);
-      if (pictures === "none") response.send(write(report));
-      else await pipeline(exportReport(report, format, embedded), response);
+      const rendered = await renderOnThread(await missions.report(id), format, router.pacer);
+      if (pictures === "none") rendered.ids = [];
+      response.type(`${reportFormats[format].type}; charset=utf-8`);
+      await pipeline(withPictures(rendered, embedded), response);
     })
     .get("/attachments/:id", ({ params: { id } }, response) => {
       const { type, data } = attachments.require(id);

@@ -6,24 +6,32 @@ import { pictureCaptions } from "./report-markdown.js";
 /** Gives a picture's URL, which may hold the picture itself. Undefined if it is no longer kept. */
 export type PictureUrl = (id: string) => Promise<string | undefined>;
 
-export const picturesOf = ({ calls }: MissionReport) =>
-  attachmentsIn(calls.map(({ result }) => result));
+const picturesOf = ({ calls }: MissionReport) => attachmentsIn(calls.map(({ result }) => result));
+
+/** A report as text, and what is needed to add its pictures. */
+export interface RenderedReport {
+  format: ReportFormat;
+  text: string;
+  ids: string[];
+  captions: Map<string, string>;
+}
+
+export function renderReport(report: MissionReport, format: ReportFormat): RenderedReport {
+  const text = reportFormats[format].write(report);
+  return { format, text, ids: picturesOf(report), captions: pictureCaptions(report) };
+}
 
 /**
  * A report with the pictures that its calls took. It comes in pieces, one for each picture, so that
  * a long round is never in memory at once. CSV has only their ids.
  */
-export async function* exportReport(
-  report: MissionReport,
-  format: ReportFormat,
+export async function* withPictures(
+  { format, text, ids, captions }: RenderedReport,
   urlOf: PictureUrl,
 ): AsyncGenerator<string> {
-  const text = reportFormats[format].write(report);
-  const ids = picturesOf(report);
   if (ids.length === 0 || format === "csv") {
     yield text;
   } else if (format === "markdown") {
-    const captions = pictureCaptions(report);
     yield `${text}\n## Pictures\n`;
     for (const id of ids) {
       const url = await urlOf(id);

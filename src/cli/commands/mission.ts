@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { type ReportFormat, reportFormats } from "../../missions/report.js";
-import { exportReport, picturesOf } from "../../missions/report-pictures.js";
+import { renderReport, withPictures } from "../../missions/report-pictures.js";
 import {
   type MissionListing,
   type MissionReport,
@@ -103,14 +103,15 @@ function addReading(mission: Command): void {
       const report = await call<MissionReport>(folder, `${pathOf(id)}?pictures=none`);
       if (json) return print(report, "");
       const { stdout } = process;
+      const rendered = renderReport(report, format);
       if (stdout.isTTY && !pictures) {
-        stdout.write(printable(reportFormats[format].write(report)));
-        const { length } = picturesOf(report);
+        stdout.write(printable(rendered.text));
+        const { length } = rendered.ids;
         if (length > 0) console.error(`\nFor its pictures (${length}), add --pictures FOLDER.`);
         return;
       }
       const urlOf = pictures ? savedIn(folder, pictures) : embedded(folder);
-      for await (const text of exportReport(report, format, urlOf)) {
+      for await (const text of withPictures(rendered, urlOf)) {
         // A file gets every character as it is. Only a terminal could be fooled by one.
         stdout.write(stdout.isTTY ? printable(text) : text);
       }
