@@ -4,7 +4,7 @@ import { Refusal } from "../protocol/problem.js";
 import type { Observation, Robot } from "../protocol/robot.js";
 import type { Router } from "../router/router.js";
 import type { Detections } from "./cameras/detections.js";
-import type { NamedMissions } from "./named-missions.js";
+import type { NamedMissions } from "./missions/named-missions.js";
 import { rolesOf } from "./rights.js";
 import type { Site } from "./site.js";
 import type { StopSwitch } from "./stop-switch.js";

@@ -12,8 +12,8 @@ import {
 } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { type GatewayFolder, gatewayFolder } from "../../config/paths.js";
-import { switchChargingOff } from "../../gateway/charging-rule.js";
 import { revokeAllGrants } from "../../gateway/grants.js";
+import { switchChargingOff } from "../../gateway/jobs/charging-rule.js";
 import { forbidResuming } from "../../gateway/missions/mission-log.js";
 import { endAllLogins } from "../../identity/logins.js";
 import { openRecords, type Records } from "../../identity/records.js";

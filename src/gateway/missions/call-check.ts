@@ -4,8 +4,9 @@ import type { Pose } from "../../geometry/pose.js";
 import { Allowance } from "../../missions/allowance.js";
 import type { Step } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
-import { Card } from "../card.js";
-import { placeResolver } from "../order-check.js";
+import { Card } from "../jobs/card.js";
+import { placeResolver } from "../jobs/order-check.js";
+import type { RunParts, Started } from "../jobs/run.js";
 import {
   callsOf,
   checkPlan,
@@ -17,7 +18,6 @@ import {
   previewPlan,
 } from "../plan.js";
 import { rolesOf } from "../rights.js";
-import type { RunParts, Started } from "../run.js";
 import { needsPerson, type Tool } from "../tool.js";
 import type { Allowed } from "./mission-log.js";
 

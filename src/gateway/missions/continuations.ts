@@ -3,9 +3,9 @@ import type { Clock } from "../../protocol/clock.js";
 import type { MissionLimits } from "../../protocol/mission.js";
 import type { Result } from "../../protocol/plan.js";
 import type { Message } from "../../router/message.js";
-import type { JobSpec } from "../job.js";
+import type { JobSpec } from "../jobs/job.js";
+import type { Started } from "../jobs/run.js";
 import { isSameSpot, type Plan } from "../plan.js";
-import type { Started } from "../run.js";
 import type { Allowed } from "./mission-log.js";
 
 /** How long the planner has to propose the rest of a mission that failed. */

@@ -6,13 +6,13 @@ import type { Inbox } from "../../router/inbox.js";
 import type { Message } from "../../router/message.js";
 import type { Attachments } from "../../store/attachments.js";
 import { attachmentTool } from "../attachment-tool.js";
-import type { NamedMissions } from "../named-missions.js";
-import { readOrder } from "../order.js";
-import { type CheckParts, checkOrder } from "../order-check.js";
+import { readOrder } from "../jobs/order.js";
+import { type CheckParts, checkOrder } from "../jobs/order-check.js";
 import { requestersOf, rolesOf } from "../rights.js";
 import { objectSchema, type Tool } from "../tool.js";
 import { fitCalls } from "./journal.js";
 import type { Missions } from "./missions.js";
+import type { NamedMissions } from "./named-missions.js";
 import { faceTool, nearestTool, placesTool } from "./place-functions.js";
 import { askTool, waitTool, waitUntilTool } from "./waiting-functions.js";
 

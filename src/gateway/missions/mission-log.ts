@@ -6,7 +6,7 @@ import type { Pacer } from "../../router/pacer.js";
 import { BATCH_ROWS, LEAST_SHARE } from "../../store/budgets.js";
 import { olderThan } from "../../store/retention-horizon.js";
 import type { Transaction } from "../../store/store.js";
-import type { MissionSource } from "../order.js";
+import type { MissionSource } from "../jobs/order.js";
 import type { Scope } from "../rights.js";
 
 const MOST_BYTES = 16 * 1024 * 1024;

@@ -1,10 +1,17 @@
 import { type Call, execute } from "../../missions/execute.js";
 import { failed, type Result } from "../../protocol/plan.js";
 import { type Code, needsPersonToGoOn, type Problem, Refusal } from "../../protocol/problem.js";
-import type { Odometer } from "../odometer.js";
-import type { MissionOrder } from "../order.js";
+import type { Odometer } from "../jobs/odometer.js";
+import type { MissionOrder } from "../jobs/order.js";
+import {
+  Caller,
+  causeOf,
+  type Run,
+  type RunParts,
+  type Started,
+  type Waiting,
+} from "../jobs/run.js";
 import type { PreviewedCall } from "../plan.js";
-import { Caller, causeOf, type Run, type RunParts, type Started, type Waiting } from "../run.js";
 import { motionsOf, type Tool } from "../tool.js";
 import { CallCheck } from "./call-check.js";
 import type { Journal } from "./journal.js";

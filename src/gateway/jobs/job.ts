@@ -1,20 +1,15 @@
-import type { Config } from "../config/schema.js";
+import type { Config } from "../../config/schema.js";
 import {
   type ApprovalNotes,
   failed,
   type Progress,
   type Result,
   refused,
-} from "../protocol/plan.js";
-import { type Code, problemOf, Refusal } from "../protocol/problem.js";
-import type { Received } from "../router/message.js";
-import type { Transaction } from "../store/store.js";
-import { Card } from "./card.js";
-import { coverByGrants } from "./grant-cover.js";
-import type { Grants } from "./grants.js";
-import type { Order } from "./order.js";
-import { checkOrder } from "./order-check.js";
-import { type Authority, Permit } from "./permit.js";
+} from "../../protocol/plan.js";
+import { type Code, problemOf, Refusal } from "../../protocol/problem.js";
+import type { Received } from "../../router/message.js";
+import type { Transaction } from "../../store/store.js";
+import type { Grants } from "../grants.js";
 import {
   isHarmless,
   type Plan,
@@ -23,10 +18,15 @@ import {
   previewPlan,
   siteChangeUnder,
   startsFrom,
-} from "./plan.js";
-import type { Scope } from "./rights.js";
+} from "../plan.js";
+import type { Scope } from "../rights.js";
+import { motionsOf } from "../tool.js";
+import { Card } from "./card.js";
+import { coverByGrants } from "./grant-cover.js";
+import type { Order } from "./order.js";
+import { checkOrder } from "./order-check.js";
+import { type Authority, Permit } from "./permit.js";
 import type { Run, RunParts, Started } from "./run.js";
-import { motionsOf } from "./tool.js";
 
 /** A queued request outlasts these, as the robot may be well again by its turn. */
 const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery"];

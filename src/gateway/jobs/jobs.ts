@@ -1,26 +1,26 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { MissionError } from "../missions/parse.js";
-import { failed, type Progress, type Result, refused } from "../protocol/plan.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
-import { ageOf } from "../protocol/sent-at.js";
-import type { Message, Received } from "../router/message.js";
-import type { Port } from "../router/port.js";
-import type { Router } from "../router/router.js";
-import type { Transaction } from "../store/store.js";
-import { Job, type JobParts, type JobSpec } from "./job.js";
-import type { StoredMission } from "./missions/mission-log.js";
+import { MissionError } from "../../missions/parse.js";
+import { failed, type Progress, type Result, refused } from "../../protocol/plan.js";
+import { problemOf, Refusal } from "../../protocol/problem.js";
+import { ageOf } from "../../protocol/sent-at.js";
+import type { Message, Received } from "../../router/message.js";
+import type { Port } from "../../router/port.js";
+import type { Router } from "../../router/router.js";
+import type { Transaction } from "../../store/store.js";
+import type { StoredMission } from "../missions/mission-log.js";
+import type { NamedMissions } from "../missions/named-missions.js";
 import {
   endedWith,
   newMission,
   type Resumed,
   TrackedMission,
   type TrackingParts,
-} from "./missions/tracked-mission.js";
-import type { NamedMissions } from "./named-missions.js";
+} from "../missions/tracked-mission.js";
+import { isHarmless } from "../plan.js";
+import { Job, type JobParts, type JobSpec } from "./job.js";
 import { type Order, readOrder } from "./order.js";
 import { checkOrder } from "./order-check.js";
-import { isHarmless } from "./plan.js";
 import type { Queue, QueuedRow } from "./queue.js";
 import { StepsRun } from "./run.js";
 

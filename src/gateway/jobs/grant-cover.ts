@@ -1,9 +1,9 @@
-import type { GrantTerm, NotGranted } from "../protocol/plan.js";
-import { type Code, Refusal } from "../protocol/problem.js";
-import type { Grant, Grants } from "./grants.js";
-import type { Plan, PreviewedPlan } from "./plan.js";
-import type { Scope } from "./rights.js";
-import { needsPerson, permissionOf } from "./tool.js";
+import type { GrantTerm, NotGranted } from "../../protocol/plan.js";
+import { type Code, Refusal } from "../../protocol/problem.js";
+import type { Grant, Grants } from "../grants.js";
+import type { Plan, PreviewedPlan } from "../plan.js";
+import type { Scope } from "../rights.js";
+import { needsPerson, permissionOf } from "../tool.js";
 
 /** Each combination of grants costs a preview. */
 const MOST_COMBINATIONS = 8;

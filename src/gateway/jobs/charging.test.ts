@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { missionSite } from "../../test/support/mission-site.js";
-import { OLGA } from "../../test/support/unit-gateway.js";
-import { Refusal } from "../protocol/problem.js";
+import { missionSite } from "../../../test/support/mission-site.js";
+import { OLGA } from "../../../test/support/unit-gateway.js";
+import { Refusal } from "../../protocol/problem.js";
 
 const DOCKING = {
   description: "Docking",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { missionSite } from "../../test/support/mission-site.js";
+import { missionSite } from "../../../test/support/mission-site.js";
 
 test.each([
   ["another way, for good", [4, 4], "obstacles have changed the route"],

@@ -1,13 +1,13 @@
-import { type Mission, missionOfSteps, parseMission } from "../missions/parse.js";
-import { parseOrRefuse } from "../protocol/parse.js";
+import { type Mission, missionOfSteps, parseMission } from "../../missions/parse.js";
+import { parseOrRefuse } from "../../protocol/parse.js";
 import {
   callBodySchema,
   hasField,
   missionBodySchema,
   planBodySchema,
   type Step,
-} from "../protocol/plan.js";
-import type { NamedMissions } from "./named-missions.js";
+} from "../../protocol/plan.js";
+import type { NamedMissions } from "../missions/named-missions.js";
 
 /** A mission as it was asked for, with a name's source and default inputs filled in. */
 export interface MissionSource {

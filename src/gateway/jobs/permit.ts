@@ -1,12 +1,12 @@
-import type { Records } from "../identity/records.js";
-import type { Role } from "../identity/roles.js";
-import { Refusal } from "../protocol/problem.js";
-import type { Message } from "../router/message.js";
-import type { Grant, Grants } from "./grants.js";
-import { type Plan, redrawnBound } from "./plan.js";
-import { rolesOf } from "./rights.js";
-import type { Site } from "./site.js";
-import type { Toolbox } from "./toolbox.js";
+import type { Records } from "../../identity/records.js";
+import type { Role } from "../../identity/roles.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Message } from "../../router/message.js";
+import type { Grant, Grants } from "../grants.js";
+import { type Plan, redrawnBound } from "../plan.js";
+import { rolesOf } from "../rights.js";
+import type { Site } from "../site.js";
+import type { Toolbox } from "../toolbox.js";
 
 /** Who let a plan run. A harmless plan needs neither a signer nor a grant. */
 export interface Authority {

@@ -1,12 +1,12 @@
-import { strays } from "../geometry/polyline.js";
-import type { Records } from "../identity/records.js";
-import type { NotGranted, Progress } from "../protocol/plan.js";
-import { Refusal } from "../protocol/problem.js";
-import type { Robot } from "../protocol/robot.js";
-import type { Message } from "../router/message.js";
-import type { Approvals } from "./approvals.js";
-import { type PreviewedPlan, siteChangeUnder, startsFrom } from "./plan.js";
-import type { Site } from "./site.js";
+import { strays } from "../../geometry/polyline.js";
+import type { Records } from "../../identity/records.js";
+import type { NotGranted, Progress } from "../../protocol/plan.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Robot } from "../../protocol/robot.js";
+import type { Message } from "../../router/message.js";
+import type { Approvals } from "../approvals.js";
+import { type PreviewedPlan, siteChangeUnder, startsFrom } from "../plan.js";
+import type { Site } from "../site.js";
 
 /** Metres. A route that stays nearer than this to the one on the card is a swerve, not another way. */
 const SAME_ROUTE = 1.5;

@@ -1,18 +1,18 @@
-import type { Config } from "../config/schema.js";
-import { execute } from "../missions/execute.js";
-import { failed, type Progress, type Result } from "../protocol/plan.js";
-import { type Problem, problemOf } from "../protocol/problem.js";
-import type { Robot, StepSupervisor } from "../protocol/robot.js";
-import type { Message } from "../router/message.js";
+import type { Config } from "../../config/schema.js";
+import { execute } from "../../missions/execute.js";
+import { failed, type Progress, type Result } from "../../protocol/plan.js";
+import { type Problem, problemOf } from "../../protocol/problem.js";
+import type { Robot, StepSupervisor } from "../../protocol/robot.js";
+import type { Message } from "../../router/message.js";
+import type { Devices } from "../devices.js";
+import { callsOf, type PreviewedCall, type PreviewedPlan } from "../plan.js";
+import type { Scope } from "../rights.js";
+import { perform } from "../tool.js";
 import type { CardParts } from "./card.js";
 import type { Charging } from "./charging.js";
-import type { Devices } from "./devices.js";
 import type { Order } from "./order.js";
 import type { CheckParts } from "./order-check.js";
 import type { Authority } from "./permit.js";
-import { callsOf, type PreviewedCall, type PreviewedPlan } from "./plan.js";
-import type { Scope } from "./rights.js";
-import { perform } from "./tool.js";
 
 export type RunParts = CheckParts &
   CardParts & {

@@ -1,16 +1,16 @@
 import { Ajv, type ValidateFunction } from "ajv";
-import { AJV_OPTIONS } from "../config/own-tool-checks.js";
-import type { Config } from "../config/schema.js";
+import { AJV_OPTIONS } from "../../config/own-tool-checks.js";
+import type { Config } from "../../config/schema.js";
 import {
   inputsSchemaOf,
   type MissionConfig,
   triggeredInputs,
-} from "../config/sections/missions.js";
-import { readTextFile } from "../config/text-file.js";
-import { parseMission } from "../missions/parse.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
-import type { JsonSchema } from "./tool.js";
-import { faultInWords } from "./toolbox.js";
+} from "../../config/sections/missions.js";
+import { readTextFile } from "../../config/text-file.js";
+import { parseMission } from "../../missions/parse.js";
+import { problemOf, Refusal } from "../../protocol/problem.js";
+import type { JsonSchema } from "../tool.js";
+import { faultInWords } from "../toolbox.js";
 
 type Inputs = Record<string, unknown>;
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { missionSite } from "../../test/support/mission-site.js";
-import { OLGA } from "../../test/support/unit-gateway.js";
-import { hostExecution } from "../agents/execution.js";
-import type { Envelope } from "../protocol/envelope.js";
-import { Refusal } from "../protocol/problem.js";
-import type { GoTo } from "../protocol/robot.js";
+import { missionSite } from "../../../test/support/mission-site.js";
+import { OLGA } from "../../../test/support/unit-gateway.js";
+import { hostExecution } from "../../agents/execution.js";
+import type { Envelope } from "../../protocol/envelope.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { GoTo } from "../../protocol/robot.js";
 
 /** A robot that is busy with a trip of ada's. Each queued trip is known by its x. */
 async function busy({ granted = true, settings = {} } = {}) {

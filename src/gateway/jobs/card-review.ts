@@ -1,5 +1,5 @@
-import type { Clock } from "../protocol/clock.js";
-import type { Pacer } from "../router/pacer.js";
+import type { Clock } from "../../protocol/clock.js";
+import type { Pacer } from "../../router/pacer.js";
 import type { Card } from "./card.js";
 
 /** Cards that are previewed again at one time. After a motion, every waiting card is outdated. */

@@ -1,16 +1,16 @@
 import { EventEmitter } from "node:events";
-import type { Config } from "../config/schema.js";
-import { type Operator, requireRole } from "../identity/operators.js";
-import type { Records } from "../identity/records.js";
-import { priorities } from "../protocol/envelope.js";
-import type { QueueEntry } from "../protocol/mission.js";
-import type { Progress } from "../protocol/plan.js";
-import { Refusal } from "../protocol/problem.js";
-import type { Pacer } from "../router/pacer.js";
-import type { Transaction } from "../store/store.js";
-import type { Devices } from "./devices.js";
+import type { Config } from "../../config/schema.js";
+import { type Operator, requireRole } from "../../identity/operators.js";
+import type { Records } from "../../identity/records.js";
+import { priorities } from "../../protocol/envelope.js";
+import type { QueueEntry } from "../../protocol/mission.js";
+import type { Progress } from "../../protocol/plan.js";
+import { Refusal } from "../../protocol/problem.js";
+import type { Pacer } from "../../router/pacer.js";
+import type { Transaction } from "../../store/store.js";
+import type { Devices } from "../devices.js";
+import type { MissionLog } from "../missions/mission-log.js";
 import type { Job } from "./job.js";
-import type { MissionLog } from "./missions/mission-log.js";
 
 /** Further back than this, a requester hears of every tenth step forward only. */
 const TOLD_EACH_STEP = 10;

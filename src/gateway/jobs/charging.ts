@@ -1,23 +1,23 @@
-import type { Config } from "../config/schema.js";
-import { contains } from "../geometry/polygon.js";
-import { distanceBetween } from "../geometry/pose.js";
-import { type Operator, requireRole } from "../identity/operators.js";
-import type { Records } from "../identity/records.js";
-import type { ChargingStatus } from "../protocol/mission.js";
-import { needsPersonToGoOn, type Problem, problemOf, Refusal } from "../protocol/problem.js";
-import type { Bounds, GoTo, Robot, StepSupervisor } from "../protocol/robot.js";
-import type { Message } from "../router/message.js";
+import type { Config } from "../../config/schema.js";
+import { contains } from "../../geometry/polygon.js";
+import { distanceBetween } from "../../geometry/pose.js";
+import { type Operator, requireRole } from "../../identity/operators.js";
+import type { Records } from "../../identity/records.js";
+import type { ChargingStatus } from "../../protocol/mission.js";
+import { needsPersonToGoOn, type Problem, problemOf, Refusal } from "../../protocol/problem.js";
+import type { Bounds, GoTo, Robot, StepSupervisor } from "../../protocol/robot.js";
+import type { Message } from "../../router/message.js";
+import type { Devices, DeviceUse } from "../devices.js";
+import type { Site } from "../site.js";
+import { sleep } from "../sleep.js";
+import { motionsOf, needsPerson, perform } from "../tool.js";
+import type { Toolbox } from "../toolbox.js";
 import {
   type ChargingRule,
   putChargingRule,
   readChargingRule,
   switchChargingOff,
 } from "./charging-rule.js";
-import type { Devices, DeviceUse } from "./devices.js";
-import type { Site } from "./site.js";
-import { sleep } from "./sleep.js";
-import { motionsOf, needsPerson, perform } from "./tool.js";
-import type { Toolbox } from "./toolbox.js";
 
 const BASE: DeviceUse = { devices: ["base"], requesters: [], needsPosition: true };
 const LOOK_EVERY_SECONDS = 0.25;

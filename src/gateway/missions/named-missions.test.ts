@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { missionSections } from "../config/sections/missions.js";
+import { missionSections } from "../../config/sections/missions.js";
 import { NamedMissions } from "./named-missions.js";
 
 const dir = mkdtempSync(join(tmpdir(), "interlock-"));

@@ -1,4 +1,4 @@
-import type { Reader, Transaction } from "../store/store.js";
+import type { Reader, Transaction } from "../../store/store.js";
 
 /** An operator's approval in advance of every trip to the charger. */
 export interface ChargingRule {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { box, OLGA, type UnitGateway, unitGateway } from "../../test/support/unit-gateway.js";
-import { Refusal } from "../protocol/problem.js";
+import { box, OLGA, type UnitGateway, unitGateway } from "../../../test/support/unit-gateway.js";
+import { Refusal } from "../../protocol/problem.js";
 
 const SHORT = { distance: 0.2 };
 const AISLE = { kind: "area", polygon: box(-1, 1) };

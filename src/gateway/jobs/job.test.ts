@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { box, OLGA, type UnitGateway, unitGateway } from "../../test/support/unit-gateway.js";
-import { hostExecution } from "../agents/execution.js";
-import { Refusal } from "../protocol/problem.js";
+import { box, OLGA, type UnitGateway, unitGateway } from "../../../test/support/unit-gateway.js";
+import { hostExecution } from "../../agents/execution.js";
+import { Refusal } from "../../protocol/problem.js";
 
 const SHORT = { distance: 0.2 };
 const area = (right: number) => ({ kind: "area", polygon: box(-1, right) });

@@ -1,5 +1,5 @@
-import { distanceBetween, type Pose } from "../geometry/pose.js";
-import type { Robot } from "../protocol/robot.js";
+import { distanceBetween, type Pose } from "../../geometry/pose.js";
+import type { Robot } from "../../protocol/robot.js";
 
 /** Metres between two reports. More than this is a correction of the pose, not travel. */
 const JUMP = 1;
