@@ -268,7 +268,8 @@ describeWith(ROS, "other ways to run", () => {
   test("the simulator runs as a node of its own, and the gateway says what it waits for", async () => {
     const env = rosEnvironment(16);
     const settings = { "robot.driver": "ros2", "base.frame": "map" };
-    const { gateway, ada } = await startTeam({ ada: {} }, { settings, run: { env } });
+    const team = { ada: { tools: ["go_to", "snapshot"] } };
+    const { gateway, ada } = await startTeam(team, { settings, run: { env } });
     const status = async () => (await gateway.api("/status")).body;
     expect((await status()).fault.reason).toContain("/scan: nothing has arrived");
 
@@ -282,6 +283,7 @@ describeWith(ROS, "other ways to run", () => {
     await gateway.approve(await ada.approvalOf(id));
     expect(await ada.final(id)).toMatchObject({ outcome: "succeeded" });
     expect((await status()).pose.x).toBeGreaterThan(0.5);
+    expect((await ada.call("snapshot")).result.pose.x).toBeGreaterThan(0.5);
     node.kill("SIGINT");
     expect(await once(node, "exit")).toEqual([0, null]);
   });

@@ -7,7 +7,7 @@ import { ROS } from "../support/ros/environment.js";
 import { isMotion, TestRobot } from "../support/ros/robot.js";
 import { ROS_INSIDE, robotInOwnNetwork, rosShell } from "./boxed-ros.js";
 import { DebianBox, run } from "./debian-box.js";
-import { expectMainJob, expectTextGoal, MODEL } from "./main-job.js";
+import { expectMainJob, expectPicture, expectTextGoal, MODEL } from "./main-job.js";
 
 const CLEAN_ROOT = process.env.INTERLOCK_TEST_DEBIAN_ROOT;
 const HAS_ROS = Object.values(ROS).every(Boolean);
@@ -70,7 +70,7 @@ describeWith(needs, "the .deb on a clean Debian", () => {
     const log = () => box.sh('journalctl --output cat "_SYSTEMD_INVOCATION_ID=$1"', id);
     await expect.poll(log).toContain("Ready.");
     [, gateway.mqtt, gateway.web] = /Agents: (\S+)\s+Page: (\S+)/.exec(await log());
-    if (!gateway.credentials.ada) await gateway.addTeam({ ada: {} });
+    if (!gateway.credentials.ada) await gateway.addTeam({ ada: { tools: ["*"] } });
     return gateway.connect("ada");
   }
 
@@ -102,6 +102,7 @@ describeWith(needs, "the .deb on a clean Debian", () => {
     const ada = await connect();
     [{ token: gateway.token }] = JSON.parse(await box.sh(`cat ${DATA}/first-tokens.json`));
     await expectMainJob(gateway, ada);
+    await expectPicture(ada);
     expect(ada.topics.out).toMatch(/\/picker-[0-9a-f]{8}\//);
     expect(await box.sh('stat -c %U "/proc/$1"', await property("MainPID"))).toBe("interlock");
     expect(await box.sh(`find ${DATA} ! -user interlock`)).toBe("");

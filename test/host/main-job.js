@@ -17,6 +17,12 @@ export async function expectMainJob(gateway, agent) {
   expect(await gateway.json(["audit", "verify"])).toMatchObject({ ok: true });
 }
 
+/** The camera process starts, and the prebuilt image library loads. */
+export async function expectPicture(agent) {
+  const { result } = await agent.call("snapshot");
+  expect(result).toMatchObject({ type: "image/jpeg", width: 640 });
+}
+
 /** The same from words, through the model. */
 export async function expectTextGoal(gateway, agent) {
   const modelState = async () => (await gateway.api("/status")).body.model.state;

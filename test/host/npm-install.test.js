@@ -4,9 +4,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { TestGateway } from "../support/gateway.js";
+import { BASE_TOOLS, TestGateway } from "../support/gateway.js";
 import { describeWith } from "../support/needs.js";
-import { expectMainJob } from "./main-job.js";
+import { expectMainJob, expectPicture } from "./main-job.js";
 
 vi.setConfig({ testTimeout: 600_000 });
 
@@ -46,9 +46,11 @@ describeWith(needs, "installed by npm outside the checkout", () => {
       command: [join(project, "node_modules/.bin/interlock")],
     });
     onTestFinished(() => gateway.dispose());
-    await gateway.addTeam({ ada: {} });
+    await gateway.addTeam({ ada: { tools: [...BASE_TOOLS, "snapshot"] } });
     await gateway.start();
-    await expectMainJob(gateway, await gateway.connect("ada"));
+    const ada = await gateway.connect("ada");
+    await expectMainJob(gateway, ada);
+    await expectPicture(ada);
     const script = 'import("interlock-gateway/client").then((m) => console.log(Object.keys(m)))';
     expect(await run(project, process.execPath, "--eval", script)).toMatch(/\w/);
   }
