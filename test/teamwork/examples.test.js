@@ -80,7 +80,7 @@ test("night-round: one approval, and a report with each reading and the room tha
   expect(output.match(/sam approves/g)).toHaveLength(1);
   expect(output).toContain("watch is told: The store is shut");
   expect(output).toMatch(/lab.gauge.body.bar`: `2.25`.*lab.door.*boiler.gauge.body.bar`: `2.5`/s);
-  expect(output).toMatch(/## Calls that failed\n\n- Call 4, `go_to\({"place":"store".*`blocked`/);
+  expect(output).toMatch(/## Calls that failed\n\n- Call 5, `go_to\({"place":"store".*`blocked`/);
   expect(output).toMatch(/`go_to\({"place":"dock"}\)` .* succeeded/);
   const pictures = [...output.matchAll(/`readings\.(\w+)\.picture`: call .*\n\n!\[.*\]\((.*)\)/g)];
   onTestFinished(() => rmSync(dirname(pictures[0][2]), { recursive: true }));
