@@ -89,10 +89,12 @@ class Probe extends EventEmitter {
 }
 
 /** Runs `measure` with a started gateway, its agent "ada", the probe, and a way to start a flood. */
-export async function withRosBench(settings, measure, environment = {}) {
+export async function withRosBench(settings, measure, ddsProfile) {
   const missing = Object.keys(ROS).filter((need) => !ROS[need]);
   if (missing.length > 0) throw new Missing(`needs ${missing.join(" and ")}`);
-  Object.assign(process.env, rosEnvironment(DOMAIN), environment);
+  for (const [name, value] of Object.entries(rosEnvironment(DOMAIN))) {
+    process.env[name] = (name.endsWith("PROFILES_FILE") && ddsProfile) || value;
+  }
   mkdirSync(ON_DISK, { recursive: true });
   const gateway = await TestGateway.create({
     parent: ON_DISK,

@@ -14,9 +14,9 @@ import { sampleScans } from "./scan-to-zero.mjs";
 const CLOUDS = Number(process.env.INTERLOCK_BENCH_CLOUDS ?? 300);
 const SCANS = Number(process.env.INTERLOCK_BENCH_SAMPLES ?? 2000);
 const PERIOD_MS = 1000 / 15;
+const MOST_HICCUPS = 10;
 const SPEED = 0.2;
 const PROFILE = fileURLToPath(new URL("../large-messages.xml", import.meta.url));
-const DDS = { FASTDDS_DEFAULT_PROFILES_FILE: PROFILE, FASTRTPS_DEFAULT_PROFILES_FILE: PROFILE };
 const LIDAR = { "base.maxDriveDistance": 500 };
 const CAMERA = {
   "base.depthSensors": { front: { maxHeight: 0.5, minRange: 0.2, required: false } },
@@ -29,32 +29,39 @@ function cpuOf(pid) {
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
-/** With the base moving, every other cloud has the box. */
-async function sampleClouds({ gateway, ada, probe, setOff }, camera, count) {
+/** Adds to `times` until it has `count`, or a hiccup pauses the drive. The base moves before each. */
+async function sampleDrive({ ada, probe, setOff }, camera, times, count) {
   const drive = await setOff(500);
-  const { motion } = processesOf(gateway);
-  const depth = childOf(motion, "depth-main");
   const senses = setInterval(() => {
     probe.sendOdometry(SPEED);
     probe.sendScan("ours");
   }, 50);
-  const [times, started] = [[], performance.now()];
-  const before = [motion, depth].map(cpuOf);
   try {
-    while (times.length < count) {
-      if (probe.speed === 0 && !(await probe.next("ours motion"))) throw new Error("it stays put");
+    while (times.length < count && (await probe.next("ours motion"))) {
       const zero = probe.next("ours zero");
       const sent = (await camera.showBox()) - clock.monotonic() + performance.now();
       const took = (await zero) - sent;
-      if (!(took >= 0)) throw new Error("a cloud got no zero of its own");
+      if (Number.isNaN(took)) throw new Error("a cloud got no zero");
+      if (took < 0) break;
       times.push(took);
     }
-    const share = (pid, i) => (100 * (cpuOf(pid) - before[i])) / (performance.now() - started);
-    return { times, shares: [motion, depth].map(share) };
   } finally {
-    await ada.call("cancel", { request: drive });
     clearInterval(senses);
+    await ada.call("cancel", { request: drive });
   }
+}
+
+async function sampleClouds(bench, camera, count) {
+  const { motion } = processesOf(bench.gateway);
+  const processes = [motion, childOf(motion, "depth-main")];
+  const [times, started, before] = [[], performance.now(), processes.map(cpuOf)];
+  let hiccups = -1;
+  while (times.length < count) {
+    if (++hiccups > MOST_HICCUPS) throw new Error("the drive keeps stopping for no cloud");
+    await sampleDrive(bench, camera, times, count);
+  }
+  const share = (pid, i) => (100 * (cpuOf(pid) - before[i])) / (performance.now() - started);
+  return { times, hiccups, shares: processes.map(share) };
 }
 
 async function withCamera(measure) {
@@ -88,13 +95,17 @@ async function warmScans(bench) {
 }
 
 export default async function cloudToZero() {
-  const alone = await withRosBench(LIDAR, warmScans, DDS);
+  const alone = await withRosBench(LIDAR, warmScans, PROFILE);
   const measure = (bench) =>
     withCamera(async (camera) => {
       await sampleClouds(bench, camera, 30);
       return { ...(await sampleClouds(bench, camera, CLOUDS)), beside: await warmScans(bench) };
     });
-  const { times, shares, beside } = await withRosBench({ ...LIDAR, ...CAMERA }, measure, DDS);
+  const { times, hiccups, shares, beside } = await withRosBench(
+    { ...LIDAR, ...CAMERA },
+    measure,
+    PROFILE,
+  );
   const [motion, depth] = shares;
   const unit = "% of a core";
   return [
@@ -111,5 +122,6 @@ export default async function cloudToZero() {
         target: { atMost: name === "p50" ? 1.2 : 2 },
       },
     ]),
+    { name: "drives begun anew after a hiccup", value: hiccups, unit: "" },
   ];
 }

@@ -38,6 +38,7 @@ const settings = {
   ...(SENSORS !== "lidar" && {
     "base.depthSensors": { front: { maxHeight: 0.52, timeout: 0.4 } },
     "ros.depth": { front: { image: "camera/depth/image_rect_raw" } },
+    "base.memory": { seconds: 60, distance: 10 },
     "base.creep": { speed: 0.15, distance: 2 },
   }),
 };

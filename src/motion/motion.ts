@@ -227,10 +227,8 @@ export class Motion {
         surroundings.takeDepth(reading);
         steps.update();
       },
-      range: (reading) => {
-        surroundings.takeRange(reading);
-        steps.update();
-      },
+      // A ring of sonars sends hundreds a second, so they wait for the guard's next turn.
+      range: (reading) => surroundings.takeRange(reading),
       odometry: (reading) => surroundings.takeOdometry(reading),
       localization: (reading) => surroundings.takeLocalization(reading),
       map: (map) => {

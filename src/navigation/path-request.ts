@@ -1,6 +1,7 @@
 import { UNSEEN_SPACING } from "../geometry/free-space.js";
-import { contains, type Polygon, reachOf } from "../geometry/polygon.js";
+import { contains, reachOf } from "../geometry/polygon.js";
 import { compose, type Point, transformFrom } from "../geometry/pose.js";
+import type { BaseProfile } from "../protocol/profile.js";
 import { type Fence, fenceClearance } from "../safety/geofence.js";
 import type { Sensed } from "../safety/guard.js";
 import type { ObstacleSource } from "../safety/obstacle-source.js";
@@ -39,7 +40,7 @@ export function pathRequest(
     near: placed(sensed.obstaclesWithin(reachOf(footprint) + margin + NEAR)).concat(
       surroundings.rangeSensors.flatMap(pointsOf).map(transformFrom(frame)),
     ),
-    unseen: avoidUnseen ? placed(unseenAround(footprint, sensed)) : [],
+    unseen: avoidUnseen ? placed(unseenAround(base, sensed)) : [],
     // The way back over a fence that it has crossed is for `wayBack` to find.
     fences: fences
       .filter((fence) => fenceClearance(fence, footprint, from) > 0)
@@ -50,14 +51,28 @@ export function pathRequest(
 const pointsOf = ({ visible, remembered }: ObstacleSource): Point[] =>
   visible.concat(Array.from(remembered, ({ point }) => point));
 
-function unseenAround(footprint: Polygon, { isKnownFree }: Sensed): Point[] {
-  const radius = reachOf(footprint) + UNSEEN_RING;
-  const unseen: Point[] = [];
-  for (let x = -radius; x <= radius; x += UNSEEN_SPACING) {
-    for (let y = -radius; y <= radius; y += UNSEEN_SPACING) {
-      const isOutside = x * x + y * y <= radius * radius && !contains(footprint, [x, y]);
-      if (isOutside && !isKnownFree([x, y])) unseen.push([x, y]);
+/** Unseen ground near the base, out to where a depth sensor that it must wait for can show it. */
+function unseenAround({ footprint, depthSensors }: BaseProfile, sensed: Sensed): Point[] {
+  const reach = reachOf(footprint);
+  const beside = reach + UNSEEN_RING;
+  const blindZones = Object.values(depthSensors).map((one) => (one.required ? one.minRange : 0));
+  const ring = (inner: number, outer: number, spacing: number) =>
+    gridWithin(outer, spacing).filter(
+      (point) =>
+        Math.hypot(...point) >= inner && !contains(footprint, point) && !sensed.isKnownFree(point),
+    );
+  return [
+    ...ring(0, beside, UNSEEN_SPACING),
+    ...ring(beside, reach + Math.max(0, ...blindZones), 2 * UNSEEN_SPACING),
+  ];
+}
+
+function gridWithin(radius: number, spacing: number): Point[] {
+  const points: Point[] = [];
+  for (let x = -radius; x <= radius; x += spacing) {
+    for (let y = -radius; y <= radius; y += spacing) {
+      if (x * x + y * y <= radius * radius) points.push([x, y]);
     }
   }
-  return unseen;
+  return points;
 }

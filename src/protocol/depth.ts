@@ -1,5 +1,5 @@
 // What depth cameras, 3-D lidars and range sensors give the guard.
-import type { Pose } from "../geometry/pose.js";
+import type { Point, Pose } from "../geometry/pose.js";
 
 export type Vector3 = readonly [x: number, y: number, z: number];
 
@@ -38,6 +38,8 @@ export interface DepthView {
   nearest: Float32Array;
   /** Obstacles in the base's frame, each as x, y, lowest and highest. A drop's heights are 0. */
   marks: Float32Array;
+  /** Points of the base's frame where it should have seen the floor, and had no depth. */
+  missing: Point[];
   /** How many rays hit anything, and how many of those the floor or something below it. */
   hits: { all: number; floor: number; below: number };
   /** Some of its view points at the floor within its range. */

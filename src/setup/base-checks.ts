@@ -150,6 +150,8 @@ export class BaseChecks {
         return "mend the odometry first";
       case "mount":
         return "start robot_state_publisher, with any 2-D lidar level, or name the URDF with urdfFile";
+      case "content":
+        return "check its driver, and that it was built for this ROS distribution";
       case "lens":
         return "name the image's CameraInfo topic as its info";
       case "pose":

@@ -10,6 +10,7 @@ export default {
     "!src/protocol/*.ts",
     "src/protocol/*.test.ts",
     "!test/support/base.js",
+    "!test/support/depth.js",
     "!test/support/lidar.js",
     "!/package.json",
     "!/vitest.config.js",

@@ -40,7 +40,7 @@ export function raysOfCloud(cloud: PointCloud): Rays | string {
   const { width, height, pointStep, data } = cloud;
   const total = width * height;
   if (total === 0) return { ends: new Float32Array(), kinds: new Uint8Array() };
-  // RealSense leaves out its invalid points, and some versions leave the row's length as it was.
+  // A single row needs no step, and a filter that drops points may leave the old one.
   const rowStep = height === 1 ? width * pointStep : cloud.rowStep;
   const fields = ["x", "y", "z"].flatMap((axis) => cloud.fields.find((f) => f.name === axis) ?? []);
   const size = FLOAT_BYTES[fields[0]?.datatype ?? 0];
@@ -63,8 +63,10 @@ export function raysOfCloud(cloud: PointCloud): Rays | string {
   let count = 0;
   for (let sample = 0; sample < samples; sample++) {
     // An even stride could take the same few columns of every row, and miss a pole between them.
-    const index = Math.floor(sample * stride + ((sample * GOLDEN) % 1) * Math.floor(stride));
-    const start = Math.floor(index / width) * rowStep + (index % width) * pointStep;
+    const turns = sample * GOLDEN;
+    const index = Math.floor(sample * stride + (turns - Math.floor(turns)) * Math.floor(stride));
+    const row = Math.floor(index / width);
+    const start = row * rowStep + (index - row * width) * pointStep;
     const x = read(start + atX);
     const y = read(start + atY);
     const z = read(start + atZ);

@@ -1,4 +1,5 @@
 import type { Clock } from "../../protocol/clock.js";
+import type { CdrReader } from "./cdr.js";
 import type { Header } from "./messages.js";
 import type { RosNode } from "./ros-node.js";
 import { Stamps } from "./stamps.js";
@@ -6,7 +7,7 @@ import type { WireType } from "./wire-types.js";
 
 /** Why a topic's messages are dropped or doubted, and which part of them that is about. */
 export interface TopicTrouble {
-  about: "arrival" | "stamps" | "odometry" | "mount" | "pose" | "lens";
+  about: "arrival" | "stamps" | "odometry" | "mount" | "pose" | "lens" | "content";
   cause: string;
 }
 
@@ -42,7 +43,16 @@ export class StampedTopics {
     const name = ros.node.resolveTopicName(topic);
     const stamps = new Stamps();
     this.troubles.set(name, { about: "arrival", cause: "nothing has arrived" });
-    ros.subscribe(type, topic, "latest", (message) => {
+    const read = (wire: CdrReader) => {
+      try {
+        return type.read(wire);
+      } catch (error) {
+        const cause = `a message is corrupt: ${(error as Error).message}`;
+        this.troubles.set(name, { about: "content", cause });
+        throw error;
+      }
+    };
+    ros.subscribe({ name: type.name, read }, topic, "latest", (message) => {
       const age = stamps.ageOf(message.header.stamp, ros.now());
       const dropped = age === undefined ? undefined : take(message, clock.monotonic() - age);
       if (dropped) this.troubles.set(name, dropped);

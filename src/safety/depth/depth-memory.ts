@@ -1,4 +1,13 @@
-import { clamp, compose, distanceTo, isApart, type Pose } from "../../geometry/pose.js";
+import {
+  clamp,
+  compose,
+  distanceTo,
+  isApart,
+  type Point,
+  type Pose,
+  transformFrom,
+  transformInto,
+} from "../../geometry/pose.js";
 import type { DepthView } from "../../protocol/depth.js";
 import type { DepthSettings } from "../../protocol/depth-profile.js";
 import { keyOf, unpacked } from "./marks.js";
@@ -12,6 +21,9 @@ const UNMOVED = 0.002;
  */
 const CLEARING_RANGE = 1.2;
 const LITTLE_FURTHER = 0.5;
+
+/** Metres to either side of its point that a mark may hide. */
+const MARK_WIDTH = 0.04;
 
 /** A view, and where the base was when it was taken. It can be copied to another thread. */
 export interface PlacedView {
@@ -45,7 +57,12 @@ export class DepthMemory {
   add({ settings, at, pose, view: onBase }: PlacedView): void {
     const { cells } = this;
     const view = { ...onBase, origin: compose(pose, onBase.origin) };
-    for (const { point, low, high } of unpacked(view.marks, pose)) {
+    const missing = view.missing.map(transformFrom(pose));
+    const drops = this.unexplained(missing, view.origin, settings.minRange);
+    const marks = unpacked(view.marks, pose).concat(
+      drops.map((point) => ({ point, low: 0, high: 0 })),
+    );
+    for (const { point, low, high } of marks) {
       const key = keyOf(point[0], point[1], high);
       const range = distanceTo(view.origin, point);
       const known = cells.get(key);
@@ -71,6 +88,20 @@ export class DepthMemory {
       if (isOver(seen)) cells.delete(key);
     });
     return cells.size < size;
+  }
+
+  /** Leaves out the missing floor that lies behind a known obstacle which is too close to measure. */
+  private unexplained(missing: Point[], sensor: Pose, minRange: number): Point[] {
+    if (missing.length === 0) return missing;
+    const fromSensor = transformInto(sensor);
+    const tooClose = [...this.cells.values()]
+      .filter(({ point, high }) => high > 0 && distanceTo(sensor, point) < minRange)
+      .map(({ point }) => fromSensor(point));
+    return missing.filter((point) => {
+      const [x, y] = fromSensor(point);
+      const aside = MARK_WIDTH * Math.hypot(x, y);
+      return !tooClose.some(([a, b]) => a * x + b * y > 0 && Math.abs(a * y - b * x) < aside);
+    });
   }
 }
 

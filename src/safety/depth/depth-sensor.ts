@@ -11,7 +11,10 @@ import { SLOW } from "../limits.js";
 import type { ObstacleSource } from "../obstacle-source.js";
 import { RecentViews } from "../recent-views.js";
 import { DepthMemory, type PlacedView, type Sighting } from "./depth-memory.js";
-import { BIN, COLUMNS, STEP, showsFree } from "./view.js";
+import { BIN, COLUMNS, NO_DEPTH, STEP, showsFree } from "./view.js";
+
+/** A cover leaves a few stray points. Under this share of the most that it has had, it sees nothing. */
+const NEXT_TO_NOTHING = 0.05;
 
 /** What is kept of an earlier view: its free space, in odometry, and its outline as a scan. */
 type EarlierView = View & Pick<DepthView, "origin" | "free">;
@@ -34,6 +37,8 @@ export class DepthSensor implements ObstacleSource {
   private readonly reach: number;
   private flaw: string | undefined;
   private checksum: number | undefined;
+  private mostHits = 0;
+  private isEmpty = false;
   /** Something that it knows of is so close that it may fill the view. */
   private isCrowded = false;
 
@@ -52,7 +57,7 @@ export class DepthSensor implements ObstacleSource {
 
   /** With no depth at all it may be covered. Facing a wall, it must still be able to back away. */
   get speedLimit(): number {
-    if (this.latest?.view.hits.all !== 0) return Infinity;
+    if (!this.isEmpty) return Infinity;
     return this.settings.emptySpeed ?? (this.isCrowded ? SLOW : 0);
   }
 
@@ -71,12 +76,17 @@ export class DepthSensor implements ObstacleSource {
   }
 
   /** `pose` is the base's in odometry when the reading was taken, and `travelled` its odometer. */
-  take({ at, view, flaw }: DepthReading, pose: Pose, travelled: number): void {
+  take({ at, view: given, flaw }: DepthReading, pose: Pose, travelled: number): void {
     this.flaw = flaw;
-    if (!view || at <= this.readAt) return;
-    const isRepeat = view.hits.all > 0 && view.checksum === this.checksum;
-    this.checksum = view.checksum;
+    if (!given || at <= this.readAt) return;
+    this.mostHits = Math.max(this.mostHits, given.hits.all);
+    this.isEmpty = given.hits.all <= NEXT_TO_NOTHING * this.mostHits;
+    const isRepeat = !this.isEmpty && given.checksum === this.checksum;
+    this.checksum = given.checksum;
     if (this.freeze.note(isRepeat, pose)) return;
+    // What may be a cover on the lens shows no free space and clears nothing, whatever noReturn says.
+    const isDoubted = this.isEmpty && this.settings.emptySpeed === undefined;
+    const view = isDoubted ? blanked(given) : given;
 
     const { name: sensor, settings } = this;
     const origin = compose(pose, view.origin);
@@ -124,15 +134,16 @@ export class DepthSensor implements ObstacleSource {
   private remember(placed: PlacedView, origin: Pose): void {
     const { memory, reach, settings, base } = this;
     const { at, pose } = placed;
-    // Further off, the free space around it is forgotten before the base can get there.
-    const farthest = reach + Math.max(base.memory.distance, settings.maxRange);
     memory.add(placed);
     memory.forget((seen) => {
       const distance = distanceTo(pose, seen.point);
       // Stryker disable next-line ConditionalExpression,EqualityOperator: a short cut for far points.
       const mayBeUnder = distance < reach && seen.at !== at;
       const isUnder = mayBeUnder && contains(base.footprint, toLocal(pose, seen.point));
-      return isUnder || distance > farthest;
+      // Out of range, it goes when the free space around it does. Nearer, only a view clears it.
+      const isFaded =
+        distance > reach + base.memory.distance || at - seen.at > base.memory.seconds * 1000;
+      return isUnder || (isFaded && distance > reach + settings.maxRange);
     });
     this.visible = [];
     this.remembered = [];
@@ -144,6 +155,12 @@ export class DepthSensor implements ObstacleSource {
     }
   }
 }
+
+const blanked = (view: DepthView): DepthView => ({
+  ...view,
+  bins: new Uint16Array(view.bins.length).fill(NO_DEPTH),
+  free: new Uint8Array(view.free.length),
+});
 
 /** The nearest obstacle at each bearing, or else how far it is free. */
 function outlineOf({ nearest, free }: DepthView, origin: Pose): Scan {

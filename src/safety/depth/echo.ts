@@ -10,14 +10,22 @@ const SPACING = 0.02;
 /** Metres. An echo from this near to an earlier one is of the same surface. */
 const RANGE_NOISE = 0.03;
 
+/** Metres. A sensor that has come no nearer than this would hear the same thing again. */
+const UNMOVED = 0.002;
+
 export interface Echo {
   points: Point[];
   isDrop: boolean;
   /** False if the points only stand for something that is too close to measure. */
   isMeasured: boolean;
-  /** Whether an earlier point lies in the cone, and this reading has taken its place. */
-  showsGone(point: Point, isDrop: boolean): boolean;
+  /** Metres along the ground to the points. */
+  distance: number;
+  /** What this reading says of an earlier echo, whose point is in the base's frame. */
+  verdictOn(earlier: Pick<Echo, "isDrop" | "distance">, point: Point): Verdict;
 }
+
+/** Something `hidden` is in line with the cone, but may be too near for it, or under it, or over it. */
+export type Verdict = "gone" | "hidden" | "aside";
 
 /** Metres along its axis to the floor; Infinity if it does not point down. */
 function floorRangeOf({ mount }: RangeReading, { frameHeight }: BaseProfile): number {
@@ -58,7 +66,8 @@ export function echoOf(reading: RangeReading, settings: RangeSettings, base: Bas
     // It is taken to be as near as it can be without being the robot itself.
     let distance = SPACING;
     while (distance < rangeMin * level && isOwn(...pointAt(distance, 0))) distance += SPACING;
-    return { points: arcAt(distance), isDrop: false, isMeasured: false, showsGone: () => false };
+    const points = arcAt(distance);
+    return { points, distance, isDrop: false, isMeasured: false, verdictOn: () => "hidden" };
   }
 
   const floorRange = floorRangeOf(reading, base);
@@ -69,29 +78,24 @@ export function echoOf(reading: RangeReading, settings: RangeSettings, base: Bas
   const spread = range * Math.sin(half) * level;
   const isInBand = height + spread > minHeight && height - spread <= maxHeight;
   const isDrop = drops && isPastFloor;
-  let points: Point[] = [];
-  if (isDrop) points = arcAt(floorRange * level);
-  else if (!isFloor && !isPastFloor && isInBand && range <= maxRange) {
-    points = arcAt(range * level).filter((point) => !isOwn(...point));
-  }
+  const isObstacle = !isFloor && !isPastFloor && isInBand && range <= maxRange;
+  const distance = (isDrop ? floorRange : range) * level;
   return {
-    points,
+    points: isDrop || isObstacle ? arcAt(distance).filter((p) => isDrop || !isOwn(...p)) : [],
+    distance,
     isDrop,
     isMeasured: true,
-    showsGone(point, wasDrop) {
+    verdictOn(earlier, point) {
       const [along, across] = toLocal(origin, point);
-      const distance = distanceTo(origin, point);
-      if (Math.abs(across) > along * Math.tan(Math.min(half, 1.5)) + SPACING) return false;
-      const isAtFloor = Math.abs(distance - floorRange * level) < RANGE_NOISE;
-      if (wasDrop) return isFloor && isAtFloor;
-      // A tilted cone passes over what it saw further off, so it clears only what it stands on.
-      const isInBeam =
-        floorRange > rangeMax || distance > floorRange * level * (1 - half) - RANGE_NOISE;
-      return (
-        isInBeam &&
-        distance > rangeMin &&
-        distance < Math.min(range, rangeMax) * level + RANGE_NOISE
-      );
+      const bearing = Math.atan2(Math.abs(across) - SPACING, along + SPACING);
+      if (bearing > half) return "aside";
+      const now = distanceTo(origin, point);
+      if (earlier.isDrop) {
+        return isFloor && Math.abs(now - floorRange * level) < RANGE_NOISE ? "gone" : "hidden";
+      }
+      const isReplaced = isObstacle && Math.abs(now - distance) < RANGE_NOISE;
+      const isPassed = now > earlier.distance - UNMOVED && now < Math.min(distance, rangeMax);
+      return isReplaced || isPassed ? "gone" : "hidden";
     },
   };
 }

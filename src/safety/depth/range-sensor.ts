@@ -13,7 +13,7 @@ const CELL = 0.02;
 interface Sighting {
   point: Point;
   at: number;
-  isDrop: boolean;
+  echo: Echo;
 }
 
 /**
@@ -51,19 +51,20 @@ export class RangeSensor implements ObstacleSource {
     this.flaw = flawOf(reading, settings, base);
     // NaN is one failed measurement. A run of them is a silence.
     if (this.flaw || Number.isNaN(reading.range) || reading.at < this.readAt) return;
-    for (const point of last?.isMeasured ? this.visible : []) {
-      cells.set(cellKey(...point, CELL), { point, at: this.readAt, isDrop: last?.isDrop === true });
+    if (last?.isMeasured) {
+      for (const point of this.visible) {
+        cells.set(cellKey(...point, CELL), { point, at: this.readAt, echo: last });
+      }
     }
     const echo = echoOf(reading, settings, base);
-    for (const [key, { point, at, isDrop }] of cells) {
+    for (const [key, { point, at, echo: earlier }] of cells) {
       const onBase = toLocal(pose, point);
-      // An echo is wider than what made it, so it must fade. A drop stays where it is.
-      const isOver = isDrop
-        ? distanceTo(pose, point) > base.memory.distance
-        : reading.at - at > base.memory.seconds * 1000;
-      if (isOver || echo.showsGone(onBase, isDrop) || contains(base.footprint, onBase)) {
-        cells.delete(key);
-      }
+      const verdict = echo.verdictOn(earlier, onBase);
+      // An arc is wider than what made it, so it fades once it is aside. A drop stays where it is.
+      const isFaded = verdict === "aside" && reading.at - at > base.memory.seconds * 1000;
+      const isOver = !earlier.isDrop && (isFaded || contains(base.footprint, onBase));
+      const isFar = distanceTo(pose, point) > base.memory.distance + settings.maxRange;
+      if (verdict === "gone" || isOver || isFar) cells.delete(key);
     }
     this.readAt = reading.at;
     this.last = echo;

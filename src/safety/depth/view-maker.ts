@@ -8,6 +8,7 @@ import {
 } from "../../protocol/depth.js";
 import type { DepthSettings } from "../../protocol/depth-profile.js";
 import type { BaseProfile } from "../../protocol/profile.js";
+import { FieldOfView } from "./field-of-view.js";
 import { freeSpaceOf } from "./free-space.js";
 import { MarkList } from "./marks.js";
 import { facesFloor, missingFloor } from "./missing-floor.js";
@@ -32,6 +33,8 @@ const FARTHEST = 150;
  * point that this could explain is not marked, but neither does it show floor or free space.
  */
 const PITCH = 0.015;
+/** Metres. The edge of a drop may be this much nearer than the first ray that passes over it. */
+const BETWEEN_RAYS = 0.02;
 /** Metres, or radians. A sensor that has shifted by more since its last reading is on a joint. */
 const SHIFT = 0.005;
 
@@ -40,6 +43,7 @@ export class ViewMaker {
   /** For each bin, 1 once it has had a hit. */
   private readonly hasWorked = new Uint8Array(COLUMNS * ROWS);
   private readonly isOwn: (x: number, y: number) => boolean;
+  private field = new FieldOfView();
   private mount: number[] | undefined;
 
   constructor(
@@ -63,22 +67,19 @@ export class ViewMaker {
       return `lies mostly over ${FARTHEST} m away: it must be in metres`;
     this.settleEmpty(bins, votes);
     const sight = { origin: { x, y, yaw: 0 }, height, bins };
-    if (settings.drops) {
-      for (const point of missingFloor(sight, this.hasWorked, settings.maxRange)) {
-        if (!this.isOwn(...point)) marks.add(...point, 0);
-      }
-    }
-    if (settings.noReturn === "free" && totals.hits.all + (settings.emptySpeed ?? 0) > 0) {
-      bins.forEach((bin, index) => {
-        if (bin === NO_DEPTH) bins[index] = THROUGH;
-      });
+    const missing = settings.drops
+      ? missingFloor(sight, this.hasWorked, settings.maxRange).filter((p) => !this.isOwn(...p))
+      : [];
+    if (settings.noReturn === "free") {
+      for (let bin = 0; bin !== bins.length; bin++) if (bins[bin] === NO_DEPTH) bins[bin] = THROUGH;
     }
     return {
       ...sight,
       ...totals,
       nearest,
       marks: marks.packed(),
-      free: freeSpaceOf(sight, settings),
+      missing,
+      free: freeSpaceOf(sight, this.field, settings),
       facesFloor: facesFloor(sight, settings.maxRange),
     };
   }
@@ -87,7 +88,10 @@ export class ViewMaker {
   private hasShifted({ position, axes }: SpatialMount): boolean {
     const [before, now] = [this.mount, [...position, ...axes.flat()]];
     const hasShifted = now.some((value, i) => Math.abs(value - (before?.[i] ?? value)) > SHIFT);
-    if (hasShifted) this.hasWorked.fill(0);
+    if (hasShifted) {
+      this.hasWorked.fill(0);
+      this.field = new FieldOfView();
+    }
     if (hasShifted || !before) this.mount = now;
     return hasShifted;
   }
@@ -117,7 +121,9 @@ export class ViewMaker {
         continue;
       }
       const column = columnOf(Math.atan2(dy, dx) / BIN);
-      const bin = column * ROWS + Math.min(ROWS - 1, Math.floor(rowOf(rise, distance)));
+      const row = rowOf(rise, distance);
+      const bin = column * ROWS + Math.min(ROWS - 1, Math.floor(row));
+      this.field.add(column, row);
       const isHit = kinds[ray] === HIT;
       votes[bin] = ((votes[bin] as number) || 0) + (isHit ? 1 : -1);
       if (!isHit) {
@@ -139,12 +145,16 @@ export class ViewMaker {
           nearest[column] = Math.min(nearest[column] as number, distance);
         }
       } else if (z < -minHeight) {
-        reached = THROUGH;
         hits.below++;
         // The floor is missing where the ray passed its level, however far below it ended.
         const share = height / -rise;
         const isDrop = distance * share <= maxRange && -z > minHeight + PITCH * distance;
-        if (drops && isDrop) marks.add(fromX + dx * share, fromY + dy * share, 0);
+        const edge = Math.max(0, share - BETWEEN_RAYS / distance);
+        if (drops && isDrop) marks.add(fromX + dx * edge, fromY + dy * edge, 0);
+        // It is missing where the ray ended too, which on a pit's far wall is the very edge.
+        if (drops && isDrop && distance <= maxRange) marks.add(fromX + dx, fromY + dy, 0);
+        // With no drop to stop the base, a sensor that reads too far must not show free space.
+        reached = isDrop && !drops ? BLOCKED : THROUGH;
       } else hits.floor++;
       hits.all++;
       bins[bin] = Math.min(bins[bin] as number, reached);

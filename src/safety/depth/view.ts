@@ -97,11 +97,13 @@ export function showsGone(
   const place = placeOf(view, point[0], point[1]);
   const isDrop = high === 0;
   const rows = isDrop
-    ? floorRows(height, distance, floorTolerance, 0.5)
-    : rowsAcross(height, distance, low, high, 0.5);
+    ? floorRows(height, distance, floorTolerance, 1)
+    : rowsAcross(height, distance, low, high, 1);
+  // A bin at the edge is only partly in view, so the bins around the mark count too.
   const least = Math.min(
-    leastOf(view, columnOf(place - 0.5), rows, isUnmoved),
-    leastOf(view, columnOf(place + 0.5), rows, isUnmoved),
+    leastOf(view, columnOf(place - 1), rows, isUnmoved),
+    leastOf(view, columnOf(place), rows, isUnmoved),
+    leastOf(view, columnOf(place + 1), rows, isUnmoved),
   );
   return isDrop ? least === FLOOR : least < Infinity && least > (distance + CLEARLY_PAST) * 100;
 }
