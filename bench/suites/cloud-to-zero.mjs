@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { KEEP_LARGE_BUFFERS } from "../../dist/motion/depth-link.js";
 import { systemClock as clock } from "../../dist/protocol/clock.js";
 import { childOf, processesOf } from "../../test/support/ros/robot.js";
 import { percentile } from "../measure.mjs";
@@ -65,7 +66,9 @@ async function sampleClouds(bench, camera, count) {
 }
 
 async function withCamera(measure) {
-  const child = fork(new URL("../peers/cloud-node.mjs", import.meta.url));
+  const child = fork(new URL("../peers/cloud-node.mjs", import.meta.url), {
+    env: { ...process.env, ...KEEP_LARGE_BUFFERS },
+  });
   let [next, timer] = ["clear"];
   try {
     await once(child, "message");

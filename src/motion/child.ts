@@ -18,6 +18,7 @@ export interface ChildOptions<In> {
   /** In a session of its own, so that a signal to the group, such as Ctrl-Z, leaves it running. */
   detached?: boolean;
   nodeFlags?: string[];
+  env?: Record<string, string>;
   started(): void;
   heard(message: In): void;
   silent(): void;
@@ -40,7 +41,7 @@ export class Child<In, Out extends object> {
       // A small young generation keeps the memory low and each collection short.
       execArgv: ["--max-semi-space-size=2", "--v8-pool-size=1", ...nodeFlags],
       // Otherwise each thread keeps what it has freed, several megabytes in all.
-      env: { ...process.env, MALLOC_ARENA_MAX: "1" },
+      env: { ...process.env, MALLOC_ARENA_MAX: "1", ...this.options.env },
       serialization: "advanced",
       // Its stdout goes to stderr, because ours is for the ready line alone.
       stdio: ["ignore", 2, 2, "ipc"],

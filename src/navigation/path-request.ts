@@ -34,8 +34,9 @@ export function pathRequest(
     scans: surroundings.sources
       .flatMap(({ scan }) => scan ?? [])
       .map((scan) => ({ ...scan, origin: compose(frame, scan.origin) })),
+    // Every trip starts at rest, and the search then catches up on what was seen without it.
     depthViews: surroundings.depthSensors
-      .flatMap(({ latest }) => latest ?? [])
+      .flatMap((one) => (surroundings.odometry.isAtRest(now) ? one.recalled() : one.latest) ?? [])
       .map((latest) => ({ ...latest, pose: compose(frame, latest.pose) })),
     near: placed(sensed.obstaclesWithin(reachOf(footprint) + margin + NEAR)).concat(
       surroundings.rangeSensors.flatMap(pointsOf).map(transformFrom(frame)),

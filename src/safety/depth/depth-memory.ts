@@ -55,27 +55,13 @@ export class DepthMemory {
   }
 
   add({ settings, at, pose, view: onBase }: PlacedView): void {
-    const { cells } = this;
     const view = { ...onBase, origin: compose(pose, onBase.origin) };
+    const note = ({ point, low, high }: Mark) =>
+      this.note({ point, low, high, at, range: distanceTo(view.origin, point), from: pose });
+    for (const mark of unpacked(view.marks, pose)) note(mark);
     const missing = view.missing.map(transformFrom(pose));
-    const drops = this.unexplained(missing, view.origin, settings.minRange);
-    const marks = unpacked(view.marks, pose).concat(
-      drops.map((point) => ({ point, low: 0, high: 0 })),
-    );
-    for (const { point, low, high } of marks) {
-      const key = keyOf(point[0], point[1], high);
-      const range = distanceTo(view.origin, point);
-      const known = cells.get(key);
-      if (!known) cells.set(key, { point, low, high, at, range, from: pose });
-      else {
-        known.low = Math.min(known.low, low);
-        known.high = Math.max(known.high, high);
-        // Of two marks that fall into one square, the nearer stands for both.
-        if (known.at === at && known.range < range) continue;
-        known.point = point;
-        known.at = at;
-        known.range = range;
-      }
+    for (const point of this.unexplained(missing, view.origin, settings.minRange)) {
+      note({ point, low: 0, high: 0 });
     }
     this.forget((seen) => seen.at !== at && isGone(seen, view, pose, settings));
   }
@@ -88,6 +74,22 @@ export class DepthMemory {
       if (isOver(seen)) cells.delete(key);
     });
     return cells.size < size;
+  }
+
+  private note(seen: Sighting): void {
+    const key = keyOf(seen.point[0], seen.point[1], seen.high);
+    const known = this.cells.get(key);
+    if (!known) {
+      this.cells.set(key, seen);
+      return;
+    }
+    known.low = Math.min(known.low, seen.low);
+    known.high = Math.max(known.high, seen.high);
+    // Of two marks that fall into one square, the nearer stands for both.
+    if (known.at === seen.at && known.range < seen.range) return;
+    known.point = seen.point;
+    known.at = seen.at;
+    known.range = seen.range;
   }
 
   /** Leaves out the missing floor that lies behind a known obstacle which is too close to measure. */

@@ -14,6 +14,7 @@ import {
 import { toWorld } from "../../geometry/pose.js";
 import { reactionTime } from "../stopping.js";
 import { Surroundings } from "../surroundings.js";
+import { unpacked } from "./marks.js";
 import { ViewMaker } from "./view-maker.js";
 
 const ROOM = [...FLAT_FLOOR, ...WALLS];
@@ -308,6 +309,17 @@ describe("Promise 4: what a depth sensor remembers", () => {
     const seen = rig().look([...ROOM, solid(0.6, -0.05, 0.65, 0.05, 0, 0.1)]);
     expect(seen.look(ROOM, { x: 0.35 }).points).not.toEqual([]);
     expect(seen.look(ROOM, { x: 0.6 }).points).toEqual([]);
+  });
+
+  test("path search is handed all of it, as marks of the latest view", () => {
+    const seen = rig()
+      .look([...ROOM, LOW_BOX])
+      .look(ROOM, { yaw: 1, x: 0.1 });
+    const { view, pose } = seen.sensor.recalled();
+    const near = ({ point, low, high }) => [...point, low, high].map((n) => expect.closeTo(n, 4));
+    const listed = unpacked(view.marks, pose).map(({ point, low, high }) => [...point, low, high]);
+    expect([listed.length > 0, listed]).toEqual([true, seen.sensor.remembered.map(near)]);
+    expect(rig().sensor.recalled()).toBeUndefined();
   });
 
   test("a jump of odometry voids all of it", () => {

@@ -11,6 +11,7 @@ import { SLOW } from "../limits.js";
 import type { ObstacleSource } from "../obstacle-source.js";
 import { RecentViews } from "../recent-views.js";
 import { DepthMemory, type PlacedView, type Sighting } from "./depth-memory.js";
+import { packed } from "./marks.js";
 import { BIN, COLUMNS, NO_DEPTH, STEP, showsFree } from "./view.js";
 
 /** A cover leaves a few stray points. Under this share of the most that it has had, it sees nothing. */
@@ -121,6 +122,14 @@ export class DepthSensor implements ObstacleSource {
 
   covers(point: Point): boolean {
     return !!this.latest && showsFree(this.latest.view, point);
+  }
+
+  /** Its latest view, with all that it remembers among the marks. */
+  recalled(): PlacedView | undefined {
+    const { latest } = this;
+    if (!latest) return undefined;
+    const marks = packed([...this.memory.sightings], latest.pose);
+    return { ...latest, view: { ...latest.view, marks } };
   }
 
   forget(): void {

@@ -1,5 +1,5 @@
 import { cellKey } from "../../geometry/point-index.js";
-import { type Pose, transformFrom } from "../../geometry/pose.js";
+import { type Pose, transformFrom, transformInto } from "../../geometry/pose.js";
 import { MARK_SIZE } from "../../protocol/depth.js";
 import type { Mark } from "./view.js";
 
@@ -36,6 +36,12 @@ export class MarkList {
   packed(): Float32Array {
     return Float32Array.from(this.numbers);
   }
+}
+
+/** Marks as a base at `pose` would have packed them. */
+export function packed(marks: Mark[], pose: Pose): Float32Array {
+  const onBase = transformInto(pose);
+  return Float32Array.from(marks.flatMap(({ point, low, high }) => [...onBase(point), low, high]));
 }
 
 /** Packed marks, for a base at `pose`. */
