@@ -30,9 +30,6 @@ export class Surroundings {
   readonly lidars: Lidar[];
   readonly depthSensors: DepthSensor[];
   readonly rangeSensors: RangeSensor[];
-  readonly sources: readonly ObstacleSource[];
-  /** The sources that show free space, in groups that stand in for each other. */
-  private readonly layers: ObstacleSource[][];
   /** The active ones, by name. */
   readonly hazards = new Map<string, Hazard>();
   zones: Record<string, Zone> = {};
@@ -47,12 +44,19 @@ export class Surroundings {
     this.lidars = Object.entries(base.lidars).map((entry) => new Lidar(...entry, base));
     this.depthSensors = Object.entries(base.depthSensors).map((e) => new DepthSensor(...e, base));
     this.rangeSensors = Object.entries(base.rangeSensors).map((e) => new RangeSensor(...e, base));
-    const sources: ObstacleSource[] = [...this.lidars, ...this.depthSensors, ...this.rangeSensors];
+  }
+
+  get sources(): readonly ObstacleSource[] {
+    return [...this.lidars, ...this.depthSensors, ...this.rangeSensors];
+  }
+
+  /** The sources that show free space, in groups that stand in for each other. */
+  private get layers(): ObstacleSource[][] {
+    const { sources } = this;
     const names = new Set(sources.flatMap(({ layer }) => layer ?? []));
-    this.sources = sources;
-    this.layers = [...names].map((name) => sources.filter(({ layer }) => layer === name));
     // With nothing that shows free space, none is known.
-    if (names.size === 0) this.layers.push([]);
+    if (names.size === 0) return [[]];
+    return [...names].map((name) => sources.filter(({ layer }) => layer === name));
   }
 
   /** When the oldest of the sensors' latest good readings was measured. */
@@ -118,9 +122,10 @@ export class Surroundings {
     return compose(this.localization.frameAt(now), this.odometry.poseAt(now));
   }
 
-  /** Whether the sensors would see a point of the base's frame, if nothing stood in between. */
-  covers(point: Point): boolean {
-    return this.layers.every((layer) => layer.some((source) => source.covers(point)));
+  /** A test for whether the sensors would see a point of the base's frame, with nothing in between. */
+  get covers(): (point: Point) => boolean {
+    const { layers } = this;
+    return (point) => layers.every((layer) => layer.some((source) => source.covers(point)));
   }
 
   /** What the guard needs to know, with every point in the base's frame. */

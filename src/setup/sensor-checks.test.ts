@@ -30,7 +30,8 @@ function replayOf(scans, base = testBase(), odometryAt = (_: number) => ({})) {
 
 describe("a lidar's trouble lasts", () => {
   const scans = scansAmong([]);
-  const lasting = (kept) => replayOf(scans.filter((_, index) => kept(index))).lidars[0].lasting;
+  const lastingIn = (replay) => replay.logOf(replay.surroundings.lidars[0]).lasting;
+  const lasting = (kept) => lastingIn(replayOf(scans.filter((_, index) => kept(index))));
 
   test("not if it is found late, or hiccups once", () => {
     expect(lasting((index) => index > 14)).toBeUndefined();
@@ -42,7 +43,7 @@ describe("a lidar's trouble lasts", () => {
       { arrivedAt: 0, odometry: { at: 0, pose: ORIGIN, twist: STILL } },
       ...scans.map((scan) => ({ arrivedAt: 2000 + scan.at / 10 + (scan.at - 2000) * 0.7, scan })),
     ];
-    expect(new Replay(testBase(), readings, 2200).lidars[0].lasting).toContain("silent");
+    expect(lastingIn(new Replay(testBase(), readings, 2200))).toContain("silent");
   });
 
   test("if it is late again and again, falls silent, or never sends", () => {

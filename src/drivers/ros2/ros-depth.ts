@@ -19,6 +19,17 @@ export interface DepthInputs {
   baseFrame(): string | undefined;
 }
 
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/**
+ * Frees a message's bytes at once, by handing them to a closed port. Left to the garbage collector,
+ * a stream of clouds causes a full collection every second.
+ */
+function release({ buffer }: Uint8Array): void {
+  nowhere.postMessage(null, [buffer as ArrayBuffer]);
+}
+
 /** Subscribes to every depth sensor, and hands on each cloud or image as a view or a flaw. */
 export function listenToDepth(inputs: DepthInputs, heard: (reading: DepthReading) => void): void {
   const { ros, config, topics, mounts } = inputs;
@@ -36,7 +47,11 @@ export function listenToDepth(inputs: DepthInputs, heard: (reading: DepthReading
 
     const { points, image, info } = config.ros.depth[sensor] ?? {};
     if (points) {
-      topics.listen(POINT_CLOUD, points, (cloud, at) => take(cloud.header, at, raysOfCloud(cloud)));
+      topics.listen(POINT_CLOUD, points, (cloud, at) => {
+        const dropped = take(cloud.header, at, raysOfCloud(cloud));
+        release(cloud.data);
+        return dropped;
+      });
     }
     if (!image) continue;
     const infoTopic = info ?? infoTopicOf(image);

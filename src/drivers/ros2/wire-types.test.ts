@@ -38,7 +38,8 @@ test("any bytes give a message or a RangeError", () => {
     }
   };
   const words = fc.array(word, { maxLength: 150, size: "max" });
-  fc.assert(fc.property(fc.constantFrom(...Object.values(types)), words, outcome), {
+  const wireTypes = Object.values(types).filter(({ read }) => read);
+  fc.assert(fc.property(fc.constantFrom(...wireTypes), words, outcome), {
     seed: 1,
     numRuns: 1000,
   });

@@ -1,4 +1,5 @@
 // What each ray of a cloud or a depth image means.
+import { quickAngle } from "../../geometry/quick-angle.js";
 import {
   type DepthView,
   HIT,
@@ -107,7 +108,8 @@ export class ViewMaker {
     const nearest = new Float32Array(COLUMNS).fill(Infinity);
     const marks = new MarkList();
     const hits = { all: 0, floor: 0, below: 0 };
-    let [checksum, tooFar] = [0, 0];
+    let checksum = 0;
+    let tooFar = 0;
     for (let ray = 0; ray !== kinds.length; ray++) {
       const a = ends[3 * ray] as number;
       const b = ends[3 * ray + 1] as number;
@@ -120,7 +122,7 @@ export class ViewMaker {
         tooFar++;
         continue;
       }
-      const column = columnOf(Math.atan2(dy, dx) / BIN);
+      const column = columnOf(quickAngle(dy, dx) / BIN);
       const row = rowOf(rise, distance);
       const bin = column * ROWS + Math.min(ROWS - 1, Math.floor(row));
       this.field.add(column, row);

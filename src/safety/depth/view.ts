@@ -1,5 +1,6 @@
 // The tables of a DepthView, and what they say about a place.
 import type { Point } from "../../geometry/pose.js";
+import { quickAngle } from "../../geometry/quick-angle.js";
 import type { DepthView } from "../../protocol/depth.js";
 
 /** Directions are sorted into bins of 2° by 2°: a column for each bearing, a row for each elevation. */
@@ -32,13 +33,13 @@ type Bins = Pick<DepthView, "bins" | "height">;
 
 /** The bearing's column, with the fraction that says where in it. It may be negative. */
 const placeOf = ({ origin }: Pick<DepthView, "origin">, x: number, y: number) =>
-  (Math.atan2(y - origin.y, x - origin.x) - origin.yaw) / BIN;
+  (quickAngle(y - origin.y, x - origin.x) - origin.yaw) / BIN;
 
 export const columnOf = (place: number) => (Math.floor(place) + 2 * COLUMNS) % COLUMNS;
 
 /** The row, with its fraction, of a point `rise` metres above the sensor. */
 export const rowOf = (rise: number, distance: number) =>
-  Math.atan(rise / distance) / BIN + ROWS / 2;
+  quickAngle(rise, distance) / BIN + ROWS / 2;
 
 /** The rows that look at the heights from `low` to `high`, widened by `spare` rows at each end. */
 export function rowsAcross(height: number, distance: number, low: number, high: number, spare = 0) {
