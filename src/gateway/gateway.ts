@@ -65,6 +65,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
   readonly poses: PoseHistory;
   readonly detections: Detections;
   private readonly jobs: Jobs;
+  private readonly continuations: Continuations;
   private readonly cardReview: CardReview;
   private isReviewingWaiting = false;
   private isAdvanceDue = false;
@@ -94,7 +95,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
       missionLog: this.missionLog,
       settings: config.queue,
     });
-    this.charging = new Charging(core);
+    this.charging = new Charging({ ...core, missionLog: this.missionLog });
     this.named = new NamedMissions(config);
     const { approvals, grants, queue, charging, missionLog, named } = this;
     const [cards, slices] = [new Set<Card>(), new Slices(pacer)];
@@ -103,10 +104,11 @@ export class Gateway extends EventEmitter<GatewayEvents> {
       (message, tx) => this.receive(message, tx),
     );
     this.cardReview = new CardReview(cards, pacer, records.clock);
+    this.continuations = new Continuations(records.clock);
     this.jobs = new Jobs({
       ...{ ...core, approvals, grants, queue, charging, missionLog, named, cards, slices, port },
       odometer: new Odometer(robot),
-      continuations: new Continuations(records.clock),
+      continuations: this.continuations,
     });
     this.missions = new Missions({
       ...{ records, missionLog, toolbox, slices },
@@ -182,6 +184,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
       const why = stopSwitch.refusal;
       this.jog.end(why);
       abort(why, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
+      this.continuations.clear();
       void this.charging.end(why);
     });
     // A resumed mission has no open request that the router could cancel.

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { missionSite } from "../../../test/support/mission-site.js";
 import { OLGA } from "../../../test/support/unit-gateway.js";
 import { Refusal } from "../../protocol/problem.js";
@@ -129,4 +129,43 @@ test("the charger must be a configured place, and counts as home", () => {
   expect(() => missionSite({ charging: { place: "shed" } })).toThrow(/"shed" is not one of/);
   const { gateway } = missionSite({ charging: { place: "lab" } });
   expect(gateway.config.base.battery.homes).toContain("lab");
+});
+
+test("a pause keeps the robot where it is, however low its battery", async () => {
+  const { battery, robot, gateway, grant, mission } = await charger();
+  await grant();
+  const id = (await mission('go_to({ place: "lab" });')).last()?.mission as string;
+  await battery(0.2);
+  await gateway.missions.pause(id, OLGA);
+  await battery(0.2);
+  expect(robot.running).toBeUndefined();
+  await gateway.missions.cancel(id, OLGA);
+  await battery(0.2);
+  expect(robot.running?.step).toMatchObject({ x: 0, y: 0 });
+});
+
+test.each([
+  { steps: [{ tool: "go_to", args: { place: "lab" } }] },
+  { mission: 'go_to({ place: "lab" });' },
+])("a job does not leave the charger in another's booking: %j", async (body) => {
+  const { robot, gateway, send, approve, arrive } = await charger();
+  const run = await send({ type: "tool.request", body });
+  robot.state.battery = 0.2;
+  await approve(run);
+  gateway.devices.addCheck(() => {
+    throw new Refusal("device_busy", "booked");
+  });
+  robot.state.battery = 0.9;
+  await arrive();
+  await expect.poll(() => robot.running ?? run.last()?.code).toBe("device_busy");
+});
+
+test("a rule that is switched off before it was stored never holds", async () => {
+  const { gateway } = await charger({}, false);
+  const on = gateway.charging.switch(true, OLGA);
+  // The second switch is in a later batch, which is not synced yet.
+  vi.spyOn(gateway.records.store, "committed").mockReturnValueOnce(new Promise(() => {}));
+  void gateway.charging.switch(false, OLGA);
+  await on;
+  expect(gateway.charging.status.switchedOnBy).toBeNull();
 });

@@ -8,6 +8,7 @@ import { needsPersonToGoOn, type Problem, problemOf, Refusal } from "../../proto
 import type { Bounds, GoTo, Robot, StepSupervisor } from "../../protocol/robot.js";
 import type { Message } from "../../router/message.js";
 import type { Devices, DeviceUse } from "../devices.js";
+import type { MissionLog } from "../missions/mission-log.js";
 import type { Site } from "../site.js";
 import { sleep } from "../sleep.js";
 import { motionsOf, needsPerson, perform } from "../tool.js";
@@ -34,6 +35,7 @@ interface Parts {
   devices: Pick<Devices, "whyUnavailable" | "take" | "checkHeld">;
   toolbox: Pick<Toolbox, "get" | "checkArguments">;
   site: Pick<Site, "place">;
+  missionLog: Pick<MissionLog, "pausedId">;
   config: Pick<Config, "charging" | "base">;
 }
 
@@ -43,6 +45,8 @@ export class Charging {
   private state: ChargingStatus["state"] = "idle";
   private problem: Problem | undefined;
   private retryAt = 0;
+  /** Counted, so that a switch that waits for the disk does not undo a later one. */
+  private switches = 0;
   private attempt: { controller: AbortController; ended: Promise<unknown> } | undefined;
 
   constructor(private readonly parts: Parts) {
@@ -66,24 +70,28 @@ export class Charging {
       throw new Refusal("not_found", "the config names no charger: set charging.place");
     }
     const rule = on ? { operator: operator.name, underWay: this.state === "going" } : undefined;
-    if (!on) this.end(new Refusal("cancelled", `${operator.name} switched charging off`));
+    const mine = ++this.switches;
+    if (!on) {
+      this.rule = undefined;
+      this.end(new Refusal("cancelled", `${operator.name} switched charging off`));
+    }
     records.store.write((tx) => {
       if (rule) putChargingRule(tx, rule);
       else switchChargingOff(tx);
       records.audit.record(on ? "charging.on" : "charging.off", operator.name);
     });
-    if (!on) this.rule = undefined;
     await records.store.committed();
-    [this.rule, this.retryAt, this.problem] = [rule, 0, undefined];
+    if (mine === this.switches) [this.rule, this.retryAt, this.problem] = [rule, 0, undefined];
   }
 
   /** Ends a trip whose operator is revoked, and starts one if the base is free and the battery low. */
   review(): void {
-    const { devices } = this.parts;
+    const { devices, missionLog } = this.parts;
     if (this.attempt && !this.operator) {
       this.end(new Refusal("not_permitted", "the rule for charging is no longer in force"));
     }
-    if (!this.isDue || devices.whyUnavailable(BASE)) return;
+    // An operator who pauses the robot does not expect it to set off for the charger.
+    if (!this.isDue || devices.whyUnavailable(BASE) || missionLog.pausedId()) return;
     const giveBack = devices.take(BASE, "charging");
     const supervisor = {
       signal: new AbortController().signal,

@@ -45,6 +45,7 @@ interface JobsEvents {
 /** The requests that have no final yet. It admits each as a Job, and sends its drafts and its final. */
 export class Jobs extends EventEmitter<JobsEvents> {
   private readonly open = new Map<string, Job>();
+  private shutdown: Refusal | undefined;
 
   constructor(private readonly parts: JobsParts) {
     super();
@@ -89,6 +90,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
 
   /** It goes to the front of the queue. Throws a Refusal if it may not run. */
   resume(spec: JobSpec, stored: StoredMission, resumed: Resumed): void {
+    if (this.shutdown) throw this.shutdown;
     const mission = new TrackedMission(this.parts, stored, resumed);
     const job = this.create(spec, () => mission);
     this.requireStartable(job);
@@ -144,6 +146,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
 
   /** For a shutdown. It resolves once every request has its final, or waits in the stored queue. */
   async stop(why: Refusal): Promise<void> {
+    this.shutdown = why;
     for (const job of this.all) {
       if (job.isQueued && !job.isRunning && !job.spec.agreed) {
         job.shelve();
@@ -188,6 +191,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
     const isFree = isHarmless(job.plan);
     const lasts = ({ plan }: Job) => !!plan.mission || plan.tools.some(({ waits }) => waits);
     if (isFree && !lasts(job)) return;
+    if (this.shutdown) throw this.shutdown;
     const own = this.all.filter(({ spec }) => spec.request.chain[0] === job.spec.request.chain[0]);
     if (own.length >= pendingApprovals) {
       throw new Refusal("rate_limited", `${pendingApprovals} of your requests are waiting already`);

@@ -240,3 +240,30 @@ test.each(["resume", "cancel"] as const)(
     expect(await drain(live.robot)).toEqual(word === "resume" ? [9, 1] : [1]);
   },
 );
+
+describe("with the disk full", () => {
+  test("a mission whose start was not stored does not run, or a restart would run it again", async () => {
+    const { mission, robot, gateway, records, settle } = await busy();
+    await mission('go_to({ place: "store" });', { queue: true });
+    robot.running?.end();
+    while (gateway.queue.list().length > 0) await Promise.resolve();
+    const loseBatch = () =>
+      records.store.writeAfterChecks((tx) => {
+        tx.sql("DELETE FROM queue").run();
+        throw new Error("the disk is full");
+      });
+    expect(loseBatch).toThrow();
+    await settle();
+    expect(robot.steps).toHaveLength(1);
+  });
+
+  test("a request that was not stored holds nobody up", async () => {
+    const { queue, records, drain } = await busy();
+    records.store.db.exec(`CREATE TRIGGER full BEFORE INSERT ON audit WHEN new.kind = 'tool.checked'
+      BEGIN SELECT raise(ABORT, 'the disk is full'); END`);
+    await queue(1).catch(() => {});
+    records.store.db.exec("DROP TRIGGER full");
+    await queue(2);
+    expect(await drain()).toEqual([2]);
+  });
+});

@@ -77,6 +77,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     const rank = this.lastArrival + levels * this.parts.settings.aging * 1000;
     tx.sql("INSERT INTO queue VALUES (?, ?, ?, ?, ?)").run(request.seq, id, rank, at, age);
     this.insert(job, { rank, at }, report);
+    tx.afterCommit(undefined, () => this.forget(id));
   }
 
   /** For a job that the table has already, or that needs no row. It goes first if it has no rank. */

@@ -73,7 +73,7 @@ export class Caller {
    * Returns the call as it is from the charger, or undefined if nothing was due.
    */
   chargeBefore(call: PreviewedCall, waiting: Waiting): Promise<PreviewedCall> | undefined {
-    const { charging, robot } = this.parts;
+    const { charging, robot, devices } = this.parts;
     const { action, bounds } = call;
     const trip = action.step;
     if (trip?.kind !== "go_to" || !charging.isDueBefore(trip, bounds)) return undefined;
@@ -81,6 +81,7 @@ export class Caller {
     waiting({ code: "low_battery", reason: "the robot charges first" });
     return charging.charge(plan.bounds, this.supervisor()).then(async () => {
       this.requireAllowed();
+      devices.checkHeld(plan);
       const { terms } = await robot.preview([trip], plan.bounds, signal);
       return { action, bounds: { ...bounds, longestPath: terms[0]?.longestPath } };
     });

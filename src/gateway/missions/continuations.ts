@@ -44,6 +44,11 @@ export class Continuations {
     this.leftovers.set(result.mission, { ...leftover, until: now + OPEN_MS });
   }
 
+  /** After a stop, nothing goes on without a person. */
+  clear(): void {
+    this.leftovers.clear();
+  }
+
   /** The approval that covers a new plan for the rest of the mission `id`, if one does. */
   take(id: string, request: Message, plan: Plan): JobSpec["agreed"] {
     const left = this.leftovers.get(id);

@@ -96,3 +96,18 @@ test("`ask` waits for an operator, and its question goes with the mission", asyn
   await mission(ASK);
   expect((await restart()).router.inbox.size).toBe(0);
 });
+
+test("a check of a mission that checks itself goes no deeper than one", async () => {
+  const { request } = missionSite();
+  const mission =
+    "mission_check({ mission: inputs.mission, inputs: { mission: inputs.mission } });";
+  const checked = await request("mission_check", { mission, inputs: { mission } });
+  expect(checked.last()).toMatchObject({ result: { limits: { tools: { mission_check: 1 } } } });
+});
+
+test("a wait that arrives during a shutdown does not hold it up", async () => {
+  const { request, gateway } = missionSite();
+  await gateway.stop();
+  expect((await request("wait", { seconds: 600 })).last()).toMatchObject({ code: "interrupted" });
+  expect((await request("observe")).last()).toMatchObject({ outcome: "succeeded" });
+});

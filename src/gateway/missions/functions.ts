@@ -79,6 +79,8 @@ function checkTool(parts: Parts): Tool {
     ...FUNCTION,
     name: "mission_check",
     description: "Check a mission without running it, and return its outline and limits.",
+    // Its limits do. This also keeps one check from setting off those that the mission would make.
+    dependsOnPose: true,
     schema: () => objectSchema({ mission, inputs: { type: "object" } }, ["mission"]),
     prepare(args, { request }) {
       const order = readOrder(args, parts.toolbox.names(), parts.named);

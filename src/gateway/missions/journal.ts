@@ -61,15 +61,24 @@ export class Journal {
   }
 
   add(call: StoredCall): void {
-    const { store, log } = this.parts;
-    const [number, json] = [this.length, JSON.stringify(call)];
-    store.writeEventually((tx) => log.putCall(tx, this.mission, number, json));
+    const json = JSON.stringify(call);
+    this.put(this.length, json);
     this.keep(call, Buffer.byteLength(json));
+  }
+
+  /** For a change to what only the store keeps of a call. */
+  replaceLast(call: StoredCall): void {
+    this.put(this.length - 1, JSON.stringify(call));
   }
 
   /** For the final, whose other fields are `rest`. */
   record(rest: object): MissionRecord {
     return { mission: this.mission.id, ...fitCalls(this.first.map(recordOf), this.length, rest) };
+  }
+
+  private put(number: number, json: string): void {
+    const { store, log } = this.parts;
+    store.writeEventually((tx) => log.putCall(tx, this.mission, number, json));
   }
 
   private keep(call: StoredCall, bytes: number): void {

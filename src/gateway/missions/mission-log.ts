@@ -145,6 +145,14 @@ export class MissionLog {
     tx.sql("UPDATE missions SET paused = 1 WHERE id = ?").run(id);
   }
 
+  forbidResuming(tx: Transaction, id: string): void {
+    tx.sql("UPDATE missions SET resumable = 0 WHERE id = ? AND resumable").run(id);
+  }
+
+  isResumable(id: string): boolean {
+    return !!this.records.store.sql("SELECT 1 FROM missions WHERE id = ? AND resumable").get(id);
+  }
+
   /** A mission that an operator has paused, and has not resumed or cancelled since. */
   pausedId(): string | undefined {
     const select = "SELECT id FROM missions WHERE paused AND resumable";
@@ -172,7 +180,7 @@ export class MissionLog {
 
   /** A batch of its calls, or the mission itself once they are gone. */
   private remove(tx: Transaction, { id, agent, bytes }: Row): void {
-    tx.sql("UPDATE missions SET resumable = 0 WHERE id = ? AND resumable").run(id);
+    this.forbidResuming(tx, id);
     const { changes } = tx
       .sql(
         `DELETE FROM mission_calls WHERE rowid IN

@@ -262,3 +262,14 @@ test("an agent has only so many missions that nobody had to approve", async () =
   expect((await request("observe")).last()).toMatchObject({ outcome: "succeeded" });
   await gateway.stop();
 });
+
+test("a call that waited for a person does not begin in another's booking", async () => {
+  const { mission, approve, gateway, robot } = missionSite();
+  const run = await mission("unlock();");
+  await approve(run);
+  gateway.devices.addCheck(() => {
+    throw new Refusal("device_busy", "booked");
+  });
+  await approve(run);
+  expect([robot.steps, run.last()?.code]).toEqual([[], "device_busy"]);
+});

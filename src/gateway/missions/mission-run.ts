@@ -33,6 +33,11 @@ const ENDING: Code[] = [
   "internal_error",
 ];
 
+/** Beside a stop, a restart and a fault: what ends a mission though nothing is wrong with it. */
+const PASSING: Code[] = ["low_battery", "unhealthy", "device_busy", "expired"];
+
+export const mayResumeAfter = (code: Code) => needsPersonToGoOn(code) || PASSING.includes(code);
+
 const DRAFT_EVERY_MS = 500;
 
 export type MissionParts = RunParts & { odometer: Pick<Odometer, "metres">; slices: Slices };
@@ -55,6 +60,8 @@ export class MissionRun implements Run {
   /** On the monotonic clock. Time at the charger is added to it. */
   private deadline: number;
   private lastDraft: { tool: string; at: number } | undefined;
+  /** The last call, if it failed: its record as it would be had the mission been cut off there. */
+  private lastFailure: StoredCall | undefined;
 
   constructor(
     private readonly parts: MissionParts,
@@ -81,7 +88,12 @@ export class MissionRun implements Run {
       await this.parts.slices.next();
       signal.throwIfAborted();
     };
-    // It is begun outside the transaction that starts the job.
+    try {
+      // If its start is not stored, it is still in the stored queue, and would run again.
+      await this.parts.records.store.committed();
+    } catch (error) {
+      return failed(causeOf(error, signal));
+    }
     await this.parts.slices.next();
     const host = { call: (call: Call) => this.call(call), pause };
     const execution = execute(order.program, (order as MissionOrder).mission.inputs, host);
@@ -89,6 +101,12 @@ export class MissionRun implements Run {
       (result) => ({ outcome: "succeeded", result }),
       (error) => ({ ...failed(causeOf(error, signal)), gathered: execution.variables() }),
     );
+    const { lastFailure } = this;
+    const code = lastFailure?.error?.code;
+    // A resume must make that call again. A replay of its failure would only end the mission again.
+    if (code && ended.outcome !== "succeeded" && ended.code === code && mayResumeAfter(code)) {
+      journal.replaceLast(lastFailure);
+    }
     return { ...ended, ...journal.record(ended) };
   }
 
@@ -117,6 +135,7 @@ export class MissionRun implements Run {
     const record: StoredCall = { tool: name, args, line, at: now(), uncounted: true };
     let began: { at: number; metres: number } | undefined;
     journal.requireRoom();
+    this.lastFailure = undefined;
     try {
       const call = await this.prepare(record, tool);
       began = { at: records.clock.monotonic(), metres: odometer.metres };
@@ -124,8 +143,9 @@ export class MissionRun implements Run {
       record.result = await this.perform(record, tool, call);
     } catch (error) {
       record.error = causeOf(error, this.job.signal);
-      if (this.endsMission(record.error, tool)) record.cut = began ? "during" : "before";
     }
+    const cut = began ? "during" : "before";
+    if (record.error && this.endsMission(record.error, tool)) record.cut = cut;
     record.seconds = began ? Math.round(records.clock.monotonic() - began.at) / 1000 : 0;
     record.pose = robot.state?.pose;
     if (began && tool.device === "base") this.check.restPose = record.pose;
@@ -133,6 +153,7 @@ export class MissionRun implements Run {
     this.check.allowance.travelled(record.metres ?? 0);
     journal.add(record);
     if (record.cut) throw Refusal.of(record.error as Problem);
+    this.lastFailure = record.error && { ...record, cut };
     return record;
   }
 
@@ -155,10 +176,11 @@ export class MissionRun implements Run {
       });
       call = { ...call, ...charged };
     }
-    return this.check.authorise(
-      call,
-      `Line ${record.line} of the running mission ${this.start.id}`,
-    );
+    const where = `Line ${record.line} of the running mission ${this.start.id}`;
+    const authorised = await this.check.authorise(call, where);
+    // A booking may have begun while it waited for a person.
+    if (tool.device) devices.checkHeld(this.job.plan);
+    return authorised;
   }
 
   private async perform(record: StoredCall, tool: Tool, call: PreviewedCall): Promise<unknown> {

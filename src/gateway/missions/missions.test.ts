@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { missionSite } from "../../../test/support/mission-site.js";
 import { OLGA } from "../../../test/support/unit-gateway.js";
 import { hostExecution } from "../../agents/execution.js";
@@ -112,6 +112,40 @@ describe("a mission that is cut off", () => {
     await expect(hub.gateway.missions.resume(hub.id, OLGA)).rejects.toMatchObject({ code });
   });
 
+  test("is cancelled for good while it still comes to rest after a pause", async () => {
+    const { id, gateway, settle } = await underWay(0);
+    await Promise.all([gateway.missions.pause(id, OLGA), gateway.missions.cancel(id, OLGA)]);
+    await settle();
+    expect(gateway.missions.list(1)).toMatchObject([{ state: "failed", resumable: false }]);
+    expect(gateway.missionLog.pausedId()).toBeUndefined();
+  });
+
+  test("is not resumed from a record that was read while it ran", async () => {
+    const { id, gateway, arrive, settle } = await underWay(1);
+    const calls = await gateway.missionLog.calls(id);
+    vi.spyOn(gateway.missionLog, "calls").mockImplementationOnce(async () => {
+      await arrive();
+      await gateway.missions.pause(id, OLGA);
+      await settle();
+      return calls;
+    });
+    await expect(gateway.missions.resume(id, OLGA, "repeat")).rejects.toThrow(/under way/);
+  });
+
+  test("by a reading's fault makes that reading again, each time that it is resumed", async () => {
+    const { mission, gateway, arrive, settle, robot } = missionSite();
+    await mission("gauge(); return 1;");
+    const id = gateway.missions.list(1)[0]?.id as string;
+    for (let i = 0; i < 2; i++) {
+      await arrive(new Refusal("sensor_fault", "no message"));
+      await gateway.missions.resume(id, OLGA);
+      await settle();
+      expect(robot.running?.step).toMatchObject({ tool: "gauge" });
+    }
+    await arrive();
+    expect(await gateway.missions.report(id)).toMatchObject({ result: 1 });
+  });
+
   test("is not resumed by a viewer", async () => {
     const { gateway, id } = await underWay(0);
     const viewer = { name: "vic", role: "viewer" } as const;
@@ -146,7 +180,7 @@ describe("a mission that is cut off", () => {
 describe("the planner's plan for the rest of a blocked mission", () => {
   const TRIPS = 'go_to({ place: "lab" }); go_to({ place: "store" });';
 
-  async function replan(first: string, rest: string, planner = "planning") {
+  async function replan(first: string, rest: string, planner = "planning", isStopped = false) {
     const hub = missionSite();
     const role = { id: planner, type: "service" as const, owner: "interlock", tools: ["*"] };
     const port = hub.router.host(role, async (goal) => {
@@ -155,6 +189,10 @@ describe("the planner's plan for the rest of a blocked mission", () => {
           port.report(goal, draft as object),
         );
       const { mission: continues } = await ask({ mission: first });
+      if (isStopped) {
+        hub.gateway.stopSwitch.latch("olga");
+        await hub.gateway.stopSwitch.release(OLGA);
+      }
       port.answer(goal, await ask({ mission: rest, continues }));
     });
     const goal = await hub.send({ to: planner, type: "goal", body: {} });
@@ -171,6 +209,10 @@ describe("the planner's plan for the rest of a blocked mission", () => {
     ['go_to({ place: "lab", avoid: ["store"] });', 'go_to({ place: "lab" });', "awaiting_approval"],
   ])("after %s, %s is %s", async (first, rest, outcome) => {
     expect(await replan(first, rest)).toBe(outcome);
+  });
+
+  test("Promise 5: needs a person after a stop", async () => {
+    expect(await replan(TRIPS, TRIPS, "planning", true)).toBe("awaiting_approval");
   });
 
   test("is nobody else's to make", async () => {

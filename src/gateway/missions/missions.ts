@@ -70,16 +70,15 @@ export class Missions {
     await store.committed();
   }
 
-  /** One that has ended can no longer be resumed after this. */
+  /** It can no longer be resumed after this, however it ends or has ended. */
   async cancel(id: string, operator: Operator): Promise<void> {
     const { records, missionLog } = this.parts;
     requireRole(operator, "operator", "cancelling a mission");
     const [stored, job] = [this.require(id), this.parts.job(id)];
     if (!job && !stored.resumable) throw new Refusal("conflict", `the mission "${id}" has ended`);
-    const { endedAt } = stored.listing;
     job?.abort(new Refusal("cancelled", `${operator.name} cancelled it`));
     records.store.write((tx) => {
-      if (endedAt) missionLog.put(tx, { ...stored, resumable: false });
+      missionLog.forbidResuming(tx, id);
       records.audit.record(
         "mission.cancelled",
         operator.name,
@@ -94,10 +93,13 @@ export class Missions {
   async resume(id: string, operator: Operator, decision?: UnknownCallDecision): Promise<void> {
     const { records, toolbox, missionLog } = this.parts;
     requireRole(operator, "operator", "resuming a mission");
+    const { endedAt } = this.require(id).listing;
     const read = await missionLog.calls(id);
     const stored = this.require(id);
-    if (this.parts.job(id) || !stored.resumable || !stored.allowed) {
-      const cause = this.parts.job(id) ? "is under way" : "has ended for good";
+    // The calls are whole only if it had ended before they were read, and has not run since.
+    const isUnderWay = !!this.parts.job(id) || !endedAt || endedAt !== stored.listing.endedAt;
+    if (isUnderWay || !stored.resumable || !stored.allowed) {
+      const cause = isUnderWay ? "is under way" : "has ended for good";
       throw new Refusal("conflict", `the mission "${id}" ${cause}`);
     }
     if (read.includes(undefined)) throw new Refusal("unavailable", "its record is damaged");

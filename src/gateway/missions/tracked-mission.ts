@@ -1,6 +1,5 @@
 import type { Records } from "../../identity/records.js";
 import type { Result } from "../../protocol/plan.js";
-import { type Code, needsPersonToGoOn } from "../../protocol/problem.js";
 import type { Transaction } from "../../store/store.js";
 import type { Job } from "../jobs/job.js";
 import type { MissionOrder } from "../jobs/order.js";
@@ -8,10 +7,7 @@ import type { Run, Started } from "../jobs/run.js";
 import type { Continuations } from "./continuations.js";
 import { Journal } from "./journal.js";
 import type { Allowed, MissionLog, StoredCall, StoredMission } from "./mission-log.js";
-import { type MissionParts, MissionRun } from "./mission-run.js";
-
-/** Beside a stop, a restart and a fault: what ends a mission though nothing is wrong with it. */
-const PASSING: Code[] = ["low_battery", "unhealthy", "device_busy", "expired"];
+import { type MissionParts, MissionRun, mayResumeAfter } from "./mission-run.js";
 
 export type TrackingParts = MissionParts & {
   records: Records;
@@ -47,7 +43,7 @@ export function endedWith(mission: StoredMission, result: Result, wall: number):
     return { ...mission, listing, resumable: false, result: result.result };
   }
   const { code, reason, gathered } = result;
-  const mayGoOn = mission.resumable && (needsPersonToGoOn(code) || PASSING.includes(code));
+  const mayGoOn = mission.resumable && mayResumeAfter(code);
   return { ...mission, listing: { ...listing, code, reason }, resumable: mayGoOn, gathered };
 }
 
@@ -105,7 +101,9 @@ export class TrackedMission {
   end(tx: Transaction, result: Result): void {
     if (this.resumed && !this.hasStarted) return;
     const { missionLog, records } = this.parts;
-    missionLog.put(tx, endedWith(this.stored, result, records.clock.wall()));
+    // An operator may have cancelled it while it came to rest.
+    const stored = { ...this.stored, resumable: missionLog.isResumable(this.id) };
+    missionLog.put(tx, endedWith(stored, result, records.clock.wall()));
   }
 }
 
