@@ -89,9 +89,8 @@ export class StepRules {
    * by the time of the approval. Only a step for which this holds is warned of, and may creep.
    */
   mayBeBlind(step: BaseStep): boolean {
-    const { covers } = this.surroundings;
     const isCovered = (velocity: Partial<Velocity>) =>
-      this.guard.canSee({ ...STILL, ...velocity }, 1, covers);
+      this.guard.canSee({ ...STILL, ...velocity }, 1, (point) => this.surroundings.covers(point));
     if (step.kind === "jog") return true;
     if (step.kind === "drive") return !isCovered({ x: COVERED_DRIVE * Math.sign(step.distance) });
     const { kind, turningRadius } = this.base;

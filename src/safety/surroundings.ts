@@ -122,10 +122,9 @@ export class Surroundings {
     return compose(this.localization.frameAt(now), this.odometry.poseAt(now));
   }
 
-  /** A test for whether the sensors would see a point of the base's frame, with nothing in between. */
-  get covers(): (point: Point) => boolean {
-    const { layers } = this;
-    return (point) => layers.every((layer) => layer.some((source) => source.covers(point)));
+  /** Whether the sensors would see a point of the base's frame, if nothing stood in between. */
+  covers(point: Point): boolean {
+    return this.layers.every((layer) => layer.some((source) => source.covers(point)));
   }
 
   /** What the guard needs to know, with every point in the base's frame. */
