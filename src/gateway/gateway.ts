@@ -180,13 +180,30 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     const abort = (why: Refusal, chosen: (job: Job) => boolean) => {
       for (const job of jobs.all) if (chosen(job)) job.abort(why);
     };
-    stopSwitch.on("stopped", () => {
-      const why = stopSwitch.refusal;
-      this.jog.end(why);
-      abort(why, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
+    const cutOff = (why: Refusal, chosen: (job: Job) => boolean) => {
+      abort(why, chosen);
       this.continuations.clear();
       void this.charging.end(why);
+    };
+    stopSwitch.on("stopped", () => {
+      this.jog.end(stopSwitch.refusal);
+      cutOff(stopSwitch.refusal, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
     });
+    // The motion process ends only the step that runs. A job between two steps must not go on either.
+    const holdsRobot = ({ isRunning, plan }: Job) =>
+      isRunning && plan.devices.some((device) => plan.mission || ["base", "arm"].includes(device));
+    let wasStopped = false;
+    robot.on("state", () => {
+      const fault = robot.state?.fault;
+      const isNew = !wasStopped;
+      wasStopped = fault?.code === "stopped";
+      if (fault && wasStopped && isNew) {
+        cutOff(Refusal.of(fault), (job) => job.isQueued || holdsRobot(job));
+      }
+    });
+    robot.on("exited", () =>
+      cutOff(new Refusal("interrupted", "the motion process ended"), holdsRobot),
+    );
     // A resumed mission has no open request that the router could cancel.
     router.cancellations.listen((tx, { covers, why }) =>
       tx.afterCommit(() => abort(why, ({ spec }) => !!spec.agreed && covers(spec.request))),

@@ -214,6 +214,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     this.lose();
     this.starting?.reject(why);
     for (const id of this.calls.keys()) this.settle(id)?.reject(why);
+    this.emit("exited");
   }
 
   private call(id: number, call: Call, heard?: Waiting["heard"]): Promise<unknown> {

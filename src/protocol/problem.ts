@@ -64,3 +64,9 @@ export function problemOf(error: unknown): Problem {
     reason: error instanceof Error ? error.message : String(error),
   };
 }
+
+/** Why a run has ended. "Cancelled" must not hide that a call's effect is unknown. */
+export function causeOf(error: unknown, signal: AbortSignal): Problem {
+  const problem = problemOf(error);
+  return signal.aborted && problem.code !== "interrupted" ? problemOf(signal.reason) : problem;
+}

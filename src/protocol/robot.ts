@@ -143,6 +143,8 @@ export type Observation = Pick<
 
 export interface RobotEvents {
   state: [];
+  /** The motion process has ended, and is started again. */
+  exited: [];
   /** From the ROS services. `release` is heard only if the profile turns it on. */
   stop: [];
   release: [];

@@ -169,3 +169,13 @@ test("a rule that is switched off before it was stored never holds", async () =>
   await on;
   expect(gateway.charging.status.switchedOnBy).toBeNull();
 });
+
+test("Promise 5: a shutdown cuts the trip off, though the motion process calls it cancelled", async () => {
+  const hub = await charger();
+  await hub.battery(0.2);
+  hub.robot.running?.end(new Refusal("cancelled", "the hub ended it"));
+  await hub.gateway.stop();
+  const live = { ...hub, ...(await hub.restart()) };
+  await hub.battery(0.2, live);
+  expect(live.robot.running).toBeUndefined();
+});

@@ -4,7 +4,7 @@ import { distanceBetween } from "../../geometry/pose.js";
 import { type Operator, requireRole } from "../../identity/operators.js";
 import type { Records } from "../../identity/records.js";
 import type { ChargingStatus } from "../../protocol/mission.js";
-import { needsPersonToGoOn, type Problem, problemOf, Refusal } from "../../protocol/problem.js";
+import { causeOf, needsPersonToGoOn, type Problem, Refusal } from "../../protocol/problem.js";
 import type { Bounds, GoTo, Robot, StepSupervisor } from "../../protocol/robot.js";
 import type { Message } from "../../router/message.js";
 import type { Devices, DeviceUse } from "../devices.js";
@@ -126,7 +126,10 @@ export class Charging {
       signal.throwIfAborted();
       holder.checkAgain();
     };
-    const ended = this.goAndCharge(bounds, { signal, checkAgain }).then(() => undefined, problemOf);
+    const ended = this.goAndCharge(bounds, { signal, checkAgain }).then(
+      () => undefined,
+      (error) => causeOf(error, signal),
+    );
     this.attempt = { controller, ended };
     const problem = await ended;
     const isCutOff = !!problem && needsPersonToGoOn(problem.code);

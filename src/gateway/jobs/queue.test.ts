@@ -267,3 +267,15 @@ describe("with the disk full", () => {
     expect(await drain()).toEqual([2]);
   });
 });
+
+test("Promise 5: nothing that waited sets off when a hardware stop is released", async () => {
+  const { queue, robot, later, drain } = await busy();
+  const trip = await queue(1);
+  for (const fault of [{ code: "stopped", reason: "the button is on" } as const, null]) {
+    robot.state.fault = fault;
+    robot.emit("state");
+    await later(1);
+  }
+  expect(await drain()).toEqual([]);
+  expect(trip.last()).toMatchObject({ code: "stopped", reason: "the button is on" });
+});

@@ -1,7 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import { execute } from "../../missions/execute.js";
 import { failed, type Progress, type Result } from "../../protocol/plan.js";
-import { type Problem, problemOf } from "../../protocol/problem.js";
+import { causeOf, type Problem } from "../../protocol/problem.js";
 import type { Robot, StepSupervisor } from "../../protocol/robot.js";
 import type { Message } from "../../router/message.js";
 import type { Devices } from "../devices.js";
@@ -45,12 +45,6 @@ export interface Run {
 
 /** Called with what a call has begun to wait for, and with null when it goes on. */
 export type Waiting = (problem: Problem | null) => void;
-
-/** Why a run has ended. "Cancelled" must not hide that a call's effect is unknown. */
-export function causeOf(error: unknown, signal: AbortSignal): Problem {
-  const problem = problemOf(error);
-  return signal.aborted && problem.code !== "interrupted" ? problemOf(signal.reason) : problem;
-}
 
 /** Makes the calls of one job on the robot. */
 export class Caller {

@@ -273,3 +273,17 @@ test("a call that waited for a person does not begin in another's booking", asyn
   await approve(run);
   expect([robot.steps, run.last()?.code]).toEqual([[], "device_busy"]);
 });
+
+test.each([
+  ["a hardware stop", "state", "stopped"],
+  ["the end of the motion process", "exited", "interrupted"],
+] as const)("Promise 5: %s ends a mission that waits between two moves", async (_, event, code) => {
+  const { mission, approve, gateway, robot, settle } = missionSite();
+  const run = await mission('wait({ seconds: 600 }); go_to({ place: "lab" });');
+  await approve(run);
+  if (event === "state") robot.state.fault = { code, reason: "the button is on" };
+  robot.emit(event);
+  await settle();
+  expect(run.last()).toMatchObject({ code });
+  expect(gateway.missions.list(1)).toMatchObject([{ resumable: true }]);
+});

@@ -1,16 +1,15 @@
 import { type Call, execute } from "../../missions/execute.js";
 import { failed, type Result } from "../../protocol/plan.js";
-import { type Code, needsPersonToGoOn, type Problem, Refusal } from "../../protocol/problem.js";
+import {
+  type Code,
+  causeOf,
+  needsPersonToGoOn,
+  type Problem,
+  Refusal,
+} from "../../protocol/problem.js";
 import type { Odometer } from "../jobs/odometer.js";
 import type { MissionOrder } from "../jobs/order.js";
-import {
-  Caller,
-  causeOf,
-  type Run,
-  type RunParts,
-  type Started,
-  type Waiting,
-} from "../jobs/run.js";
+import { Caller, type Run, type RunParts, type Started, type Waiting } from "../jobs/run.js";
 import type { PreviewedCall } from "../plan.js";
 import { motionsOf, type Tool } from "../tool.js";
 import { CallCheck } from "./call-check.js";
