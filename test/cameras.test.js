@@ -238,10 +238,15 @@ describeWith(NEEDS, "a real vision model", () => {
       "model.agents.perception.openai": { url: server.url, dialect: "llama.cpp" },
     });
     const ada = await robot.connect(robot.invite("ada", EYES));
-    const args = { question: "Is there a red object in the picture?", expect: "yes_no" };
-    expect(await ada.call("look", args)).toMatchObject({ result: { answer: false } });
     await robot.gateway.robot.dropObstacle([1.5, 0], 0.3);
-    const mission = 'if (look(inputs).answer) return "in the way"; return "clear";';
-    expect(await ada.mission(mission, { inputs: args })).toMatchObject({ result: "in the way" });
+    // The scene stands still, so the server reads the picture only once.
+    const final = await ada.mission(`
+      if (!look({ question: "Is there a cylinder in the picture?", expect: "yes_no" }).answer) return;
+      const choices = ["green", "blue", "red"];
+      return [
+        look({ question: "What color is the center of the picture?", choices }).answer,
+        look({ question: "How many cylinders are there?", expect: "number" }).answer,
+      ];`);
+    expect(final).toMatchObject({ result: ["red", 1] });
   });
 });

@@ -119,7 +119,7 @@ export class OpenAiServer implements Backend {
     return {
       model,
       messages: [
-        { role: "system", content: system },
+        ...(system ? [{ role: "system", content: system }] : []),
         ...examples.flatMap((example) => [
           { role: "user", content: example.prompt },
           { role: "assistant", content: example.answer },
