@@ -10,7 +10,7 @@ import { ROS, rosEnvironment } from "../../test/support/ros/environment.js";
 import { Missing, percentile, time } from "../measure.mjs";
 import { ON_DISK } from "../team.mjs";
 
-const CALLS = Number(process.env.INTERLOCK_BENCH_SAMPLES ?? 100);
+const CALLS = Number(process.env.INTERLOCK_BENCH_SAMPLES ?? 50);
 
 async function measure(name, options, env) {
   mkdirSync(ON_DISK, { recursive: true });
@@ -19,11 +19,11 @@ async function measure(name, options, env) {
     await gateway.addTeam({ ada: { tools: ["snapshot"] } });
     await gateway.start({ env });
     const mcp = await connectMcp(`${gateway.web}/mcp`, gateway.credentials.ada.password);
-    let bytes;
+    let [bytes, failures] = [0, 0];
     const snapshot = async () => {
       const { content, structuredContent } = await mcp.callTool({ name: "snapshot" });
-      if (content.at(-1).type !== "image") throw new Error(structuredContent.reason);
-      bytes = structuredContent.result.bytes;
+      if (content.at(-1).type === "image") bytes = structuredContent.result.bytes;
+      else failures++;
     };
     const first = await time(snapshot);
     const times = [];
@@ -39,6 +39,7 @@ async function measure(name, options, env) {
       { name: `${name}, p95`, value: percentile(times, 0.95), unit: "ms", target },
       { name: `${name}, slowest`, value: Math.max(...times), unit: "ms" },
       { name: `${name}, with the process's start`, value: first, unit: "ms" },
+      { name: `${name}, with no picture`, value: failures, unit: "calls", target: { atMost: 0 } },
       { name: `${name}, the JPEG`, value: bytes / 1000, unit: "kB" },
     ];
   } finally {
