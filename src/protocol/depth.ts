@@ -40,7 +40,9 @@ export interface DepthView {
   marks: Float32Array;
   /** Points of the base's frame where it should have seen the floor, and had no depth. */
   missing: Point[];
-  /** How many rays hit anything, and how many of those the floor or something below it. */
+  /** How many rays it had, with those of an image that hit nothing. */
+  rays: number;
+  /** How many hit anything but the robot, and how many of those the floor or something below it. */
   hits: { all: number; floor: number; below: number };
   /** Some of its view points at the floor within its range. */
   facesFloor: boolean;

@@ -360,6 +360,7 @@ describe("Promise 4: a depth sensor that cannot be trusted", () => {
       .look(ROOM, covered(0.04));
     expect([seen.fault, seen.nearestX < 1.03]).toEqual([expect.stringMatching(/is covered/), true]);
     expect(seen.look(ROOM, covered(0.06)).fault).toBeUndefined();
+    expect(rig(camera).look(ROOM, covered(0.04)).fault).toMatch(/is covered/);
     const inHall = rig({ ...camera, emptySpeed: 0.2 }).look([]);
     expect([inHall.fault, inHall.sensed.sensorSpeedLimit]).toEqual([undefined, 0.2]);
   });

@@ -14,7 +14,7 @@ import { DepthMemory, type PlacedView, type Sighting } from "./depth-memory.js";
 import { packed } from "./marks.js";
 import { BIN, COLUMNS, NO_DEPTH, STEP, showsFree } from "./view.js";
 
-/** A cover leaves a few stray points. Under this share of the most that it has had, it sees nothing. */
+/** A cover leaves a few stray points. Under this share of the most rays that it has had, it sees nothing. */
 const NEXT_TO_NOTHING = 0.05;
 
 /** What is kept of an earlier view: its free space, in odometry, and its outline as a scan. */
@@ -38,7 +38,7 @@ export class DepthSensor implements ObstacleSource {
   private readonly reach: number;
   private flaw: string | undefined;
   private checksum: number | undefined;
-  private mostHits = 0;
+  private mostRays = 0;
   private isEmpty = false;
   /** Something that it knows of is so close that it may fill the view. */
   private isCrowded = false;
@@ -80,8 +80,8 @@ export class DepthSensor implements ObstacleSource {
   take({ at, view: given, flaw }: DepthReading, pose: Pose, travelled: number): void {
     this.flaw = flaw;
     if (!given || at <= this.readAt) return;
-    this.mostHits = Math.max(this.mostHits, given.hits.all);
-    this.isEmpty = given.hits.all <= NEXT_TO_NOTHING * this.mostHits;
+    this.mostRays = Math.max(this.mostRays, given.rays);
+    this.isEmpty = given.hits.all <= NEXT_TO_NOTHING * this.mostRays;
     const isRepeat = !this.isEmpty && given.checksum === this.checksum;
     this.checksum = given.checksum;
     if (this.freeze.note(isRepeat, pose)) return;

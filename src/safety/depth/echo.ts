@@ -72,13 +72,13 @@ export function echoOf(reading: RangeReading, settings: RangeSettings, base: Bas
 
   const floorRange = floorRangeOf(reading, base);
   const height = z + base.frameHeight + range * slope;
-  const isFloor = floorRange < Infinity && Math.abs(height) <= minHeight;
-  const isPastFloor = floorRange < Infinity && height < -minHeight;
+  // A cone whose upper edge does not fall may hear a wall at any range, wherever its axis is by then.
+  const isFloor = (drops || -slope > Math.sin(half)) && Math.abs(height) <= minHeight;
   // The echo may come from anywhere on the cone's cap, so the cap need only touch the band.
   const spread = range * Math.sin(half) * level;
   const isInBand = height + spread > minHeight && height - spread <= maxHeight;
-  const isDrop = drops && isPastFloor;
-  const isObstacle = !isFloor && !isPastFloor && isInBand && range <= maxRange;
+  const isDrop = drops && height < -minHeight;
+  const isObstacle = !isFloor && !isDrop && isInBand && range <= maxRange;
   const distance = (isDrop ? floorRange : range) * level;
   return {
     points: isDrop || isObstacle ? arcAt(distance).filter((p) => isDrop || !isOwn(...p)) : [],

@@ -97,6 +97,13 @@ describe("Promise 4: a range sensor", () => {
     expect([aheadAt(TO_FLOOR - 0.08), aheadAt(Infinity, false)]).toEqual([[34], []]);
   });
 
+  test("a cone that points only a little down hears a wall where its axis is at or under the floor", () => {
+    const aheadAt = (range, down) =>
+      rig({ maxRange: 2 }, { mount: mountOf(down) }).hear(range).ahead;
+    expect([aheadAt(0.85, 0.24), aheadAt(1.5, 0.24)]).toEqual([[103], [166]]);
+    expect(aheadAt(0.8, 0.26)).toEqual([]);
+  });
+
   test("a drop stays until the floor is measured there, or the base is far away", () => {
     const backed = () => rig({ drops: true }, CLIFF).hear(Infinity).hear(TO_FLOOR, { x: -0.1 });
     expect(backed().hear(TO_FLOOR, { yaw: 2, after: 60_000 }).ahead).toEqual([40]);

@@ -80,6 +80,7 @@ export class ViewMaker {
       nearest,
       marks: marks.packed(),
       missing,
+      rays: rays.kinds.length,
       free: freeSpaceOf(sight, this.field, settings),
       facesFloor: facesFloor(sight, settings.maxRange),
     };
