@@ -14,9 +14,7 @@ import { straighten } from "./straighten.js";
 /** Metres beyond the margin: for a new path, for one where that finds none, and to keep one. */
 const SPARES = [0.025, 0.012];
 /** A car cannot turn back onto its path as quickly, so it first tries for more. */
-const CAR_SPARES = [0.07, 0.02];
-/** How many passages that turn out too tight for a car are tried in one search. */
-const CAR_PASSAGES = 4;
+const CAR_SPARES = [0.05, 0.02];
 const SPARE_TO_KEEP = 0.005;
 /** A path is swapped only for one that costs less than this share, so the base does not dither. */
 const BETTER = 0.93;
@@ -136,9 +134,10 @@ class SearchArea {
     const space = this.space(spare);
     if (request.shape.turningRadius) {
       const search = new CarSearch(request, space, { box, obstacles: points, spare });
-      // The tight search comes next, and tries harder.
-      const passages = spare === CAR_SPARES[0] ? 1 : CAR_PASSAGES;
-      return { path: search.find(passages), cost: (path) => search.costOf(path) };
+      return {
+        path: search.find(spare === CAR_SPARES.at(-1)),
+        cost: (path) => search.costOf(path),
+      };
     }
     const grid = new CostGrid(box, points, request.shape);
     const found = searchPath(request, space, grid);

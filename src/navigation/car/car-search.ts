@@ -28,11 +28,13 @@ const STEERING_COST = 0.06;
 const GREED = 1.5;
 /** In radii from the goal, within which a curve straight to it is tried. */
 const SHOT_RANGE = 6;
+/** Where it gets no nearer, one is tried from only one in so many poses. */
+const SHOT_EVERY = 3;
 /** In radii. A straight run to the goal lets errors of heading die away; a curve without one costs this. */
 const RUN_IN = 0.5;
 const NO_RUN_IN_COST = 0.4;
-/** Poses tried without getting nearer, before a passage is taken not to fit. */
-const PATIENCE = 3000;
+/** Poses tried without getting nearer before a passage is taken not to fit, and passages tried. */
+const EFFORT = { first: { patience: 600, passages: 1 }, last: { patience: 3000, passages: 4 } };
 /** Metres by which each such pose makes the search less fussy about a curve to the goal. */
 const TIRING = 0.004;
 
@@ -73,14 +75,15 @@ export class CarSearch {
     this.step = clamp(STEP.share * this.radius, STEP.least, STEP.most);
   }
 
-  /** It gives up after so many passages that it does not fit. */
-  find(passages: number): Path | undefined {
+  /** A search that is not the last resort gives up soon. */
+  find(isLastResort: boolean): Path | undefined {
     const { grid, middle, request } = this;
     const { goal, shape } = request;
     const from = this.middleOf(request.from);
     const end = goal.yaw === undefined ? goal : this.middleOf({ ...goal, yaw: goal.yaw });
     const tolerance = shape.goalTolerance + (goal.yaw === undefined ? Math.abs(middle) : 0);
-    const attempt = () => this.run(new CostToGo(grid, from, end, tolerance));
+    const { patience, passages } = isLastResort ? EFFORT.last : EFFORT.first;
+    const attempt = () => this.run(new CostToGo(grid, from, end, tolerance), patience);
     return throughPassages(grid, from, attempt, passages);
   }
 
@@ -91,13 +94,12 @@ export class CarSearch {
     return legs.reduce((sum, leg) => sum + this.grid.legCost(...leg), cusps * CUSP_COST);
   }
 
-  private run(toGo: CostToGo): Attempt {
+  private run(toGo: CostToGo, patience: number): Attempt {
     const { from, goal, shape } = this.request;
     const open = new TinyQueue<Node>([], (a, b) => a.rank - b.rank);
     const shots = new TinyQueue<Node>([], (a, b) => a.rank - b.rank);
     const visited = new Set<number>();
     const offer = (node: Node) => {
-      if (visited.has(this.keyOf(node))) return;
       node.left = this.estimate(node, toGo);
       node.rank = node.cost + GREED * node.left;
       if (node.left < Infinity) open.push(node);
@@ -128,12 +130,14 @@ export class CarSearch {
       if (off < (parent ? 0.25 : 0.75)) return { path: pathTo(node) };
       if (off < 0.7) nearEnough ??= node;
       if (node.left < best.left - 0.01) [best, tried] = [node, 0];
-      if (++tried > (nearEnough ? PATIENCE / 20 : PATIENCE)) break;
-      for (const shot of this.shots(node)) shots.push(shot);
+      if (++tried > (nearEnough ? patience / 10 : patience)) break;
+      if (tried % SHOT_EVERY === 1) for (const shot of this.shots(node)) shots.push(shot);
       const step = this.isTight(node) ? this.step / 2 : this.step;
       for (const metres of [step, -step]) {
-        for (const lock of LOCKS)
-          offer(this.after(node, [{ metres, curvature: lock / this.radius }]));
+        for (const lock of LOCKS) {
+          const piece = { metres, curvature: lock / this.radius };
+          if (!visited.has(this.keyOf(poseAfter(node, piece)))) offer(this.after(node, [piece]));
+        }
       }
       const dearest = (open.peek()?.rank ?? Infinity) + TIRING * tried;
       while (shots.length > 0 && (shots.peek() as Node).rank <= dearest) {
@@ -210,13 +214,13 @@ export class CarSearch {
     return { x: x + this.middle * Math.cos(yaw), y: y + this.middle * Math.sin(yaw) };
   }
 
-  private isTight(node: Node): boolean {
+  private isTight(node: Pose): boolean {
     const { x, y } = this.middleOf(node);
     return this.grid.clearanceAt(x, y) < this.reach + this.request.shape.margin + this.grid.size;
   }
 
   /** Poses that share a key are tried once. */
-  private keyOf(node: Node): number {
+  private keyOf(node: Pose): number {
     const isTight = this.isTight(node);
     const heading = (Math.round((node.yaw * HEADINGS) / (2 * Math.PI)) + HEADINGS) % HEADINGS;
     const cell = cellKey(node.x, node.y, this.step * (isTight ? 0.33 : 0.66));
