@@ -145,6 +145,15 @@ describe("a car", () => {
     expectAt(robot, { x, y });
   });
 
+  test.each([goTo(-1, 0, 0), goTo(-0.2, 0.2, 1)])(
+    "drives round to %j, which it has not seen behind it",
+    (goal) => {
+      const robot = robotIn("car", ROOM, {}, ["sim.lidar.fieldOfView=270"]);
+      robot.run({ ...goal, patience: 2 });
+      expectAt(robot, goal);
+    },
+  );
+
   test("is refused a heading that there is no room to turn to", async () => {
     const street = Floor.room(-1, -0.275, 2, 0.275);
     const robot = robotIn("car", street);

@@ -38,6 +38,8 @@ export interface PathRequest extends Start {
   /** What is left of its path. While that is clear it is kept, unless `improve` finds a better. */
   current?: Path;
   improve?: boolean;
+  /** A car may not reverse. */
+  forwardsOnly?: boolean;
 }
 
 export interface Route {

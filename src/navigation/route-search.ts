@@ -3,7 +3,7 @@ import { FAR, FreeSpace } from "../geometry/free-space.js";
 import { legsOf, lengthOf, type Path } from "../geometry/path.js";
 import { PointIndex } from "../geometry/point-index.js";
 import { type Polygon, reachOf } from "../geometry/polygon.js";
-import { distanceBetween, distanceTo, type Point } from "../geometry/pose.js";
+import { distanceBetween, distanceTo, type Point, toLocal } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
 import { CarSearch } from "./car/car-search.js";
 import { CostGrid } from "./cost-grid.js";
@@ -43,7 +43,14 @@ export function clearRoute(request: PathRequest, known: KnownObstacles): PathAns
   if (distanceBetween(request.from, request.goal) > FARTHEST_GOAL) {
     return { code: "out_of_range", reason: `the goal is more than ${FARTHEST_GOAL} m away` };
   }
-  return new SearchArea(request, everything(request, known)).route(request);
+  const routeFor = (asked: PathRequest) =>
+    new SearchArea(asked, everything(asked, known)).route(asked);
+  const { shape, unseen, from } = request;
+  if (!shape.turningRadius || unseen.length === 0) return routeFor(request);
+  // A car that is blind behind drives round forwards if it can, which shows it that ground too.
+  const ahead = unseen.filter((point) => toLocal(from, point)[0] > 0);
+  const loop = routeFor({ ...request, unseen: ahead, forwardsOnly: true });
+  return loop === NO_WAY ? routeFor(request) : loop;
 }
 
 /** When there is no clear route: the one that will open once something has moved, or NO_WAY. */

@@ -58,6 +58,9 @@ export class CarSearch {
   /** Metres from the rear axle ahead to the middle, and from that to the furthest corner. */
   private readonly middle: number;
   private readonly reach: number;
+  private readonly directions: number[];
+  /** Metres before it may steer, since that swings its tail, beside which the ground may be unseen. */
+  private readonly straightStart: number;
 
   constructor(
     private readonly request: PathRequest,
@@ -69,6 +72,8 @@ export class CarSearch {
     this.middle = (left + right) / 2;
     const footprint = shape.footprint.map(([x, y]): Point => [x - this.middle, y]);
     this.reach = reachOf(footprint);
+    this.directions = request.forwardsOnly ? [1] : [1, -1];
+    this.straightStart = request.forwardsOnly || request.unseen.length > 0 ? -left : 0;
     const margin = shape.margin + area.spare;
     this.grid = new CostGrid(area.box, area.obstacles, { ...shape, footprint, margin });
     this.radius = WIDER * (shape.turningRadius as number);
@@ -131,11 +136,13 @@ export class CarSearch {
       if (off < 0.7) nearEnough ??= node;
       if (node.left < best.left - 0.01) [best, tried] = [node, 0];
       if (++tried > (nearEnough ? patience / 10 : patience)) break;
-      if (tried % SHOT_EVERY === 1) for (const shot of this.shots(node)) shots.push(shot);
+      const maySteer = distanceBetween(node, from) >= this.straightStart;
+      if (maySteer && tried % SHOT_EVERY === 1)
+        for (const shot of this.shots(node)) shots.push(shot);
       const step = this.isTight(node) ? this.step / 2 : this.step;
-      for (const metres of [step, -step]) {
-        for (const lock of LOCKS) {
-          const piece = { metres, curvature: lock / this.radius };
+      for (const direction of this.directions) {
+        for (const lock of maySteer ? LOCKS : [0]) {
+          const piece = { metres: direction * step, curvature: lock / this.radius };
           if (!visited.has(this.keyOf(poseAfter(node, piece)))) offer(this.after(node, [piece]));
         }
       }
@@ -160,7 +167,7 @@ export class CarSearch {
     const { goal } = this.request;
     if (distanceBetween(node, goal) > SHOT_RANGE * radius) return [];
     const shots: Node[] = [];
-    for (const direction of [1, -1]) {
+    for (const direction of this.directions) {
       for (const runIn of goal.yaw === undefined ? [0] : [RUN_IN * radius, 0]) {
         const last = { metres: direction * runIn, curvature: 0 };
         const before = poseAfter(
