@@ -17,7 +17,7 @@ const TOOLS = ["drive", "go_to"];
 const CARD_MS = SIM.approvals.timeout * 1000;
 
 interface Request {
-  envelope: { id: string; from: string; sentAt?: string };
+  envelope: { id: string; from: string; body: object; sentAt?: string };
   chain: string[];
   tool: string;
   /** The drive's distance or the go_to's patience, by which its step is known. */
@@ -66,7 +66,6 @@ class World {
 
   boot() {
     const parts = bootGateway(this.hub.records, SIM, this.latch, this.hub.messages);
-    parts.router.recover();
     const stop = (by: string) => parts.gateway.stopSwitch.latch(by);
     return { ...parts, entrance: new Entrance(parts.router, { messagesPerSecond: 1e6, stop }) };
   }
@@ -134,6 +133,7 @@ class World {
     const { step, bounds } = running;
     const { approval, chain, tool, envelope } = request;
     request.step = running;
+    if ("mission" in envelope.body) this.seen.add("a mission's start");
     expect(this.stopped || request.void, "Promise 6: nothing starts").toBeFalsy();
     expect(this.mayUse(request), "Promises 1 and 2").toBe(true);
     if (step.kind === "go_to") expect(step.x, "Promise 3: the place as it is").toBe(this.benchX);
@@ -182,7 +182,9 @@ const MOVES: Record<string, (world: World, n: number) => unknown> = {
     const args = tool === "drive" ? { distance: mark } : { place: "bench", patience: mark };
     const sentAt = (n >> 4) % 5 === 0 ? undefined : hub.timeIn(0);
     const task = isForOther ? `${other}/g${id}` : undefined;
-    const envelope = { id, from, body: { tool, args }, sentAt, task };
+    const isMission = (n >> 7) % 3 === 0;
+    const body = isMission ? { mission: `${tool}(${JSON.stringify(args)});` } : { tool, args };
+    const envelope = { id, from, body, sentAt, task };
     const chain = isForOther ? [other, from] : [from];
     const request: Request = { envelope, chain, tool, mark, at: hub.time.elapsed };
     const isAllowed = world.mayUse(request) && !world.stopped && !live.robot.running;
@@ -286,9 +288,11 @@ const MOVES: Record<string, (world: World, n: number) => unknown> = {
   wait({ hub }, n) {
     hub.time.elapsed += (n % 100) * 1000;
   },
-  restart(world) {
+  async restart(world) {
     for (const request of world.open) request.void = true;
     world.live = world.boot();
+    await world.live.gateway.recover();
+    world.live.router.recover();
   },
 };
 
@@ -321,9 +325,16 @@ test("the promises hold after each move, in any order of moves", async () => {
     "a card previewed again",
     "a granted start for 1",
     "a granted start for 2",
-    ...["cancelled", "expired", "interrupted", "not_permitted", "stopped", "well"].map(
-      (how) => `a motion ended ${how}`,
-    ),
+    "a mission's start",
+    ...[
+      "cancelled",
+      "expired",
+      "interrupted",
+      "limit_reached",
+      "not_permitted",
+      "stopped",
+      "well",
+    ].map((how) => `a motion ended ${how}`),
     "an approved start",
   ]);
 });
