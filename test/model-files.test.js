@@ -83,7 +83,8 @@ describe("import", () => {
 test.each([
   [{ ram: 8e9, vram: 16e9 }, "qwen2.5-14b"],
   [{ ram: 64e9, vram: 8e9 }, "qwen3-4b"],
-  [{ ram: 64e9, vram: 0 }, "qwen2.5-1.5b"],
+  [{ ram: 64e9, vram: 0 }, "qwen3-4b"],
+  [{ ram: 3e9, vram: 0 }, "qwen2.5-1.5b"],
   [{ ram: 1e9, vram: 0 }, "qwen2.5-0.5b"],
 ])("with %j free, %s is recommended", (free, id) => {
   expect(recommend(free).id).toBe(id);

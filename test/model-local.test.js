@@ -67,10 +67,16 @@ describeWith(NEEDS_MODEL, "the engine", () => {
     expect(held).toEqual(Array(2).fill(expect.stringMatching(/Be brief.\s*user\s*$/)));
   });
 
-  test("it keeps to phrases that tokens split in the middle of a character", async () => {
-    const phrases = ['去 "甲"\\库', "去 乙库"];
-    const { text } = await complete({ choices: { phrases, least: 1, most: 1 }, maxTokens: 40 });
-    expect(phrases).toContain(text);
+  test("it keeps to a grammar, and tells which tokens that forced on the model", async () => {
+    const prompt = "What is the capital of France? Answer with one word.";
+    const likeliestOf = async (words) => {
+      const { text, tokens } = await complete({ prompt, grammar: `root ::= "${words}"` });
+      return { text, probability: tokens[0].probability };
+    };
+    const [meant, forced] = [await likeliestOf("Paris"), await likeliestOf("Quokka")];
+    expect(meant.text).toBe("Paris");
+    expect(meant.probability).toBeGreaterThan(0.1);
+    expect(forced).toMatchObject({ text: "", probability: expect.closeTo(0, 1) });
   });
 
   test("it keeps to a schema with anyOf and no type", async () => {
@@ -88,7 +94,7 @@ describeWith(NEEDS_MODEL, "the engine", () => {
   });
 
   test("a prompt that does not fit is refused, not cut", async () => {
-    await expect(complete({ prompt: "word ".repeat(3000) })).rejects.toMatchObject({
+    await expect(complete({ prompt: "word ".repeat(5000) })).rejects.toMatchObject({
       code: "out_of_range",
     });
   });
@@ -139,13 +145,17 @@ describeWith(NEEDS_MODEL, "the commands", () => {
     expect(await gateway.json(["model", "list"])).toContainEqual(
       expect.objectContaining({ file, selected: true }),
     );
-    expect(await gateway.json(["plan", "turn left"], "")).toEqual(LEFT);
+    expect(await gateway.json(["plan", "turn left"], "")).toMatchObject(LEFT);
     expect(await gateway.json(["approvals"])).toEqual([]);
   });
 
   test("plan, eval and check need no gateway", async () => {
     const gateway = await create({ ...LOCAL_MODEL, device: "cpu" });
-    expect(await gateway.json(["plan", "turn left"])).toEqual(LEFT);
+    expect(await gateway.json(["plan", "turn left"])).toEqual({
+      ...LEFT,
+      mission: "turn({ angle: 90 * degrees })",
+      doubt: expect.stringContaining("too small"),
+    });
     const cases = [
       { text: "turn left", steps: LEFT.steps },
       { text: "turn right", steps: LEFT.steps },

@@ -18,7 +18,7 @@ test("its settings and its own set are read", () => {
   expect(agents.planning.openai.dialect).toBe("llama.cpp");
   const file = join(temporaryFolder(), "own.jsonl");
   writeFileSync(file, block("jsonl"));
-  expect(readCases(file)).toHaveLength(2);
+  expect(readCases(file)).toHaveLength(3);
   writeFileSync(file, block("jsonl").replace("-0.2", '"-0.2"'));
   expect(() => readCases(file)).toThrow(/line 1: .*distance/);
 });

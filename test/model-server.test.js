@@ -59,13 +59,17 @@ test("whatever a server sends is a completion or a coded refusal", async () => {
     request.resume().on("end", () => response.end(body)),
   );
   const models = modelsWith({ openai: { url } });
-  const request = { ...REQUEST, choices: { phrases: ["a"], least: 1, most: 1 } };
-  const lines = fc
-    .oneof(fc.jsonValue(), fc.array(fc.string()))
-    .map((lines) => JSON.stringify({ lines }));
+  const request = { ...REQUEST, grammar: 'root ::= "a"' };
+  const logprobs = fc.oneof(fc.jsonValue(), fc.record({ content: fc.array(fc.jsonValue()) }));
   const replies = fc
-    .tuple(fc.oneof(lines, fc.jsonValue()), fc.oneof(fc.constant(null), fc.jsonValue()))
-    .map(([content, usage]) => JSON.stringify({ choices: [{ message: { content } }], usage }));
+    .tuple(
+      fc.oneof(fc.string(), fc.jsonValue()),
+      logprobs,
+      fc.oneof(fc.constant(null), fc.jsonValue()),
+    )
+    .map(([content, logprobs, usage]) =>
+      JSON.stringify({ choices: [{ message: { content }, logprobs }], usage }),
+    );
   const property = fc.asyncProperty(fc.oneof(fc.string(), fc.json(), replies), async (sent) => {
     body = sent;
     const outcome = await models.complete(request).catch((error) => error);
@@ -76,6 +80,16 @@ test("whatever a server sends is a completion or a coded refusal", async () => {
     );
   });
   await fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("a server that rejects probabilities is asked without them from then on", async () => {
+  const { openai, requests } = await scriptedServer((_, { logprobs }) => (logprobs ? 400 : "a"));
+  const models = modelsWith({ openai });
+  for (const _ of [1, 2]) {
+    const completion = await models.complete({ ...REQUEST, grammar: 'root ::= "a"' });
+    expect(completion).toMatchObject({ text: "a", tokens: undefined });
+  }
+  expect(requests.map(({ logprobs }) => logprobs)).toEqual([true, undefined, undefined]);
 });
 
 test("a silent server times out", async () => {

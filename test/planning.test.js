@@ -4,18 +4,33 @@ import { OLGA, startInProcess } from "./support/in-process.js";
 import { scriptedServer } from "./support/model.js";
 
 const SCRIPT = {
-  "drive 2.2 m": "move forward 2.2 m",
-  "back up": "move back",
-  "back up 10 cm": "move back 10 cm",
-  "do that again": "again",
-  "where are you?": "report position",
-  "go to the kitchen": "unknown place",
-  "sing a song": "cannot",
+  "drive 2.2 m": "drive_forward(2.2)",
+  "back up": "drive_back()",
+  "Before: back up\nYou asked: How far should I drive?\nNow: 10 cm": "drive_back(10 * centimeters)",
+  "do that again": "again()",
+  "where are you?": 'report("position")',
+  "what did you do?": 'report("jobs")',
+  "go to the kitchen": 'unknown_place("kitchen")',
+  "sing a song": "refuse()",
+  "turn a little": { content: "turn_left(10 * degrees)", probability: 0.5 },
+  "turn 10 degrees": "turn_left(10 * degrees)",
+  "look around, twice":
+    "for (let i = 0; i < 2; i++) {\nturn_left(5 * degrees)\n}\nreturn battery_percent() > 0",
+  "go to the crate, then to the mat": 'go_to("crate", {patience: 0})\ngo_to("mat")',
 };
 
-async function start(team = { ada: {} }, model = {}) {
-  const { openai, requests } = await scriptedServer((prompt) => SCRIPT[prompt]);
-  const hub = await startInProcess(team, { model: { backend: "openai", openai, ...model } });
+/** The whole prompt decides, or else its last line. A new plan is asked for with `rest`. */
+function scripted(prompt, rest) {
+  if (prompt.endsWith("Write the rest.")) return rest;
+  return SCRIPT[prompt] ?? SCRIPT[prompt.split("\nNow: ").at(-1)];
+}
+
+async function start(team = { ada: {} }, { rest = "refuse()", places, ...model } = {}) {
+  const { openai, requests } = await scriptedServer((prompt) => scripted(prompt, rest));
+  const hub = await startInProcess(team, {
+    model: { backend: "openai", openai, ...model },
+    ...(places && { places }),
+  });
   const { approvals } = hub.gateway;
   /** The card that the `n`th draft of a goal waits on. */
   async function cardOf(agent, id, n = 0) {
@@ -31,6 +46,47 @@ async function start(team = { ada: {} }, model = {}) {
 
 const ask = async (agent, text) => agent.final(await agent.goal({ text }));
 
+async function grant({ records, urls }, tools) {
+  const until = new Date(Date.now() + 600_000).toISOString();
+  const token = records.operators.rotate(OLGA.name, "test");
+  const granted = await fetch(`${urls.web}/api/grants`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+    body: JSON.stringify({ agent: "ada", tools, until }),
+  });
+  expect(granted.status).toBe(200);
+}
+
+const sentNow = () => ({ sentAt: new Date().toISOString() });
+
+test("under a grant a sure plan runs, and one in doubt gets a card with its words", async () => {
+  const hub = await start();
+  const { ada, cardOf } = hub;
+  await grant(hub, ["turn"]);
+  const sure = await ada.goal({ text: "turn 10 degrees" }, sentNow());
+  expect(await ada.final(sure)).toMatchObject({ outcome: "succeeded", calls: [{ tool: "turn" }] });
+  expect(await ada.draft(sure, "running")).toMatchObject({ step: 1, steps: 1 });
+  const card = await cardOf(ada, await ada.goal({ text: "turn a little" }, sentNow()));
+  expect(card).toMatchObject({
+    words: "turn a little",
+    notGranted: { term: "doubt" },
+    warnings: [expect.stringContaining("50% sure")],
+    mission: { outline: [{ text: expect.stringContaining("10°") }] },
+  });
+});
+
+test("a job's result is the final's, and a later question about it is answered from its report", async () => {
+  const hub = await start();
+  const { ada } = hub;
+  await grant(hub, ["turn"]);
+  expect((await ask(ada, "what did you do?")).result.answer).toContain("no job");
+  const id = await ada.goal({ text: "look around, twice" }, sentNow());
+  expect(await ada.final(id)).toMatchObject({ outcome: "succeeded", result: true });
+  expect((await ask(ada, "what did you do?")).result.answer).toMatch(
+    /turn_left\(5 \* degrees\); turn_left.*succeeded after \d+ s, with the result true/,
+  );
+});
+
 test("questions, refusals and answers are finals with their codes", async () => {
   const { ada, bob } = await start({ ada: {}, bob: { tools: ["turn"] } });
   expect(await ask(ada, "go to the kitchen")).toMatchObject({
@@ -42,7 +98,7 @@ test("questions, refusals and answers are finals with their codes", async () => 
   const answer = expect.stringContaining("x 0.00 m");
   expect(await ask(ada, "where are you?")).toEqual({ outcome: "succeeded", result: { answer } });
   expect(await ask(bob, "where are you?")).toMatchObject({ code: "not_permitted" });
-  expect(await ask(bob, "back up")).toMatchObject({ code: "not_permitted" });
+  expect(await ask(bob, "drive 2.2 m")).toMatchObject({ code: "not_permitted" });
 });
 
 test("a reference is to what the same requester said before", async () => {
@@ -114,17 +170,10 @@ describe("a drive that is blocked under way", () => {
   test("goes round with no person involved, under a standing grant", async () => {
     const hub = await start();
     const { ada, gateway, router } = hub;
-    const until = new Date(Date.now() + 600_000).toISOString();
-    const token = hub.records.operators.rotate(OLGA.name, "test");
-    const granted = await fetch(`${hub.urls.web}/api/grants`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-      body: JSON.stringify({ agent: "ada", tools: ["drive", "go_to"], until }),
-    });
-    expect(granted.status).toBe(200);
+    await grant(hub, ["drive", "go_to"]);
     const id = await ada.goal({ text: "drive 2.2 m" }, { sentAt: new Date().toISOString() });
     await block(hub);
-    expect(await ada.final(id)).toEqual({ outcome: "succeeded" });
+    expect(await ada.final(id)).toMatchObject({ outcome: "succeeded" });
 
     const { x, y } = gateway.robot.state.pose;
     expect(Math.hypot(x - 2.2, y)).toBeLessThan(0.15);
@@ -137,9 +186,43 @@ describe("a drive that is blocked under way", () => {
       (m) => m.from === "perception" && m.body.result?.distanceAhead < 0.75,
     );
     const waypoints = messages.find(
-      (m) => m.to === "execution" && m.type === "goal" && m.body.steps[0].tool === "go_to",
+      (m) => m.to === "execution" && m.type === "goal" && m.body.mission.startsWith("go_to"),
     );
     expect(waypoints.seq).toBeGreaterThan(obstacle.seq);
+  });
+});
+
+describe("a trip that fails in the middle of a job", () => {
+  async function failing(rest) {
+    const places = { crate: { x: 1.6, y: 0 }, mat: { x: 0.4, y: 0.3 }, far: { x: 0, y: -1 } };
+    const hub = await start(undefined, { rest, places, replans: 3 });
+    const { ada, approvals, cardOf, gateway } = hub;
+    const id = await ada.goal({ text: "go to the crate, then to the mat" });
+    await approvals.approve((await cardOf(ada, id)).id, OLGA);
+    await ada.seesState(({ pose }) => pose.x > 0.05);
+    await gateway.robot.dropObstacle([1.6, 0], 0.3);
+    return { ...hub, id };
+  }
+
+  test("is shown to the model, whose rest runs on the same approval", async () => {
+    const { ada, id, requests } = await failing('go_to("mat")');
+    expect(await ada.final(id)).toMatchObject({
+      outcome: "failed",
+      code: "blocked",
+      reason: expect.stringContaining("the rest of the job was done"),
+      completed: 1,
+    });
+    expect(requests.at(-1).messages.at(-1).content).toMatch(
+      /Failed: go_to\("crate".*blocked.*\nRobot: at \(/,
+    );
+    expect(ada.heard.filter(({ body }) => body.outcome === "awaiting_approval")).toHaveLength(1);
+  });
+
+  test("needs a person for a rest that is more than that", async () => {
+    const { ada, id, cardOf } = await failing('go_to("far")');
+    expect((await cardOf(ada, id, 1)).warnings).toEqual([
+      expect.stringContaining("more than the rest"),
+    ]);
   });
 });
 

@@ -1,6 +1,6 @@
 // The planner's peer: node-llama-cpp's own function calling, with the same tools and limits.
 import { getLlama, LlamaChat } from "node-llama-cpp";
-import { toolboxOf } from "../../dist/agents/planner/planner.js";
+import { toolboxOf } from "../../dist/agents/planner/check.js";
 
 const MAX_CALLS = 10;
 const MAX_TOKENS_A_TURN = 64;

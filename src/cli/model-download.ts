@@ -28,11 +28,14 @@ export async function withProgressBar<T>(
   }
 }
 
+/** A demo should start soon, so its model is at most the one that fits in this. */
+const DEMO_MEMORY = 3 * 2 ** 30;
+
 /** Gets a small model for a demo that has none, while the rest already works. It never throws. */
 export async function downloadForDemo({ models }: { models: Models }): Promise<void> {
   try {
     if (models.backendName("planning") !== "local" || models.files.current()) return;
-    const model = recommend({ ram: freemem(), vram: 0 });
+    const model = recommend({ ram: Math.min(freemem(), DEMO_MEMORY), vram: 0 });
     await withProgressBar(model, (onProgress) => models.pull(model, onProgress));
     console.error('Once the model has loaded, try: interlock ask "go to the dock, then turn left"');
   } catch (error) {

@@ -1,8 +1,12 @@
 import { pino } from "pino";
 import type { PlanningContext } from "../agents/planner/planning-context.js";
+import { COMMON_PREAMBLE } from "../agents/planner/preamble.js";
 import { driveTool, goToTool, turnTool } from "../gateway/base-tools.js";
 import { observeTool, stopTool } from "../gateway/common-tools.js";
+import { addMissionFunctions } from "../gateway/missions/functions.js";
 import { Site } from "../gateway/site.js";
+import type { Tool } from "../gateway/tool.js";
+import { Toolbox } from "../gateway/toolbox.js";
 import { Models } from "../inference/models.js";
 import { systemClock } from "../protocol/clock.js";
 import type { Context } from "./command.js";
@@ -17,6 +21,7 @@ export async function withOwnModel<T>(context: Context, use: (models: Models) =>
     clock: systemClock,
     log: pino({ level: "warn", base: null }, process.stderr),
   });
+  models.warm = COMMON_PREAMBLE;
   models.start();
   return use(models).finally(() => models.stop());
 }
@@ -25,19 +30,26 @@ export async function withOwnModel<T>(context: Context, use: (models: Models) =>
 export async function configuredRobot(context: Context): Promise<PlanningContext> {
   const config = await context.config();
   const site = await readRecords(context.folder, (records) => new Site(records, config));
-  // These two are only described, and never run.
+  // The tools are only described, and never run.
   const unwired = undefined as never;
-  const tools = [
-    ...[driveTool(config.base), turnTool(config.base), goToTool(config.base, site)],
-    ...[stopTool(unwired), observeTool(unwired)],
-  ].filter((tool) => !tool.impossible);
+  const toolbox = new Toolbox();
+  toolbox.add(driveTool(config.base));
+  toolbox.add(turnTool(config.base));
+  toolbox.add(goToTool(config.base, site));
+  toolbox.add(stopTool(unwired));
+  toolbox.add(observeTool(unwired));
+  addMissionFunctions({ config: { ...config, tools: {} }, toolbox, site } as never);
+  const tools = toolbox.names().map((name) => toolbox.get(name) as Tool);
   return {
-    tools: tools.map(({ name, description, risk, schema }) => ({
-      name,
-      description,
-      risk,
-      schema: schema(),
-    })),
+    tools: tools
+      .filter(({ impossible }) => !impossible)
+      .map(({ name, description, risk, schema }) => ({
+        name,
+        description,
+        risk,
+        schema: schema(),
+      })),
     places: site.places,
+    zones: Object.keys(site.zones),
   };
 }

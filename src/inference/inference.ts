@@ -6,13 +6,6 @@ export interface Preamble {
   examples?: { prompt: string; answer: string }[];
 }
 
-/** An output of `least` to `most` lines, each of which is one of the `phrases`. */
-export interface Choices {
-  phrases: string[];
-  least: number;
-  most: number;
-}
-
 export interface CompletionRequest extends Preamble {
   /** Who pays for the tokens, and whose backend is used. */
   agent: string;
@@ -25,16 +18,31 @@ export interface CompletionRequest extends Preamble {
   image?: string;
   /** A JSON Schema that the output is held to. The caller still validates it. */
   schema?: Record<string, unknown>;
-  /** Instead of a `schema`. */
-  choices?: Choices;
+  /**
+   * GBNF, instead of a `schema`. It also asks for the completion's `tokens`. Not every server takes
+   * a grammar, so the caller still validates.
+   */
+  grammar?: string;
   maxTokens: number;
   sampling?: { temperature?: number; topP?: number; seed?: number };
   priority?: Priority;
   signal?: AbortSignal;
 }
 
+/** The probability is the model's own, so it is near 0 for a token that a grammar forced on it. */
+export interface ScoredToken {
+  text: string;
+  probability: number;
+}
+
 export interface Completion {
   text: string;
+  /** Left out by a server that gives no probabilities. */
+  tokens?: ScoredToken[];
+  /** It reached `maxTokens`, so its end may be missing. */
+  isCutOff?: boolean;
+  /** The size of the model that wrote it, if that is known. */
+  parameters?: number;
   promptTokens: number;
   outputTokens: number;
 }

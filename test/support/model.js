@@ -24,7 +24,6 @@ export const LOCAL_MODEL = {
   ggufFile: MODEL,
   storeDir: join(process.env.INTERLOCK_TEST_CACHE ?? tmpdir(), "interlock-test-models"),
   threads: 1,
-  contextTokens: 2048,
 };
 
 export function temporaryFolder() {
@@ -42,18 +41,23 @@ export async function serve(handler) {
 }
 
 /**
- * A chat server that answers with `script(prompt)`: a text, an HTTP status, or undefined for no
- * answer at all. Resolves with its settings and the requests that it has had.
+ * A chat server that answers with `script(prompt)`: a text, `{content, probability}`, an HTTP
+ * status, or undefined for no answer at all. A text alone is certain.
+ * Resolves with its settings and the requests that it has had.
  */
 export async function scriptedServer(script) {
   const requests = [];
   const address = await serve(async (request, response) => {
     const body = await json(request);
     requests.push({ ...body, headers: request.headers, closed: once(response, "close") });
-    const content = script(body.messages.at(-1).content);
+    const answer = script(body.messages.at(-1).content, body);
+    if (typeof answer === "number") return response.writeHead(answer).end();
+    if (!answer) return;
+    const { content = answer, probability = 1 } = answer;
+    const scores = [{ token: content, logprob: Math.log(probability) }];
+    const logprobs = body.logprobs ? { content: scores } : null;
     const usage = { prompt_tokens: 90, completion_tokens: 10 };
-    if (typeof content === "number") response.writeHead(content).end();
-    else if (content) response.end(JSON.stringify({ choices: [{ message: { content } }], usage }));
+    response.end(JSON.stringify({ choices: [{ message: { content }, logprobs }], usage }));
   });
   return { openai: { url: `${address}/v1`, dialect: "llama.cpp" }, requests };
 }
@@ -61,7 +65,7 @@ export async function scriptedServer(script) {
 /** A real llama-server, by default with the test model. Call `stop` when done. */
 export async function startLlamaServer(files = ["--model", MODEL]) {
   const port = await freePort();
-  const flags = `--host 127.0.0.1 --port ${port} --threads 1 --ctx-size 2048 --parallel 1 --jinja --no-webui --no-slots --cache-ram 0`;
+  const flags = `--host 127.0.0.1 --port ${port} --threads 1 --ctx-size 4096 --parallel 1 --jinja --no-webui --no-slots --cache-ram 0`;
   const server = spawn(LLAMA_SERVER, [...files, ...flags.split(" ")], { stdio: "ignore" });
   const address = `http://127.0.0.1:${port}`;
   while (!(await fetch(`${address}/health`).catch(() => undefined))?.ok) {

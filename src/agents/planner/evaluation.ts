@@ -4,12 +4,22 @@ import { packagePath } from "../../config/paths.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Step, stepSchema, textBodySchema } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
-import { toolboxOf } from "./planner.js";
+import { rehearse, toolboxOf } from "./check.js";
+import type { PlannerAnswer } from "./planner.js";
 import type { PlanningContext } from "./planning-context.js";
+import { isReading, sourceOf } from "./steps.js";
 
 /** Lets 1.57 stand for a quarter turn. */
 const TOLERANCE = 0.005;
-const BUILT_IN_SETS = ["tuning", "scored", "reworded"];
+const BUILT_IN_SETS = ["tuning", "scored", "reworded", "everyday"];
+/** Any wording of these is right. */
+const MESSAGES = ["tell", "ask"];
+
+const worldSchema = z.strictObject({
+  observation: z.record(z.string(), z.unknown()).optional(),
+  blocked: z.array(z.string()).optional(),
+  steps: z.array(stepSchema),
+});
 
 const caseSchema = textBodySchema
   .extend({
@@ -21,12 +31,16 @@ const caseSchema = textBodySchema
       })
       .optional(),
     steps: z.array(stepSchema).min(1).optional(),
+    worlds: z.array(worldSchema).min(1).optional(),
     kinds: z
       .array(z.enum(["question", "answer", "refusal"]))
       .min(1)
       .optional(),
   })
-  .refine(({ steps, kinds }) => !steps !== !kinds, "expected either steps or kinds");
+  .refine(
+    ({ steps, worlds, kinds }) => [steps, worlds, kinds].filter(Boolean).length === 1,
+    "expected one of steps, worlds and kinds",
+  );
 export type Case = z.infer<typeof caseSchema>;
 
 export const isBuiltInSet = (set: string) => BUILT_IN_SETS.includes(set);
@@ -36,10 +50,10 @@ export function readCases(set: string, robot = sampleRobot()): Case[] {
   const toolbox = toolboxOf(robot.tools);
   const caseOf = (line: string) => {
     const one = parseOrRefuse(caseSchema, JSON.parse(line), "invalid_args");
-    const steps = [...(one.earlier?.steps ?? []), ...(one.steps ?? [])];
+    const steps = [one.earlier, one, ...(one.worlds ?? [])].flatMap((part) => part?.steps ?? []);
     const odd = steps.find(({ tool }) => !robot.tools.some(({ name }) => name === tool));
     if (odd) throw new Refusal("invalid_args", `the planner has no tool "${odd.tool}" here`);
-    toolbox.checkArguments(steps);
+    toolbox.checkArguments(steps.filter(({ tool }) => !MESSAGES.includes(tool)));
     return one;
   };
   const file = isBuiltInSet(set) ? packagePath(`firmware-config/eval/${set}.jsonl`) : set;
@@ -71,13 +85,40 @@ export function sampleRobot(): PlanningContext {
 }
 
 export function planningContextOf({ earlier }: Case, robot: PlanningContext): PlanningContext {
-  return { ...robot, earlier: earlier && { ...earlier, succeeded: earlier.steps !== undefined } };
+  if (!earlier) return robot;
+  const { text, steps, questioned } = earlier;
+  const question = questioned ? "What do you mean?" : undefined;
+  const mission = steps && sourceOf(steps);
+  return { ...robot, earlier: { text, question, steps, mission, succeeded: steps !== undefined } };
 }
 
-/** Exactly right: the same tools in the same order, with the same arguments and no others. */
-export function isRight(expected: Case, answer: { kind: string; steps: Step[] }): boolean {
+/** Exactly right: in each world, the same calls in the same order, with the same arguments. */
+export async function isRight(
+  expected: Case,
+  answer: Pick<PlannerAnswer, "kind" | "steps" | "mission">,
+  robot: PlanningContext,
+): Promise<boolean> {
   if (expected.kinds) return expected.kinds.some((kind) => kind === answer.kind);
-  return answer.kind === "plan" && isSame(expected.steps, answer.steps);
+  if (answer.kind !== "plan") return false;
+  for (const world of expected.worlds ?? []) {
+    const mission = answer.mission ?? sourceOf(answer.steps);
+    const calls = await rehearse(mission, robot, world).catch(() => undefined);
+    if (!calls || !isSame(effectsOf(world.steps), effectsOf(calls))) return false;
+  }
+  if (!expected.steps) return true;
+  const wanted = effectsOf(expected.steps);
+  return wanted.length > 0
+    ? isSame(wanted, effectsOf(answer.steps))
+    : isSame(expected.steps, answer.steps);
+}
+
+function effectsOf(steps: Step[]): Step[] {
+  return steps
+    .filter((step) => !isReading(step))
+    .map(({ tool, args }) => {
+      const avoid = Array.isArray(args.avoid) && { avoid: args.avoid.toSorted() };
+      return { tool, args: MESSAGES.includes(tool) ? {} : { ...args, ...avoid } };
+    });
 }
 
 function isSame(a: unknown, b: unknown): boolean {

@@ -1,282 +1,267 @@
+// What code makes of the model's programs. The model is scripted.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Refusal } from "../../protocol/problem.js";
-import { isRight, planningContextOf, readCases, sampleRobot } from "./evaluation.js";
+import type { Completion, CompletionRequest } from "../../inference/inference.js";
+import { isRight, readCases, sampleRobot } from "./evaluation.js";
+import { EXAMPLES } from "./examples.js";
 import { Planner } from "./planner.js";
-import { read } from "./reading.js";
+import type { PlanningContext } from "./planning-context.js";
 
 const robot = sampleRobot();
-const drive = (distance, more = {}) => ({ tool: "drive", args: { distance, ...more } });
-const turn = (degrees) => ({
+const goTo = (place: string, more = {}) => ({ tool: "go_to", args: { place, ...more } });
+const drive = (distance: number, more = {}) => ({ tool: "drive", args: { distance, ...more } });
+const turn = (degrees: number) => ({
   tool: "turn",
   args: { angle: expect.closeTo((degrees * Math.PI) / 180) },
 });
-const goTo = (place) => ({ tool: "go_to", args: { place } });
+const toolOf = (name: string, properties = {}, description = "Does it.") => ({
+  ...{ name, description, risk: "normal" as const },
+  schema: { type: "object", properties, required: Object.keys(properties).slice(0, 1) },
+});
+const scored = (...tokens: [string, number][]) => ({
+  text: tokens.map(([text]) => text).join(""),
+  tokens: tokens.map(([text, probability]) => ({ text, probability })),
+});
 
-let script;
-const planner = new Planner({ complete: async (request) => ({ text: script(request) }) });
+type Written = string | Partial<Completion>;
 
-/** What the planner makes of `text` if the model writes `outputs`, one a call, here without "move", "turn" and "@". */
-function planned(text, outputs, context = {}) {
-  const queue = [outputs].flat();
-  script = () =>
-    queue
-      .shift()
-      .replaceAll("go to ", "go to @")
-      .replace(/^(forward|back)\b/gm, "move $&")
-      .replace(/^(left|right|around)\b/gm, "turn $&");
-  return planner.plan(text, { ...robot, ...context }, { session: "ops" });
-}
-
-async function phrasesFor(text, context = {}) {
-  let phrases;
-  script = ({ choices }) => {
-    phrases = choices.phrases;
-    return "cannot";
+/** The model gives each of `written` in turn, and then the last again. */
+async function plan(
+  written: Written | Written[],
+  context: Partial<PlanningContext> = {},
+  text = "do it",
+) {
+  const outputs = [written].flat();
+  const requests: CompletionRequest[] = [];
+  const complete = async (request: CompletionRequest) => {
+    const output = outputs[requests.push(request) - 1] ?? outputs.at(-1) ?? "";
+    const completion = typeof output === "string" ? scored([output, 1]) : output;
+    return { text: "", promptTokens: 0, outputTokens: 0, ...completion };
   };
-  await planner.plan(text, { ...robot, ...context }, { session: "ops" });
-  return phrases;
+  const answer = await new Planner({ complete }).plan(
+    text,
+    { ...robot, ...context },
+    { session: "s" },
+  );
+  return { doubt: undefined, ...answer, requests };
 }
 
 test.each([
-  ["go to the charger and then turn left", "go to dock\nleft", [goTo("dock"), turn(90)]],
-  ["后退三十厘米再右转四十五度", "back 30 cm\nright 45 degrees", [drive(-0.3), turn(-45)]],
+  ["drive_back(3 * feet)\nturn_right()", [drive(-0.9144), turn(-90)]],
+  ["drive_back(1 + 0.5, {speed: slow})", [drive(-1.5, { speed: 0.25 })]],
+  ["turn_around()\nwait(2 * minutes)", [turn(180), { tool: "wait", args: { seconds: 120 } }]],
+  ['go_to("Charger")', [goTo("dock")]],
   [
-    "2 m ahead at 20 cm/s, then back 1 m",
-    "forward 2 m\nback 1 m",
-    [drive(2, { speed: 0.2 }), drive(-1)],
+    'go_to("lab", {via: ["前台"], avoid: ["gate"]})',
+    [goTo("front_desk", { avoid: ["gate"] }), goTo("lab", { avoid: ["gate"] })],
   ],
-  ["slowly drive 1 m", "forward 1 m", [drive(1, { speed: 0.25 })]],
-  ["take two left turns", "left", [turn(90), turn(90)]],
-  ["turn left 45", "left 45", [turn(45)]],
-  ["turn -30 degrees", "turn -30 degrees", [turn(-30)]],
-  ["go to the lab, turn right twice", "go to lab\nright", [goTo("lab"), turn(-90), turn(-90)]],
+  ['if (false) go_to("lab", {via: ["gate"]})\ngo_to("home")', [goTo("home")]],
   [
-    "drive 1 m and turn left, 2 times",
-    "forward 1 m\nleft",
-    [drive(1), turn(90), drive(1), turn(90)],
+    'go_to("lab", {via_one_of: ["gate", "home"]})',
+    [expect.objectContaining({ tool: "nearest" }), goTo("home"), goTo("lab")],
   ],
-  ["drive 1 m and come back", "forward 1 m\nundo", [drive(1), drive(-1)]],
-  ["before going home, turn around", "around\ngo to home", [turn(180), goTo("home")]],
-  ["go to the gate and stop", "go to gate\nstop", [goTo("gate")]],
-  ["stop, do not go to the gate", "stop", [{ tool: "stop", args: {} }]],
-])("%s", async (text, output, steps) => {
-  expect(await planned(text, output)).toEqual({ kind: "plan", steps });
+  ['for (const place of ["charger", "lab"]) {\ngo_to(place)\n}', [goTo("dock"), goTo("lab")]],
+  ['go_to("lab")\ngo_back()', [goTo("lab"), { tool: "go_to", args: robot.observation?.pose }]],
+  ["drive_forward(1)\nstop()", [drive(1)]],
+  ['stop()\ngo_to("nowhere")', [{ tool: "stop", args: {} }]],
+  ['<think>hm</think>Here:\n```js\nconst place = "lab";\ngo_to({ place });\n```', [goTo("lab")]],
+])("%j is spelt out", async (program, steps) => {
+  expect(await plan(program)).toMatchObject({ kind: "plan", steps, doubt: undefined });
 });
 
 test.each([
-  ["gimme 1 m", "forward 1 m", [drive(1)]],
-  ["gimme 1 m", "back 1 m", [drive(-1)]],
-  ["yoink", "around", [turn(180)]],
-  ["yoink", "stop", [{ tool: "stop", args: {} }]],
-  ["the lab awaits", "go to lab", [goTo("lab")]],
-  ["the lab awaits", "cannot", []],
-])('unknown wording is the model\'s to judge: "%s" as %j', async (text, output, steps) => {
-  expect((await planned(text, output)).steps).toEqual(steps);
+  ["drive_forward()", "question", "How far"],
+  ['go_to("kitchen")', "question", 'no place called "kitchen"'],
+  ['for (const p of ["kitchen"]) {\ngo_to(p)\n}', "question", 'no place called "kitchen"'],
+  ['if (battery_percent() < 9) {\nconst p = "attic"\ngo_to(p)\n}', "question", '"attic"'],
+  ["again()", "question", "again"],
+  ["go_back()", "question", "back"],
+  ['go_to("lab")\nrefuse()', "refusal", "cannot do"],
+  ["drive_forward({speed: 5})", "refusal", "<= 0.5"],
+  ["drive_forward(40)", "refusal", "<= 10"],
+  ["drive_forward(1, {speed: 5})", "refusal", "<= 0.5"],
+  ["while (true) {\n}", "refusal", "no sound plan"],
+  ["drive_back(-1)", "refusal", "minus"],
+  ['go_to("lab", {avoid: ["lab"]})', "refusal", "both"],
+  [
+    'report("battery")\nreport("place", "charger")',
+    "answer",
+    "76%. dock is at x 5.50 m, y 0.00 m. That is 4.53 m",
+  ],
+])("%j is a %s", async (program, kind, words) => {
+  expect(await plan(program)).toMatchObject({
+    kind,
+    steps: [],
+    text: expect.stringContaining(words),
+  });
 });
 
-test.each([
-  ["drive 1 m, then turn left", "forward 1 m"],
-  ["drive 1 m, then turn left", "left\nforward 1 m"],
-  ["drive 1 m", "forward 1 m\nforward 1 m"],
-  ["back up 1 m", "forward 1 m"],
-  ["left 10 degrees, right 20 degrees", "left 20 degrees\nright 10 degrees"],
-  ["before going home, turn around", "go to home\naround"],
-  ["go to the dock and then the office", "go to dock"],
-  ["go to the dock and then the office", "go to dock\ngo to dock"],
-  ["grab a carton and go to the dock", "go to dock"],
-  ["go to the north gate", "go to gate"],
-  ["go to gate b", "go to gate"],
-  ["go to dock 7", "go to dock"],
-  ["don't go to the dock", "go to dock"],
-  ["不要去大门", "go to gate"],
-  ["how far is the dock?", "go to dock"],
-  ["open the gate", "go to gate"],
-  ["把箱子搬到货架上", "go to shelves"],
-  ["face the gate", "go to gate"],
-  ["go to the gate via the lab", "go to gate\ngo to lab"],
-  ["turn right at the gate", "right\ngo to gate"],
-  ["drive a square of 1 m", "forward 1 m"],
-  ["is the left side clear?", "left"],
-  ["turn on the left lamp", "left"],
-  ["lift the fork 30 cm", "forward 30 cm"],
-  ["move 1 m to the left", "forward 1 m\nleft"],
-  ["turn left a bit", "left"],
-  ["turn 45 degrees", "turn 45 degrees"],
-  ["go to the dock at 0.1 m/s", "go to dock"],
-  ["2 m", "forward 2 m"],
-  ["drive 2 m ahead", "report obstacles"],
-  ["how far is the dock?", "report obstacles"],
-  ["take the box to the shelves", "go to shelves"],
-])('a wrong guess is a question: "%s" as %j', async (text, output) => {
-  expect(await planned(text, output)).toMatchObject({ kind: "question", steps: [] });
-});
-
-test.each([
-  ["drive at 5 m/s", "forward"],
-  ["drive 1 m at 5 m/s", "forward 1 m"],
-  ["drive 500 m", "forward 500 m"],
-  ["turn left 99999 times", "left"],
-])("%s is refused, not bent", async (text, output) => {
-  expect(await planned(text, output)).toMatchObject({ kind: "refusal", code: "out_of_range" });
-});
-
-test("the grammar holds no place, amount or tool but those named and permitted", async () => {
-  const text = "go to the lab and the kitchen, then drive 2 m";
-  const motions = async (context) =>
-    (await phrasesFor(text, context)).filter((p) => /^(go|unknown|move forward)/.test(p));
-  expect(await motions()).toEqual([
-    "go to @lab",
-    "unknown place",
-    "move forward 2 m",
-    "move forward",
-  ]);
+test("a missing right is refused, and a range is never shown to the model to fit", async () => {
   const tools = robot.tools.filter(({ name }) => name !== "drive");
-  expect(await motions({ tools })).toEqual(["go to @lab", "unknown place", "move forward"]);
-  expect(await planned("drive 2 m", "forward", { tools })).toMatchObject({ code: "not_permitted" });
-});
-
-test("an answer has the observation's figures, in the asker's language", async () => {
-  expect((await planned("where are you?", "report position")).text).toContain("x 1.00 m, y 0.50 m");
-  expect((await planned("还有多少电", "report battery")).text).toBe("电量 76%。");
-});
-
-describe("references", () => {
-  const done = { steps: [drive(2), { tool: "turn", args: { angle: Math.PI } }], succeeded: true };
-  const from = { x: 1, y: 2, yaw: 0 };
-
-  test.each([
-    ["again", "again", done, [drive(2), turn(180)]],
-    ["undo that", "undo", done, [turn(-180), drive(-2)]],
-    ["back up the same distance", "back 2 m", done, [drive(-2)]],
-    ["go back", "undo", { ...done, steps: [goTo("lab")], from }, [{ tool: "go_to", args: from }]],
-    ["2 m", "back 2 m", { text: "Back up.", questioned: true }, [drive(-2)]],
-    ["turn left", "left", { text: "go home, then to the office", questioned: true }, [turn(90)]],
-  ])("%s", async (text, output, earlier, steps) => {
-    expect(await planned(text, output, { earlier })).toEqual({ kind: "plan", steps });
+  expect(await plan("if (false) {\ndrive_back(1)\n}", { tools })).toMatchObject({
+    code: "not_permitted",
   });
-
-  test("what did not finish is not retraced", async () => {
-    const earlier = { ...done, succeeded: false };
-    expect(await planned("undo that", "undo", { earlier })).toMatchObject({ kind: "question" });
+  expect(await plan(["drive_forward(40)", "drive_forward(10)"])).toMatchObject({
+    code: "out_of_range",
   });
-});
-
-test("another tool's arguments must be the instruction's, and become SI", async () => {
-  const properties = { height: { type: "number", maximum: 1 }, mode: { enum: ["soft", "hard"] } };
-  const lift = {
-    name: "lift",
-    description: "Raise the fork",
-    risk: "normal",
-    schema: { type: "object", properties },
-  };
-  const lifted = (args, text = "lift the fork 30 cm") =>
-    planned(text, ["use lift", JSON.stringify(args)], { tools: [...robot.tools, lift] });
-  expect((await lifted({ height: 30, mode: null })).steps).toEqual([
-    { tool: "lift", args: { height: 0.3 } },
-  ]);
-  expect(await lifted({ height: 0.5 })).toMatchObject({ kind: "question" });
-  expect(await lifted({ height: 30, mode: "hard" })).toMatchObject({ kind: "question" });
-  expect(await lifted({ height: 3 }, "lift the fork 3 m")).toMatchObject({ code: "out_of_range" });
-});
-
-test("a failure of the model is not taken for its answer", async () => {
-  script = () => {
-    throw new Refusal("timeout", "too slow");
-  };
-  await expect(planner.plan("turn left", robot, { session: "ops" })).rejects.toMatchObject({
-    code: "timeout",
-  });
-});
-
-describe("fuzz of the model's output", () => {
-  test("text outside the grammar is never a plan", async () => {
-    const nearMiss = fc.constantFrom(
-      "go to kitchen",
-      "go to lab",
-      "forward 1e999 m",
-      "go to dock\n",
-      "constructor",
-    );
-    const property = fc.asyncProperty(
-      fc.oneof(fc.string({ unit: "binary" }), fc.json(), nearMiss),
-      async (output) => {
-        expect(await planned("go to the dock", output)).toMatchObject({ code: "cannot_plan" });
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: 300 });
-  });
-
-  test("another tool's arguments are never other than the instruction's", async () => {
-    const schema = {
-      type: "object",
-      properties: { height: { type: "number" } },
-      required: ["height"],
-      additionalProperties: false,
-    };
-    const tools = [{ name: "lift", description: "Raise the fork", risk: "normal", schema }];
-    const nearMiss = fc
-      .oneof(fc.jsonValue(), fc.constant(30))
-      .map((height) => JSON.stringify({ height }));
-    const outputs = fc.oneof(
-      fc.string({ unit: "binary" }),
-      fc.json(),
-      nearMiss,
-      fc.constant('{"height":1e999}'),
-    );
-    const property = fc.asyncProperty(outputs, async (output) => {
-      const { steps } = await planned("lift 30 cm", ["use lift", output], { tools });
-      expect([[], [{ tool: "lift", args: { height: 0.3 } }]]).toContainEqual(steps);
-    });
-    await fc.assert(property, { seed: 1, numRuns: 500 });
-  });
-
-  test("whatever it picks inside the grammar, a plan has the places, sides and amounts named", async () => {
-    const isSpeltOut = ({ text, steps }) =>
-      steps && read(text, robot.places).mentions.every(({ kind }) => kind !== "wording");
-    // With no word for it, forwards or backwards is the model's to say.
-    const unsigned = ({ steps, ...rest }) => ({
-      ...rest,
-      steps: steps.map(({ tool, args }) =>
-        tool === "drive"
-          ? drive(0, { ...args, distance: Math.abs(args.distance) })
-          : { tool, args },
-      ),
-    });
-    const picks = fc.array(fc.nat(), { minLength: 1, maxLength: 3 });
-    let plans = 0;
-    const property = fc.asyncProperty(
-      fc.constantFrom(...readCases("tuning").filter(isSpeltOut)),
-      picks,
-      async (sample, picked) => {
-        script = ({ choices: { phrases } }) =>
-          picked.map((n) => phrases[n % phrases.length]).join("\n");
-        const answer = await planner.plan(sample.text, planningContextOf(sample, robot), {
-          session: "ops",
-        });
-        if (answer.kind !== "plan") return;
-        plans++;
-        expect(isRight(unsigned(sample), unsigned(answer)), JSON.stringify(answer)).toBe(true);
-      },
-    );
-    await fc.assert(property, { seed: 1, numRuns: 4000 });
-    expect(plans).toBeGreaterThan(30);
-  });
-});
-
-test("the built-in sets are as large and as varied as documented, and share nothing", () => {
-  const all = [...readCases("tuning"), ...readCases("scored")];
-  const share = (matches) => all.filter(matches).length / all.length;
-  expect(new Set(all.map(({ text, earlier }) => `${earlier?.text} ${text}`)).size).toBe(all.length);
-  expect(all.length).toBeGreaterThanOrEqual(200);
-  expect(share(({ text }) => /\p{sc=Han}/u.test(text))).toBeGreaterThanOrEqual(1 / 4);
-  expect(share(({ kinds }) => kinds && !kinds.includes("answer"))).toBeGreaterThanOrEqual(1 / 5);
 });
 
 test("a tool that the robot cannot do is refused with the robot's reason", async () => {
-  const tools = robot.tools.filter(({ name }) => name !== "turn");
-  const car = { tools, impossible: { turn: "it is a car" } };
-  const [phrase] = (await phrasesFor("turn left", car)).filter((one) => one.startsWith("turn"));
-  const answer = await planned("turn left", phrase, car);
-  expect(answer).toMatchObject({ kind: "refusal", code: "not_permitted", text: "it is a car" });
+  const car = {
+    tools: robot.tools.filter(({ name }) => name !== "turn"),
+    impossible: { turn: "it is a car" },
+  };
+  expect(await plan("turn_left()", car)).toMatchObject({
+    code: "not_permitted",
+    text: "it is a car",
+  });
+});
+
+test("an error goes back to the model once, and the second plan is in doubt", async () => {
+  const { requests, steps, doubt } = await plan(["drive_forward(far)", "drive_forward(1)"]);
+  expect(requests[1]?.prompt).toMatch(/drive_forward\(far\)\nError: .*far/);
+  expect([steps, doubt]).toEqual([[drive(1)], expect.stringContaining("error")]);
+  expect((await plan("drive_forward(far)")).requests).toHaveLength(2);
+});
+
+test("a program that was cut off is not run in part", async () => {
+  expect(await plan({ text: 'go_to("lab")', isCutOff: true })).toMatchObject({
+    code: "cannot_plan",
+  });
+});
+
+test("a bare stop needs no model", async () => {
+  expect(await plan("refuse()", {}, "Stop!")).toMatchObject({
+    steps: [{ tool: "stop" }],
+    requests: [],
+  });
+});
+
+test("own tools take their arguments in order, and come before a shorthand", async () => {
+  const lamp = toolOf("lamp.set", { on: { type: "boolean" }, level: { type: "number" } });
+  const tools = [...robot.tools, lamp, toolOf("report", { text: { type: "string" } })];
+  const { steps, requests } = await plan('lamp_set(true, {level: 2})\nreport("hi")', { tools });
+  expect(steps).toEqual([
+    { tool: "lamp.set", args: { on: true, level: 2 } },
+    { tool: "report", args: { text: "hi" } },
+  ]);
+  expect(requests[0]?.grammar).toContain('"lamp_set"');
+  expect((await plan("return lamp_set(true).message.data", { tools })).kind).toBe("plan");
+});
+
+describe("doubt", () => {
+  test.each([
+    [0.95, { kind: "plan", doubt: undefined }],
+    [0.5, { kind: "plan", doubt: expect.stringContaining("50%") }],
+    [0.05, { kind: "question" }],
+  ])("a token of probability %f", async (probability, answer) => {
+    expect(await plan(scored(['go_to("', 1], ["lab", probability], ['")', 1]))).toMatchObject(
+      answer,
+    );
+  });
+
+  test("the end of a name is free, if the instruction names that place", async () => {
+    const places = { "red room": { x: 0, y: 0, aliases: ["red"] } };
+    const written = scored(['go_to("red', 1], [" room", 0.02], ['")', 1]);
+    expect(await plan(written, { places }, "to the red box")).toMatchObject({
+      kind: "plan",
+      doubt: undefined,
+    });
+    expect(await plan(written, { places }, "to the box")).toMatchObject({ kind: "question" });
+  });
+
+  test("the wording of a message is free", async () => {
+    const written = scored(["tell(", 1], ['"Hello', 0.05], ['")\n', 0.1], ["turn_left()", 1]);
+    expect(await plan(written)).toMatchObject({ kind: "plan", doubt: undefined });
+  });
+
+  test.each([
+    ["go to the lab and the gate", '"gate"'],
+    ["先去大门再去实验室", '"gate"'],
+    ["go to the lab and wait 2,5 s", "2.5"],
+  ])("what %j names must be in the plan", async (text, missing) => {
+    expect((await plan('go_to("lab")', {}, text)).doubt).toContain(missing);
+  });
+
+  test("a small model is never believed", async () => {
+    const written = { ...scored(["turn_left()", 1]), parameters: 1.5e9 };
+    expect((await plan(written)).doubt).toContain("too small");
+  });
+
+  test("with no probabilities, two samples must agree", async () => {
+    const left = { text: "turn_left()" };
+    expect((await plan([left, { text: "turn_left(90 * degrees)" }])).doubt).toBeUndefined();
+    expect((await plan([left, { text: "turn_right()" }])).doubt).toContain("two different");
+  });
+
+  test("a job that was denied is not repeated with no person", async () => {
+    const earlier = { mission: "drive({ distance: 1 })", steps: [drive(1)] };
+    expect((await plan("again()", { earlier })).doubt).toContain("did not succeed");
+    const again = await plan("again()", { earlier: { ...earlier, succeeded: true } });
+    expect(again).toMatchObject({ steps: [drive(1)], doubt: undefined });
+  });
+});
+
+test("going back retraces drives and turns, and otherwise returns to the pose", async () => {
+  const from = { x: 1, y: 2, yaw: 0 };
+  const back = async (...steps: ReturnType<typeof drive | typeof goTo>[]) =>
+    (await plan("go_back()", { earlier: { steps, from, succeeded: true } })).steps;
+  expect(await back(drive(1), drive(-0.2))).toEqual([drive(0.2), drive(-1)]);
+  expect(await back(goTo("lab"))).toEqual([{ tool: "go_to", args: from }]);
+});
+
+test("of 500 places the likely ones are shown, and 50 tools keep to their budget", async () => {
+  const places = Object.fromEntries(
+    Array.from({ length: 500 }, (_, n) => [`shelf ${n}`, { x: n, y: 0 }]),
+  );
+  const tools = Array.from({ length: 50 }, (_, n) =>
+    toolOf(`tool_${n}`, { level: { type: "number" } }, "Long. ".repeat(99)),
+  );
+  const context = { places: { ...places, ...robot.places }, tools: [...robot.tools, ...tools] };
+  const { requests, steps } = await plan(
+    'go_to("shelf 417")',
+    context,
+    "from recepton to shelf 417",
+  );
+  expect(steps).toEqual([goTo("shelf 417")]);
+  expect(requests[0]?.prompt).toMatch(/^Places: .*shelf 417/);
+  expect(requests[0]?.prompt).toContain("front_desk");
+  expect(requests[0]?.prompt.length).toBeLessThan(250);
+  expect(requests[0]?.examples?.at(-1)?.prompt.length).toBeLessThan(4200);
+});
+
+test("whatever the model writes is an answer, and a plan's places are real", async () => {
+  const pieces = EXAMPLES.flatMap(([, program]) => program.replaceAll("mill", "lab").split("\n"));
+  const programs = fc.array(
+    fc.oneof({ arbitrary: fc.constantFrom(...pieces), weight: 9 }, fc.string()),
+    { maxLength: 4 },
+  );
+  const property = fc.asyncProperty(programs, async (lines) => {
+    const { steps } = await plan(lines.join("\n"));
+    for (const { args } of steps)
+      if ("place" in args) expect(robot.places).toHaveProperty([`${args.place}`]);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("a condition is judged in each of its worlds", async () => {
+  const expected = readCases("everyday").find(({ text }) => text.includes("under 20%"));
+  const judge = async (program: string) =>
+    expected && isRight(expected, await plan(program), robot);
+  expect(
+    await judge('if (battery_percent() < 20) {\ngo_to("dock")\n} else {\ngo_to("packing")\n}'),
+  ).toBe(true);
+  expect(await judge('go_to("packing")')).toBe(false);
+});
+
+test("the built-in sets are as large as documented, and none is among the prompt's examples", () => {
+  const sets = ["tuning", "scored", "reworded", "everyday"].map((set) => readCases(set));
+  expect(sets.map(({ length }) => length)).toEqual([141, 103, 40, 150]);
+  const shown = EXAMPLES.map(([instruction]) => instruction);
+  expect(
+    sets
+      .slice(1)
+      .flat()
+      .filter(({ text }) => shown.includes(text)),
+  ).toEqual([]);
 });

@@ -1,68 +1,71 @@
 import type { Preamble } from "../../inference/inference.js";
+import { functionName } from "../../missions/parse.js";
 import type { ToolDescription } from "../../protocol/plan.js";
-import { otherTools } from "./language.js";
+import { EXAMPLE_SITE, EXAMPLES } from "./examples.js";
+import { allPlaces } from "./places.js";
+import { type PlanningContext, parametersOf } from "./planning-context.js";
 
-const SYSTEM = `Translate each instruction for a wheeled robot into commands, one a line, in the order they happen.
-go to @PLACE
-move forward DISTANCE
-move back DISTANCE
-turn left ANGLE
-turn right ANGLE
-turn around
-stop
-again: repeat the last instruction
-undo: take the last instruction back
-report position, battery, obstacles, status or places: answers a question
-unknown place: it names a destination with no @
-cannot: anything else`;
+const SYSTEM = `You program a wheeled robot. Translate each instruction, in any language, into a short JavaScript program that does exactly what it says, in the order that things should happen. Units are meters and seconds.
+go_to(place, {via, via_one_of, avoid}) // place is the final destination, by its name in Places
+drive_forward(distance, {speed}), drive_back(distance, {speed}) // with no distance if none is given
+turn_left(angle), turn_right(angle), turn_around() // clockwise is right
+face(place), wait(duration), tell(text), ask(question, choices), stop()
+battery_percent(), distance_ahead(), places(), nearest(places), now().seconds, now().hour
+again() // repeats the job before
+go_back() // to where it started
+report(topic) // answers a question on position, battery, obstacles, status, places, place or jobs
+unknown_place(name) // the destination is not in Places
+clarify(question) // it is unclear what to do
+not_an_order() // a remark, a greeting or a prohibition
+refuse() // some part of it is beyond these functions`;
 
-/** Their places are made up. The real ones reach the model in the instruction and the grammar. */
-const EXAMPLES: [prompt: string, answer: string][] = [
-  ["please head to the @depot", "go to @depot"],
-  ["move ahead 40 cm, then turn right", "move forward 40 cm\nturn right"],
-  ["how is the battery?", "report battery"],
-  ["请去 @depot 那里", "go to @depot"],
-  [
-    "rotate 20 degrees counterclockwise and reverse 3 feet",
-    "turn left 20 degrees\nmove back 3 feet",
-  ],
-  ["wash the windows", "cannot"],
-  ["向右转 70 degrees, 然后前进 4 m", "turn right 70 degrees\nmove forward 4 m"],
-  ["visit the @mill, turn around and return to @base", "go to @mill\nturn around\ngo to @base"],
-  ["go to the garden", "unknown place"],
-  ["后退 6 m, 再左转", "move back 6 m\nturn left"],
-  ["is the way clear?", "report obstacles"],
-  ["you are wanted at (4, -1)", "go to (4, -1)"],
-  ["drive 7 m at 0.4 m/s", "move forward 7 m"],
-  ["你在哪?", "report position"],
-  ["before going to the @mill, make a right", "turn right\ngo to @mill"],
-  ["回 @mill 之后掉头", "go to @mill\nturn around"],
-  ["do it again", "again"],
-  ["drive ahead", "move forward"],
-  ["what destinations are there?", "report places"],
-  ["inspect the @depot", "cannot"],
-  ["帮我做饭", "cannot"],
-  ["please return @base.", "go to @base"],
-  ["左转", "turn left"],
-  ["去花园", "unknown place"],
-  ["go straight 90 cm", "move forward 90 cm"],
-  ["enough, stand still!", "stop"],
-  ["what is two plus two?", "cannot"],
-  ["go back to where you were", "undo"],
-  ["turn left after you reach the @depot", "go to @depot\nturn left"],
-  ["电量多少?", "report battery"],
-  ["could you pop round to the @mill? they need you", "go to @mill"],
-  ["麻烦来一下 @base", "go to @base"],
-  ["reverse 2 m, then head for the @depot", "move back 2 m\ngo to @depot"],
-  ["get to @base and turn left, then go 5 m", "go to @base\nturn left\nmove forward 5 m"],
-];
+/** What is the same for every robot and requester, so that it is evaluated only once. */
+export const COMMON_PREAMBLE = {
+  system: SYSTEM,
+  examples: EXAMPLES.map(([instruction, answer], index) => ({
+    prompt: index === 0 ? `${EXAMPLE_SITE}\n\n${instruction}` : instruction,
+    answer,
+  })),
+} satisfies Preamble;
 
-/** What depends on the tools comes last, so that requesters with other tools share all before it. */
-export function preambleFor(tools: ToolDescription[]): Preamble {
-  const uses = otherTools(tools).map(({ name, description }) => ({
-    prompt: `${name.replaceAll("_", " ")}: ${description}`,
-    answer: `use ${name}`,
-  }));
-  const examples = EXAMPLES.map(([prompt, answer]) => ({ prompt, answer }));
-  return { system: SYSTEM, examples: [...examples, ...uses] };
+/** The system prompt stands for these, or they are of no use in a job. */
+const UNLISTED =
+  /^(go_to|drive|turn|face|wait|wait_until|tell|ask|stop|observe|places|nearest|now|cancel|describe|mission_(check|list|report))$/;
+/** Characters for all of the other tools. Past that their descriptions are shortened. */
+const TOOLS_BUDGET = 3600;
+const MOST_ZONES = 20;
+
+export const otherTools = (tools: ToolDescription[]) =>
+  tools.filter(({ name }) => !UNLISTED.test(name));
+
+function signatureOf(tool: ToolDescription): string {
+  const { properties, required, optional } = parametersOf(tool);
+  const shown = (name: string) => {
+    const { enum: values, type, description } = properties[name] ?? {};
+    const kind = values?.map((value) => JSON.stringify(value)).join("|") ?? description ?? type;
+    return kind && kind.length <= 40 ? `${name}: ${kind}` : name;
+  };
+  const options = optional.length > 0 ? [`{${optional.map(shown).join(", ")}}`] : [];
+  return `${functionName(tool.name)}(${[...required.map(shown), ...options].join(", ")})`;
+}
+
+function toolList(tools: ToolDescription[]): string[] {
+  const signatures = tools.map(signatureOf);
+  const room = Math.max(0, TOOLS_BUDGET - signatures.join("").length) / tools.length;
+  return tools.map(({ description }, at) =>
+    room < 8 ? `${signatures[at]}` : `${signatures[at]} // ${description.slice(0, room)}`,
+  );
+}
+
+/** The real site comes last, where the model heeds it most, and all before it stays shared. */
+export function preambleFor({ tools, places, zones = [] }: PlanningContext): Preamble {
+  const more = toolList(otherTools(tools));
+  const site = [
+    "You are now at another site.",
+    allPlaces(places) ?? [],
+    zones.length > 0 ? `Zones to avoid if told to: ${zones.slice(0, MOST_ZONES).join(", ")}` : [],
+    more.length > 0 ? ["More functions:", ...more] : [],
+  ].flat();
+  const last = { prompt: `${site.join("\n")}\n\nwhere can you go?`, answer: 'report("places")' };
+  return { system: SYSTEM, examples: [...COMMON_PREAMBLE.examples, last] };
 }

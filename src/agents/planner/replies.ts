@@ -1,9 +1,21 @@
+import { Refusal } from "../../protocol/problem.js";
 import type { Observation } from "../../protocol/robot.js";
-import type { Topic } from "./cues.js";
+import { placeCalled } from "./places.js";
+import { type PlanningContext, toolNamed } from "./planning-context.js";
+
+export const TOPICS = [
+  "position",
+  "battery",
+  "obstacles",
+  "status",
+  "places",
+  "place",
+  "jobs",
+] as const;
 
 export type Say = (english: string, chinese: string) => string;
 
-/** The planner replies in the language that it was asked in. */
+/** Sentences that code writes are in Chinese if the instruction is, and otherwise in English. */
 export function sayerFor(instruction: string): Say {
   const isChinese = /\p{sc=Han}/u.test(instruction);
   return (english, chinese) => (isChinese ? chinese : english);
@@ -24,12 +36,46 @@ export function listPlaces(places: object, say: Say): string {
 /** Thrown by a check that the model's plan does not pass. Its message is for the requester. */
 export class Question extends Error {}
 
-/** The model picks the topic. The figures are the observation's, so none can be made up. */
-export function report(
-  topic: Exclude<Topic, "places">,
-  observation: Observation,
+export function unknownPlace(name: string, places: object, say: Say): Question {
+  const unknown = say(`I know no place called "${name}". `, `我不知道“${name}”在哪里。`);
+  return new Question(unknown + listPlaces(places, say));
+}
+
+export const whatToDo = (say: Say) =>
+  new Question(say("What would you like me to do?", "需要我做什么？"));
+
+export const forbidden = (tool: string, impossible: PlanningContext["impossible"] = {}) =>
+  new Refusal("not_permitted", impossible[tool] ?? `that needs ${tool}, which you may not use`);
+
+/** The model picks the topic. The figures are from the records, so none can be made up. */
+export async function report(
+  [topic = "", about = ""]: string[],
+  context: PlanningContext,
   say: Say,
-): string {
+): Promise<string> {
+  const { places, observation } = context;
+  if (topic === "places") return listPlaces(places, say);
+  if (topic === "jobs") {
+    const jobs = (await context.lastJobs?.()) ?? [];
+    return jobs.join(" ") || say("I have done no job for you.", "我还没有为你执行过任务。");
+  }
+  if (topic === "place") {
+    const name = placeCalled(places, about);
+    const place = name === undefined ? undefined : places[name];
+    if (!place) throw unknownPlace(about, places, say);
+    const at = `x ${place.x.toFixed(2)} m, y ${place.y.toFixed(2)} m`;
+    const where = say(`${name} is at ${at}.`, `${name} 位于 ${at}。`);
+    if (!observation?.localized) return where;
+    const { x, y } = observation.pose;
+    const away = `${Math.hypot(place.x - x, place.y - y).toFixed(2)} m`;
+    return where + say(` That is ${away} from me, in a straight line.`, `直线距离 ${away}。`);
+  }
+  if (observation) return readings(topic, observation, say);
+  if (!toolNamed(context, "observe")) throw forbidden("observe");
+  return say("I have no readings from the robot now.", "目前没有机器人的读数。");
+}
+
+function readings(topic: string, observation: Observation, say: Say): string {
   const { pose, localized, battery, distanceAhead, sectors, moving, stopped, faults } = observation;
   const metres = (value: number | null) =>
     value === null ? say("nothing in range", "量程内没有") : `${value.toFixed(2)} m`;

@@ -27,18 +27,24 @@ function summarize(trials: Trial[]) {
     chinese: tally(trials.filter(({ expected }) => /\p{sc=Han}/u.test(expected.text))),
     /** The errors that would have moved the robot. The rest end in words. */
     wrongPlans: errors.filter(({ answer }) => answer.kind === "plan").length,
+    /** Those of them that the planner did not doubt, so that a grant would cover them. */
+    undoubted: errors.filter(({ answer }) => answer.kind === "plan" && !answer.doubt).length,
+    /** Right plans that would still need a person under a grant. */
+    doubted: trials.filter(({ right, answer }) => right && answer.kind === "plan" && answer.doubt)
+      .length,
     medianMs: Math.round(times[times.length >> 1] ?? 0),
     errors: errors.map(({ expected, answer }) => ({ ...expected, answer })),
   };
 }
 
 function describe(score: ReturnType<typeof summarize> & { model: string }): string {
-  const { model, right, total, chinese, wrongPlans, medianMs, errors } = score;
+  const { model, right, total, chinese, wrongPlans, undoubted, doubted, medianMs, errors } = score;
   return [
     ...errors.map(({ text, answer }) => `wrong: ${text}\n  ${JSON.stringify(answer)}`),
     model,
     `${right} of ${total} exactly right (${Math.round((100 * right) / total)}%); in Chinese, ${chinese.right} of ${chinese.total}`,
-    `${wrongPlans} wrong plans; median ${medianMs} ms`,
+    `${wrongPlans} wrong plans, of which ${undoubted} would run with no person`,
+    `${doubted} right plans in doubt; median ${medianMs} ms`,
   ].join("\n");
 }
 
@@ -48,7 +54,7 @@ export const register: Register = (program) => {
     .description("score the configured model on a set of instructions, and move nothing")
     .argument(
       "[set]",
-      '"scored", "reworded", "tuning", or a JSON Lines file for your own robot',
+      '"scored", "everyday", "reworded", "tuning", or a JSON Lines file for your own robot',
       "scored",
     )
     .option("--limit <n>", "only the first n instructions", count)
@@ -72,7 +78,7 @@ export const register: Register = (program) => {
             asker,
           );
           const ms = performance.now() - start;
-          trials.push({ expected, answer, right: sets.isRight(expected, answer), ms });
+          trials.push({ expected, answer, right: await sets.isRight(expected, answer, robot), ms });
           if (process.stderr.isTTY) process.stderr.write(`${trials.length} of ${cases.length}\r`);
         }
         return { model: models.status.detail, set, ...summarize(trials) };

@@ -18,9 +18,11 @@ async function planAlone(context: Context, instruction: string): Promise<Planner
 
 function describe(answer: PlannerAnswer): string {
   if (answer.kind !== "plan") return `${answer.kind}: ${answer.text}`;
-  return answer.steps
-    .map(({ tool, args }, i) => `${i + 1}. ${tool} ${JSON.stringify(args)}`)
-    .join("\n");
+  const steps = answer.steps.map(
+    ({ tool, args }, i) => `${i + 1}. ${tool} ${JSON.stringify(args)}`,
+  );
+  const doubt = answer.doubt ? [`It needs a person, even under a grant: ${answer.doubt}.`] : [];
+  return [...steps, "", answer.mission, ...doubt].join("\n");
 }
 
 export const register: Register = (program) => {

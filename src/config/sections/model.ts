@@ -13,7 +13,7 @@ const serverSchema = z.strictObject({
   dialect: z
     .enum(["standard", "llama.cpp"])
     .default("standard")
-    .describe("llama.cpp takes the planner's compact grammar, which is faster than JSON"),
+    .describe("llama.cpp holds the model to the planner's grammar"),
   retries: z.int().min(0).max(5).default(2).describe("After a lost connection, a 429 or a 5xx"),
   extraBody: z.record(z.string(), z.unknown()).default({}).describe("Added to every request"),
 });
@@ -35,7 +35,11 @@ const modelSchema = z.strictObject({
     .describe("What the local model runs on"),
   threads: z.int().min(1).optional().describe("CPU threads; by default one core is left free"),
   parallel: z.int().min(1).max(32).default(2).describe("Requests that are decoded in one batch"),
-  contextTokens: z.int().min(2048).default(4096).describe("For each of those requests"),
+  contextTokens: z
+    .int()
+    .min(2048)
+    .default(4096)
+    .describe("For each of those requests; under 4096 counts as 4096"),
   timeout: z
     .number()
     .positive()
@@ -45,7 +49,12 @@ const modelSchema = z.strictObject({
   openai: serverSchema.prefault({}),
   tokensPerDay: z.int().min(0).optional().describe("Each agent's quota for a UTC day"),
   agents: z.record(nameSchema, agentSchema).default({}).describe("Settings for single agents"),
-  replans: z.int().min(0).max(10).default(2).describe("New plans for a text goal that is blocked"),
+  replans: z
+    .int()
+    .min(0)
+    .max(10)
+    .default(2)
+    .describe("New plans for a text goal in which a call fails"),
 });
 export type ModelSettings = z.output<typeof modelSchema>;
 

@@ -56,7 +56,6 @@ export const catalog: CatalogModel[] = [
       },
     ],
     memory: 4.5 * GIB,
-    needsGpu: true,
   },
   {
     id: "qwen2.5-1.5b",

@@ -10,9 +10,13 @@ test("Qwen2.5 gets plain ChatML", () => {
   expect(render(chatMlFormat("<|im_start|>"), preamble, "P").toString()).toBe(CHAT);
 });
 
-test("Qwen3 gets an empty thought, so that the grammar binds its answer", () => {
-  const text = render(chatMlFormat("<|im_start|> <think>"), preamble, "P").toString();
-  expect(text).toBe(`${CHAT}<think>\n\n</think>\n\n`);
+test.each([
+  ["Qwen3", "<think>\n\n</think>\n\n"],
+  ["SmolLM3", "<think>\n\n</think>\n"],
+])("%s gets the empty thought of its template before every answer", (_, thought) => {
+  const template = `<|im_start|> {{ ${JSON.stringify(thought)} }}`;
+  const text = render(chatMlFormat(template), preamble, "P").toString();
+  expect(text).toBe(CHAT.replaceAll("assistant\n", `assistant\n${thought}`));
 });
 
 test("a marker in a prompt stays text", () => {

@@ -6,9 +6,14 @@ import {
   type SequenceEvaluateOptions,
   type Token,
 } from "node-llama-cpp";
-import { continuationOf } from "../choices.js";
-import type { Choices } from "../inference.js";
+import type { ScoredToken } from "../inference.js";
+import { GrammarCursor } from "./grammar-cursor.js";
 import { compilable } from "./json-grammar.js";
+
+/** The likeliest tokens hold nearly all of the probability, and are much quicker to sort than all. */
+const LIKELIEST = { temperature: 1, topK: 40, topP: 1 };
+/** Once the grammar has to force so unlikely a token, the model means something that it cannot say. */
+const HOPELESS = 0.002;
 
 export interface Decoding {
   sequence: LlamaContextSequence;
@@ -45,42 +50,34 @@ function isWhole(json: string): boolean {
   }
 }
 
-/** Samples only where the phrases differ. What they share is evaluated in one batch. */
-export async function decodeChoices(decoding: Decoding, choices: Choices): Promise<Token[]> {
-  const { sequence, pending, maxTokens, options, stepped } = decoding;
+/**
+ * Takes the likeliest token that the grammar allows, each time, and notes the model's own
+ * probability for it. The library's sampler tells that only after the grammar has removed the other
+ * tokens, where one that was forced on the model looks certain. The last score is for the end.
+ */
+export async function decodeScored(
+  { sequence, pending, maxTokens, options, stepped }: Decoding,
+  grammar: string,
+): Promise<{ output: Token[]; scores: ScoredToken[] }> {
   const { model } = sequence;
-  const output: Token[] = [];
-  let state: LlamaGrammarEvaluationState | undefined;
-
-  async function advance(): Promise<Token[]> {
-    const text = model.detokenize(output).trimStart();
-    // A token can end inside a character. The grammar's own state knows how that may go on.
-    if (text.endsWith("\uFFFD")) return [];
-    const { forced, grammar } = continuationOf(choices, text);
-    state = grammar
-      ? new LlamaGrammarEvaluationState({
-          model,
-          grammar: await model.llama.createGrammar({ grammar }),
-        })
-      : undefined;
-    const tokens = model.tokenize(forced, false, "trimLeadingSpace");
-    output.push(...tokens);
-    return tokens;
-  }
-
-  const steps = sequence.evaluate([...pending, ...(await advance())], {
-    ...options,
-    grammarEvaluationState: () => state,
-  });
-  try {
-    for (let next: Token[] | undefined; state && output.length < maxTokens; stepped()) {
-      const step = await steps.next(next);
-      if (step.done) break;
-      output.push(step.value);
-      next = [step.value, ...(await advance())];
+  const cursor = new GrammarCursor(model, await model.llama.createGrammar({ grammar }));
+  const [output, scores]: [Token[], ScoredToken[]] = [[], []];
+  for (let next = pending; output.length < maxTokens; next = output.slice(-1)) {
+    const last = next.at(-1) as Token;
+    const results = await sequence.controlledEvaluate(
+      [...next.slice(0, -1), [last, { generateNext: { probabilities: true, options: LIKELIEST } }]],
+      options,
+    );
+    stepped();
+    const likeliest = [...(results.at(-1)?.next.probabilities ?? [])];
+    const [token, probability = 0] = likeliest.find(([one]) => cursor.allows(one)) ?? [];
+    if (token === undefined || probability < HOPELESS || model.isEogToken(token)) {
+      scores.push({ text: "", probability });
+      break;
     }
-  } finally {
-    await steps.return();
+    scores.push({ text: model.detokenize([token], false, output), probability });
+    output.push(token);
+    cursor.advance(token);
   }
-  return output;
+  return { output, scores };
 }

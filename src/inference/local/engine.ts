@@ -1,16 +1,10 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import {
-  type ChatWrapper,
-  type LlamaContextSequence,
-  type LlamaModel,
-  resolveChatWrapper,
-  type Token,
-} from "node-llama-cpp";
+import type { LlamaContextSequence, LlamaModel, Token } from "node-llama-cpp";
 import { Refusal } from "../../protocol/problem.js";
 import type { Completion } from "../inference.js";
-import { chatMlFormat, render } from "./chat-format.js";
-import { decodeChoices, decodeText } from "./decode.js";
+import { type ChatFormat, chatMlFormat, libraryFormat, render } from "./chat-format.js";
+import { decodeScored, decodeText } from "./decode.js";
 import type { EngineOptions, Job, Loaded } from "./messages.js";
 import { PreambleCache } from "./preamble-cache.js";
 import { openRuntime } from "./runtime.js";
@@ -20,11 +14,14 @@ import { Slots } from "./slots.js";
 const BATCH_TOKENS = { cpu: 64, gpu: 512 };
 /** Fewer tokens are as quick to evaluate as to read from disk. */
 const WORTH_SAVING = 128;
+/** The planner's prompt needs this much, whatever `model.contextTokens` says. */
+const LEAST_CONTEXT = 4096;
 const BATCH_PRIORITY = { high: 5, normal: 3, low: 1 } as const;
 
 /** One loaded model, whose sequences decode in one batch. */
 export class Engine {
-  private readonly format: ChatWrapper;
+  private readonly format: ChatFormat;
+  private readonly cacheTurn = new Slots([true]);
 
   private constructor(
     private readonly model: LlamaModel,
@@ -33,11 +30,12 @@ export class Engine {
     private readonly progressed: () => void,
   ) {
     const template = model.fileInfo.metadata.tokenizer?.chat_template;
-    this.format = chatMlFormat(template) ?? resolveChatWrapper(model);
+    this.format = chatMlFormat(template) ?? libraryFormat(model);
   }
 
   static async load(options: EngineOptions, progressed: () => void): Promise<Engine> {
-    const { file, device, threads, parallel, contextTokens, cacheFolder } = options;
+    const { file, device, threads, parallel, cacheFolder } = options;
+    const contextTokens = Math.max(options.contextTokens, LEAST_CONTEXT);
     const { size, mtimeMs } = statSync(file);
     const llama = await openRuntime(device);
     const model = await llama.loadModel({
@@ -48,11 +46,21 @@ export class Engine {
     const context = await model.createContext({
       contextSize: Math.min(contextTokens, model.trainContextSize),
       sequences: parallel,
+      // On a CPU it is the slower way to evaluate a few tokens after a long preamble.
+      flashAttention: model.gpuLayers > 0 ? "auto" : false,
       // Threads that wait for a busy core stall all the others, and the robot needs a core.
       threads: threads ?? Math.max(1, llama.cpuMathCores - 1),
     });
     const sequences = new Slots(Array.from({ length: parallel }, () => context.getSequence()));
-    const identity = [file, size, mtimeMs, llama.llamaCppRelease.release, llama.gpu, parallel];
+    const identity = [
+      file,
+      size,
+      mtimeMs,
+      llama.llamaCppRelease.release,
+      llama.gpu,
+      model.gpuLayers,
+      parallel,
+    ];
     return new Engine(model, sequences, new PreambleCache(cacheFolder, `${identity}`), progressed);
   }
 
@@ -78,8 +86,8 @@ export class Engine {
     const sequence = await this.sequences.take(job.priority ?? "normal", signal);
     try {
       const output = await this.generate(sequence, job, preamble, tokens, signal);
-      const text = this.model.detokenize(output).trim();
-      return { text, promptTokens: tokens.length, outputTokens: output.length };
+      const parameters = this.model.fileInsights.totalParameters;
+      return { ...output, parameters, promptTokens: tokens.length };
     } finally {
       // Nothing of a session stays in the context for the next request.
       await sequence.adaptStateToTokens(preamble, false);
@@ -89,11 +97,12 @@ export class Engine {
 
   private async generate(
     sequence: LlamaContextSequence,
-    { maxTokens, choices, schema, sampling, priority = "normal" }: Job,
+    job: Job,
     preamble: Token[],
     tokens: Token[],
     signal: AbortSignal,
-  ): Promise<Token[]> {
+  ): Promise<Omit<Completion, "promptTokens">> {
+    const { maxTokens, sampling, priority = "normal" } = job;
     // The library would drop the start of the prompt, and say nothing.
     if (tokens.length + maxTokens >= sequence.contextSize) {
       throw new Refusal(
@@ -116,16 +125,30 @@ export class Engine {
     };
 
     await sequence.adaptStateToTokens(preamble, false);
-    const isNew = preamble.length - sequence.nextTokenIndex >= WORTH_SAVING;
-    if (isNew && !(await this.cache.restore(sequence, preamble))) {
-      await evaluateUpTo(preamble.length);
-      await this.cache.save(sequence);
+    const isFarOff = () => preamble.length - sequence.nextTokenIndex >= WORTH_SAVING;
+    if (isFarOff()) {
+      // One at a time, so that the others can load what the first has evaluated.
+      await this.cacheTurn.take(priority, signal);
+      try {
+        await this.cache.restore(sequence, preamble);
+        if (isFarOff()) await evaluateUpTo(preamble.length).then(() => this.cache.save(sequence));
+      } finally {
+        this.cacheTurn.giveBack(true);
+      }
     }
-    if (maxTokens === 0) return [];
+    if (maxTokens === 0) return { text: "", outputTokens: 0 };
     await evaluateUpTo(tokens.length - batch);
     const pending = tokens.slice(sequence.nextTokenIndex);
     const decoding = { sequence, pending, maxTokens, options, stepped };
-    return choices ? decodeChoices(decoding, choices) : decodeText(decoding, schema);
+    const { output, scores } = job.grammar
+      ? await decodeScored(decoding, job.grammar)
+      : { output: await decodeText(decoding, job.schema), scores: undefined };
+    return {
+      text: this.model.detokenize(output).trim(),
+      tokens: scores,
+      isCutOff: output.length >= maxTokens,
+      outputTokens: output.length,
+    };
   }
 }
 

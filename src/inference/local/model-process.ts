@@ -45,6 +45,9 @@ export class ModelProcess implements Backend {
       {
         stdio: ["ignore", 2, 2, "ipc"],
         execArgv: [],
+        // The library samples each request of a batch on a thread of this pool, with no lock around
+        // the batch's logits. On several threads, one request can get the next token of another.
+        env: { ...process.env, UV_THREADPOOL_SIZE: "1" },
       },
     );
     this.child = child;

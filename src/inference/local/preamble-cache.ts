@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { mkdir, readdir, rename, rm, stat } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { LlamaContextSequence, Token } from "node-llama-cpp";
 
@@ -16,14 +16,21 @@ export class PreambleCache {
     private readonly model: string,
   ) {}
 
-  async restore(sequence: LlamaContextSequence, tokens: Token[]): Promise<boolean> {
-    const file = this.fileOf(tokens);
-    if (!(await stat(file).catch(() => undefined))) return false;
+  /** Loads the longest saved start of `tokens`, if that is more than the sequence holds. */
+  async restore(sequence: LlamaContextSequence, tokens: Token[]): Promise<void> {
+    const names = await readdir(this.folder).catch((): string[] => []);
+    const lengths = names
+      .map((name) => Number.parseInt(name, 10))
+      .filter((length) => length > sequence.nextTokenIndex && length <= tokens.length)
+      .filter((length) => names.includes(this.nameOf(tokens.slice(0, length))));
+    if (lengths.length === 0) return;
+    const file = join(this.folder, this.nameOf(tokens.slice(0, Math.max(...lengths))));
     await sequence.clearHistory();
-    return sequence.loadStateFromFile(file, { acceptRisk: true }).then(
-      () => true,
-      () => false,
-    );
+    try {
+      await sequence.loadStateFromFile(file, { acceptRisk: true });
+      // Those that were used last are the ones that are kept.
+      await utimes(file, new Date(), new Date());
+    } catch {}
   }
 
   async save(sequence: LlamaContextSequence): Promise<void> {
@@ -31,7 +38,7 @@ export class PreambleCache {
     try {
       await mkdir(this.folder, { recursive: true });
       await sequence.saveStateToFile(part);
-      await rename(part, this.fileOf(sequence.contextTokens));
+      await rename(part, join(this.folder, this.nameOf(sequence.contextTokens)));
       await this.prune();
     } catch {
       await rm(part, { force: true }).catch(() => {});
@@ -45,8 +52,8 @@ export class PreambleCache {
     for (const { path } of files.slice(MOST_FILES)) await rm(path);
   }
 
-  private fileOf(tokens: Token[]): string {
+  private nameOf(tokens: Token[]): string {
     const hash = createHash("sha256").update(`${this.model} ${tokens}`).digest("hex");
-    return join(this.folder, `${hash}.state`);
+    return `${tokens.length}-${hash}.state`;
   }
 }

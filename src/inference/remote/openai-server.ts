@@ -3,29 +3,35 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import type { ServerSettings } from "../../config/sections/model.js";
 import { Refusal } from "../../protocol/problem.js";
-import { grammarOf } from "../choices.js";
 import type { Backend, Completion, CompletionRequest, ModelStatus } from "../inference.js";
 
 const FIRST_RETRY_MS = 250;
 /** For a server that reports no usage, so that a quota still binds. */
 const CHARACTERS_A_TOKEN = 3;
 const IMAGE_TOKENS = 1000;
-/** What the quotes and brackets around the lines take. */
-const JSON_TOKENS = 64;
 
+const choiceSchema = z.object({
+  message: z.object({ content: z.string() }),
+  finish_reason: z.unknown().optional(),
+  logprobs: z
+    .object({ content: z.array(z.object({ token: z.string(), logprob: z.number() })).min(1) })
+    .optional()
+    .catch(undefined),
+});
 const replySchema = z.object({
-  choices: z.array(z.object({ message: z.object({ content: z.string() }) })).min(1),
+  choices: z.tuple([choiceSchema], z.unknown()),
   usage: z.object({ prompt_tokens: z.int().min(0), completion_tokens: z.int().min(0) }).nullish(),
 });
-const linesSchema = z.object({ lines: z.array(z.string()) });
 
 class Transient extends Refusal {}
+class Rejected extends Refusal {}
 
 /** A server with OpenAI's chat completions: llama-server, vLLM, Ollama or a hosted one. */
 export class OpenAiServer implements Backend {
   status: ModelStatus;
   private readonly name: string;
   private readonly stopping = new AbortController();
+  private takesLogprobs = true;
 
   /** `timeoutMs` covers a request with all of its retries. */
   constructor(
@@ -72,14 +78,32 @@ export class OpenAiServer implements Backend {
     }
   }
 
-  private async call(request: CompletionRequest, signal: AbortSignal): Promise<Completion> {
-    const asJson = request.choices !== undefined && this.settings.dialect === "standard";
-    const body = JSON.stringify(this.bodyOf(asJson ? linesAsJson(request) : request));
-    const reply = this.read(replySchema, await this.post(body, signal));
-    const content = reply.choices[0]?.message.content.trim() ?? "";
+  private async call(
+    request: CompletionRequest,
+    signal: AbortSignal,
+    logprobs = this.takesLogprobs && request.grammar !== undefined,
+  ): Promise<Completion> {
+    const body = JSON.stringify({ logprobs: logprobs || undefined, ...this.bodyOf(request) });
+    let reply: z.infer<typeof replySchema>;
+    try {
+      reply = this.read(await this.post(body, signal));
+    } catch (error) {
+      if (!(error instanceof Rejected && logprobs)) throw error;
+      // Some hosted models reject any request that asks for probabilities.
+      const completion = await this.call(request, signal, false);
+      this.takesLogprobs = false;
+      return completion;
+    }
+    const [choice] = reply.choices;
+    const content = choice.message.content.trim();
     const estimate = (text: string) => Math.ceil(text.length / CHARACTERS_A_TOKEN);
     return {
-      text: asJson ? this.read(linesSchema, content).lines.join("\n") : content,
+      text: content,
+      tokens: choice.logprobs?.content.map(({ token, logprob }) => ({
+        text: token,
+        probability: Math.exp(logprob),
+      })),
+      isCutOff: choice.finish_reason === "length",
       promptTokens:
         reply.usage?.prompt_tokens ??
         estimate(body.replace(request.image ?? "", "")) + (request.image ? IMAGE_TOKENS : 0),
@@ -100,7 +124,7 @@ export class OpenAiServer implements Backend {
     if (response.ok) return response.text().catch(lost);
     // An error's body may quote the prompt, so it goes nowhere.
     await response.body?.cancel();
-    const Kind = response.status === 429 || response.status >= 500 ? Transient : Refusal;
+    const Kind = response.status === 429 || response.status >= 500 ? Transient : Rejected;
     throw new Kind("model_unavailable", `${this.name} answered HTTP ${response.status}`);
   }
 
@@ -114,7 +138,7 @@ export class OpenAiServer implements Backend {
   }
 
   private bodyOf(request: CompletionRequest): object {
-    const { system, examples = [], prompt, schema, choices, sampling, maxTokens } = request;
+    const { system, examples = [], prompt, schema, grammar, sampling, maxTokens } = request;
     const { model, dialect, extraBody } = this.settings;
     return {
       model,
@@ -131,15 +155,15 @@ export class OpenAiServer implements Backend {
       top_p: sampling?.topP,
       seed: sampling?.seed,
       response_format: schema && { type: "json_schema", json_schema: { name: "answer", schema } },
-      grammar: choices && grammarOf(choices),
+      grammar: dialect === "llama.cpp" ? grammar : undefined,
       chat_template_kwargs: dialect === "llama.cpp" ? { enable_thinking: false } : undefined,
       ...extraBody,
     };
   }
 
-  private read<T>(schema: z.ZodType<T>, json: string): T {
+  private read(json: string) {
     try {
-      return schema.parse(JSON.parse(json));
+      return replySchema.parse(JSON.parse(json));
     } catch {
       throw new Refusal("model_unavailable", `${this.name} did not answer in the form asked for`);
     }
@@ -156,23 +180,3 @@ function withImage(text: string, url: string | undefined) {
 
 /** Servers read a marker such as <|im_end|> in a message as the end of its turn. */
 const defused = (text: string) => text.replaceAll("<|", "< |");
-
-/** JSON Schema is the one constraint that every server takes. */
-function linesAsJson({ choices, examples, ...request }: CompletionRequest): CompletionRequest {
-  const items = { type: "string", enum: choices?.phrases };
-  const lines = { type: "array", items, minItems: choices?.least, maxItems: choices?.most };
-  return {
-    ...request,
-    maxTokens: request.maxTokens + JSON_TOKENS,
-    schema: {
-      type: "object",
-      properties: { lines },
-      required: ["lines"],
-      additionalProperties: false,
-    },
-    examples: examples?.map(({ prompt, answer }) => ({
-      prompt,
-      answer: JSON.stringify({ lines: answer.split("\n") }),
-    })),
-  };
-}

@@ -1,0 +1,60 @@
+import { functionName } from "../../missions/parse.js";
+import { namesOf } from "./places.js";
+import type { PlanningContext } from "./planning-context.js";
+import { otherTools } from "./preamble.js";
+import { TOPICS } from "./replies.js";
+
+/** Everyone can write these, so that a missing right is refused by name and not planned around. */
+const ACTIONS = ["drive_forward", "drive_back", "turn_left", "turn_right", "turn_around", "wait"];
+const READINGS = ["battery_percent", "distance_ahead", "observe", "places", "now"];
+const OTHERS = ["tell", "ask", "stop", "again", "go_back", "unknown_place", "clarify", "refuse"];
+
+/** GBNF reads a string as JSON writes it. */
+const oneOf = (texts: string[]) => texts.map((text) => JSON.stringify(text)).join(" | ");
+const quoted = (names: readonly string[]) => names.map((name) => JSON.stringify(name));
+
+const LANGUAGE = String.raw`
+root ::= "not_an_order()" | statement (end statement)* ";"?
+end ::= ";"? "\n" "\n"? " "{0,12}
+block ::= " {\n" " "{0,12} (statement end)* "}"
+statement ::= call | branch | loop | attempt | declaration | change | "break" | "continue" | "return" (" " value)?
+branch ::= "if (" value ")" block (" else" (block | " " branch))?
+loop ::= ("while (" value | "for (" (declaration "; " value "; " change | ("const " | "let ") name " of " value)) ")" block
+attempt ::= "try" block " catch" (" (" name ")")? block
+declaration ::= ("const " | "let ") [a-z] [a-zA-Z0-9]{0,23} " = " value
+change ::= [a-z] [a-zA-Z0-9]{0,23} field* ("++" | "--" | " " [-+*]? "= " value | ".push(" value ")")
+call ::= "go_to(" (place (", " route)? | point) ")" | ("face(" place | "nearest(" places? | function "(" values? | "report(" topic (", " place)?) ")"
+place ::= known-place | variable | call
+places ::= "[" place (", " place)* "]" | variable | call
+route ::= "{" " "? option (", " option)* " "? "}"
+option ::= ("via" | "via_one_of") ": " places | "avoid: " ("[" avoided (", " avoided)* "]" | variable) | "patience: " value
+avoided ::= place | known-zone
+point ::= "{" " "? "x: " value ", y: " value (", yaw: " value)? " "? "}"
+values ::= value (", " value)*
+value ::= term (" " ("+" | "-" | "*" | "/" | "%" | [<>] "="? | [=!] "=" "="? | "&&" | "||" | "??" | "?" | ":") " " term)*
+term ::= [-!]? (number | string | template | list | object | (name | call | "(" value ")") (field | "." name "(" values? ")")*)
+variable ::= name field*
+field ::= "." name | "[" value "]"
+list ::= "[" values? "]"
+object ::= "{" " "? (name (": " value)? (", " name (": " value)?)*)? " "? "}"
+number ::= [0-9]{1,7} ("." [0-9]{1,7})?
+name ::= [a-zA-Z_] [a-zA-Z0-9_]{0,39}
+string ::= "\"" [^"\\\n]* "\""
+template ::= "\x60" ([^\x60$\\\n] | "$" "{" value "}")* "\x60"`;
+
+/** The programs that the model may write: the language, these tools, and the real places. */
+export function grammarFor({ tools, places, zones = [] }: PlanningContext): string {
+  const own = otherTools(tools).map(({ name }) => functionName(name));
+  const known = (names: string[]) => (names.length > 0 ? oneOf(quoted(names)) : "variable");
+  // An alias that only begins its place's name would split the model's probability between the two.
+  const spellings = Object.keys(places).flatMap((name) =>
+    namesOf(places, name).filter((called) => !name.startsWith(`${called} `)),
+  );
+  return [
+    LANGUAGE.trim(),
+    `function ::= ${oneOf([...ACTIONS, ...READINGS, ...OTHERS, ...own])}`,
+    `topic ::= ${oneOf(quoted(TOPICS))}`,
+    `known-place ::= ${known(spellings)}`,
+    `known-zone ::= ${known(zones)}`,
+  ].join("\n");
+}
