@@ -7,6 +7,7 @@ import { Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
 import type { Message, Received } from "../router/message.js";
 import type { Router } from "../router/router.js";
+import { HICCUP_MS } from "../safety/timing.js";
 import { Attachments } from "../store/attachments.js";
 import type { Transaction } from "../store/store.js";
 import { Approvals } from "./approvals.js";
@@ -46,6 +47,10 @@ interface GatewayEvents {
   /** Each draft and the final of a request that passed its checks, even if nobody is left to hear it. */
   status: [request: Message, status: Progress | Result];
 }
+
+/** The motion process ends only the step that runs. A job between two steps must not go on either. */
+const holdsRobot = ({ isRunning, plan }: Job) =>
+  isRunning && plan.devices.some((device) => plan.mission || ["base", "arm"].includes(device));
 
 /** The one door to the robot. It takes `tool.request`s, and keeps checking each until it has ended. */
 export class Gateway extends EventEmitter<GatewayEvents> {
@@ -154,7 +159,16 @@ export class Gateway extends EventEmitter<GatewayEvents> {
 
   start(): void {
     this.toolbox.compileSchemas();
-    this.timer = setInterval(() => this.review(), REVIEW_MS);
+    let last = performance.now();
+    this.timer = setInterval(() => {
+      const silence = performance.now() - last;
+      last += silence;
+      if (silence > HICCUP_MS + REVIEW_MS) {
+        const why = new Refusal("interrupted", `the hub was silent for over ${HICCUP_MS / 1000} s`);
+        this.cutOff(why, holdsRobot);
+      }
+      this.review();
+    }, REVIEW_MS);
   }
 
   /** Resolves once every request has its final, or waits in the stored queue. */
@@ -177,36 +191,25 @@ export class Gateway extends EventEmitter<GatewayEvents> {
 
   private listen(): void {
     const { stopSwitch, robot, site, router, records, jobs } = this;
-    const abort = (why: Refusal, chosen: (job: Job) => boolean) => {
-      for (const job of jobs.all) if (chosen(job)) job.abort(why);
-    };
-    const cutOff = (why: Refusal, chosen: (job: Job) => boolean) => {
-      abort(why, chosen);
-      this.continuations.clear();
-      void this.charging.end(why);
-    };
     stopSwitch.on("stopped", () => {
       this.jog.end(stopSwitch.refusal);
-      cutOff(stopSwitch.refusal, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
+      this.cutOff(stopSwitch.refusal, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
     });
-    // The motion process ends only the step that runs. A job between two steps must not go on either.
-    const holdsRobot = ({ isRunning, plan }: Job) =>
-      isRunning && plan.devices.some((device) => plan.mission || ["base", "arm"].includes(device));
     let wasStopped = false;
     robot.on("state", () => {
       const fault = robot.state?.fault;
       const isNew = !wasStopped;
       wasStopped = fault?.code === "stopped";
       if (fault && wasStopped && isNew) {
-        cutOff(Refusal.of(fault), (job) => job.isQueued || holdsRobot(job));
+        this.cutOff(Refusal.of(fault), (job) => job.isQueued || holdsRobot(job));
       }
     });
     robot.on("exited", () =>
-      cutOff(new Refusal("interrupted", "the motion process ended"), holdsRobot),
+      this.cutOff(new Refusal("interrupted", "the motion process ended"), holdsRobot),
     );
     // A resumed mission has no open request that the router could cancel.
     router.cancellations.listen((tx, { covers, why }) =>
-      tx.afterCommit(() => abort(why, ({ spec }) => !!spec.agreed && covers(spec.request))),
+      tx.afterCommit(() => this.abort(why, ({ spec }) => !!spec.agreed && covers(spec.request))),
     );
     records.store.onOutsideChange(() => this.review());
     robot.setZones(site.zones);
@@ -218,6 +221,17 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     jobs.on("changed", () => this.advanceSoon());
     this.queue.on("changed", () => this.advanceSoon());
     this.devices.on("released", () => this.advanceSoon());
+  }
+
+  private abort(why: Refusal, chosen: (job: Job) => boolean): void {
+    for (const job of this.jobs.all) if (chosen(job)) job.abort(why);
+  }
+
+  /** Promise 5: after this, nothing that was under way goes on without a person. */
+  private cutOff(why: Refusal, chosen: (job: Job) => boolean): void {
+    this.abort(why, chosen);
+    this.continuations.clear();
+    void this.charging.end(why);
   }
 
   /** Before any other request is read, so that none can take a device from under the queue. */

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { missionSite } from "../../../test/support/mission-site.js";
 import { box, OLGA } from "../../../test/support/unit-gateway.js";
 import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
@@ -287,3 +287,27 @@ test.each([
   expect(run.last()).toMatchObject({ code });
   expect(gateway.missions.list(1)).toMatchObject([{ resumable: true }]);
 });
+
+test.each([
+  [2900, undefined],
+  [3200, "interrupted"],
+])(
+  "Promise 5: after a hub's silence of %i ms, a waiting mission's code is %s",
+  async (ms, code) => {
+    const { mission, approve, gateway, settle } = missionSite();
+    const run = await mission('wait({ seconds: 600 }); go_to({ place: "lab" });');
+    await approve(run);
+    vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+    const now = vi.spyOn(performance, "now").mockReturnValue(0);
+    onTestFinished(async () => {
+      await gateway.stop();
+      now.mockRestore();
+      vi.useRealTimers();
+    });
+    gateway.start();
+    now.mockReturnValue(ms);
+    vi.advanceTimersToNextTimer();
+    await settle();
+    expect(run.last()?.code).toBe(code);
+  },
+);
