@@ -1,5 +1,6 @@
 // A 640 × 480 cloud at 15 Hz, over DDS: what it costs, how soon a low box in it brings a zero, and
-// whether a scan's zero comes any later beside it than on a gateway that has no camera.
+// whether a scan's zero comes any later beside it than on a gateway that has no camera. Both
+// are timed against the echo node of scan-to-zero, which shares whatever else loads the machine.
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -94,7 +95,7 @@ async function withCamera(measure) {
 
 async function warmScans(bench) {
   await sampleScans(bench, 200);
-  return (await sampleScans(bench, SCANS)).ours;
+  return sampleScans(bench, SCANS);
 }
 
 export default async function cloudToZero() {
@@ -119,11 +120,11 @@ export default async function cloudToZero() {
         ...{ name: `cloud to zero, ${name}`, value: percentile(times, fraction), unit: "ms" },
         target: { atMost: 10 },
       },
-      {
-        ...{ name: `scan to zero beside it, ${name}`, value: percentile(beside, fraction) },
-        ...{ unit: "ms", peer: { name: "no camera", value: percentile(alone, fraction) } },
+      ...Object.entries({ "with no camera": alone, "beside it": beside }).map(([when, scans]) => ({
+        ...{ name: `scan to zero ${when}, ${name}`, value: percentile(scans.ours, fraction) },
+        ...{ unit: "ms", peer: { name: "echo node", value: percentile(scans.echo, fraction) } },
         target: { atMost: name === "p50" ? 1.2 : 2 },
-      },
+      })),
     ]),
     { name: "drives begun anew after a hiccup", value: hiccups, unit: "" },
   ];
