@@ -125,12 +125,12 @@ describeWith({ ...NEEDS_MODEL, "llama-server": LLAMA_SERVER }, "a real llama-ser
 
   test.each(["llama.cpp", "standard"])("plans in the %s dialect", async (dialect) => {
     const planner = new Planner(modelsWith({ openai: { url: server.url, dialect } }));
-    const { steps } = await planner.plan("go to the dock, then back up 30 cm", sampleRobot(), {
+    const { steps } = await planner.plan("go to the dock and then turn left", sampleRobot(), {
       session: "ops",
     });
     expect(steps).toEqual([
       { tool: "go_to", args: { place: "dock" } },
-      { tool: "drive", args: { distance: -0.3 } },
+      { tool: "turn", args: { angle: Math.PI / 2 } },
     ]);
   });
 

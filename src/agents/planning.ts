@@ -162,10 +162,9 @@ export class Planning {
   }
 }
 
-const askerOf = ({ session, priority, signal, chain }: Received) => ({
-  ...{ session, priority, signal },
-  requester: chain[0],
-});
+function askerOf({ session, priority, signal, chain }: Received) {
+  return { session, priority, signal, requester: chain[0] };
+}
 
 /** A plain list of calls has the result that flat steps have. */
 const resultsOf = (calls: CallRecord[]) =>

@@ -48,9 +48,8 @@ export class Planner {
     prompt = conversationOf(text, context),
   ): Promise<PlannerAnswer> {
     if (isStopText(text)) return STOP;
-    const shortlist = allPlaces(context.places)
-      ? ""
-      : `${likelyPlaces(context.places, prompt)}\n\n`;
+    const { places } = context;
+    const shortlist = allPlaces(places) ? "" : `${likelyPlaces(places, prompt)}\n\n`;
     const write = (more = "", temperature = 0) =>
       this.inference.complete({
         ...{ ...preambleFor(context), ...asker, agent: "planning" },
