@@ -17,7 +17,7 @@ import {
 } from "../support/page.js";
 
 const HOUR = 3_600_000;
-const SCRIPT = { "turn left by 10 degrees": "turn left 10 degrees", "sing a song": "cannot" };
+const SCRIPT = { "turn left by 10 degrees": "turn_left(10 * degrees)", "sing a song": "refuse()" };
 const SETTINGS = {
   "approvals.timeout": 600,
   "limits.exchanges": 2,
@@ -36,7 +36,7 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
   beforeAll(async () => {
     browser = await launchBrowser();
     chat = await startService(({ messages }) => ({
-      choices: [{ message: { content: SCRIPT[messages.at(-1).content] } }],
+      choices: [{ message: { content: SCRIPT[messages.at(-1).content.split("Now: ").at(-1)] } }],
     }));
   });
   afterAll(async () => {
@@ -111,8 +111,8 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     test("a card says who asks, for whom, in what words and steps, and runs once approved", async () => {
       const id = await ada.goal({ text: "turn left by 10 degrees" });
       const card = await cardWith(page, "ada for ann");
-      await shows(card.locator("blockquote"), "turn left by 10 degrees");
-      await shows(card.locator("li"), /^Turn 10° left at \d+°\/s$/);
+      await shows(card.locator("blockquote").first(), "turn left by 10 degrees");
+      await shows(card.locator(".outline li"), /^Turn 10° left/);
       await shows(card.locator("time"), /^(10:00|9:\d\d) left$/);
       await shows(card, "Signed 0 of 1");
       await shows(at("#why"), "A request waits for approval.");
