@@ -18,7 +18,8 @@ const ENDLESS = {
   schema: { type: "array", items: { const: 1 }, minItems: 400 },
   maxTokens: 900,
 };
-const LEFT = { kind: "plan", steps: [{ tool: "turn", args: { angle: Math.PI / 2 } }] };
+const WORDS = "drive forward 0.5 metres";
+const AHEAD = { kind: "plan", steps: [{ tool: "drive", args: { distance: 0.5 } }] };
 
 function modelPid() {
   const children = readFileSync(`/proc/self/task/${process.pid}/children`, "utf8")
@@ -33,7 +34,7 @@ test("a file that is no model is a refusal that names it", async () => {
   const ggufFile = join(temporaryFolder(), "broken.gguf");
   writeFileSync(ggufFile, "<html>not found</html>");
   const { ada } = await startInProcess({ ada: {} }, { model: { backend: "local", ggufFile } });
-  const final = await ada.final(await ada.goal({ text: "turn left" }));
+  const final = await ada.final(await ada.goal({ text: WORDS }));
   expect(final).toMatchObject({
     code: "model_unavailable",
     reason: expect.stringContaining("broken.gguf"),
@@ -138,27 +139,25 @@ describeWith(NEEDS_MODEL, "the commands", () => {
     const gateway = await (
       await create({ backend: "local", threads: 1, contextTokens: 2048 })
     ).start();
-    expect((await gateway.cli(["plan", "turn left"], "")).stderr).toContain(
-      "no model is installed",
-    );
+    expect((await gateway.cli(["plan", WORDS], "")).stderr).toContain("no model is installed");
     const { file } = await gateway.json(["model", "import", MODEL], "");
     expect(await gateway.json(["model", "list"])).toContainEqual(
       expect.objectContaining({ file, selected: true }),
     );
-    expect(await gateway.json(["plan", "turn left"], "")).toMatchObject(LEFT);
+    expect(await gateway.json(["plan", WORDS], "")).toMatchObject(AHEAD);
     expect(await gateway.json(["approvals"])).toEqual([]);
   });
 
   test("plan, eval and check need no gateway", async () => {
     const gateway = await create({ ...LOCAL_MODEL, device: "cpu" });
-    expect(await gateway.json(["plan", "turn left"])).toEqual({
-      ...LEFT,
-      mission: "turn({ angle: 90 * degrees })",
+    expect(await gateway.json(["plan", WORDS])).toEqual({
+      ...AHEAD,
+      mission: "drive({ distance: 0.5 })",
       doubt: expect.stringContaining("too small"),
     });
     const cases = [
-      { text: "turn left", steps: LEFT.steps },
-      { text: "turn right", steps: LEFT.steps },
+      { text: WORDS, steps: AHEAD.steps },
+      { text: "drive forward 1 m", steps: AHEAD.steps },
     ];
     const set = join(gateway.dir, "own.jsonl");
     writeFileSync(set, `\uFEFF${cases.map((one) => JSON.stringify(one)).join("\r\n")}`);

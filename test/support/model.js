@@ -24,6 +24,7 @@ export const LOCAL_MODEL = {
   ggufFile: MODEL,
   storeDir: join(process.env.INTERLOCK_TEST_CACHE ?? tmpdir(), "interlock-test-models"),
   threads: 1,
+  contextTokens: 4096,
 };
 
 export function temporaryFolder() {

@@ -94,11 +94,15 @@ async function check(context: Context): Promise<void> {
         (await verify(file)) ? "as pinned" : "none is pinned for this file",
       );
     await attempt("planning", async () => {
-      const answer = await new Planner(models).plan("turn left", await configuredRobot(context), {
+      const text = "drive forward 0.5 metres";
+      const answer = await new Planner(models).plan(text, await configuredRobot(context), {
         session: "check",
       });
-      if (answer.kind === "plan") return `works with ${models.status.detail}`;
-      throw new Error(`"turn left" got the ${answer.kind} "${answer.text}"`);
+      if (answer.steps.length === 1 && answer.steps[0]?.args.distance === 0.5)
+        return `works with ${models.status.detail}`;
+      throw new Error(
+        `"${text}" got the ${answer.kind} "${answer.kind === "plan" ? answer.mission : answer.text}"`,
+      );
     });
   });
   const ok = results.every((result) => result.ok);
