@@ -196,7 +196,9 @@ export class Job {
       state.run?.requireWithinLimits();
     } else if (this.parts.records.clock.monotonic() >= this.deadline) {
       if (state.name === "ready" || state.name === "deferred") return;
-      throw new Refusal("expired", "nobody approved it in time");
+      const isSearching = state.name === "previewing";
+      const reason = isSearching ? "its preview took too long" : "nobody approved it in time";
+      throw new Refusal("expired", reason);
     }
   }
 
