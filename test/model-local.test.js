@@ -18,6 +18,8 @@ const ENDLESS = {
   schema: { type: "array", items: { const: 1 }, minItems: 400 },
   maxTokens: 900,
 };
+/** A model that is new to a store first evaluates the whole preamble. */
+const SLOW = { timeout: 300_000 };
 const WORDS = "drive forward 0.5 metres";
 const AHEAD = { kind: "plan", steps: [{ tool: "drive", args: { distance: 0.5 } }] };
 
@@ -135,7 +137,7 @@ describeWith(NEEDS_MODEL, "the commands", () => {
     return gateway;
   }
 
-  test("a running gateway picks up an imported model, and plans without moving", async () => {
+  test("a running gateway picks up an imported model, and plans without moving", SLOW, async () => {
     const gateway = await (
       await create({ backend: "local", threads: 1, contextTokens: 2048 })
     ).start();
@@ -148,7 +150,7 @@ describeWith(NEEDS_MODEL, "the commands", () => {
     expect(await gateway.json(["approvals"])).toEqual([]);
   });
 
-  test("plan, eval and check need no gateway", async () => {
+  test("plan, eval and check need no gateway", SLOW, async () => {
     const gateway = await create({ ...LOCAL_MODEL, device: "cpu" });
     expect(await gateway.json(["plan", WORDS])).toEqual({
       ...AHEAD,
