@@ -16,7 +16,7 @@ import { sampleScans } from "./scan-to-zero.mjs";
 const CLOUDS = Number(process.env.INTERLOCK_BENCH_CLOUDS ?? 300);
 const SCANS = Number(process.env.INTERLOCK_BENCH_SAMPLES ?? 2000);
 const PERIOD_MS = 1000 / 15;
-const MOST_HICCUPS = 10;
+const MOST_RESTARTS = 50;
 const SPEED = 0.2;
 const PROFILE = fileURLToPath(new URL("../large-messages.xml", import.meta.url));
 const LIDAR = { "base.maxDriveDistance": 500 };
@@ -31,7 +31,7 @@ function cpuOf(pid) {
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
-/** Adds to `times` until it has `count`, or a hiccup pauses the drive. The base moves before each. */
+/** Adds to `times` until it has `count`, or the drive runs out of patience. The base moves before each. */
 async function sampleDrive({ ada, probe, setOff }, camera, times, count) {
   const drive = await setOff(500);
   const senses = setInterval(() => {
@@ -43,6 +43,7 @@ async function sampleDrive({ ada, probe, setOff }, camera, times, count) {
       const zero = probe.next("ours zero");
       const sent = (await camera.showBox()) - clock.monotonic() + performance.now();
       const took = (await zero) - sent;
+      camera.hideBox();
       if (Number.isNaN(took)) throw new Error("a cloud got no zero");
       if (took < 0) break;
       times.push(took);
@@ -57,13 +58,13 @@ async function sampleClouds(bench, camera, count) {
   const { motion } = processesOf(bench.gateway);
   const processes = [motion, childOf(motion, "depth-main")];
   const [times, started, before] = [[], performance.now(), processes.map(cpuOf)];
-  let hiccups = -1;
+  let restarts = -1;
   while (times.length < count) {
-    if (++hiccups > MOST_HICCUPS) throw new Error("the drive keeps stopping for no cloud");
+    if (++restarts > MOST_RESTARTS) throw new Error("the drive keeps stopping for no cloud");
     await sampleDrive(bench, camera, times, count);
   }
   const share = (pid, i) => (100 * (cpuOf(pid) - before[i])) / (performance.now() - started);
-  return { times, hiccups, shares: processes.map(share) };
+  return { times, restarts, shares: processes.map(share) };
 }
 
 async function withCamera(measure) {
@@ -73,11 +74,13 @@ async function withCamera(measure) {
   let [next, timer] = ["clear"];
   try {
     await once(child, "message");
-    timer = setInterval(() => {
-      child.send(next);
+    // With no listener, Node would queue the answers, and a later sample would get an old one.
+    child.on("message", () => {});
+    timer = setInterval(() => child.send(next), PERIOD_MS);
+    const hideBox = () => {
       next = "clear";
-    }, PERIOD_MS);
-    /** Puts the box in the next cloud, and resolves with when that was sent. */
+    };
+    /** Resolves with when the first cloud with the box was sent. If that is lost, the next has it. */
     const showBox = async () => {
       next = "box";
       for (;;) {
@@ -86,7 +89,7 @@ async function withCamera(measure) {
       }
     };
     await sleep(1000);
-    return await measure({ showBox });
+    return await measure({ showBox, hideBox });
   } finally {
     clearInterval(timer);
     child.disconnect();
@@ -105,7 +108,7 @@ export default async function cloudToZero() {
       await sampleClouds(bench, camera, 30);
       return { ...(await sampleClouds(bench, camera, CLOUDS)), beside: await warmScans(bench) };
     });
-  const { times, hiccups, shares, beside } = await withRosBench(
+  const { times, restarts, shares, beside } = await withRosBench(
     { ...LIDAR, ...CAMERA },
     measure,
     PROFILE,
@@ -126,6 +129,6 @@ export default async function cloudToZero() {
         target: { atMost: name === "p50" ? 1.2 : 2 },
       })),
     ]),
-    { name: "drives begun anew after a hiccup", value: hiccups, unit: "" },
+    { name: "drives begun anew", value: restarts, unit: "" },
   ];
 }
