@@ -265,3 +265,17 @@ test("the built-in sets are as large as documented, and none is among the prompt
       .filter(({ text }) => shown.includes(text)),
   ).toEqual([]);
 });
+
+test("an instruction that the job before made unclear is read alone, and then needs a person", async () => {
+  const earlier = { steps: [goTo("dock")], succeeded: true };
+  const written = [scored(["again()", 0.1]), "drive_forward(1)"];
+  const { requests, ...answer } = await plan(written, { earlier }, "ahead 1 m");
+  expect(requests.map(({ prompt }) => prompt.includes("Before:"))).toEqual([true, false]);
+  expect(answer).toMatchObject({ steps: [drive(1)], doubt: expect.stringMatching(/job before/) });
+  expect(await plan(scored(["again()", 0.1]), { earlier })).toMatchObject({ kind: "question" });
+});
+
+test("the model is not offered what only a client can use", async () => {
+  const { requests } = await plan("stop()", { tools: [...robot.tools, toolOf("attachment_read")] });
+  expect(JSON.stringify(requests)).not.toContain("attachment_read");
+});

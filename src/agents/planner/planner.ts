@@ -70,6 +70,14 @@ export class Planner {
       }
       return inDoubt(second, "the model's first plan had an error");
     }
+    const { earlier, ...alone } = context;
+    const showedEarlierJob = prompt !== text && !!earlier?.steps?.length && !earlier.question;
+    if (answer.kind === "question" && showedEarlierJob && (certaintyOf(first) ?? 1) < ASK_BELOW) {
+      // The job before can distract a small model from an instruction that does not refer to it.
+      const second = await this.plan(text, alone, asker, text);
+      const doubt = "the model understood it only when it was not shown the job before";
+      return second.kind === "plan" ? inDoubt(second, doubt) : answer;
+    }
     if (answer.kind !== "plan" || answer === STOP || answer.doubt || first.tokens) return answer;
     // With no probabilities to go by, a second sample has to agree.
     const other = await read(await write("", 1), text, context);

@@ -30,7 +30,7 @@ export const COMMON_PREAMBLE = {
 
 /** The system prompt stands for these, or they are of no use in a job. */
 const UNLISTED =
-  /^(go_to|drive|turn|face|wait|wait_until|tell|ask|stop|observe|places|nearest|now|cancel|describe|mission_(check|list|report))$/;
+  /^(go_to|drive|turn|face|wait|wait_until|tell|ask|stop|observe|places|nearest|now|cancel|describe|attachment_read|mission_(check|list|report))$/;
 /** Characters for all of the other tools. Past that their descriptions are shortened. */
 const TOOLS_BUDGET = 3600;
 const MOST_ZONES = 20;
