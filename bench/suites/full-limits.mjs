@@ -5,18 +5,15 @@
 //
 // A pause is the gap between two ticks of a 2 ms timer in the hub, disk syncs included. Each phase's
 // figure leaves out the time for which the hub waited for a core, as Linux counts it.
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { MAIN } from "../../test/support/gateway.js";
+import { longestPauses, PROBED_COMMAND } from "../pauses.mjs";
 import { gatewayWithAgents } from "../team.mjs";
 
 const AGENTS = 10;
 const RATE = 100;
 const TARGET = { atMost: 50 };
-const PROBE = fileURLToPath(new URL("../pause-probe.mjs", import.meta.url));
 const PANELS = ["/tasks", "/bookings", "/conversations", "/audit?agent=a1", "/approvals"];
 const HOUR = 3_600_000;
 const TOMORROW = Date.now() + 24 * HOUR;
@@ -123,13 +120,6 @@ async function sendAll(agent, messages) {
   }
 }
 
-async function longestPauses(gateway) {
-  gateway.logs = "";
-  gateway.process.kill("SIGUSR2");
-  while (!/pauses .*\n/.test(gateway.logs)) await once(gateway.process.stderr, "data");
-  return JSON.parse(/pauses (.*)\n/.exec(gateway.logs)[1]);
-}
-
 export default async function () {
   const gateway = await gatewayWithAgents(AGENTS + 1, { "limits.messagesPerSecond": RATE });
   const workflows = {};
@@ -143,7 +133,7 @@ export default async function () {
   }
   let closePage;
   try {
-    gateway.command = [process.execPath, "--import", PROBE, MAIN];
+    gateway.command = PROBED_COMMAND;
     await gateway.start({ settings: { workflows } });
     const agents = await Promise.all(times(AGENTS + 1, (n) => gateway.connect(`a${n}`)));
     const driver = agents.pop();

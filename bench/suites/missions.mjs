@@ -3,11 +3,10 @@
 // less the same HTTP request made directly.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { fileURLToPath } from "node:url";
-import { MAIN, TestGateway } from "../../test/support/gateway.js";
+import { TestGateway } from "../../test/support/gateway.js";
 import { percentile, time } from "../measure.mjs";
+import { longestPauses, PROBED_COMMAND } from "../pauses.mjs";
 
-const PROBE = fileURLToPath(new URL("../pause-probe.mjs", import.meta.url));
 const CALLS = 2000;
 const SPINNERS = 16;
 const SPINS = {
@@ -17,15 +16,6 @@ const SPINS = {
   "calls without end": `for (let i = 0; i < ${CALLS}; i++) observe();`,
 };
 
-/** Milliseconds: the longest that the hub's thread did not get back to its timers, by its own doing. */
-async function longestPause(gateway) {
-  const from = gateway.logs.length;
-  gateway.process.kill("SIGUSR2");
-  const line = () => /pauses (.*)\n/.exec(gateway.logs.slice(from))?.[1];
-  while (!line()) await once(gateway.process.stderr, "data");
-  return JSON.parse(line()).own;
-}
-
 export default async function run() {
   const service = createServer((_, response) => response.end("{}"));
   await once(service.listen(0, "127.0.0.1"), "listening");
@@ -34,7 +24,7 @@ export default async function run() {
   const gateway = await TestGateway.create({ settings: { tools } });
   try {
     await gateway.addTeam({ ada: { tools: ["observe", "effect", "go_to"] } });
-    gateway.command = [process.execPath, "--import", PROBE, MAIN];
+    gateway.command = PROBED_COMMAND;
     await gateway.start();
     const ada = await gateway.connect("ada");
     const send = async (mission) =>
@@ -72,9 +62,9 @@ export default async function run() {
       },
     ];
     for (const [name, source] of Object.entries(SPINS)) {
-      await longestPause(gateway);
+      await longestPauses(gateway);
       await Promise.all(Array.from({ length: SPINNERS }, () => send(source)));
-      const value = await longestPause(gateway);
+      const { own: value } = await longestPauses(gateway);
       rows.push({
         name: `Longest pause, ${SPINNERS} missions with ${name}`,
         value,

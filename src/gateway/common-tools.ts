@@ -4,6 +4,7 @@ import { Refusal } from "../protocol/problem.js";
 import type { Observation, Robot } from "../protocol/robot.js";
 import type { Router } from "../router/router.js";
 import type { Detections } from "./cameras/detections.js";
+import { requireState } from "./devices.js";
 import type { NamedMissions } from "./missions/named-missions.js";
 import { rolesOf } from "./rights.js";
 import type { Site } from "./site.js";
@@ -17,8 +18,8 @@ interface Observed {
   detections: Pick<Detections, "current">;
 }
 
-export function observe({ robot: { state }, stopSwitch, detections }: Observed): Observation {
-  if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
+export function observe({ robot, stopSwitch, detections }: Observed): Observation {
+  const state = requireState(robot);
   const { pose, localized, distanceAhead, sectors, battery, joints, still, fault } = state;
   const status = { moving: !still, stopped: stopSwitch.stopped, faults: fault ? [fault] : [] };
   const { current } = detections;

@@ -1,7 +1,8 @@
 import { EventEmitter } from "node:events";
+import type { Pose } from "../geometry/pose.js";
 import type { Role } from "../identity/roles.js";
 import { Refusal } from "../protocol/problem.js";
-import type { Robot } from "../protocol/robot.js";
+import type { Robot, RobotState } from "../protocol/robot.js";
 import type { StopSwitch } from "./stop-switch.js";
 
 export interface DeviceUse {
@@ -16,6 +17,18 @@ export interface DeviceUse {
 
 /** Throws a Refusal if the use may not start now. */
 export type DeviceCheck = (use: DeviceUse) => void;
+
+export function requireState({ state }: Pick<Robot, "state">): RobotState {
+  if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
+  return state;
+}
+
+/** Throws a Refusal unless the robot knows where it is. */
+export function localizedPose(robot: Pick<Robot, "state">): Pose {
+  const { localized, pose } = requireState(robot);
+  if (localized) return pose;
+  throw new Refusal("not_localized", "the robot does not know where it is on the map");
+}
 
 /** Whether the devices can be used now, and who has them. */
 export class Devices extends EventEmitter<{ released: [] }> {
@@ -71,13 +84,10 @@ export class Devices extends EventEmitter<{ released: [] }> {
   check(use: DeviceUse): void {
     if (use.devices.length === 0) return;
     if (this.stop.stopped) throw this.stop.refusal;
-    const { state } = this.robot;
     if (use.devices.includes("base") || use.devices.includes("arm")) {
-      if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
+      const state = requireState(this.robot);
       if (state.fault) throw Refusal.of(state.fault);
-      if (use.needsPosition && !state.localized) {
-        throw new Refusal("not_localized", "the robot does not know where it is on the map");
-      }
+      if (use.needsPosition) localizedPose(this.robot);
     }
     for (const device of use.devices) {
       if (this.holderOf(device)) throw new Refusal("device_busy", `the ${device} is busy`);

@@ -46,6 +46,11 @@ export type DeliveredEnvelope = Envelope & {
   chain: string[];
 };
 
+/** What a value takes up in an envelope. */
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 export function decodeJson(payload: Uint8Array): unknown {

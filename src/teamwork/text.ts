@@ -1,3 +1,5 @@
+import { bytesOf } from "../protocol/envelope.js";
+
 /** Indenting deep JSON makes it many times as long, so a large value stays on one line. */
 const MOST_INDENTED = 16 * 1024;
 
@@ -8,10 +10,6 @@ export function excerpt(value: unknown, limit: number, indent?: number): string 
     text = JSON.stringify(value, null, indent);
   }
   return text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
-}
-
-export function bytesOf(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
 }
 
 const PAGE_BYTES = 200 * 1024;

@@ -1,5 +1,5 @@
 import { MAX_CALLS } from "../../missions/bounds.js";
-import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
+import { bytesOf, MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
 import type { CallRecord } from "../../protocol/mission.js";
 import type { MissionRecord } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
@@ -8,8 +8,6 @@ import type { MissionLog, StoredCall, StoredMission } from "./mission-log.js";
 
 /** What an envelope has room for beside its own fields. */
 const ROOM = MAX_ENVELOPE_BYTES - 16 * 1024;
-
-const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
 export function recordOf({ uncounted, metres, cut, ...record }: StoredCall): CallRecord {
   return record;

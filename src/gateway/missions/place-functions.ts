@@ -1,22 +1,17 @@
 import { polylineLength } from "../../geometry/polyline.js";
-import { distanceBetween, type Pose, wrapAngle } from "../../geometry/pose.js";
+import { distanceBetween, wrapAngle } from "../../geometry/pose.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { BaseProfile } from "../../protocol/profile.js";
 import type { Robot } from "../../protocol/robot.js";
 import { turnProblem } from "../../safety/kinematics.js";
 import { degrees, topSpeed, topTurnSpeed } from "../base-tools.js";
+import { localizedPose } from "../devices.js";
 import type { Site } from "../site.js";
 import { objectSchema, type Tool } from "../tool.js";
 
 const NAME = { type: "string", maxLength: 64 };
 /** Each costs a path search. Those that are farther in a straight line are not tried. */
 const MOST_SEARCHED = 32;
-
-function localizedPose({ state }: Pick<Robot, "state">): Pose {
-  if (!state) throw new Refusal("sensor_fault", "the motion process is not running");
-  if (state.localized) return state.pose;
-  throw new Refusal("not_localized", "the robot does not know where it is on the map");
-}
 
 export function placesTool(site: Pick<Site, "places">): Tool {
   return {

@@ -1,7 +1,7 @@
 import type { Records } from "../../identity/records.js";
+import { bytesOf } from "../../protocol/envelope.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Transaction } from "../../store/store.js";
-import { bytesOf } from "../text.js";
 
 const MAX_NOTES = 256;
 const MAX_NOTE_BYTES = 64 * 1024;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { requestersOf, rolesOf } from "../../gateway/rights.js";
 import type { Operator } from "../../identity/operators.js";
-import { nameSchema } from "../../protocol/envelope.js";
+import { bytesOf, nameSchema } from "../../protocol/envelope.js";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
@@ -12,7 +12,7 @@ import type { Router } from "../../router/router.js";
 import type { Transaction } from "../../store/store.js";
 import { History } from "../history.js";
 import { hostService, notify, operation } from "../service.js";
-import { bytesOf, firstPage } from "../text.js";
+import { firstPage } from "../text.js";
 import { originOf } from "../work-table.js";
 import {
   applyWrite,

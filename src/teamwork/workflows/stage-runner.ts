@@ -1,8 +1,8 @@
-import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
+import { bytesOf, MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
 import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
 import type { Message, Outgoing } from "../../router/message.js";
 import { deadlineIn } from "../deadline.js";
-import { bytesOf, excerpt } from "../text.js";
+import { excerpt } from "../text.js";
 import { briefing, causeWithAuthors, requestOf, resultsFor, sourcesOf } from "./briefing.js";
 import { asksGateway, type Stage, type Workflow } from "./definition.js";
 import { ANY_OPERATOR } from "./load.js";
