@@ -272,13 +272,14 @@ describeWith(ROS, "other ways to run", () => {
     const { gateway, ada } = await startTeam(team, { settings, run: { env } });
     const status = async () => (await gateway.api("/status")).body;
     expect((await status()).fault.reason).toContain("/scan: nothing has arrived");
+    expect((await status()).localized).toBe(false);
 
     const node = spawn(process.execPath, [MAIN, "sim-node", "--dir", gateway.dir], {
       env: { ...process.env, ...env },
       stdio: ["ignore", "ignore", "inherit"],
     });
     onTestFinished(() => node.kill("SIGKILL"));
-    await expect.poll(async () => (await status()).fault).toBeNull();
+    await expect.poll(status).toMatchObject({ fault: null, localized: true });
     const id = await ada.request("go_to", { x: 0.6, y: 0 });
     await gateway.approve(await ada.approvalOf(id));
     expect(await ada.final(id)).toMatchObject({ outcome: "succeeded" });

@@ -40,6 +40,7 @@ export function api(services: Services): Router {
         ...stateFeed.current,
         stoppedBy: stopSwitch.stoppers,
         fault: robot.state?.fault,
+        localized: robot.state?.localized ?? false,
         watchOnly: services.config.robot.watchOnly,
         model: models.status,
         page,

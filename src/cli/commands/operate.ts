@@ -8,6 +8,7 @@ import { missionLines } from "../mission-words.js";
 
 type Status = PublicState & {
   fault?: Problem | null;
+  localized: boolean;
   stoppedBy: string[];
   watchOnly: boolean;
   model: { state: string; detail: string };
@@ -20,6 +21,7 @@ function describeStatus({
   stoppedBy,
   moving,
   fault,
+  localized,
   watchOnly,
   model,
   presence,
@@ -27,6 +29,7 @@ function describeStatus({
   return [
     `${robot} is ${stopped ? "stopped, until an operator releases it" : moving ? "moving" : "at rest"}`,
     `pose    ${pose ? `x ${pose.x} m, y ${pose.y} m, yaw ${pose.yaw} rad` : "unknown"}`,
+    ...(pose && !localized ? ["        in odometry: the robot is not localized on the map"] : []),
     ...(stopped ? [`stop    by ${stoppedBy.join(", ")}`] : []),
     ...(fault ? [`fault   ${fault.reason}`] : []),
     ...(watchOnly ? ["mode    watch-only: nothing is sent to the robot"] : []),

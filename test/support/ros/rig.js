@@ -35,7 +35,7 @@ export class RosRig {
   }
 
   ready() {
-    return this.sees(({ fault, moving }) => fault === null && !moving);
+    return this.sees(({ fault, localized, moving }) => fault === null && localized && !moving);
   }
 
   /** Asks for a motion and approves it. Resolves with the request's id. */
