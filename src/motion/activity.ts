@@ -14,6 +14,8 @@ export interface Activity {
   readonly canResume: boolean;
   /** The longest that it should take to come to rest. */
   readonly stoppingMs: number;
+  /** For the base: what its controller last asked of the guard, and why the guard held that. */
+  readonly asked?: { velocity: Velocity; held: Problem | null };
   /** Why it must end now. */
   problem(now: number): Problem | undefined;
   /** A sensor that it relies on and that is not working, with the time of the last good reading. */

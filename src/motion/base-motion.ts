@@ -31,6 +31,7 @@ export class BaseMotion implements Activity {
   readonly uses = "base";
   readonly canResume = true;
   readonly stoppingMs: number;
+  asked: Activity["asked"];
   private readonly monitor: StepMonitor;
   private readonly controller: Controller;
   private readonly patience: Patience;
@@ -92,6 +93,7 @@ export class BaseMotion implements Activity {
 
     const decision = this.guarded(steering.velocity, now);
     this.record(decision, now);
+    this.asked = { velocity: steering.velocity, held: decision.held };
     const heldBy = decision.held ?? ("waitingFor" in steering ? steering.waitingFor : undefined);
     patience.update(input.odometry, (now - this.advancedAt) / 1000, heldBy);
     this.advancedAt = now;
@@ -115,6 +117,7 @@ export class BaseMotion implements Activity {
 
   hold(now: number): void {
     this.record(ZERO, now);
+    this.asked = undefined;
     this.advancedAt = now;
   }
 

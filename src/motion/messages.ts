@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.js";
 import type { Point } from "../geometry/pose.js";
 import type { Problem } from "../protocol/problem.js";
+import type { MotionTrace } from "../protocol/replay.js";
 import type { Bounds, Check, Robot, RobotState, RobotStep, StepTerms } from "../protocol/robot.js";
 import type { GridMap } from "../protocol/sensors.js";
 import type { Zone } from "../protocol/site.js";
@@ -28,7 +29,7 @@ export type ToMotion =
   | { type: "health"; checks: Check[] };
 
 export type FromMotion =
-  | { type: "state"; state: RobotState; armLimits: Robot["armLimits"] }
+  | { type: "state"; state: RobotState; trace: MotionTrace; armLimits: Robot["armLimits"] }
   | { type: "map"; map: GridMap }
   | { type: "stop" | "release" }
   /** A paused step can go on. The hub checks it again, and grants this lease by renewing it. */

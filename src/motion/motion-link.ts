@@ -45,6 +45,7 @@ interface Waiting {
 /** The hub's handle on the motion process. It starts it again if it dies or hangs. */
 export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   state: RobotState | undefined;
+  trace: Robot["trace"];
   map: GridMap | undefined;
   armLimits: Robot["armLimits"];
   private readonly child = new Child<FromMotion, ToMotion | Configure>({
@@ -179,6 +180,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   private hear(message: FromMotion): void {
     if (message.type === "state") {
       this.state = message.state;
+      this.trace = message.trace;
       this.lastPose = message.state.pose;
       this.armLimits = message.armLimits;
       const { starting } = this;

@@ -19,6 +19,7 @@ import type { Call, FromMotion, ToMotion } from "./messages.js";
 import { previewSteps } from "./preview.js";
 import { sensedState } from "./report.js";
 import { RunningSteps } from "./running-steps.js";
+import { Tracer } from "./tracer.js";
 
 const STOPPED: Problem = { code: "stopped", reason: "the robot is stopped" };
 const CANCELLED: Problem = { code: "cancelled", reason: "it was cancelled" };
@@ -48,6 +49,7 @@ export class Motion {
   readonly senses: Senses;
   private readonly parts: BaseParts;
   private readonly steps: RunningSteps;
+  private readonly tracer: Tracer;
   private readonly previews = new Map<number, AbortController>();
   private readonly events = new EventEmitter<{ latched: []; released: []; rested: [] }>();
   private map: GridMap | undefined;
@@ -62,8 +64,10 @@ export class Motion {
     const rules = new StepRules(config.base, this.surroundings, config.places);
     const motors = new MotorModel(config.base);
     this.parts = { rules, motors, paths, driver, clock, wake: () => this.steps.update() };
+    this.tracer = new Tracer(rules);
     this.steps = new RunningSteps({
       ...options,
+      tracer: this.tracer,
       isBaseAtRest: (now) => this.surroundings.odometry.isAtRest(now),
       ended: (id, { uses }, outcome) => {
         const problem = outcome.problem && this.explain(outcome.problem);
@@ -141,7 +145,8 @@ export class Motion {
       joints: driver.peripherals?.joints ?? null,
       ...(config.robot.watchOnly && { watchOnly: true }),
     };
-    tell({ type: "state", state, armLimits: driver.peripherals?.armLimits });
+    const trace = this.tracer.take(clock.monotonic(), !!base);
+    tell({ type: "state", state, trace, armLimits: driver.peripherals?.armLimits });
     driver.diagnose?.(state, this.stopped, this.health);
     return state;
   }
@@ -238,11 +243,13 @@ export class Motion {
       },
       battery: (charge) => surroundings.takeBattery(charge),
       hazard: (input, isActive) => {
+        const isNew = isActive && !surroundings.hazards.has(input.name);
         surroundings.takeHazard(input, isActive);
         // The guard sees to the base, but a hardware stop is for the arm and the tools too.
         const { hardwareStop } = surroundings;
         if (hardwareStop && steps.isMoving) steps.halt(hardwareStop);
         else steps.update();
+        if (isNew) this.tracer.noteHazard(input, this.options.clock.monotonic());
       },
       stopRequested: () => {
         this.setStopped(true);

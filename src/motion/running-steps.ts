@@ -8,6 +8,7 @@ import type { Activity, Outcome } from "./activity.js";
 import type { Brake } from "./brake-link.js";
 import type { FromMotion } from "./messages.js";
 import { type Cover, Step } from "./step.js";
+import type { Tracer } from "./tracer.js";
 
 /** After these, it goes quiet, so that a joystick or twist_mux can have the base. */
 const ZERO_BURST = 5;
@@ -21,6 +22,7 @@ export interface RunningStepsOptions {
   clock: Clock;
   driver: Pick<Driver, "publish" | "fault" | "reachesBase">;
   brake?: Brake;
+  tracer: Pick<Tracer, "noteCommand">;
   tell(message: FromMotion): void;
   isBaseAtRest(now: number): boolean;
   ended(id: number, activity: Activity, outcome: Outcome): void;
@@ -128,14 +130,19 @@ export class RunningSteps {
 
   /** Updates each step, and publishes the base's velocity. It runs on each scan and each tick. */
   update(): void {
-    const { driver, clock, brake } = this.options;
+    const { driver, clock, brake, tracer } = this.options;
     for (const [id, entry] of this.entries) {
       const { step } = entry;
       const now = clock.monotonic();
       const velocity = step.update(now);
       if (step.activity.uses === "base") {
         // The controller took time, in which this process may have been frozen.
-        driver.publish(step.checkLease(clock.monotonic()) ? velocity : STILL);
+        const allowed = step.checkLease(clock.monotonic()) ? velocity : STILL;
+        driver.publish(allowed);
+        const { asked } = step.activity;
+        const reason = (asked?.held ?? ("problem" in step.state ? step.state.problem : null))
+          ?.reason;
+        tracer.noteCommand({ at: now, commanded: asked?.velocity ?? STILL, allowed, reason });
       }
       if (step.state.name === "ended") this.finish(id, step.activity, step.state.outcome);
       else this.tellOfWaiting(id, entry, now);

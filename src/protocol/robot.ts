@@ -3,6 +3,7 @@ import type { Point, Pose } from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
 import type { Detection } from "./camera.js";
 import type { Problem } from "./problem.js";
+import type { MotionTrace } from "./replay.js";
 import type { GridMap } from "./sensors.js";
 import type { Zone } from "./site.js";
 
@@ -162,6 +163,8 @@ export interface JointLimits {
 export interface Robot {
   /** Undefined while the motion process is down or silent. */
   readonly state: RobotState | undefined;
+  /** It comes with each state. */
+  readonly trace?: MotionTrace;
   readonly map: GridMap | undefined;
   /** Undefined if there is no arm, or its description has not arrived. */
   readonly armLimits: Record<string, JointLimits> | undefined;
