@@ -12,6 +12,7 @@ const HUB_LAYERS = [
   ["teamwork"],
   ["agents"],
   ["gateway", "inference"],
+  ["history"],
   ["router"],
   ["identity"],
   ["store"],

@@ -21,6 +21,8 @@ const OWNERS = {
   "router/open-requests.ts": ["open_requests"],
   "router/loop-guard.ts": ["conversations"],
   "router/inbox.ts": ["inbox"],
+  "history/history-table.ts": ["history", "history_backlog"],
+  "history/replay-table.ts": ["replays", "replay_lines"],
   "gateway/grants.ts": ["grants"],
   "gateway/jobs/queue.ts": ["queue"],
   "gateway/jobs/charging-rule.ts": ["charging_rule"],

@@ -12,8 +12,10 @@ import type { GatewayFolder } from "./config/paths.js";
 import type { Config } from "./config/schema.js";
 import { addDeviceTools } from "./gateway/device-tools.js";
 import { Gateway } from "./gateway/gateway.js";
+import { recordIncidents } from "./gateway/record-incidents.js";
 import { StopSwitch } from "./gateway/stop-switch.js";
 import { HostHealth } from "./health/host-health.js";
+import { addEarlierLines } from "./history/earlier-lines.js";
 import { controlApp, webApp } from "./http/app.js";
 import { listenForCommands } from "./http/control-socket.js";
 import type { Services } from "./http/services.js";
@@ -81,6 +83,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
       .catch((error) => log.warn({ err: error })),
   );
   const gateway = new Gateway(config, router, robot, stopSwitch);
+  const recorder = recordIncidents({ ...options, gateway });
   const models = new Models({ ...options, store: records.store });
   onStop(() => models.stop());
   const cameras = new CameraLink({ ...options, robot });
@@ -92,7 +95,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   const housekeeping = new Housekeeping({
     ...options,
     router,
-    others: [gateway.missionLog, gateway.attachments],
+    others: [gateway.missionLog, gateway.attachments, gateway.history],
   });
   for (const reason of gateway.site.faults())
     log.warn({ reason }, "a saved place or zone is faulty");
@@ -154,6 +157,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   gateway.start();
   onStop(async () => {
     await gateway.stop();
+    await recorder.stop();
     stateFeed.stop();
     // Lets the last answers reach their agents before the connections close.
     await records.store.committed().catch(() => {});
@@ -161,5 +165,8 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   });
   await health.start();
   onStop(() => health.stop());
+  addEarlierLines({ records, log: router.log, table: gateway.history.table }).catch((error) =>
+    log.warn({ err: error }, "the history lacks some jobs of an earlier version"),
+  );
   return { services, urls: network.urls };
 }

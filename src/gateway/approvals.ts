@@ -5,6 +5,7 @@ import type { Records } from "../identity/records.js";
 import type { ApprovalCard } from "../protocol/inbox.js";
 import type { ApprovalNotes } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
+import type { Quote } from "../protocol/quote.js";
 import type { Message } from "../router/message.js";
 import type { PreviewedPlan } from "./plan.js";
 
@@ -12,6 +13,7 @@ import type { PreviewedPlan } from "./plan.js";
 export interface Ask {
   request: Message;
   words?: string;
+  quotes?: Quote[];
   plan: PreviewedPlan;
   notes: ApprovalNotes;
   /** Beside those of the plan's tools and its preview. */
@@ -127,7 +129,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [k
         request.task,
       );
       const because = reason ? `: ${reason.slice(0, 1000)}` : "";
-      denied(new Refusal("denied", `${operator.name} denied it${because}`));
+      denied(new Refusal("denied", `${operator.name} denied it${because}`, [operator.name]));
       return true;
     });
     await store.committed();
@@ -159,7 +161,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [k
   }
 
   private card(id: string, pending: Pending): ApprovalCard {
-    const { request, words, plan, notes, deadline, signed } = pending;
+    const { request, words, quotes = [], plan, notes, deadline, signed } = pending;
     const warnings = [...pending.warnings, ...plan.tools.flatMap(({ warning }) => warning ?? [])];
     return {
       id,
@@ -168,6 +170,7 @@ export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [k
       session: request.session,
       task: request.task,
       words,
+      quotes,
       steps: plan.steps.map((step, i) => ({ ...step, summary: plan.actions[i]?.summary ?? "" })),
       mission: plan.mission,
       risk: plan.risk,

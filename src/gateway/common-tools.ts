@@ -67,7 +67,7 @@ export function cancelTool({ log, requests }: Router): Tool<{ request: string }>
         summary: `Cancel ${id}`,
         run(signal) {
           const cancelled = requests.isOpen(target.seq);
-          requests.cancel(target.seq, new Refusal("cancelled", `${from} cancelled it`));
+          requests.cancel(target.seq, new Refusal("cancelled", `${from} cancelled it`, [from]));
           // The target may be the very plan that this step is in.
           signal.throwIfAborted();
           return { cancelled };

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import type { Config } from "../config/schema.js";
+import { History } from "../history/history.js";
 import type { Records } from "../identity/records.js";
 import { isRequest } from "../protocol/envelope.js";
 import type { Progress, Result } from "../protocol/plan.js";
@@ -60,6 +61,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
   readonly devices: Devices;
   readonly approvals: Approvals;
   readonly grants: Grants;
+  readonly history: History;
   readonly jog: Jog;
   readonly queue: Queue;
   readonly charging: Charging;
@@ -87,11 +89,12 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     const { toolbox } = this;
     const site = new Site(records, config);
     const devices = new Devices(robot, stopSwitch);
-    const core = { config, records, router, robot, toolbox, site, devices };
-    [this.records, this.site, this.devices] = [records, site, devices];
+    const history = new History(records, pacer);
+    const core = { history, config, records, router, robot, toolbox, site, devices };
+    [this.records, this.site, this.devices, this.history] = [records, site, devices, history];
     this.approvals = new Approvals(records, (change) => router.write(change));
     this.grants = new Grants(records, toolbox, site);
-    this.jog = new Jog(config.base, robot, devices, records);
+    this.jog = new Jog(config.base, robot, devices, records, history);
     this.missionLog = new MissionLog(records, pacer);
     this.queue = new Queue({
       records,
@@ -155,6 +158,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     for (const id of missionLog.openIds()) if (!isQueued.has(id)) await endCutOff(id);
     const dropped = queued.filter((row) => !jobs.takeUp(row, stopped));
     for (const { id } of dropped) await endCutOff(id);
+    this.history.recover();
   }
 
   start(): void {

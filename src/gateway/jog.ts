@@ -1,7 +1,9 @@
 import { STILL, type Velocity } from "../geometry/velocity.js";
+import type { History } from "../history/history.js";
+import { jogEnding, jogLine } from "../history/lines.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
-import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
+import { causeOf, decidersOf, type Problem, problemOf, Refusal } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { Robot } from "../protocol/robot.js";
 import type { Devices, DeviceUse } from "./devices.js";
@@ -34,6 +36,7 @@ export class Jog {
     private readonly robot: Robot,
     private readonly devices: Devices,
     private readonly records: Records,
+    private readonly history: Pick<History, "begin">,
   ) {}
 
   /** Call it about every 100 ms while the button is down, with the same `id`. */
@@ -74,6 +77,8 @@ export class Jog {
   private async run({ operator, id, controller, timer }: Press, direction: JogDirection) {
     const { store, audit } = this.records;
     let why: unknown = new Refusal("cancelled", "the jog has ended");
+    const line = this.history.begin(jogLine(operator, direction));
+    line.start({}, true);
     try {
       store.write(() => audit.record("jog.started", operator, { direction }));
       await store.committed();
@@ -91,6 +96,8 @@ export class Jog {
     this.press = undefined;
     this.last = { id, problem: problemOf(why) };
     audit.record("jog.ended", operator, { code: this.last.problem.code });
+    const { signal } = controller;
+    line.end({ ...jogEnding(causeOf(why, signal)), endedBy: decidersOf(signal.reason) });
   }
 
   private velocity(direction: JogDirection): Velocity {

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { listInWords } from "../history/wording.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
 import { Refusal } from "../protocol/problem.js";
@@ -7,8 +8,16 @@ import type { LatchRecord, StopLatch } from "../store/stop-latch.js";
 
 const RETRY_MS = 1000;
 
+interface StopEvents {
+  stopped: [];
+  /** For each who stops it, once the robot and its jobs have been told. */
+  stoppedBy: [by: string];
+  released: [by: string, stoppers: string[]];
+  fault: [unknown];
+}
+
 /** The stop latch. A stop acts first and is recorded after; a release is recorded first. */
-export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault: [unknown] }> {
+export class StopSwitch extends EventEmitter<StopEvents> {
   private record: LatchRecord;
   private stopsSeen = 0;
 
@@ -33,15 +42,14 @@ export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault:
 
   /** The same in words, such as "ada and olga". */
   get by(): string {
-    const { stoppers } = this;
-    const last = stoppers.pop() ?? "";
-    return stoppers.length > 0 ? `${stoppers.join(", ")} and ${last}` : last;
+    return listInWords(this.stoppers);
   }
 
   get refusal(): Refusal {
     return new Refusal(
       "stopped",
       `the robot was stopped by ${this.by}; an operator must release it`,
+      this.stoppers,
     );
   }
 
@@ -57,6 +65,7 @@ export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault:
     try {
       if (isFirst) this.emit("stopped");
       this.records.audit.record("stop", by);
+      this.emit("stoppedBy", by);
     } catch (error) {
       this.emit("fault", error);
     }
@@ -78,7 +87,7 @@ export class StopSwitch extends EventEmitter<{ stopped: []; released: []; fault:
     this.file.write(released);
     this.record = released;
     this.robot.setStopped(false);
-    this.emit("released");
+    this.emit("released", operator.name, stoppers);
     return stoppers;
   }
 

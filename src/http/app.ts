@@ -5,6 +5,7 @@ import { type Code, problemOf, Refusal } from "../protocol/problem.js";
 import { api, stopRoute } from "./api.js";
 import { authenticateCommands, authenticateWeb, NotLoggedIn } from "./auth.js";
 import { healthRoutes } from "./health-routes.js";
+import { historyApi } from "./history-api.js";
 import { mcpRoutes } from "./mcp.js";
 import { missionApi } from "./mission-api.js";
 import { modelApi } from "./model-api.js";
@@ -70,6 +71,7 @@ function sharedApi(services: Services): Router {
     express.json({ limit: MAX_ENVELOPE_BYTES }),
     api(services),
     missionApi(services),
+    historyApi(services),
     teamworkApi(services),
     modelApi(services),
   );

@@ -31,7 +31,7 @@ export class Tracer {
   take(at: number, isDriving: boolean): MotionTrace {
     const { commands, hazards } = this;
     [this.commands, this.hazards] = [[], []];
-    const near = Float32Array.from(isDriving ? this.nearPoints(at).flat() : []);
+    const near = Float64Array.from(isDriving ? this.nearPoints(at).flat() : []);
     return { at, isDriving, commands, hazards, near };
   }
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Point, Pose } from "../geometry/pose.js";
 import type { MissionSummary } from "./mission.js";
 import type { ApprovalNotes, Risk, Step } from "./plan.js";
+import type { Quote } from "./quote.js";
 
 /** Something other than an approval that waits for a person. */
 export interface InboxItem {
@@ -44,6 +45,8 @@ export interface ApprovalCard extends ApprovalNotes {
   task: string;
   /** The instruction that the steps were planned from. */
   words?: string;
+  /** The same, by who wrote it. That need not be the first requester. */
+  quotes: Quote[];
   /** For a mission, only the calls that it is sure to begin with. */
   steps: (Step & { summary: string })[];
   mission?: MissionSummary;

@@ -44,6 +44,8 @@ export class Refusal extends Error {
   constructor(
     readonly code: Code,
     reason: string,
+    /** The people or agents whose decision it is. */
+    readonly by?: string[],
   ) {
     super(reason);
   }
@@ -57,6 +59,8 @@ export class Refusal extends Error {
 export function needsPersonToGoOn(code: Code): boolean {
   return ["stopped", "interrupted", "sensor_fault", "not_localized"].includes(code);
 }
+
+export const decidersOf = (error: unknown) => (error instanceof Refusal ? error.by : undefined);
 
 export function problemOf(error: unknown): Problem {
   return {

@@ -22,7 +22,7 @@ export interface MotionTrace {
   /** Those that have come on, however briefly. */
   hazards: { at: number; kind: HazardInput["kind"]; reason: string }[];
   /** The x and y of each obstacle near the base, which the state's thinned scan may leave out. */
-  near: Float32Array;
+  near: Float64Array;
 }
 
 /** The gravest comes first. */

@@ -35,6 +35,12 @@ export function* auditEntries(store: Store, filter: AuditFilter): Generator<Audi
   for (const row of rows.iterate({ ...NO_FILTER, ...filter })) yield toEntry(row);
 }
 
+/** The next rows after `after`, up to `through`. */
+export function auditRowsBetween(store: Reader, after: number, through: number, limit: number) {
+  const select = "SELECT * FROM audit WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?";
+  return store.sql<AuditRow>(select).all(after, through, limit);
+}
+
 /** The last rows, oldest first, with nothing that names anyone. */
 export function recentKinds(store: Reader, limit: number): unknown[] {
   return store

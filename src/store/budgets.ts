@@ -3,7 +3,10 @@ import type { Store, Transaction } from "./store.js";
 
 /** The part of `retention.megabytes` that each kind of data has to itself. They add up to 1. */
 const PARTS = {
-  mail: 0.2,
+  mail: 0.15,
+  history: 0.025,
+  idle_history: 0.005,
+  replays: 0.02,
   attachments: 0.1,
   missions: 0.05,
   messages: 0.1,

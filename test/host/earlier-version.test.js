@@ -61,6 +61,9 @@ test.for(Object.keys(SOURCES))("a %s of the first release opens whole", async (s
 
   const { entries } = await get("/audit?agent=olga");
   expect(entries.map(({ kind }) => kind)).toContain("approval.signed");
+  await expect
+    .poll(async () => (await get("/history?outcome=succeeded&person=olga")).lines)
+    .toContainEqual(expect.objectContaining({ approvedBy: ["olga"], what: "Turn 6° left" }));
   expect(await gateway.json(["audit", "verify"])).toMatchObject({ ok: true });
   expect((await get("/status")).health.map(({ name }) => name)).not.toContain("records");
 });

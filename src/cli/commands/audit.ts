@@ -1,28 +1,14 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { InvalidArgumentError } from "commander";
-import { z } from "zod";
 import { Refusal } from "../../protocol/problem.js";
 import { type AuditEntry, auditEntries } from "../../store/audit-query.js";
 import { verifyAudit } from "../../store/audit-verify.js";
 import { readCheckpoint } from "../../store/checkpoint-file.js";
 import { type Context, contextOf, printable, printableJson, type Register } from "../command.js";
 import { readRecords } from "../records.js";
+import { time } from "../time-argument.js";
 
 const CHUNK_CHARACTERS = 65_536;
-
-function time(text: string): number {
-  // Date.parse alone would read 02/01/2027 as February.
-  if (
-    z.iso
-      .date()
-      .or(z.iso.datetime({ offset: true, local: true }))
-      .safeParse(text).success
-  ) {
-    return Date.parse(text);
-  }
-  throw new InvalidArgumentError("Expected a time such as 2027-01-31 or 2027-01-31T08:00:00Z.");
-}
 
 function verify({ folder }: Context, files: string[] = []) {
   // Read first: a checkpoint that is newer than the walk would look like a cut tail.

@@ -1,6 +1,7 @@
 import type { ApprovalCard } from "../../protocol/inbox.js";
 import { notesInWords } from "../../protocol/plan.js";
 import type { Problem } from "../../protocol/problem.js";
+import { quoteInWords } from "../../protocol/quote.js";
 import type { PublicState } from "../../protocol/status.js";
 import { contextOf, oneLine, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
@@ -39,12 +40,12 @@ function describeStatus({
 }
 
 function describeCard(card: ApprovalCard) {
-  const { id, requesters, words, steps, mission, warnings, signed, needed, secondsLeft } = card;
+  const { id, requesters, quotes, steps, mission, warnings, signed, needed, secondsLeft } = card;
   const who = requesters.map((agent) => `${agent.id} (${agent.owner})`).join(" via ");
   // One line each, so that an agent's text cannot pose as a step.
   const lines = [
     `${id}  ${who}, ${Math.round(secondsLeft)} s left, ${signed.length} of ${needed} signed`,
-    ...(words ? [`  said: ${JSON.stringify(words)}`] : []),
+    ...quotes.map((quote) => `  ${quoteInWords(quote)}`),
     ...(mission
       ? missionLines(mission).map((line) => `  ${line}`)
       : steps.map(({ summary }, i) => `  ${i + 1}. ${summary}`)),

@@ -2,6 +2,7 @@ import { strays } from "../../geometry/polyline.js";
 import type { Records } from "../../identity/records.js";
 import type { NotGranted, Progress } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
+import type { Quote } from "../../protocol/quote.js";
 import type { Robot } from "../../protocol/robot.js";
 import type { Message } from "../../router/message.js";
 import type { Approvals } from "../approvals.js";
@@ -24,6 +25,7 @@ export interface CardParts {
 export interface Subject {
   request: Message;
   words?: string;
+  quotes?: Quote[];
   notGranted?: NotGranted;
   warnings: string[];
   /** On the monotonic clock. */
@@ -117,11 +119,11 @@ export class Card {
 
   private show(plan: PreviewedPlan, previewedAgain: string | undefined): void {
     const { subject, parts } = this;
-    const { request, words, warnings, deadline, notGranted } = subject;
+    const { request, words, quotes, warnings, deadline, notGranted } = subject;
     const notes = { notGranted, previewedAgain };
     const id = parts.approvals.open(
       {
-        ...{ request, words, warnings, deadline, plan, notes },
+        ...{ request, words, quotes, warnings, deadline, plan, notes },
         requireCurrent: () => {
           subject.requireAllowed();
           const cause = this.whyOutdated(plan);

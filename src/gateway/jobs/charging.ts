@@ -1,10 +1,18 @@
 import type { Config } from "../../config/schema.js";
 import { contains } from "../../geometry/polygon.js";
 import { distanceBetween } from "../../geometry/pose.js";
+import type { History } from "../../history/history.js";
+import { chargingLine } from "../../history/lines.js";
 import { type Operator, requireRole } from "../../identity/operators.js";
 import type { Records } from "../../identity/records.js";
 import type { ChargingStatus } from "../../protocol/mission.js";
-import { causeOf, needsPersonToGoOn, type Problem, Refusal } from "../../protocol/problem.js";
+import {
+  causeOf,
+  decidersOf,
+  needsPersonToGoOn,
+  type Problem,
+  Refusal,
+} from "../../protocol/problem.js";
 import type { Bounds, GoTo, Robot, StepSupervisor } from "../../protocol/robot.js";
 import type { Message } from "../../router/message.js";
 import type { Devices, DeviceUse } from "../devices.js";
@@ -34,6 +42,7 @@ interface Parts {
   robot: Pick<Robot, "state" | "preview" | "run">;
   devices: Pick<Devices, "whyUnavailable" | "take" | "checkHeld">;
   toolbox: Pick<Toolbox, "get" | "checkArguments">;
+  history: Pick<History, "begin">;
   site: Pick<Site, "place">;
   missionLog: Pick<MissionLog, "pausedId">;
   config: Pick<Config, "charging" | "base">;
@@ -73,7 +82,7 @@ export class Charging {
     const mine = ++this.switches;
     if (!on) {
       this.rule = undefined;
-      this.end(new Refusal("cancelled", `${operator.name} switched charging off`));
+      this.end(new Refusal("cancelled", `${operator.name} switched charging off`, [operator.name]));
     }
     records.store.write((tx) => {
       if (rule) putChargingRule(tx, rule);
@@ -126,6 +135,8 @@ export class Charging {
       signal.throwIfAborted();
       holder.checkAgain();
     };
+    const line = this.parts.history.begin(chargingLine(this.parts.config.charging?.place ?? ""));
+    line.start({ approvedBy: this.operator ? [this.operator] : [] }, true);
     const ended = this.goAndCharge(bounds, { signal, checkAgain }).then(
       () => undefined,
       (error) => causeOf(error, signal),
@@ -137,6 +148,7 @@ export class Charging {
     [this.attempt, this.state, this.problem] = [undefined, "idle", problem];
     if (problem && !signal.aborted) this.retryAt = clock.monotonic() + RETRY_MS;
     audit.record("charging.ended", "gateway", { code: problem?.code });
+    line.end({ ...problem, endedBy: decidersOf(signal.reason) });
     holder.signal.throwIfAborted();
     if (isCutOff) throw Refusal.of(problem);
   }

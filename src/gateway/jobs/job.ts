@@ -6,7 +6,7 @@ import {
   type Result,
   refused,
 } from "../../protocol/plan.js";
-import { type Code, problemOf, Refusal } from "../../protocol/problem.js";
+import { type Code, decidersOf, problemOf, Refusal } from "../../protocol/problem.js";
 import type { Received } from "../../router/message.js";
 import type { Transaction } from "../../store/store.js";
 import type { Grants } from "../grants.js";
@@ -111,6 +111,11 @@ export class Job {
 
   get isApproved(): boolean {
     return this.state.name === "ready" || this.hasDevices;
+  }
+
+  /** Who stopped, denied or cancelled it. */
+  get endedBy(): string[] | undefined {
+    return decidersOf(this.controller.signal.reason);
   }
 
   /** What it waits for apart from its devices, in words. */
@@ -254,7 +259,13 @@ export class Job {
     const { devices, records } = this.parts;
     const { request, order } = this.spec;
     const card = new Card(this.parts, {
-      ...{ request, words: order.words, notGranted, warnings: order.doubt ? [order.doubt] : [] },
+      ...{
+        request,
+        words: order.words,
+        quotes: order.quotes,
+        notGranted,
+        warnings: order.doubt ? [order.doubt] : [],
+      },
       deadline: () => this.deadline,
       preview: () => this.preview(this.check()),
       // A busy base is left for the start to judge.

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { MissionError } from "../../missions/parse.js";
 import { failed, type Progress, type Result, refused } from "../../protocol/plan.js";
-import { problemOf, Refusal } from "../../protocol/problem.js";
+import { decidersOf, problemOf, Refusal } from "../../protocol/problem.js";
 import { ageOf } from "../../protocol/sent-at.js";
 import type { Message, Received } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
@@ -18,8 +18,10 @@ import {
   type TrackingParts,
 } from "../missions/tracked-mission.js";
 import { isHarmless } from "../plan.js";
+import { doubtInWords, quotesOf } from "./authorship.js";
 import { Job, type JobParts, type JobSpec } from "./job.js";
-import { type Order, readOrder } from "./order.js";
+import { type Arrival, JobLine, type LineParts, noteRefusal } from "./job-line.js";
+import { type Order, readOrder, toolsOf } from "./order.js";
 import { checkOrder } from "./order-check.js";
 import type { Queue, QueuedRow } from "./queue.js";
 import { StepsRun } from "./run.js";
@@ -28,6 +30,7 @@ import { StepsRun } from "./run.js";
 const MOST_UNATTENDED = 16;
 
 export type JobsParts = JobParts &
+  LineParts &
   TrackingParts & {
     router: Router;
     port: Port;
@@ -45,6 +48,7 @@ interface JobsEvents {
 /** The requests that have no final yet. It admits each as a Job, and sends its drafts and its final. */
 export class Jobs extends EventEmitter<JobsEvents> {
   private readonly open = new Map<string, Job>();
+  private readonly lines = new WeakMap<Job, JobLine | undefined>();
   private shutdown: Refusal | undefined;
 
   constructor(private readonly parts: JobsParts) {
@@ -62,8 +66,9 @@ export class Jobs extends EventEmitter<JobsEvents> {
   /** A new request. If it is refused, it is answered. */
   receive(tx: Transaction, request: Received): void {
     const { records, toolbox, named, missionLog, queue } = this.parts;
+    let order: Order | undefined;
     try {
-      const order = readOrder(request.body, toolbox.names(), named);
+      order = this.attributed(readOrder(request.body, toolbox.names(), named), request);
       const age = ageOf(request.sentAt, records.clock);
       const id = randomBytes(6).toString("hex");
       let mission: TrackedMission | undefined;
@@ -80,11 +85,13 @@ export class Jobs extends EventEmitter<JobsEvents> {
       if (job.isQueued) queue.add(tx, job, (progress) => this.report(request, progress));
       const detail = { request: request.id, chain: request.chain, tools: toolsOf(order) };
       records.audit.record("tool.checked", request.from, detail, request.task);
-      this.begin(job);
+      this.begin(job, "new");
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const where = error instanceof MissionError && { line: error.line, column: error.column };
-      this.answer(request, { ...refused(problemOf(error)), ...where });
+      const result = { ...refused(problemOf(error)), ...where };
+      if (order) noteRefusal(this.parts, request, order, result);
+      this.answer(request, result);
     }
   }
 
@@ -92,7 +99,8 @@ export class Jobs extends EventEmitter<JobsEvents> {
   resume(spec: JobSpec, stored: StoredMission, resumed: Resumed): void {
     if (this.shutdown) throw this.shutdown;
     const mission = new TrackedMission(this.parts, stored, resumed);
-    const job = this.create(spec, () => mission);
+    const order = this.attributed(spec.order, spec.request);
+    const job = this.create({ ...spec, order }, () => mission);
     this.requireStartable(job);
     this.parts.records.store.afterCommit(undefined, (error) => job.abort(error));
     this.enqueue(job, undefined);
@@ -117,13 +125,14 @@ export class Jobs extends EventEmitter<JobsEvents> {
       // A named mission runs as it was when it was asked for, whatever the config says now.
       const { source, inputs } = stored?.mission ?? {};
       const body = stored ? { ...(request.body as object), mission: source, inputs } : request.body;
-      const order = readOrder(body, toolbox.names(), named);
+      const order = this.attributed(readOrder(body, toolbox.names(), named), request);
       if (stored) order.mission = stored.mission;
       const spec = { id: row.id, request, order, age: row.age ?? undefined };
       const job = this.create(spec, () => mission);
       this.enqueue(job, row);
     } catch (error) {
       const result = failed(problemOf(error));
+      this.parts.history.takeUp(row.id)?.end({ ...problemOf(error), endedBy: decidersOf(error) });
       this.answer(request, result, undefined, (tx) => {
         drop(tx);
         mission?.end(tx, result);
@@ -156,6 +165,14 @@ export class Jobs extends EventEmitter<JobsEvents> {
     if (this.open.size > 0) await once(this, "idle");
   }
 
+  /** With each text in it put down to whoever wrote it. */
+  private attributed(order: Order, request: Message): Order {
+    const { log } = this.parts.router;
+    if (order.words) order.quotes = quotesOf(request, order.words, log);
+    if (order.doubt) order.doubt = doubtInWords(request, order.doubt, log);
+    return order;
+  }
+
   private leftoverFor(order: Order, request: Message): JobSpec["agreed"] {
     if (order.continues === undefined || order.doubt) return undefined;
     const plan = checkOrder(order, request, this.parts);
@@ -169,6 +186,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
       changed: () => this.emit("changed"),
       start: (tx, started) => {
         if (job.isQueued) queue.remove(tx, { id: spec.id, message: spec.request.seq });
+        this.lines.get(job)?.start(started);
         return mission()?.start(tx, started) ?? new StepsRun(this.parts, started);
       },
       ended: (result) => {
@@ -208,10 +226,11 @@ export class Jobs extends EventEmitter<JobsEvents> {
   private enqueue(job: Job, row: QueuedRow | undefined): void {
     const report = (progress: Progress) => this.report(job.spec.request, progress);
     if (job.isQueued) this.parts.queue.insert(job, row, report);
-    this.begin(job);
+    this.begin(job, row ? "taken up" : "resumed");
   }
 
-  private begin(job: Job): void {
+  private begin(job: Job, as: Arrival): void {
+    this.lines.set(job, JobLine.of(this.parts, job, as));
     this.open.set(job.spec.id, job);
     job.begin();
   }
@@ -230,6 +249,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
       mission?.end(tx, result);
     };
     this.open.delete(id);
+    this.lines.get(job)?.end(result, job.endedBy);
     if (mission?.resumed) {
       records.store.writeEventually((tx) => {
         store(tx);
@@ -269,8 +289,4 @@ export class Jobs extends EventEmitter<JobsEvents> {
     if (roles.get(to)?.type !== "remote" || !sessions.admits(cause.session, to)) return;
     this.parts.port.sendEventually({ to, type: "message", body, cause });
   }
-}
-
-function toolsOf(order: Order): string[] {
-  return order.mission ? order.program.tools : order.steps.map(({ tool }) => tool);
 }

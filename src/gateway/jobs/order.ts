@@ -7,6 +7,7 @@ import {
   planBodySchema,
   type Step,
 } from "../../protocol/plan.js";
+import type { Quote } from "../../protocol/quote.js";
 import type { NamedMissions } from "../missions/named-missions.js";
 
 /** A mission as it was asked for, with a name's source and default inputs filled in. */
@@ -20,6 +21,8 @@ export interface MissionSource {
 export type Order = {
   program: Mission;
   words?: string;
+  /** The same, by who wrote it. */
+  quotes?: Quote[];
   queue?: boolean;
   /** Why the planner is unsure of it. No grant covers such an order. */
   doubt?: string;
@@ -48,6 +51,10 @@ export function readOrder(
   }
   const { queue, ...step } = parseOrRefuse(callBodySchema, body, "invalid_args");
   return { steps: [step], program: missionOfSteps([step]), queue };
+}
+
+export function toolsOf(order: Order): string[] {
+  return order.mission ? order.program.tools : order.steps.map(({ tool }) => tool);
 }
 
 export function missionOrder(mission: MissionSource, tools: string[]): MissionOrder {

@@ -11,6 +11,7 @@ import type { Transaction } from "../../store/store.js";
 import type { Devices } from "../devices.js";
 import type { MissionLog } from "../missions/mission-log.js";
 import type { Job } from "./job.js";
+import { planInWords } from "./job-line.js";
 
 /** Further back than this, a requester hears of every tenth step forward only. */
 const TOLD_EACH_STEP = 10;
@@ -136,15 +137,13 @@ export class Queue extends EventEmitter<{ changed: [] }> {
   list(): QueueEntry[] {
     return this.entries.map(({ job, at, waitingFor }, index) => {
       const { plan, spec } = job;
-      const inWords =
-        plan.mission?.outline.map(({ text }) => text) ?? plan.actions.map(({ summary }) => summary);
       return {
         id: spec.id,
         position: index + 1,
         requesters: plan.requesters.map(({ id }) => id),
         priority: spec.request.priority ?? "normal",
         askedAt: new Date(at).toISOString(),
-        summary: plan.mission?.name ?? inWords.join("; ").slice(0, 200),
+        summary: plan.mission?.name ?? planInWords(plan).slice(0, 200),
         approved: job.isApproved,
         waitingFor,
       };
@@ -179,7 +178,9 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     requireRole(operator, "operator", "cancelling a queued request");
     const { job } = this.require(id);
     audit.record("queue.cancelled", operator.name, { id }, job.spec.request.task);
-    job.abort(new Refusal("cancelled", `${operator.name} took it out of the queue`));
+    job.abort(
+      new Refusal("cancelled", `${operator.name} took it out of the queue`, [operator.name]),
+    );
     await store.committed();
   }
 

@@ -112,7 +112,14 @@ export class CallCheck {
     signal.throwIfAborted();
     const answer = new Promise<PreviewedPlan>((resolve, reject) => {
       const card = new Card(this.parts, {
-        ...{ request, words: order.words, warnings: [warning], report, requireAllowed },
+        ...{
+          request,
+          words: order.words,
+          quotes: order.quotes,
+          warnings: [warning],
+          report,
+          requireAllowed,
+        },
         deadline: () => deadline,
         preview: async () => this.preview(this.check(step)),
         bindsStart: () => true,

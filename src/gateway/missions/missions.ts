@@ -62,7 +62,7 @@ export class Missions {
     if (!job?.isRunning || !job.plan.mission) {
       throw new Refusal("not_found", `the mission "${id}" is not running`);
     }
-    job.abort(new Refusal("interrupted", `${operator.name} paused it`));
+    job.abort(new Refusal("interrupted", `${operator.name} paused it`, [operator.name]));
     store.write((tx) => {
       if (job.plan.devices.length > 0) this.parts.missionLog.notePaused(tx, id);
       audit.record("mission.paused", operator.name, { mission: id }, job.spec.request.task);
@@ -76,7 +76,7 @@ export class Missions {
     requireRole(operator, "operator", "cancelling a mission");
     const [stored, job] = [this.require(id), this.parts.job(id)];
     if (!job && !stored.resumable) throw new Refusal("conflict", `the mission "${id}" has ended`);
-    job?.abort(new Refusal("cancelled", `${operator.name} cancelled it`));
+    job?.abort(new Refusal("cancelled", `${operator.name} cancelled it`, [operator.name]));
     records.store.write((tx) => {
       missionLog.forbidResuming(tx, id);
       records.audit.record(

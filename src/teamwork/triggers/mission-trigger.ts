@@ -5,6 +5,7 @@ import {
   triggeredInputs,
 } from "../../config/sections/missions.js";
 import type { Gateway } from "../../gateway/gateway.js";
+import { writtenByConfig } from "../../gateway/jobs/authorship.js";
 import type { Records } from "../../identity/records.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { Port } from "../../router/port.js";
@@ -56,12 +57,12 @@ export function missionTrigger(
         type: "tool.request",
         session,
         sentAt: new Date(clock.wall()).toISOString(),
-        body: {
+        body: writtenByConfig({
           mission: { name },
           inputs: triggeredInputs(mission, event),
           queue: true,
           words: event ? `Started by the event "${event}"` : "Started by its schedule",
-        },
+        }),
       });
       audit.record("mission.triggered", "config", { ...about, request: id }, task);
     } catch (error) {

@@ -1,0 +1,45 @@
+import type { Problem } from "../protocol/problem.js";
+import type { IncidentKind, MotionTrace } from "../protocol/replay.js";
+import type { RobotState } from "../protocol/robot.js";
+
+/** An incident, at a time on the monotonic clock. */
+export interface Onset {
+  at: number;
+  kind: IncidentKind;
+  reason: string;
+}
+
+export const SILENT: Problem = { code: "sensor_fault", reason: "the motion process fell silent" };
+
+/** Two reasons that differ only in a figure have one cause. */
+export const causeIn = (reason: string) => reason.replace(/[\d.]+/g, "");
+
+/** Finds the moments at which something goes wrong, in the robot's reports. */
+export class IncidentWatch {
+  /** The sensors are silent while the gateway starts, which is no incident. */
+  private hasBeenWell = false;
+  private lastFault: string | undefined;
+  private lastHeld: string | undefined;
+
+  /** `state` is undefined once the motion process is silent. */
+  onsets(state: RobotState | undefined, { at, hazards, isDriving }: MotionTrace): Onset[] {
+    const found: Onset[] = hazards.map((hazard) => ({
+      ...hazard,
+      kind: hazard.kind === "stop" ? "stop" : "bump",
+    }));
+    const [fault, held] = state ? [state.fault, state.held] : [SILENT, null];
+    const faultKey = fault ? causeIn(fault.reason) : undefined;
+    // A step that begins to wait is one moment, and one that gives up is another.
+    const heldKey = held ? `${held.code} ${isDriving}` : undefined;
+    // A hardware stop shows as a fault too, and has been found among the hazards.
+    if (fault && fault.code !== "stopped" && faultKey !== this.lastFault && this.hasBeenWell) {
+      found.push({ at, kind: "fault", reason: fault.reason });
+    } else if (held && heldKey !== this.lastHeld && fault?.code !== "stopped") {
+      const kind = held.code === "blocked" ? "block" : "fault";
+      found.push({ at, kind, reason: held.reason });
+    }
+    this.hasBeenWell ||= !fault;
+    [this.lastFault, this.lastHeld] = [faultKey, heldKey];
+    return found;
+  }
+}
