@@ -31,7 +31,10 @@ interface Pending extends Ask {
   signed: string[];
 }
 
-const keyOf = ({ request }: Ask) => `r${request.seq}`;
+/** The key of every card of one request. */
+export const cardKeyOf = ({ seq }: Pick<Message, "seq">) => `r${seq}`;
+
+const keyOf = ({ request }: Ask) => cardKeyOf(request);
 
 /** The cards that wait for a signature. They are in memory, so a restart voids them. */
 export class Approvals extends EventEmitter<{ added: [ApprovalCard]; changed: [key: string] }> {

@@ -47,7 +47,7 @@ export function webApp(services: Services): Express {
     })
     .use("/api", authenticateWeb(services), sharedApi(services), pageApi(services))
     .use(mcpRoutes(services), healthRoutes(services))
-    .use(express.static(packagePath("web"), { setHeaders: (file) => file.set(REVALIDATE) }))
+    .use(express.static(packagePath("dist/web"), { setHeaders: (file) => file.set(REVALIDATE) }))
     .use(answerNotFound, answerError(services));
 }
 

@@ -29,6 +29,9 @@ export interface Caller {
   isCurrent(): boolean;
 }
 
+/** What the page is told of its own login. */
+export type Login = Operator & { csrfToken: string };
+
 export const callerOf = (response: Response): Caller => response.locals.caller;
 export const operatorOf = (response: Response): Operator => callerOf(response).operator;
 
@@ -158,7 +161,8 @@ export function authenticateWeb(services: Services): Router {
     })
     .use(identify(services, fail, byCookie))
     .get("/login", (request, response) => {
-      response.json({ ...operatorOf(response), csrfToken: csrfTokenOf(cookieOf(request)) });
+      const csrfToken = csrfTokenOf(cookieOf(request));
+      response.json({ ...operatorOf(response), csrfToken } satisfies Login);
     })
     .delete("/login", (request, response) => {
       logins.end(cookieOf(request), operatorOf(response));

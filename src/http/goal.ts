@@ -13,7 +13,11 @@ import {
 } from "../protocol/plan.js";
 import { OPERATORS_SESSION, type OperatorPorts } from "../router/operator-ports.js";
 
-function schemaOf(goal: unknown): z.ZodType<object> {
+export type GoalBody = z.infer<
+  typeof stepsBodySchema | typeof missionGoalSchema | typeof textBodySchema
+>;
+
+function schemaOf(goal: unknown): z.ZodType<GoalBody> {
   if (hasField(goal, "steps")) return stepsBodySchema;
   return hasField(goal, "mission") ? missionGoalSchema : textBodySchema;
 }

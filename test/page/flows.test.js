@@ -390,7 +390,7 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(at("#alarm"), "Connection lost");
       await gateway.start({ settings: { "web.port": Number(new URL(gateway.web).port) } });
       await untilLive(page);
-      await shows(card, "No longer waiting");
+      await shows(card, /Interrupted: .*restart/);
     });
   });
 });

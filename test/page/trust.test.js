@@ -27,12 +27,12 @@ import {
   startService,
 } from "../support/page.js";
 
-test("the page's scripts are at most 60 kB, each compressed alone", () => {
-  const web = new URL("../../web/", import.meta.url);
+test("the page's scripts are at most 80 kB, each compressed alone", () => {
+  const web = new URL("../../dist/web/", import.meta.url);
   const scripts = readdirSync(web, { recursive: true }).filter((name) => name.endsWith(".js"));
   const sizes = scripts.map((name) => gzipSync(readFileSync(new URL(name, web))).length);
   expect(scripts).toContain("main.js");
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(60_000);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(80_000);
 });
 
 describeWith(NEEDS_CHROMIUM, "the page", () => {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
+import { cardKeyOf } from "../../gateway/approvals.js";
 import type { Operator } from "../../identity/operators.js";
 import type { Progress, Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
@@ -9,13 +10,15 @@ import { fieldAt } from "../../protocol/template.js";
 import type { Message } from "../../router/message.js";
 import { OPERATORS_SESSION } from "../../router/operator-ports.js";
 import { auditPage } from "../../store/audit-query.js";
-import { goalFrom } from "../goal.js";
+import { type GoalBody, goalFrom } from "../goal.js";
 import type { Services } from "../services.js";
 
 const ENDED_KEPT = 50;
 
 /** A request to the gateway that needed an approval or a grant. */
 export interface TrackedRequest {
+  /** The key of its cards. */
+  key: string;
   who: string;
   /** Who sent it to the gateway, and so holds its devices. */
   from: string;
@@ -31,7 +34,7 @@ export interface TrackedRequest {
 export interface SentGoal {
   id: string;
   by: string;
-  goal: unknown;
+  goal: GoalBody;
   status?: Progress | Result;
 }
 
@@ -102,12 +105,27 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     if (result.outcome !== "succeeded") throw Refusal.of(result);
   }
 
-  private hear({ from, id, chain, task }: Message, status: Progress | Result): void {
-    const key = `${from}/${id}`;
+  /** How the request of a card has ended, if it has. Unlike `runs`, this outlasts a restart. */
+  finalOf(key: string): Progress | Result | undefined {
+    const { log } = this.services.router;
+    const request = log.get(Number(/^r(\d{1,15})$/.exec(key)?.[1] ?? 0));
+    const final = request?.recipient === "gateway" && log.finalAnswerTo(request);
+    return final ? briefly(final.body as Result) : undefined;
+  }
+
+  private hear(request: Message, status: Progress | Result): void {
+    const { from, chain, task } = request;
+    const key = cardKeyOf(request);
     const before = this.runs.get(key);
     // Harmless requests get no drafts.
     if (hasEnded({ status }) && !before) return;
-    const run: TrackedRequest = { who: chain[0] ?? from, from, ...before, status: briefly(status) };
+    const run: TrackedRequest = {
+      key,
+      who: chain[0] ?? from,
+      from,
+      ...before,
+      status: briefly(status),
+    };
     if (run.status.outcome === "awaiting_approval") {
       [run.approval, run.signers] = [run.status.approval, undefined];
     } else if (run.status.outcome === "running") {

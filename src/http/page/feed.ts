@@ -2,8 +2,8 @@ import type { Response } from "express";
 import { type Caller, callerOf } from "../auth.js";
 import type { Services } from "../services.js";
 import type { Activity } from "./activity.js";
-import { viewsOf } from "./views.js";
-import type { WaitingItems } from "./waiting.js";
+import { type Views, viewsOf } from "./views.js";
+import type { WaitingItem, WaitingItems } from "./waiting.js";
 
 const TICK_MS = 100;
 /** The page takes three missed beats for a lost connection. */
@@ -14,6 +14,26 @@ const BACKLOG_BYTES = 8 * 2 ** 20;
 /** The most waiting items that a page gets in one tick. Agents decide how many there are. */
 const ITEMS_AT_ONCE = 100;
 const ITEM_CHARACTERS_AT_ONCE = 256 * 1024;
+
+/** The box's two clocks, in milliseconds. */
+export interface Beat {
+  monotonic: number;
+  wall: number;
+}
+
+export interface WaitingNews {
+  changed: WaitingItem[];
+  gone: string[];
+  /** Only in a stream's first news: all that waits. */
+  keys?: string[];
+}
+
+export type Ending = "displaced" | "loggedOut" | "failed";
+
+type Parts = Views & { beat: Beat; waiting: WaitingNews; end: Ending };
+
+/** The data of one event. */
+export type FeedEvent = { [Part in keyof Parts]: [Part, Parts[Part]] }[keyof Parts];
 
 interface Watcher {
   caller: Caller;
@@ -126,7 +146,8 @@ export class Feed {
 
   private beat(): string {
     const { clock } = this.services.records;
-    return event("beat", JSON.stringify({ monotonic: clock.monotonic(), wall: clock.wall() }));
+    const beat: Beat = { monotonic: clock.monotonic(), wall: clock.wall() };
+    return event("beat", JSON.stringify(beat));
   }
 
   private send(events: string): void {
@@ -137,7 +158,7 @@ export class Feed {
     }
   }
 
-  private dismiss(watcher: Watcher, why: "displaced" | "loggedOut" | "failed"): void {
+  private dismiss(watcher: Watcher, why: Ending): void {
     this.forget(watcher);
     watcher.response.end(event("end", JSON.stringify(why)));
   }

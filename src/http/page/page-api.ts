@@ -57,6 +57,9 @@ export function pageApi(services: Services): Router {
     .post("/requests", ({ body }, response) => {
       response.json({ id: activity.send(operatorOf(response), body) });
     })
+    .get("/finals/:key", ({ params: { key } }, response) => {
+      response.json(activity.finalOf(key) ?? null);
+    })
     .delete("/requests/:id", async ({ params: { id } }, response) => {
       requireRole(operatorOf(response), "operator", "cancelling");
       await activity.cancel(operatorOf(response), id);

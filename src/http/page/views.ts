@@ -7,7 +7,13 @@ import { headlineOf } from "./headline.js";
 const rounded = (value: number) => Math.round(value * 100) / 100;
 
 /** Centimetres are enough to draw with, and halve what a phone must fetch. */
-export const forDrawing = (points: readonly Point[]) => points.map((point) => point.map(rounded));
+export const forDrawing = (points: readonly Point[]) =>
+  points.map(([x, y]): Point => [rounded(x), rounded(y)]);
+
+type Makers = ReturnType<typeof viewsOf>["quick"] & ReturnType<typeof viewsOf>["slow"];
+
+/** The page's state, as the page gets it. */
+export type Views = { [Part in keyof Makers]: ReturnType<Makers[Part]> };
 
 /** The parts of the page's state, by how often they can change. Each is sent when it does. */
 export function viewsOf(services: Services, activity: Activity) {

@@ -1,7 +1,16 @@
 import type { Approvals } from "../../gateway/approvals.js";
 import { limitsInWords } from "../../missions/limits.js";
+import type { ApprovalCard, InboxItem } from "../../protocol/inbox.js";
+import type { MissionSummary } from "../../protocol/mission.js";
 import type { Inbox } from "../../router/inbox.js";
 import { forDrawing } from "./views.js";
+
+export type ApprovalItem = Omit<ApprovalCard, "mission"> & {
+  kind: "approval";
+  mission?: Omit<MissionSummary, "limits"> & { limits: string[] };
+};
+export type OtherItem = InboxItem & { key: string };
+export type WaitingItem = ApprovalItem | OtherItem;
 
 /** Approvals and the other things that wait for a person, as the page gets them: each by a key. */
 export class WaitingItems {
@@ -15,7 +24,7 @@ export class WaitingItems {
   }
 
   /** Undefined once it no longer waits. */
-  get(key: string): object | undefined {
+  get(key: string): WaitingItem | undefined {
     const card = this.approvals.cardOf(key);
     if (card) {
       const mission = card.mission && {
