@@ -1,8 +1,8 @@
 import { EventEmitter } from "node:events";
-import { listInWords } from "../history/wording.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
 import { Refusal } from "../protocol/problem.js";
+import { listInWords } from "../protocol/quote.js";
 import type { Robot } from "../protocol/robot.js";
 import type { LatchRecord, StopLatch } from "../store/stop-latch.js";
 

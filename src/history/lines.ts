@@ -2,9 +2,8 @@
 import type { Roles } from "../identity/roles.js";
 import type { HistoryRecord } from "../protocol/history.js";
 import type { Problem } from "../protocol/problem.js";
-import { nameOf } from "../protocol/quote.js";
+import { listInWords, nameOf } from "../protocol/quote.js";
 import type { Ending, NewLine } from "./history.js";
-import { listInWords } from "./wording.js";
 
 /** The chain of who asked, without the hub's own agents. */
 export function askersOf(chain: string[], roles: Pick<Roles, "get">): HistoryRecord["askers"] {

@@ -1,13 +1,5 @@
 import type { HistoryRecord } from "../protocol/history.js";
-import { nameOf } from "../protocol/quote.js";
-
-/** Such as "ada, bob and olga". */
-export function listInWords(names: string[]): string {
-  const last = names.at(-1) ?? "";
-  return names.length > 1 ? `${names.slice(0, -1).join(", ")} and ${last}` : last;
-}
-
-const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+import { capitalised, listInWords, nameOf } from "../protocol/quote.js";
 
 function askerInWords({ id, owner }: HistoryRecord["askers"][number]): string {
   if (id === "ROS") return "A call of the ROS service";

@@ -20,8 +20,10 @@ export interface InboxItem {
   title: string;
   /** Plain text, shown under the title. */
   text?: string;
-  /** With none, the answer is a text. */
-  choices: { id: string; label: string }[];
+  /** What `text` holds of others' words, each under its author. Where set, show these instead. */
+  quotes?: Quote[];
+  /** With none, the answer is a text. `consequence` says in full what a choice does. */
+  choices: { id: string; label: string; consequence?: string }[];
   /** What the item's handler needs to go on. It is not shown. */
   state?: unknown;
   /** Its asker waits in memory, so a restart withdraws it. */

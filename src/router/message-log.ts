@@ -24,6 +24,7 @@ interface Filing {
 /** What is stored beside a message, and can be read without opening it. */
 export interface Header {
   seq: number;
+  id: string;
   sender: string;
   recipient: string;
   final: number;
@@ -44,7 +45,8 @@ const SELECT = "SELECT seq, recipient, sealed FROM messages";
 const SENT = `${SELECT} WHERE id = ? AND sender = ? ORDER BY version DESC LIMIT 1`;
 /** So many of a task's last messages are searched. `Askers` knows who spoke before them. */
 const LATELY = 256;
-const HEADERS = "SELECT seq, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
+const HEADERS =
+  "SELECT seq, id, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
 /**
  * Every accepted message, sealed. A damaged one reads as absent, except where that would let an id
@@ -79,6 +81,10 @@ export class MessageLog {
 
   get(seq: number): Message | undefined {
     return this.first("seq = ?", seq);
+  }
+
+  get lastSeq(): number {
+    return this.records.store.sql<number>("SELECT max(seq) FROM messages").pluck().get() ?? 0;
   }
 
   /** The number of the message that caused it. */

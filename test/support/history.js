@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { gatewayFolder } from "../../dist/config/paths.js";
 import { HistoryTable } from "../../dist/history/history-table.js";
 import { openRecords } from "../../dist/identity/records.js";
@@ -32,4 +33,24 @@ export function fillHistory(dir, count = 100_000) {
     }
   });
   records.store.close();
+}
+
+/** The agent's drive sets off, is held by an obstacle, and is stopped by olga. The robot stays stopped. */
+export async function driveIntoBlock(gateway, agent) {
+  const status = async () => (await gateway.api("/status")).body;
+  while ((await status()).fault !== null) await sleep(50);
+  const { x, y, yaw } = (await status()).pose;
+  // A blocked drive soon gives up, and the job must still be running when the stop comes.
+  const mission = "try { drive({ distance: 2 }); } catch { wait({ seconds: 100 }); }";
+  const id = await agent.goal({ mission, words: "Fetch the parcel" });
+  await gateway.approve(await agent.approvalOf(id));
+  await agent.hears(({ body }) => body.outcome === "running");
+  await gateway.api("/obstacles", {
+    x: x + 0.8 * Math.cos(yaw),
+    y: y + 0.8 * Math.sin(yaw),
+    radius: 0.2,
+  });
+  await agent.hears(({ body }) => body.waiting?.code === "blocked");
+  await gateway.api("/stop", {});
+  await agent.final(id);
 }

@@ -120,6 +120,13 @@ describe("two who want one slot", () => {
       await book(a, 10, 11, RIGID);
       const wanted = book(b, 10.5, 11.5, RIGID);
       await team.restart();
+      const { text, choices } = await team.inbox("deadlock");
+      expect(text).toContain(`a (for ann) has booked the robot from ${at(10)} to ${at(11)}.`);
+      expect(text).toContain(`b (for ann) wants it from ${at(10.5)} to ${at(11.5)}.`);
+      expect(choices.map(({ consequence }) => consequence)).toEqual([
+        "b is refused, and gets no part of its time.",
+        `All of a's booking from ${at(10)} to ${at(11)} is cancelled.`,
+      ]);
       await team.answer("deadlock", { choice });
       expect((await wanted).outcome).toBe(outcome);
       expect(Object.keys(starts(team))).toEqual([winner]);

@@ -1,5 +1,7 @@
 import { once } from "node:events";
 import { describe, expect, test } from "vitest";
+import { taskStory } from "../../dist/http/page/task-story.js";
+import { quoteInWords } from "../../dist/protocol/quote.js";
 import {
   answerNext,
   ask,
@@ -39,7 +41,11 @@ describe("serial review", () => {
       reasons: ["no dates"],
     });
     for (const reviewer of [first, second]) await answerNext(reviewer, APPROVE);
-    expect(await team.inbox("review")).toMatchObject({ for: "olga", text: "draft:\nv2" });
+    expect(await team.inbox("review")).toMatchObject({
+      for: "olga",
+      text: "draft:\nv2",
+      quotes: [{ by: "writer", about: "draft", text: "v2" }],
+    });
     expect(taskOf(team)).toMatchObject({
       stage: "sign-off",
       blocked: true,
@@ -52,6 +58,24 @@ describe("serial review", () => {
     expect(await boss.final(id)).toEqual({ id: 1, outcome: "succeeded", result: "v3" });
     expect(team.audited("workflow.transition").map(({ to }) => to)).toEqual(taskOf(team).path);
     expect(taskOf(team).path).toHaveLength(8);
+
+    const story = await taskStory(team, `boss/${id}`);
+    const told = story.map(({ text, quotes }) => [text, ...quotes.map(quoteInWords)].join(": "));
+    expect(told.filter((line) => !line.startsWith("The workflow asked"))).toEqual([
+      'boss started the workflow "flow": boss wrote "topic: aisles"',
+      'writer delivered “draft”: writer wrote "v1"',
+      "first accepted it",
+      'second rejected it: second wrote "no dates"',
+      'writer delivered a new “draft”: writer wrote "v2"',
+      "first accepted it",
+      "second accepted it",
+      'olga rejected it: olga wrote "too long"',
+      'writer delivered a new “draft”: writer wrote "v3"',
+      "first accepted it",
+      "second accepted it",
+      "olga accepted it",
+      "The workflow succeeded",
+    ]);
   });
 
   test("ends with the last reasons when the visits are used up", async () => {

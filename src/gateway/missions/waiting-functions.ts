@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Records } from "../../identity/records.js";
 import { durationInWords } from "../../missions/text.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
+import { nameOf } from "../../protocol/quote.js";
 import type { Robot } from "../../protocol/robot.js";
 import { fieldAt } from "../../protocol/template.js";
 import type { Inbox } from "../../router/inbox.js";
@@ -149,6 +150,7 @@ export function askTool(records: Records, inbox: Pick<Inbox, "ask">): Tool<AskAr
         const item = {
           ...{ kind: "question" as const, from, session, task },
           ...{ title: `A mission of ${from} asks`, text: question },
+          quotes: [{ by: `a mission of ${nameOf(from)}`, text: question }],
           choices: [...new Set(choices)].map((id) => ({ id, label: id })),
         };
         const answer = await inbox

@@ -15,6 +15,7 @@ import type { Services } from "../services.js";
 import { Activity } from "./activity.js";
 import { Feed } from "./feed.js";
 import { recentTasks, taskMessages } from "./task-messages.js";
+import { taskStory } from "./task-story.js";
 import { WaitingItems } from "./waiting.js";
 
 const AUDIT_ROWS = 50;
@@ -95,6 +96,10 @@ export function pageApi(services: Services): Router {
     })
     .get("/conversations", (_, response) => {
       response.json(recentTasks(services));
+    })
+    .get("/story", async ({ query }, response) => {
+      const { task } = checked(z.strictObject({ task: name }), query);
+      response.json(await taskStory(services, task));
     })
     .get("/messages", async ({ query }, response) => {
       const { task } = checked(z.strictObject({ task: name }), query);

@@ -1,6 +1,7 @@
 import type { WebhookConfig } from "../../config/sections/page.js";
 import { limitsInWords } from "../../missions/limits.js";
 import type { MissionSummary } from "../../protocol/mission.js";
+import { quoteInWords } from "../../protocol/quote.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
 import type { Services } from "../services.js";
 import { pageAddress } from "./address.js";
@@ -29,9 +30,10 @@ export function notifyWebhooks(services: Services): void {
         fragment: `#card=${key}`,
       }),
     );
-    router.inbox.on("added", ({ id, title, text, from }) =>
-      webhook.announce({ title, text: text || `From ${from}`, fragment: `#card=${id}` }),
-    );
+    router.inbox.on("added", ({ id, title, text, quotes, from }) => {
+      const said = quotes?.map(quoteInWords).join(" ") || text || `From ${from}`;
+      webhook.announce({ title, text: said, fragment: `#card=${id}` });
+    });
   }
 }
 

@@ -26,6 +26,8 @@ const startsOf = (side: Side, own: number, other: number): Starts =>
     ? { newcomer: iso(own), holder: iso(other) }
     : { newcomer: iso(other), holder: iso(own) };
 
+const spanOf = ({ start, end }: Slot) => `from ${iso(start)} to ${iso(end)}`;
+
 const claimsOf = ({ terms }: Negotiation<Contest>, side: Side): [Reservation, Reservation] =>
   side === 0 ? terms : [terms[1], terms[0]];
 
@@ -97,10 +99,26 @@ export function contestTopic(
       why: "The contested time passed before it was decided",
     }),
 
-    lastResorts: ({ terms: [newcomer, holder] }) => [
-      { label: `${holder.origin.from} keeps its booking`, option: null },
-      { label: `${newcomer.origin.from} gets the slot`, option: { newcomer: iso(newcomer.start) } },
+    claims: ({ terms: [newcomer, holder] }) => [
+      `${holder.origin.from} (for ${holder.owner}) has booked the ${holder.resource} ${spanOf(holder)}.`,
+      `${newcomer.origin.from} (for ${newcomer.owner}) wants it ${spanOf(newcomer)}.`,
     ],
+
+    lastResorts({ terms: [newcomer, holder] }) {
+      const [wants, has] = [newcomer.origin.from, holder.origin.from];
+      return [
+        {
+          label: `${has} keeps its booking`,
+          consequence: `${wants} is refused, and gets no part of its time.`,
+          option: null,
+        },
+        {
+          label: `${wants} gets the slot`,
+          consequence: `All of ${has}'s booking ${spanOf(holder)} is cancelled.`,
+          option: { newcomer: iso(newcomer.start) },
+        },
+      ];
+    },
 
     describe: ({ terms }, option) =>
       terms

@@ -21,7 +21,7 @@ export function tiesOf({ staged }: View): Ties {
 export function tieCard(
   document: string,
   ties: Ties,
-): Pick<InboxItem, "title" | "text" | "choices"> {
+): Pick<InboxItem, "title" | "text" | "quotes" | "choices"> {
   const rivals = [...ties.values()].flat();
   const isSingle = ties.size === 1;
   const length = Math.min(MOST_SHOWN, Math.max(LEAST_SHOWN, Math.floor(CARD_TEXT / rivals.length)));
@@ -39,6 +39,10 @@ export function tieCard(
   return {
     title: `Which ${what} should ${document} have?`,
     text: shown.join(isSingle ? "\n\n" : "\n"),
+    // The lines of several fields name their authors, and hold each value as JSON.
+    quotes: isSingle
+      ? rivals.map(({ agent, value }) => ({ by: agent, text: excerpt(value, length, 2) }))
+      : undefined,
     choices: isSingle ? keep : [...keep, { id: ONE_BY_ONE, label: "Choose for each field" }],
   };
 }

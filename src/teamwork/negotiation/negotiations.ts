@@ -4,6 +4,7 @@ import type { Config } from "../../config/schema.js";
 import type { InboxItem } from "../../protocol/inbox.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { Refusal } from "../../protocol/problem.js";
+import { capitalised } from "../../protocol/quote.js";
 import type { Message } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
@@ -196,7 +197,9 @@ export class Negotiations {
       this.close(tx, negotiation, "void", null, `The sides did not agree, and ${full.message}`);
       return;
     }
-    const resorts = this.topicOf(negotiation).lastResorts(negotiation);
+    const topic = this.topicOf(negotiation);
+    const [resorts, claims] = [topic.lastResorts(negotiation), topic.claims?.(negotiation)];
+    const failure = `no offer was accepted in ${this.config.rounds} rounds.`;
     const item: Omit<InboxItem, "id" | "at"> = {
       kind: "deadlock",
       from: "negotiation",
@@ -204,8 +207,9 @@ export class Negotiations {
       session: origin.session,
       task: origin.task,
       title: `${parties[0].agent} and ${parties[1].agent} cannot agree`,
-      text: `On ${subject}, no offer was accepted in ${this.config.rounds} rounds.`,
-      choices: resorts.map(({ label }, index) => ({ id: String(index), label })),
+      text: claims ? [...claims, capitalised(failure)].join("\n") : `On ${subject}, ${failure}`,
+      quotes: claims ? undefined : [{ by: origin.from, about: "the subject", text: subject }],
+      choices: resorts.map(({ option: _, ...shown }, index) => ({ id: String(index), ...shown })),
       state: { id, options: resorts.map(({ option }) => option) },
     };
     negotiation.deadlock = this.router.inbox.add(tx, item).id;

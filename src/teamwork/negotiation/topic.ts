@@ -38,6 +38,12 @@ export interface Outcome {
   explanation: string;
 }
 
+export interface LastResort<Option> {
+  label: string;
+  consequence?: string;
+  option: Option | null;
+}
+
 /** What is being negotiated. */
 export interface Topic<Terms = unknown, Option = unknown> {
   option: z.ZodType<Option>;
@@ -49,7 +55,9 @@ export interface Topic<Terms = unknown, Option = unknown> {
   /** For a subject that passes: the wall time at which there is nothing left to decide. */
   lapse?(negotiation: Negotiation<Terms>): { at: number; option: Option | null; why: string };
   /** What a person may choose from in a deadlock. */
-  lastResorts(negotiation: Negotiation<Terms>): { label: string; option: Option | null }[];
+  lastResorts(negotiation: Negotiation<Terms>): LastResort<Option>[];
+  /** What that person is told of the claims. Without it, the subject is quoted as its opener's. */
+  claims?(negotiation: Negotiation<Terms>): string[];
   describe(negotiation: Negotiation<Terms>, option: Option | null): string;
   settle(tx: Transaction, negotiation: Negotiation<Terms>, outcome: Outcome): void;
 }

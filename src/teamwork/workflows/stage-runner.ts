@@ -1,5 +1,6 @@
 import { bytesOf, MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
 import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
+import { listInWords } from "../../protocol/quote.js";
 import type { Message, Outgoing } from "../../router/message.js";
 import { deadlineIn } from "../deadline.js";
 import { excerpt } from "../text.js";
@@ -51,7 +52,7 @@ export class StageRunner {
     if (!task.agents.includes(ask.agent)) task.agents.push(ask.agent);
     const { chain } = message;
     if ("problem" in reply) this.lose(reply.problem);
-    else if (stage.kind === "ask") this.complete({ value: reply.value, chain });
+    else if (stage.kind === "ask") this.complete({ value: reply.value, chain, by: ask.agent });
     else if (stage.kind === "review") this.review(ask, { value: reply.value, chain });
     else {
       visit.pool.push({ to: ask.to, agent: ask.agent, value: reply.value, chain });
@@ -139,7 +140,7 @@ export class StageRunner {
     if (stage.kind === "merge") {
       const pool = task.results[stage.merge as string];
       const value = mergePool((pool?.value ?? []) as Contribution[], stage.sameIf);
-      this.complete({ value, chain: pool?.chain ?? [] });
+      this.complete({ value, chain: pool?.chain ?? [], by: pool?.by });
     } else if (stage.kind === "signOff") this.askForSignOff();
     else if (asksGateway(stage)) this.askGateway();
     else {
@@ -176,13 +177,14 @@ export class StageRunner {
     const reply = readReply(message);
     // A mission can return its inputs, so its result holds the words of whoever wrote those.
     const chain = stage.kind === "mission" ? causeWithAuthors(stage, task).chain : [];
+    const by = stage.kind === "mission" ? "the mission" : "gateway";
     if ("value" in reply) {
-      this.complete({ value: reply.value, chain });
+      this.complete({ value: reply.value, chain, by });
       return;
     }
     const value = gatheredBy(message);
     if (value !== undefined) {
-      task.results[stage.name] = { value, chain, partial: true };
+      task.results[stage.name] = { value, chain, by, partial: true };
       // The failure is the news, so a want of room must not take its place.
       if (!this.hasRoom) delete task.results[stage.name];
     }
@@ -210,9 +212,11 @@ export class StageRunner {
       this.waitFor(RETRY_SIGN_OFF);
       return;
     }
-    const shown = Object.entries(resultsFor(stage, task)).map(
-      ([name, value]) => `${name}:\n${excerpt(value, MAX_STATE_BYTES, 2)}`,
-    );
+    const quotes = Object.entries(resultsFor(stage, task)).map(([about, value]) => ({
+      by: task.results[about]?.by ?? "an earlier stage",
+      about,
+      text: excerpt(value, MAX_STATE_BYTES, 2),
+    }));
     task.visit.signOff = this.update.router.inbox.add(this.update.tx, {
       kind: "review",
       from: task.origin.from,
@@ -220,7 +224,8 @@ export class StageRunner {
       session: task.origin.session,
       task: task.origin.task,
       title: `${task.workflow}: ${stage.instructions ?? stage.name}`,
-      text: shown.join("\n\n"),
+      text: quotes.map(({ about, text }) => `${about}:\n${text}`).join("\n\n"),
+      quotes,
       choices: [
         { id: "approve", label: "Approve" },
         { id: "reject", label: "Reject" },
@@ -299,6 +304,7 @@ export class StageRunner {
     this.complete({
       value: pool.map(({ agent, value }): Contribution => ({ agent, value })),
       chain: [...new Set(pool.flatMap(({ chain }) => chain))],
+      by: listInWords(pool.map(({ agent }) => agent)),
     });
   }
 

@@ -6,6 +6,8 @@ import type { Work } from "../work-table.js";
 export interface Sourced {
   value: unknown;
   chain: string[];
+  /** Who gave it, as a card names them. */
+  by?: string;
   /** It is what a stage had gathered when it failed. */
   partial?: boolean;
 }
@@ -42,6 +44,16 @@ export interface Visit {
   since?: number;
 }
 
+/** What an operator said to a sign-off or a question. No message holds that. */
+export interface Decision {
+  at: number;
+  /** The number of the last message before it. */
+  after: number;
+  by: string;
+  kind: "accepted" | "rejected" | "answered";
+  text?: string;
+}
+
 export interface Task extends Work {
   workflow: string;
   startedAt: number;
@@ -53,6 +65,8 @@ export interface Task extends Work {
   results: Record<string, Sourced>;
   /** The last rejection, until the stage that it went back to has answered. */
   feedback?: Sourced;
+  /** The last ones, oldest first. */
+  decisions?: Decision[];
   asked: number;
   visit: Visit;
   ending?:
@@ -61,6 +75,12 @@ export interface Task extends Work {
 }
 
 export const newVisit = (): Visit => ({ failures: 0, pending: [], pool: [], answers: [] });
+
+const MOST_DECISIONS = 20;
+
+export function noteDecision(task: Task, decision: Decision): void {
+  task.decisions = [...(task.decisions ?? []), decision].slice(-MOST_DECISIONS);
+}
 
 export function isBlocked({ visit }: Task): boolean {
   const { signOff, suspended, pending } = visit;

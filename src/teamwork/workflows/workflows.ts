@@ -18,7 +18,7 @@ import { originOf, WorkTable } from "../work-table.js";
 import type { Workflow } from "./definition.js";
 import { answerText, askOwner, type QuestionState } from "./questions.js";
 import { StageRunner } from "./stage-runner.js";
-import { isBlocked, newVisit, statusOf, type Task } from "./task.js";
+import { type Decision, isBlocked, newVisit, noteDecision, statusOf, type Task } from "./task.js";
 import { TaskList } from "./task-list.js";
 import { abandon, type TaskUpdate } from "./transitions.js";
 
@@ -72,11 +72,16 @@ export class Workflows {
       draft: (message, tx) => this.hearProgress(tx, message),
     });
     router.inbox.handle("question", (...event) => this.hearOwner(...event));
-    router.inbox.handle("review", ({ state }, { choice, text }, { name }, tx) =>
-      this.advance(tx, this.require(state as number), (runner) =>
-        runner.hearSignOff(choice === "approve", name, text ? [text] : []),
-      ),
-    );
+    router.inbox.handle("review", ({ state }, { choice, text }, { name }, tx) => {
+      const [task, approved] = [this.require(state as number), choice === "approve"];
+      noteDecision(task, {
+        ...this.moment,
+        by: name,
+        kind: approved ? "accepted" : "rejected",
+        text,
+      });
+      this.advance(tx, task, (runner) => runner.hearSignOff(approved, name, text ? [text] : []));
+    });
   }
 
   start(): void {
@@ -157,6 +162,11 @@ export class Workflows {
     this.advance(tx, task, (runner) => runner.go(first as string, "started"));
   }
 
+  private get moment(): Pick<Decision, "at" | "after"> {
+    const { records, log } = this.router;
+    return { at: records.clock.wall(), after: log.lastSeq };
+  }
+
   private end(tx: Transaction, task: Task, why: Refusal): void {
     this.advance(tx, task, () => {
       throw why;
@@ -218,7 +228,9 @@ export class Workflows {
     }
     const task = this.require(id);
     const ask = task.visit.pending.find((pending) => pending.question === item.id);
-    if (ask) this.advance(tx, task, (runner) => runner.hearOwner(ask, question, answer));
+    if (!ask) return;
+    noteDecision(task, { ...this.moment, by: name, kind: "answered", text: answer });
+    this.advance(tx, task, (runner) => runner.hearOwner(ask, question, answer));
   }
 
   /** Applies an event, and stores the task. Whatever is refused on the way ends it with the cause. */
