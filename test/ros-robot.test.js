@@ -12,6 +12,8 @@ import { isMotion, isZero, monotonic, processesOf, TestRobot } from "./support/r
 
 const isDiagnostics = ({ event }) => event === "diagnostics";
 
+const UNAVAILABLE = { code: "unavailable" };
+
 const PARAMETERS = `
 /**:
   ros__parameters:
@@ -239,6 +241,16 @@ describeWith(ROS, "go_to through Nav2", () => {
 });
 
 describeWith(ROS, "other ways to run", () => {
+  test("without a map, Nav2's goal outlasts its memory of transforms", async () => {
+    const rig = await RosRig.create(63, { robot: { nav2: "drive" }, settings: { "ros.nav2": {} } });
+    onTestFinished(() => rig.dispose());
+    await (await rig.start()).ready();
+    // Nav2's action and its velocities may be discovered after the base.
+    await expect.poll(() => rig.run("go_to", { x: 0.6, y: 0 })).not.toMatchObject(UNAVAILABLE);
+    expect((await rig.robot.tell()).x).toBeGreaterThanOrEqual(0.6);
+    expect(rig.robot.events.find(({ event }) => event === "goal").frame).toBe("odom");
+  });
+
   test("watch-only runs everything, and has no publisher of velocities", async () => {
     const rig = await RosRig.create(15, { settings: { "robot.watchOnly": true } });
     onTestFinished(() => rig.dispose());

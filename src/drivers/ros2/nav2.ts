@@ -54,7 +54,9 @@ export class Nav2 implements ExternalNavigator {
     const { action, config } = this;
     if (action.isAvailable) this.refuseBypass();
     const { translation, rotation } = transformOf(goal);
-    const header = { stamp: stampOf(this.ros.now()), frame_id: this.goalFrame() };
+    // Humble transforms the goal at its stamp for each new plan, and TF forgets after 10 s. A stamp
+    // of zero means the latest transform.
+    const header = { stamp: stampOf(0), frame_id: this.goalFrame() };
     const pose = { header, pose: { position: translation, orientation: rotation } };
     this.suggest = suggest;
     try {

@@ -51,6 +51,8 @@ DEFAULTS = {
     # The origin of odometry in the map, as [x, y]; None for a robot that is not localised.
     "odomInMap": None,
     "battery": None,
+    # Seconds for which Nav2 remembers a transform. It is 10 in the real one.
+    "tfBuffer": 0.5,
     # None, "drive" (straight ahead until it is there), "abort", "preempt" (abort with an empty
     # result), "reject" or "lie" (succeed without moving).
     "nav2": None,
@@ -63,6 +65,8 @@ DRIVERS = {
     "RPLidar": (-math.pi, 1, 0.05, 6.0, 6.0, math.inf),
     "clockwise": (math.pi, -1, 0.05, 20.0, 20.0, math.inf),
 }
+# These stamp a scan after its sweep, which takes this many seconds.
+STAMPED_AFTER = {"LDS-01": 0.2, "LDS-02": 0.2}
 
 
 def emit(event, **fields):
@@ -203,6 +207,7 @@ class Robot(Node):
         ranges[ranges > reach] = missing
         scan = LaserScan(
             angle_min=first, angle_max=float(beams[-1]), angle_increment=step,
+            time_increment=STAMPED_AFTER.get(self.options["driver"], 0) / count,
             range_min=range_min, range_max=range_max, ranges=array("f", ranges.astype("f").tobytes()))
         scan.header.frame_id, scan.header.stamp = f"{topic}_link", self.stamp()
         return scan
@@ -222,6 +227,11 @@ class Robot(Node):
             return NavigateToPose.Result(error_code=208 if self.options["nav2"] == "abort" else 0)
         target = goal.pose.position.x - (self.options["odomInMap"] or [0])[0]
         while self.options["nav2"] == "drive" and self.x < target and not handle.is_cancel_requested:
+            # As on Humble, a goal that is not in the map is transformed at its stamp for each plan.
+            stamp, now = (t.sec + t.nanosec / 1e9 for t in (goal.header.stamp, self.stamp()))
+            if goal.header.frame_id != "map" and stamp and now - stamp > self.options["tfBuffer"]:
+                handle.abort()
+                return NavigateToPose.Result()
             message = self.twist_type()
             # Faster than any profile allows, so that a test can see the guard's hand.
             getattr(message, "twist", message).linear.x = 2.0
