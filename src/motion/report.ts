@@ -1,6 +1,7 @@
 import type { Path } from "../geometry/path.js";
 import { compose, type Point, transformFrom, transformInto } from "../geometry/pose.js";
 import { type RobotState, type Sectors, sectorNames } from "../protocol/robot.js";
+import { isDanger } from "../safety/hazards.js";
 import { returnsOf } from "../safety/lidar/scan.js";
 import type { StepRules } from "../safety/step-rules.js";
 
@@ -56,7 +57,11 @@ export function sensedState(
       }),
       check("odometry", odometry.trouble(now)),
       ...(base.frame === "map" ? [check("localization", lost)] : []),
-      ...Array.from(hazards, ([name, { problem }]) => check(name, problem.reason)),
+      ...Array.from(hazards, ([name, hazard]) => ({
+        name,
+        ok: !isDanger(hazard),
+        detail: hazard.problem.reason,
+      })),
     ],
   };
 }

@@ -51,10 +51,13 @@ export interface GridMap {
 export const sides = ["front", "back", "left", "right"] as const;
 export type Side = (typeof sides)[number];
 
-/** A hardware stop forbids all motion. After a bump or at a cliff, the base may only back away. */
+/**
+ * A hardware stop forbids all motion. After a bump or at a cliff, the base may only back away. At a
+ * limit, such as a Create 3's on reversing, the base itself refuses to move towards one side.
+ */
 export interface HazardInput {
   name: string;
-  kind: "stop" | "bumper" | "cliff";
+  kind: "stop" | "bumper" | "cliff" | "limit";
   /** The side of the base that it watches. */
   side?: Side;
 }

@@ -99,6 +99,14 @@ describe("Promise 4: the guard has the last word", () => {
       expect(check(motion, { hazards })).toEqual(held(BUMPED));
   });
 
+  test("at a limit of the base's own, it keeps its speed any other way", () => {
+    const hazards = [{ kind: "limit", problem: BUMPED, side: "back" }];
+    expect(check(velocity(0.5), { hazards })).toEqual(passed(velocity(0.5)));
+    expect(check(velocity(-0.1), { hazards })).toEqual(held(BUMPED));
+    hazards.push({ kind: "bumper", problem: BUMPED, side: "back" });
+    expect(check(velocity(0.5), { hazards })).toEqual(passed(velocity(0.1)));
+  });
+
   test("off a bumper whose side is not known, only a person moves it, slowly", () => {
     const hazards = [{ kind: "bumper", problem: BUMPED }];
     expect(check(velocity(-0.5), { hazards })).toEqual(held(BUMPED));

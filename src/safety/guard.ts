@@ -5,7 +5,7 @@ import type { Problem } from "../protocol/problem.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { Barriers } from "./barriers.js";
 import type { Fence } from "./geofence.js";
-import { allows, type Hazard } from "./hazards.js";
+import { allows, type Hazard, isDanger } from "./hazards.js";
 import { drivable, swerves, turnProblem, unsteered } from "./kinematics.js";
 import { limited, SLOW, type SpeedLimits, shareNearThings, slowingDistance } from "./limits.js";
 import { Obstacles } from "./obstacles.js";
@@ -198,7 +198,7 @@ export class Guard {
     const { base, reach, unseen, offArc } = this;
     const { hazards, deadBand, isKnownFree } = input;
     // A pressed bumper or a cliff is right at the outline, wherever the lidars see things.
-    const standing = hazards.length > 0 ? 0 : barriers.clearance;
+    const standing = hazards.some(isDanger) ? 0 : barriers.clearance;
     const moving = new Obstacles(base.footprint, input.moving).clearance;
     const velocity = scaled(allowed, shareNearThings(base, allowed, { standing, moving }));
 

@@ -42,6 +42,10 @@ describe("Promise 4: an active hazard", () => {
     });
   });
 
+  test.each([true, false])("a limit bars only the way towards its side (by hand: %s)", (byHand) => {
+    expect(allowed("limit", "back", byHand)).toEqual(["ahead", "left", "right", "turn"]);
+  });
+
   test.each([undefined, "front"])("a hardware stop forbids even a jog (side %s)", (side) => {
     expect(allowed("stop", side, true)).toEqual([]);
     expect(allowed("stop", side, false)).toEqual([]);
@@ -54,6 +58,11 @@ test.each([
     { name: "nose", kind: "bumper", side: "front" },
     "blocked",
     'the bumper "nose" is pressed, so it may only back away from its front',
+  ],
+  [
+    { name: "reverse", kind: "limit", side: "back" },
+    "blocked",
+    'the base is at its own limit "reverse", and will not move towards its back',
   ],
   [
     { name: "drop", kind: "cliff" },

@@ -10,7 +10,7 @@ const DIRECTIONS: Record<Side, Point> = {
   right: [0, -1],
 };
 
-/** A hardware stop that is on, a bumper that is pressed, or a cliff that is seen. */
+/** A hardware stop that is on, a bumper that is pressed, a cliff that is seen, or a limit. */
 export interface Hazard extends HazardInput {
   problem: Problem;
 }
@@ -20,6 +20,10 @@ export function hazardOf(input: HazardInput): Hazard {
   if (kind === "stop") {
     return { ...input, problem: { code: "stopped", reason: `the hardware stop "${name}" is on` } };
   }
+  if (kind === "limit") {
+    const reason = `the base is at its own limit "${name}", and will not move towards its ${side}`;
+    return { ...input, problem: { code: "blocked", reason } };
+  }
   const cause =
     kind === "bumper" ? `the bumper "${name}" is pressed` : `the sensor "${name}" sees a cliff`;
   const rule = side
@@ -27,6 +31,9 @@ export function hazardOf(input: HazardInput): Hazard {
     : `and ros.hazards.${name}.side is not set, so only a person's jog may move it`;
   return { ...input, problem: { code: "blocked", reason: `${cause}, ${rule}` } };
 }
+
+/** A limit only bars one way. Any other hazard means that something has gone wrong. */
+export const isDanger = ({ kind }: HazardInput): boolean => kind !== "limit";
 
 /**
  * Whether the base may move so while the hazard is active. By itself it may only go straight away
@@ -38,5 +45,6 @@ export function allows({ kind, side }: Hazard, velocity: Velocity, byHand: boole
   if (!side) return byHand;
   const [x, y] = DIRECTIONS[side];
   const towards = x * velocity.x + y * velocity.y;
+  if (kind === "limit") return towards <= 0;
   return velocity.yaw === 0 && (byHand ? towards <= 0 : towards === -speedOf(velocity));
 }

@@ -61,6 +61,16 @@ describe("Promise 4: a step ends", () => {
     expect(monitor.problem(1000).reason).toContain('the bumper "tail" is pressed');
   });
 
+  test("at a limit of the base's own, only if it is a drive into it", () => {
+    const { surroundings, begin } = robot();
+    const steps = [{ ...DRIVE, distance: -1 }, DRIVE, TURN, TRIP, JOG];
+    const monitors = steps.map((step) => begin(step));
+    surroundings.takeHazard({ name: "reverse", kind: "limit", side: "back" }, true);
+    const [back, ...others] = monitors.map((monitor) => monitor.problem(1000));
+    expect(back.reason).toContain('limit "reverse"');
+    expect(others.filter(Boolean)).toEqual([]);
+  });
+
   test("when the battery runs low", () => {
     const { surroundings, begin } = robot();
     const monitor = begin(DRIVE);

@@ -3,10 +3,10 @@ import { edgeSpeed, speedOf } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { BaseStep, Bounds, StepTerms } from "../protocol/robot.js";
 import type { DeadBand, GuardDecision, GuardInput } from "./guard.js";
-import type { Hazard } from "./hazards.js";
+import { allows, type Hazard, isDanger } from "./hazards.js";
 import type { SpeedLimits } from "./limits.js";
 import { StallWatch } from "./stall-watch.js";
-import { type StepRules, startProblem } from "./step-rules.js";
+import { type StepRules, startProblem, wholeMotion } from "./step-rules.js";
 import { LEASE_MS } from "./timing.js";
 
 /** Seconds by which the peak-held sensor age falls each second. */
@@ -54,7 +54,7 @@ export class StepMonitor {
     return (
       hardwareStop ??
       (jumps.count > atStart.jumps ? jumps.problem : undefined) ??
-      [...hazards.values()].find((hazard) => !atStart.hazards.has(hazard))?.problem ??
+      [...hazards.values()].find((hazard) => this.isEndedBy(hazard))?.problem ??
       rules.batteryProblem(step) ??
       this.pathProblem() ??
       // The map transform arrives with odometry, so a silence must not end it as "not localized".
@@ -88,6 +88,13 @@ export class StepMonitor {
     this.last = decision;
     // Near the margin the guard allows speeds that the motors may not manage. That is no stall.
     if (decision.held) this.stall.reset();
+  }
+
+  /** A limit ends only a drive that leads into it. A trip may find another way. */
+  private isEndedBy(hazard: Hazard): boolean {
+    const { step, atStart } = this;
+    if (isDanger(hazard)) return !atStart.hazards.has(hazard);
+    return step.kind === "drive" && !allows(hazard, wholeMotion(step), false);
   }
 
   /** Counts the time for which the last command has been in force. */

@@ -135,6 +135,13 @@ describe("Promise 4: a step while a bumper is pressed", () => {
   });
 });
 
+test("at a limit of the base's own, only a drive into it is refused", () => {
+  const rules = rulesFor();
+  rules.surroundings.takeHazard({ name: "reverse", kind: "limit", side: "back" }, true);
+  const refused = [drive(1), drive(-1), TURN, goTo(-1)].filter((step) => rules.hazardProblem(step));
+  expect(refused).toEqual([drive(-1)]);
+});
+
 describe("a step may be blind", () => {
   const STEPS = { ahead: drive(5), back: drive(-5), turn: TURN, trip: goTo(1), jog: JOG };
 

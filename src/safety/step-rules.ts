@@ -7,7 +7,7 @@ import type { BaseStep, Bounds, StepTerms } from "../protocol/robot.js";
 import type { Place } from "../protocol/site.js";
 import type { Fence } from "./geofence.js";
 import { Guard } from "./guard.js";
-import { allows } from "./hazards.js";
+import { allows, isDanger } from "./hazards.js";
 import { turnProblem } from "./kinematics.js";
 import type { Surroundings } from "./surroundings.js";
 
@@ -77,11 +77,11 @@ export class StepRules {
     return { code: "low_battery", reason };
   }
 
-  /** An active hazard that the step does not lead straight away from. */
+  /** An active hazard that the step does not lead straight away from, or a limit that it is at. */
   hazardProblem(step: BaseStep & { kind: "drive" | "turn" | "go_to" }): Problem | undefined {
     const hazards = [...this.surroundings.hazards.values()];
-    return hazards.find((one) => step.kind === "go_to" || !allows(one, wholeMotion(step), false))
-      ?.problem;
+    if (step.kind === "go_to") return hazards.find(isDanger)?.problem;
+    return hazards.find((one) => !allows(one, wholeMotion(step), false))?.problem;
   }
 
   /**
