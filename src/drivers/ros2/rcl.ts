@@ -1,5 +1,6 @@
 // The part of rclnodejs that is used here. It is optional, so its own types may not be installed.
 import { Refusal } from "../../protocol/problem.js";
+import { askForWholeGraph } from "./discovery.js";
 
 export interface Publisher {
   readonly subscriptionCount: number;
@@ -107,6 +108,7 @@ export async function loadRcl(): Promise<Rcl> {
   if (!process.env.ROS_DISTRO || !process.env.AMENT_PREFIX_PATH) {
     throw new Refusal("unavailable", "ROS 2 is not sourced: source its setup.bash, then try again");
   }
+  askForWholeGraph();
   try {
     const rcl: Rcl = (await import(LIBRARY)).default;
     // Its own handler would shut ROS down before a last zero is sent.

@@ -1,5 +1,6 @@
 import type { RosConfig } from "../../config/sections/robot.js";
 import { STILL, type Velocity } from "../../geometry/velocity.js";
+import { HIDDEN_GRAPH_FIX, hiddenGraphCause } from "./discovery.js";
 import type { Publisher } from "./rcl.js";
 import { type RosNode, stampOf } from "./ros-node.js";
 import { stampedTwistOf, TWIST, twistMessageOf, twistTypesOf } from "./twist-topic.js";
@@ -10,6 +11,7 @@ export class VelocityOut {
   frame = "base_link";
   private publisher: Publisher | undefined;
   private ambiguous = false;
+  private readonly hiddenGraph = hiddenGraphCause();
 
   constructor(
     private readonly ros: RosNode,
@@ -26,6 +28,7 @@ export class VelocityOut {
   get trouble(): string | undefined {
     if (this.isMatched && !this.ambiguous) return undefined;
     const topic = this.ros.node.resolveTopicName(this.config.cmdVel);
+    if (!this.type && this.hiddenGraph) return `${this.hiddenGraph}: ${HIDDEN_GRAPH_FIX}`;
     return this.ambiguous
       ? `${topic} has both Twist and TwistStamped subscribers: set ros.cmdVelType`
       : `nothing subscribes to ${topic}${this.type ? ` as ${this.type}` : ""}`;
