@@ -99,6 +99,7 @@ function* faultsOfRos(ros: RosBinding, tool: OwnTool): Faults {
   if (ros.action && !tool.device) {
     yield ["device", "say what the action moves: base, arm or a name of your own"];
   }
+  if (ros.relayedTo && !ros.action) yield ["ros.relayedTo", "it is for an action"];
   if (!ros.read && (ros.latched || ros.maxAge)) yield ["ros", "latched and maxAge are for a read"];
   for (const key of ["succeededIf", "fields"] as const) {
     if (ros.topic && ros[key])

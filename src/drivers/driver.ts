@@ -2,7 +2,7 @@ import type { Point, Pose } from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
 import type { SimScene } from "../protocol/camera.js";
 import type { DepthReading, RangeReading } from "../protocol/depth.js";
-import type { Problem } from "../protocol/problem.js";
+import { type Problem, Refusal } from "../protocol/problem.js";
 import type { Check, DeviceStep, JointLimits, RobotState } from "../protocol/robot.js";
 import type {
   GridMap,
@@ -29,6 +29,13 @@ export interface Senses {
   releaseRequested(): Promise<boolean>;
 }
 
+/** A device was told to stop, and may not have. */
+export class CancelIgnored extends Refusal {
+  constructor(reason: string) {
+    super("interrupted", reason);
+  }
+}
+
 /** The arm, and the integrator's tools that are bound to ROS. */
 export interface Peripherals {
   readonly joints: Record<string, number> | null;
@@ -40,6 +47,8 @@ export interface Peripherals {
   overhang?(joints?: Record<string, number>): Problem | undefined;
   /** Settles once the device is at rest, and rejects with a Refusal if the step did not succeed. */
   run(step: DeviceStep, signal: AbortSignal): Promise<unknown>;
+  /** Cancels every goal on the step's action, also one that outlives `run`. */
+  cancel?(step: DeviceStep): void;
 }
 
 /** Another program, such as Nav2, that finds the way and suggests velocities. */

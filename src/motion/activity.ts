@@ -16,6 +16,8 @@ export interface Activity {
   readonly stoppingMs: number;
   /** For the base: what its controller last asked of the guard, and why the guard held that. */
   readonly asked?: { velocity: Velocity; held: Problem | null };
+  /** Set while something may still move that it has told to stop. */
+  readonly unstopped?: string;
   /** Why it must end now. */
   problem(now: number): Problem | undefined;
   /** A sensor that it relies on and that is not working, with the time of the last good reading. */

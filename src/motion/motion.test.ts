@@ -3,7 +3,7 @@ import { testScan } from "../../test/support/base.js";
 import { loadConfig, profileFile } from "../config/load.js";
 import { isZero, STILL } from "../geometry/velocity.js";
 import { PathPlanner } from "../navigation/path-planner.js";
-import { BRAKE_MS, HICCUP_MS, LEASE_MS } from "../safety/timing.js";
+import { BRAKE_MS, CANCEL_WATCH_MS, HICCUP_MS, LEASE_MS } from "../safety/timing.js";
 import { Motion } from "./motion.js";
 
 const DRIVE = { kind: "drive", distance: 5, speed: 0.2 };
@@ -28,7 +28,7 @@ function setUp(overrides = []) {
     signals.push(signal);
     return new Promise((_, reject) => signal.addEventListener("abort", reject));
   };
-  const peripherals = { run, joints: {} };
+  const peripherals = { run, joints: {}, cancel: vi.fn() };
   const publish = (velocity) => published.push(isZero(velocity) ? "zero" : "go");
   const motion = new Motion({
     config: loadConfig(profileFile("sim"), [...TOOLS, ...overrides]),
@@ -149,8 +149,47 @@ describe("Promise 5: silence means stop", () => {
     expect([pass(250), signals[0].aborted]).toEqual(["zero", true]);
     world.hub = true;
     await settled();
-    pass(500);
+    pass(CANCEL_WATCH_MS + 100);
     expect([done.get(1), signals.length]).toEqual(["interrupted", 1]);
+  });
+});
+
+describe("Promise 6: the cancel of a tool that drives the base is confirmed by odometry", () => {
+  async function cancelled() {
+    const parts = underWay(tool("dock"));
+    parts.pass(500);
+    parts.motion.hear({ type: "abort", id: 1 });
+    await settled();
+    return parts;
+  }
+
+  test("a goal that starts after its cancel was answered is cancelled again", async () => {
+    const { world, done, peripherals, pass } = await cancelled();
+    pass(CANCEL_WATCH_MS - 300);
+    world.isRolling = true;
+    peripherals.cancel.mockClear();
+    pass(600);
+    expect([done.size, peripherals.cancel.mock.lastCall]).toEqual([0, [tool("dock")]]);
+    world.isRolling = false;
+    pass(CANCEL_WATCH_MS + 400);
+    expect(done.get(1)).toBe("cancelled");
+  });
+
+  test("a base that rolls on is reported, and nothing else starts until it rests", async () => {
+    const { world, done, peripherals, motion, start, pass } = await cancelled();
+    world.isRolling = true;
+    pass(6100);
+    start(2, DRIVE);
+    expect([done.get(1), done.get(2)]).toEqual(["interrupted", "interrupted"]);
+    expect(motion.report().fault.reason).toContain("has not been seen at rest");
+    peripherals.cancel.mockClear();
+    pass(500);
+    expect(peripherals.cancel).toHaveBeenCalled();
+    world.isRolling = false;
+    pass(CANCEL_WATCH_MS + 400);
+    peripherals.cancel.mockClear();
+    pass(500);
+    expect([motion.report().fault, peripherals.cancel.mock.calls]).toEqual([null, []]);
   });
 });
 

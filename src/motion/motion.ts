@@ -186,11 +186,16 @@ export class Motion {
       return new BaseMotion(this.parts, step, bounds, clock.monotonic());
     }
     const tool = step.kind === "ros" ? config.tools[step.tool] : undefined;
+    const base = {
+      stop: () => this.steps.sendZeros(),
+      isAtRest: (now: number) => this.surroundings.odometry.isAtRest(now),
+    };
     return new DeviceCall({
       step,
       peripherals: driver.peripherals,
       onlyReads: tool?.ros?.read !== undefined,
-      stopBase: tool?.device === "base" ? () => this.steps.sendZeros() : undefined,
+      base: tool?.device === "base" ? base : undefined,
+      isRelayed: tool?.ros?.relayedTo !== undefined,
       wake: this.parts.wake,
     });
   }

@@ -16,6 +16,10 @@ const ZERO_BURST = 5;
 const STEADY_MS = 400;
 const ALWAYS_COVERED: Cover = { coversUntil: Infinity, isReady: true };
 const BRAKE_NOT_READY: Problem = { code: "sensor_fault", reason: "the brake is not ready" };
+const UNSTOPPED: Problem = {
+  code: "interrupted",
+  reason: "a tool was cancelled, and the base has not been seen at rest since",
+};
 
 export interface RunningStepsOptions {
   config: Pick<Config, "robot">;
@@ -43,6 +47,8 @@ export class RunningSteps {
   private zerosLeft = 0;
   /** A step has ended, and odometry has not shown the base at rest since. */
   private mayBeRolling = false;
+  /** Those whose step has ended before they came to rest. They go on trying to stop. */
+  private unstopped: Activity[] = [];
 
   constructor(private readonly options: RunningStepsOptions) {}
 
@@ -61,6 +67,7 @@ export class RunningSteps {
   /** Why no step may start. */
   get fault(): Problem | undefined {
     const { driver, brake } = this.options;
+    if (this.unstopped.length > 0) return UNSTOPPED;
     return driver.fault ?? (brake?.isReady === false ? BRAKE_NOT_READY : undefined);
   }
 
@@ -116,6 +123,8 @@ export class RunningSteps {
       this.hasZeroed = true;
       this.sendZeros();
     }
+    for (const activity of this.unstopped) activity.hold(clock.monotonic());
+    this.unstopped = this.unstopped.filter((activity) => !activity.isAtRest(clock.monotonic()));
     // If the link to the base was down, it has heard none of the zeros so far.
     this.mayBeRolling &&= !isBaseAtRest(clock.monotonic());
     if (!this.base && (this.zerosLeft > 0 || this.mayBeRolling)) driver.publish(STILL);
@@ -171,6 +180,8 @@ export class RunningSteps {
       this.zerosLeft = ZERO_BURST - 1;
       this.mayBeRolling = true;
     }
+    const now = this.options.clock.monotonic();
+    if (activity.unstopped && !activity.isAtRest(now)) this.unstopped.push(activity);
     this.options.ended(id, activity, outcome);
   }
 

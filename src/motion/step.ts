@@ -176,6 +176,9 @@ export class Step {
     if (!isAtRest && now < state.by) return;
     let outcome: Outcome | undefined = { problem: "problem" in state ? state.problem : RESTLESS };
     if (state.name === "settling" && isAtRest) outcome = activity.outcome(now);
+    // Whatever ended it, the requester must not be told that it has stopped.
+    const { unstopped } = activity;
+    if (unstopped) outcome = { problem: { code: "interrupted", reason: unstopped } };
     this.state = outcome ? { name: "ended", outcome } : { name: "running" };
   }
 }

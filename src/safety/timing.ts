@@ -12,3 +12,7 @@ export const IDLE_TICK_MS = 200;
 export const HICCUP_MS = 3000;
 /** A process that is silent for this long is killed, so that a new one can take its place. */
 export const HUNG_MS = 3000;
+
+/** A goal may begin after its cancel was answered. It is looked out for, and cancelled, this long. */
+export const CANCEL_WATCH_MS = 1500;
+export const CANCEL_EVERY_MS = 250;

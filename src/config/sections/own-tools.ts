@@ -28,6 +28,9 @@ const rosSchema = z.strictObject({
   topic: rosName.optional().describe("Publish one message here"),
   service: rosName.optional().describe("Call this service"),
   action: rosName.optional().describe("Send this action a goal, and wait for its result"),
+  relayedTo: rosName
+    .optional()
+    .describe("If `action` is a relay, the action behind it, on which a stop cancels too"),
   read: rosName.optional().describe("Return this topic's latest message"),
   type: z
     .string()

@@ -5,6 +5,7 @@ import type { Clock } from "../../protocol/clock.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { ArmMove, JointLimits } from "../../protocol/robot.js";
 import { type ArmLimits, checkArmMove } from "../../safety/arm-limits.js";
+import { CancelIgnored } from "../driver.js";
 
 export type Positions = Record<string, number>;
 
@@ -72,9 +73,11 @@ export class Arm {
     try {
       await this.follow({ goal, seconds: this.duration(from, goal, move.speed) }, cancel);
       await this.confirm(goal, cancel);
-    } finally {
-      await this.comeToRest();
+    } catch (error) {
+      if (await this.comesToRest()) throw error;
+      throw cancel.aborted ? new CancelIgnored("the arm has not come to rest") : error;
     }
+    await this.comesToRest();
     return { joints: this.measure() };
   }
 
@@ -135,13 +138,16 @@ export class Arm {
     }
   }
 
-  private async comeToRest(): Promise<void> {
+  /** Waits for rest. An arm whose joint states are silent cannot be waited for. */
+  private async comesToRest(): Promise<boolean> {
     const deadline = this.clock.monotonic() + SETTLE_MS;
-    for (let before = this.positions; before && this.clock.monotonic() < deadline; ) {
+    let before = this.positions;
+    while (before && this.clock.monotonic() < deadline) {
       await pause(REST_MS);
       const now = this.positions;
       before = now && this.firstApart(before, now, 0.1) ? now : null;
     }
+    return !before;
   }
 
   /** The first joint on which the two differ by more than this share of its tolerance. */

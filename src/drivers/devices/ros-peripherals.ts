@@ -2,10 +2,12 @@ import type { Config } from "../../config/schema.js";
 import type { Clock } from "../../protocol/clock.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { Peripherals } from "../driver.js";
+import { Canceller } from "../ros2/canceller.js";
 import type { RosNode } from "../ros2/ros-node.js";
 import type { RosSensors } from "../ros2/ros-sensors.js";
 import { armLimitsOf } from "../urdf/arm-limits.js";
 import type { RobotDescription } from "../urdf/description.js";
+import { actionsOf } from "./actions.js";
 import { Arm, type JointSource } from "./arm.js";
 import { RosArm } from "./ros-arm.js";
 import { bindRosTools } from "./ros-tools.js";
@@ -40,6 +42,11 @@ export function rosPeripherals(
   sensors: BaseFrames,
 ): Peripherals {
   const tools = bindRosTools(ros, config.tools, clock);
+  const cancellers = new Map(
+    Object.entries(config.tools)
+      .filter(([, { device, ros: binding }]) => device === "base" || binding?.relayedTo)
+      .map(([name, tool]) => [name, actionsOf(tool).map((action) => new Canceller(ros, action))]),
+  );
   let arm: Arm | undefined;
   let overhang: Peripherals["overhang"];
   if (config.arm) {
@@ -84,6 +91,9 @@ export function rosPeripherals(
         step.kind === "arm" ? arm?.move(step, signal) : tools.get(step.tool)?.(step.args, signal);
       if (!running) throw new Refusal("unavailable", "the robot has no such device");
       return running;
+    },
+    cancel(step) {
+      if (step.kind === "ros") for (const one of cancellers.get(step.tool) ?? []) one.cancelAll();
     },
   };
 }

@@ -1,9 +1,11 @@
 import { Refusal } from "../../protocol/problem.js";
+import { CancelIgnored } from "../driver.js";
 import type { ActionClient, GoalHandle } from "./rcl.js";
 import type { RosNode } from "./ros-node.js";
 
 const ANSWER_MS = 3000;
 const POLL_MS = 100;
+const CANCEL_AGAIN_MS = 500;
 const STATUSES: Record<number, ActionEnd["status"]> = { 4: "succeeded", 5: "cancelled" };
 
 /** Judge by `status`: a goal that was pre-empted is aborted with an error code of 0. */
@@ -28,8 +30,8 @@ export class RosAction<Result = unknown> {
   }
 
   /**
-   * If `signal` aborts or the time is up, it cancels the goal, gives the server a moment to end it,
-   * and rejects with the cause.
+   * If `signal` aborts or the time is up, it cancels the goal and rejects with the cause, or with
+   * CancelIgnored if the server does not end the goal.
    */
   async run(goal: object, signal: AbortSignal, timeoutMs: number): Promise<ActionEnd<Result>> {
     signal.throwIfAborted();
@@ -40,17 +42,36 @@ export class RosAction<Result = unknown> {
     try {
       return await Promise.race([ended, watch.givenUp]);
     } catch (cause) {
-      // A goal that is accepted late is cancelled then.
-      sent.then((handle) => handle.accepted && handle.cancelGoal()).catch(() => {});
-      await settledWithin(ended, this.isAvailable ? ANSWER_MS : 0);
+      if (await this.goesOnAfterCancel(sent, ended)) {
+        throw new CancelIgnored(`${this.name} has not ended the goal that was cancelled`);
+      }
       throw cause;
     } finally {
       watch.end();
     }
   }
 
+  /** The answer to a cancel promises nothing, so it is repeated until the goal has ended. */
+  private async goesOnAfterCancel(sent: Promise<GoalHandle>, ended: Promise<unknown>) {
+    let accepted: GoalHandle | undefined;
+    const cancel = () => accepted?.cancelGoal().catch(() => {});
+    // A goal that is accepted late is cancelled then.
+    sent
+      .then((handle) => {
+        if (handle.accepted) accepted = handle;
+        return cancel();
+      })
+      .catch(() => {});
+    for (let waited = 0; waited < ANSWER_MS && this.isAvailable; waited += CANCEL_AGAIN_MS) {
+      if (waited > 0) void cancel();
+      if (await settlesWithin(ended, CANCEL_AGAIN_MS)) return false;
+    }
+    return accepted !== undefined && this.isAvailable;
+  }
+
   private async endOf(handle: GoalHandle): Promise<ActionEnd<Result>> {
-    if (!handle.accepted) throw new Refusal("tool_failed", `${this.name} rejected the goal`);
+    if (!handle.accepted)
+      throw new Refusal("tool_failed", `${this.name} rejected the goal; is its node active?`);
     const result = (await handle.getResult()) as Result;
     return { status: STATUSES[handle.status] ?? "aborted", result };
   }
@@ -76,12 +97,12 @@ export class RosAction<Result = unknown> {
   }
 }
 
-function settledWithin(promise: Promise<unknown>, milliseconds: number): Promise<void> {
+function settlesWithin(promise: Promise<unknown>, milliseconds: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, milliseconds);
+    const timer = setTimeout(resolve, milliseconds, false);
     const settled = () => {
       clearTimeout(timer);
-      resolve();
+      resolve(true);
     };
     promise.then(settled, settled);
   });

@@ -2,21 +2,19 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../../config/schema.js";
 import type { RosConfig } from "../../config/sections/robot.js";
 import { STILL } from "../../geometry/velocity.js";
-import { actionsToCancel } from "../devices/actions.js";
-import type { Client } from "./rcl.js";
+import { CANCEL_EVERY_MS, CANCEL_WATCH_MS } from "../../safety/timing.js";
+import { actionsToCancel, relayedActions } from "../devices/actions.js";
+import { Canceller } from "./canceller.js";
 import type { RosNode, RosNodeOptions } from "./ros-node.js";
 import { VelocityOut } from "./velocity-out.js";
 
 export const ZERO_EVERY_MS = 25;
 /** A best-effort subscriber acknowledges nothing, so it gets at least this many. */
 const LEAST_ZEROS = 12;
-/** No id and no stamp means every goal. */
-const EVERY_GOAL = {
-  goal_info: { goal_id: { uuid: new Uint8Array(16) }, stamp: { sec: 0, nanosec: 0 } },
-};
 
 export interface StopTargets extends Pick<RosConfig, "cmdVel" | "cmdVelType"> {
   actions: string[];
+  relayedActions: string[];
 }
 
 /** What the brake process needs to make its own node and Stopper. */
@@ -32,21 +30,23 @@ export function stopTargetsOf({ node }: RosNode, config: Config): StopTargets {
     cmdVel: node.resolveTopicName(cmdVel),
     cmdVelType,
     actions: actions.map((action) => node.resolveTopicName(action)),
+    relayedActions: relayedActions(config).map((action) => node.resolveTopicName(action)),
   };
 }
 
 /** Stops the robot from outside the motion process: zero for the base, a cancel for each action. */
 export class Stopper {
   readonly velocity: VelocityOut;
-  private readonly cancellers: Client[];
-  private uncancelled = new Set<Client>();
+  private readonly cancellers: Canceller[];
+  private readonly behindRelays: Canceller[];
+  private uncancelled = new Set<Canceller>();
+  private cancelledAt = -Infinity;
   private zeros = 0;
 
   constructor(ros: RosNode, targets: StopTargets) {
     this.velocity = new VelocityOut(ros, targets);
-    this.cancellers = targets.actions.map((action) =>
-      ros.node.createClient("action_msgs/srv/CancelGoal", `${action}/_action/cancel_goal`),
-    );
+    this.cancellers = targets.actions.map((action) => new Canceller(ros, action));
+    this.behindRelays = targets.relayedActions.map((action) => new Canceller(ros, action));
   }
 
   begin(): void {
@@ -59,11 +59,14 @@ export class Stopper {
     this.velocity.publish(STILL);
     if (this.velocity.isMatched) this.zeros++;
     else this.velocity.discover();
-    for (const client of this.uncancelled) {
-      if (!client.isServiceServerAvailable()) continue;
-      client.sendRequest(EVERY_GOAL, () => {});
-      this.uncancelled.delete(client);
-    }
+    this.cancel();
+  }
+
+  private cancel(): void {
+    for (const one of this.uncancelled) if (one.cancelAll()) this.uncancelled.delete(one);
+    if (performance.now() < this.cancelledAt + CANCEL_EVERY_MS) return;
+    this.cancelledAt = performance.now();
+    for (const one of this.behindRelays) one.cancelAll();
   }
 
   /** Repeats zero until the base has acknowledged it. Resolves with false if it never does. */
@@ -73,6 +76,10 @@ export class Stopper {
       const isEnough = this.zeros >= LEAST_ZEROS;
       if (!isEnough || waited % (LEAST_ZEROS * ZERO_EVERY_MS) === 0) this.repeat();
       await sleep(ZERO_EVERY_MS);
+      this.cancel();
+      // A new node may find an action's server later than the base, and a relay takes time too.
+      const mayHaveGoals = this.uncancelled.size + this.behindRelays.length > 0;
+      if (mayHaveGoals && waited < CANCEL_WATCH_MS) continue;
       if (isEnough && this.velocity.isAcknowledged) return true;
     }
     return false;
