@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { HICCUP_MS } from "../dist/safety/timing.js";
 import { TestGateway } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK, SIM_ARM } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
-import { processesOf } from "./support/ros/robot.js";
+import { isRunning, processesOf } from "./support/ros/robot.js";
 import { EXAMPLES } from "./support/tools-manual.js";
 
 const env = rosEnvironment(80);
@@ -47,7 +47,7 @@ const tools = {
 };
 const asSettings = (all) => Object.entries(all).map(([name, value]) => [`tools.${name}`, value]);
 
-describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
+describeWith(ROS, "a TurtleBot 4 on Jazzy, with an arm and devices, over DDS", () => {
   const robot = new DeviceRobot();
   const SLOWLY = { joints: { waist: 2.5 }, speed: 0.1 };
   let gateway, ada;
@@ -67,7 +67,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
       bob: { tools: ["dock"], flags: ["--max-speed", "0.1"] },
     });
     // TF lacks the lidar, so its mount too comes from /robot_description.
-    await Promise.all([robot.start(env, { tfFrame: "mast" }), gateway.start({ env })]);
+    await Promise.all([robot.start(env, { tfFrame: "mast", relay: true }), gateway.start({ env })]);
     ada = await gateway.connect("ada");
   });
 
@@ -78,6 +78,7 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
       dock: "docks",
       door: "opens",
       button: false,
+      hazards: [],
     });
     await gateway.api("/release", {});
     await expect
@@ -104,6 +105,14 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     if (final) throw new Error(`it ended before the robot heard of it: ${JSON.stringify(final)}`);
     return id;
   }
+
+  /** Its brake outlives it for a moment, and would cancel the next test's goal. */
+  function signalMotion(signal) {
+    const { motion, brake } = processesOf(gateway);
+    process.kill(motion, signal);
+    onTestFinished(() => vi.waitUntil(() => !isRunning(brake), 60_000));
+  }
+
   const run = async (name, args) => ada.final(await approved(name, args));
 
   test("the arm gets every joint, timed within the limits from /robot_description", async () => {
@@ -175,6 +184,50 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     expect(await ada.final(id)).toMatchObject({ code: "stopped" });
   });
 
+  test("an arm whose controller ignores a cancel is not reported as stopped", async () => {
+    await robot.set({ arm: "ignores a cancel" });
+    const id = await underWay("arm_move", SLOWLY, "trajectory");
+    await ada.call("stop");
+    expect(await ada.final(id)).toMatchObject({
+      code: "interrupted",
+      reason: expect.stringContaining("has not ended the goal"),
+    });
+    await robot.set({ arm: "follows" });
+    await robot.hears("cancelled");
+  });
+
+  test.each([
+    ["a stop", "stopped", () => ada.call("stop")],
+    ["the brake", "interrupted", () => signalMotion("SIGKILL")],
+  ])("%s cancels a goal that the relay delivers after its cancel", async (_, code, interrupt) => {
+    await robot.set({ dock: "starts late" });
+    const id = await underWay("dock", {}, "relaying");
+    await interrupt();
+    expect(await robot.hears("cancelled")).toMatchObject({ action: "dock" });
+    expect(await ada.final(id)).toMatchObject({ code });
+  });
+
+  test("a base that goes on docking after a stop is not reported as stopped", async () => {
+    await robot.set({ dock: "ignores a cancel" });
+    const id = await underWay("dock", {}, "dock");
+    await ada.call("stop");
+    expect(await ada.final(id)).toMatchObject({
+      code: "interrupted",
+      reason: expect.stringContaining("stop it by hand"),
+    });
+  });
+
+  test("at its backup limit, a drive backwards is refused by that name", async () => {
+    await robot.set({ hazards: [0] });
+    const id = await ada.request("drive", { distance: -0.1 });
+    // If it is asked for before the limit is heard of, it gets a card, and ends once approved.
+    ada.approvalOf(id).then(
+      (approval) => gateway.approve(approval),
+      () => {},
+    );
+    expect((await ada.final(id)).reason).toContain('its own limit "backup_limit"');
+  });
+
   const faults = [
     ["SIGSTOP", "hub"],
     ["SIGSTOP", "motion"],
@@ -186,14 +239,14 @@ describeWith(ROS, "a TurtleBot 4 with an arm and devices, over DDS", () => {
     async (signal, victim, name, args, event) => {
       await robot.set({ dock: "searches" });
       const id = await underWay(name, args, event);
-      const pid = processesOf(gateway)[victim];
-      process.kill(pid, signal);
+      if (victim === "hub") gateway.process.kill(signal);
+      else signalMotion(signal);
       await robot.hears("cancelled");
       // The hub itself kills a motion process that stays frozen.
       if (victim === "hub") {
         // The length of the freeze is the fault under test: after a shorter one, the arm goes on.
         await sleep(HICCUP_MS + 200);
-        process.kill(pid, "SIGCONT");
+        gateway.process.kill("SIGCONT");
       }
       expect(await ada.final(id)).toMatchObject({ outcome: "failed", code: "interrupted" });
     },

@@ -16,7 +16,7 @@ base:
   # footprint's edge, so with this margin the robot stops while it still sees what it stops for.
   margin: 0.1
   lidars:
-    # Five scans a second. With a range of 3.5 m, a hall may give no return at all.
+    # Five scans a second, each 0.2 s old on arrival. With a range of 3.5 m, a hall may give no return at all.
     front: { noReturn: free, timeout: 0.6, emptyScanSpeed: 0.1 }
 
 ros:

@@ -20,12 +20,14 @@ base:
   lidars:
     front: { noReturn: free, timeout: 0.5, emptyScanSpeed: 0.1 }
 
+# On Jazzy the Create 3 is under _do_not_use, behind a republisher that leaves out its hazards.
 ros:
   hazards:
     bumper:
       kind: bumper
       side: front
       topic: hazard_detection
+      fallbackTopic: _do_not_use/hazard_detection
       type: irobot_create_msgs/msg/HazardDetectionVector
       field: detections.type
       activeWhen: [1]
@@ -33,21 +35,36 @@ ros:
       kind: cliff
       side: front
       topic: hazard_detection
+      fallbackTopic: _do_not_use/hazard_detection
       type: irobot_create_msgs/msg/HazardDetectionVector
       field: detections.type
       activeWhen: [2, 4] # A cliff, or a dropped wheel.
+    # With no cliff sensor at its back, a Create 3 reverses only over floor that it has just crossed.
+    backup_limit:
+      kind: limit
+      side: back
+      topic: hazard_detection
+      fallbackTopic: _do_not_use/hazard_detection
+      type: irobot_create_msgs/msg/HazardDetectionVector
+      field: detections.type
+      activeWhen: [0]
 
 # The Create 3 drives these itself, so the guard does not see them. The approval says so.
 tools:
   dock:
     description: Drive onto the charger. Go to the place "dock" first.
     device: base
-    ros: { action: dock, type: irobot_create_msgs/action/Dock, succeededIf: { is_docked: true } }
+    ros:
+      action: dock
+      relayedTo: _do_not_use/dock
+      type: irobot_create_msgs/action/Dock
+      succeededIf: { is_docked: true }
   undock:
     description: Back off the charger and turn around.
     device: base
     ros:
       action: undock
+      relayedTo: _do_not_use/undock
       type: irobot_create_msgs/action/Undock
       succeededIf: { is_docked: false }
 

@@ -9,7 +9,8 @@ import type { RosSensors } from "../drivers/ros2/ros-sensors.js";
 import { armLimitsOf } from "../drivers/urdf/arm-limits.js";
 import { systemClock } from "../protocol/clock.js";
 import { type Finding, failed, passed, warned } from "../protocol/finding.js";
-import { tried } from "./finding.js";
+import { ArmController } from "./arm-controllers.js";
+import { orUse, tried } from "./finding.js";
 import { LOOK_MS, TroubleLog } from "./replay.js";
 import type { Survey } from "./survey.js";
 import { checkAction, checkPublished } from "./topic-checks.js";
@@ -23,6 +24,7 @@ export function watchArm(survey: Survey, config: Config, sensors: RosSensors): (
   const { ros, description } = survey;
   const states = new JointStates(ros, arm, systemClock);
   const stow = rosStowCheck({ arm, base: config.base }, states, description, sensors, systemClock);
+  const controller = new ArmController(survey, arm.action);
   const log = new TroubleLog();
   const look = () => {
     const oldest = systemClock.monotonic() - arm.timeout * 1000;
@@ -43,15 +45,26 @@ export function watchArm(survey: Survey, config: Config, sensors: RosSensors): (
       }),
     ];
     const canPlace = basics.every(({ ok }) => ok) && sensors.frames;
-    return [
-      ...basics,
-      ...(canPlace ? [stowed] : []),
-      checkAction(survey, {
-        ...{ name: "arm's controller", setting: "arm.action" },
-        ...{ topic: arm.action, type: TRAJECTORY_ACTION },
-      }),
-    ];
+    return [...basics, ...(canPlace ? [stowed] : []), checkController(survey, arm, controller)];
   };
+}
+
+function checkController(survey: Survey, arm: ArmConfig, controller: ArmController): Finding {
+  const [name, setting] = ["arm's controller", "arm.action"];
+  const served = checkAction(survey, { name, setting, topic: arm.action, type: TRAJECTORY_ACTION });
+  if (!served.ok) return served;
+  const action = survey.ros.node.resolveTopicName(arm.action);
+  if (controller.isInactive) {
+    const others = survey.actionsOf(TRAJECTORY_ACTION).filter((other) => other !== action);
+    const fix = `activate it, ${orUse(setting, others)}`;
+    return failed(name, `the controller of ${action} is inactive, so it rejects every goal`, fix);
+  }
+  const { joints = arm.joints } = controller;
+  const strangers = arm.joints.filter((joint) => !joints.includes(joint));
+  const fix = `set arm.joints to ${joints.join(", ")}`;
+  if (strangers[0]) return failed(name, `${action} does not drive ${strangers.join(", ")}`, fix);
+  if (joints.length === arm.joints.length) return served;
+  return warned(name, `${action} drives more joints, and by default rejects a goal for some`, fix);
 }
 
 function checkJointStates(survey: Survey, arm: ArmConfig, heard: string[], stale?: string) {

@@ -6,6 +6,7 @@ import type { TopicTrouble } from "../drivers/ros2/stamped-topics.js";
 import { type Finding, failed, passed, warned } from "../protocol/finding.js";
 import type { DepthSensor } from "../safety/depth/depth-sensor.js";
 import type { RangeSensor } from "../safety/depth/range-sensor.js";
+import { isDanger } from "../safety/hazards.js";
 import type { Lidar } from "../safety/lidar/lidar.js";
 import { checkDepthView } from "./depth-checks.js";
 import { asWarning } from "./finding.js";
@@ -145,7 +146,7 @@ export class BaseChecks {
     const { hearsClock } = this.survey;
     switch (about) {
       case "arrival":
-        return "check that its driver has data, and that no firewall drops DDS's UDP packets";
+        return "check that its driver has data, and that no firewall drops DDS's UDP packets; if the driver runs as another user, set FASTDDS_BUILTIN_TRANSPORTS=UDPv4";
       case "odometry":
         return "mend the odometry first";
       case "mount":
@@ -167,10 +168,12 @@ export class BaseChecks {
   private hazard(id: string): Finding {
     const hazard = this.config.ros.hazards[id] as Config["ros"]["hazards"][string];
     const [name, setting] = [`hazard ${id}`, `ros.hazards.${id}`];
-    const published = checkPublished(this.survey, { ...hazard, name, setting });
+    const on = (topic: string) => checkPublished(this.survey, { ...hazard, topic, name, setting });
+    const [usual, fallback] = [on(hazard.topic), hazard.fallbackTopic && on(hazard.fallbackTopic)];
+    const published = !usual.ok && fallback && fallback.ok ? fallback : usual;
     if (!published.ok) return published;
     const active = this.replay.surroundings.hazards.get(id);
-    if (active) {
+    if (active && isDanger(active)) {
       const fix = `clear it, or if it is clear, correct the field, activeWhen or timeout of ${setting}`;
       return warned(name, active.problem.reason, fix);
     }

@@ -6,20 +6,22 @@ import { type Config, configSchema } from "../config/schema.js";
 import { JointStates } from "../drivers/devices/joint-states.js";
 import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
 import { rosStowCheck } from "../drivers/devices/ros-peripherals.js";
+import { HIDDEN_GRAPH_FIX, hiddenGraphCause } from "../drivers/ros2/discovery.js";
 import type { LaserScan } from "../drivers/ros2/messages.js";
 import { framesOf, SURELY_PERCENT } from "../drivers/ros2/readings.js";
 import { frameOf } from "../drivers/ros2/transforms.js";
 import * as wire from "../drivers/ros2/wire-types.js";
-import { armLimitsOf } from "../drivers/urdf/arm-limits.js";
 import { outlineOf } from "../drivers/urdf/outline.js";
 import { systemClock } from "../protocol/clock.js";
 import type { Finding } from "../protocol/finding.js";
 import { Refusal } from "../protocol/problem.js";
 import { MAX_MASKS } from "../protocol/profile.js";
 import { checkStowed } from "./arm-checks.js";
+import { ArmController } from "./arm-controllers.js";
 import { BaseChecks } from "./base-checks.js";
 import { cluesOf, proposeKind } from "./base-kind.js";
 import { findPosts } from "./own-parts.js";
+import { proposeArm } from "./propose-arm.js";
 import { proposeCameras } from "./propose-cameras.js";
 import { DepthProposal } from "./propose-depth.js";
 import { Recording } from "./recording.js";
@@ -81,12 +83,15 @@ class Proposal {
 
   async fill(): Promise<void> {
     const { survey } = this;
+    const hidden = hiddenGraphCause();
+    if (hidden) throw new Refusal("unavailable", `${hidden}: ${HIDDEN_GRAPH_FIX}`);
     const scanTopics = survey.topicsOf([SCAN]);
     const odometryTopic = this.choose("ros.odometry", survey.topicsOf([ODOMETRY]), /\/odom$/);
     const depth = new DepthProposal(survey, this);
     if ((scanTopics.length === 0 && !depth.hasCandidates) || !odometryTopic) {
       const lacking = odometryTopic ? "LaserScan, PointCloud2 or a depth image" : "Odometry";
-      const fix = "start the robot, and give this shell its ROS_DOMAIN_ID";
+      const fix =
+        "start the robot, and give this shell its ROS_DOMAIN_ID and any ROS_DISCOVERY_SERVER";
       throw new Refusal("not_found", `nothing on the ROS graph publishes ${lacking}: ${fix}`);
     }
     const commands = survey.topicsOf(VELOCITIES, "subscribers");
@@ -106,6 +111,9 @@ class Proposal {
       { joints: [], jointStates: "joint_states" },
       systemClock,
     );
+    const controllers = survey
+      .actionsOf(TRAJECTORY_ACTION)
+      .map((action) => new ArmController(survey, action));
     let recording = this.record(scanTopics);
     await survey.listen();
     let endedAt = systemClock.monotonic();
@@ -127,7 +135,7 @@ class Proposal {
     this.addKind(baseFrame, recording);
     this.addMasks(recording);
     this.addNavigation(recording);
-    this.addArm();
+    this.addArm(controllers);
     this.addCameras();
     this.checkArm(joints, recording, endedAt);
     if (hasOthers) {
@@ -200,6 +208,11 @@ class Proposal {
       const radians = Math.abs(scan.angle_increment) * (scan.ranges.length - 1);
       const view = `${topic} sees ${Math.round((radians * 180) / Math.PI)}°`;
       this.notes.push(mount ? `${view}; it is at ${mountInWords(mount)}` : view);
+      if (scan.range_min === 0) {
+        this.notes.push(
+          `${topic} states no least range: raise base.margin until it covers the lidar's blind ring, which is 0.16 m on an LDS-02`,
+        );
+      }
     }
     this.setLidars(lidars);
     if (lidars.length === 0) return false;
@@ -257,26 +270,10 @@ class Proposal {
     this.notes.push(...notes);
   }
 
-  /** The graph does not say which joints a controller drives; wheels are the continuous ones. */
-  private addArm(): void {
-    const { survey } = this;
-    const [action] = survey.actionsOf(TRAJECTORY_ACTION);
-    if (!action) return;
-    const { value: urdf, cause = "the URDF has no joint with limits" } = attempt(() =>
-      survey.description.urdf(),
-    );
-    const hasLimits = (joint: string) =>
-      urdf &&
-      attempt(() => armLimitsOf(urdf, { joints: [joint], velocities: {}, poses: {} })).value;
-    const joints = [...(urdf?.joints.values() ?? [])]
-      .filter((joint) => hasLimits(joint.name) && joint.type() !== "continuous")
-      .map(({ name }) => name);
-    if (joints.length > 0) this.set("arm", { action, joints });
-    this.notes.push(
-      joints.length > 0
-        ? `arm.joints must be exactly those that ${action} drives`
-        : `${action} is left out: ${cause}`,
-    );
+  private addArm(controllers: ArmController[]): void {
+    const { arm, notes } = proposeArm(controllers, () => this.survey.description.urdf());
+    if (arm) this.set("arm", arm);
+    this.notes.push(...notes);
   }
 
   private checkArm(joints: JointStates, { sensors }: Recording, endedAt: number): void {

@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.js";
 import { JOINT_STATE } from "../drivers/devices/joint-states.js";
 import { TRAJECTORY_ACTION } from "../drivers/devices/ros-arm.js";
+import { HIDDEN_GRAPH_FIX, hiddenGraphCause } from "../drivers/ros2/discovery.js";
 import { systemClock } from "../protocol/clock.js";
 import { type Finding, failed, passed } from "../protocol/finding.js";
 import { problemOf } from "../protocol/problem.js";
@@ -8,20 +9,11 @@ import { watchArm } from "./arm-checks.js";
 import { BaseChecks } from "./base-checks.js";
 import { checkKind, cluesOf } from "./base-kind.js";
 import { watchCameras } from "./camera-checks.js";
+import { checkNav2 } from "./nav2-checks.js";
 import { Recording } from "./recording.js";
-import {
-  attempt,
-  BATTERY,
-  MAP,
-  NAVIGATE,
-  nodeNames,
-  ODOMETRY,
-  SCAN,
-  Survey,
-  VELOCITIES,
-} from "./survey.js";
+import { attempt, BATTERY, MAP, NAVIGATE, ODOMETRY, SCAN, Survey, VELOCITIES } from "./survey.js";
 import { checkTools } from "./tool-checks.js";
-import { checkAction, checkBypass, checkVelocity } from "./topic-checks.js";
+import { checkBypass, checkVelocity } from "./topic-checks.js";
 
 const ENVIRONMENT = "ROS environment";
 const BINDINGS = "ROS message bindings";
@@ -52,7 +44,7 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
       ...new BaseChecks(survey, config, recording, endedAt).all(),
       checkKind(config.base, cluesOf(survey, recording.sensors.frames?.base, recording.readings)),
       ...arm,
-      ...checkNav2(survey, config),
+      ...(await checkNav2(survey, ros.nav2)),
       ...checkTools(survey, config),
       ...(await checkCameras()),
     ];
@@ -64,10 +56,15 @@ export async function checkRos(config: Config, rosArguments: string[]): Promise<
 }
 
 function checkEnvironment({ otherNodes: others }: Survey): Finding {
-  const { ROS_DISTRO, ROS_DOMAIN_ID, RMW_IMPLEMENTATION } = process.env;
-  const where = `${ROS_DISTRO}, domain ${ROS_DOMAIN_ID || 0}, ${RMW_IMPLEMENTATION || "the default middleware"}`;
+  const { ROS_DISTRO, ROS_DOMAIN_ID, RMW_IMPLEMENTATION, ROS_DISCOVERY_SERVER } = process.env;
+  const server = ROS_DISCOVERY_SERVER ? `, Discovery Server ${ROS_DISCOVERY_SERVER}` : "";
+  const where = `${ROS_DISTRO}, domain ${ROS_DOMAIN_ID || 0}, ${RMW_IMPLEMENTATION || "the default middleware"}${server}`;
+  const hidden = hiddenGraphCause();
+  if (hidden) return failed(ENVIRONMENT, `${where}: ${hidden}`, HIDDEN_GRAPH_FIX);
   if (others.length > 0) return passed(ENVIRONMENT, `${where}: ${others.length} other nodes`);
-  const fix = "start the robot, and give this shell its ROS_DOMAIN_ID and RMW_IMPLEMENTATION";
+  const fix = server
+    ? "start the robot and its Discovery Server, and check that server's address and position in the list"
+    : "start the robot, and give this shell its ROS_DOMAIN_ID, RMW_IMPLEMENTATION and any ROS_DISCOVERY_SERVER";
   return failed(ENVIRONMENT, `${where}: no other node is there`, fix);
 }
 
@@ -90,23 +87,4 @@ function checkBindings(survey: Survey, { ros, arm }: Config): Finding {
     `missing: ${missing.join(", ")}`,
     `install their packages, ${REGENERATE}`,
   );
-}
-
-function checkNav2(survey: Survey, { ros: { nav2 } }: Config): Finding[] {
-  if (!nav2) return [];
-  const name = "Nav2's velocities";
-  const topic = survey.ros.node.resolveTopicName(nav2.cmdVel);
-  const publishers = survey.publishers(topic);
-  const fix = `start Nav2 with nav2.launch.py, or remap each of its final cmd_vel to ${topic}`;
-  return [
-    checkAction(survey, {
-      name: "Nav2",
-      setting: "ros.nav2.action",
-      topic: nav2.action,
-      type: NAVIGATE,
-    }),
-    publishers.length > 0
-      ? passed(name, `${topic} from ${nodeNames(publishers)}`)
-      : failed(name, `nothing publishes ${topic}, so the guard would get none`, fix),
-  ];
 }

@@ -19,6 +19,7 @@ const LISTEN_MS = 3000;
 /** A busy box can miss the first answers of its peers, and Fast DDS announces again only after 3 s. */
 const DISCOVERY_MS = 4000;
 const POLL_MS = 100;
+const ANSWER_MS = 5000;
 
 /** What arrived on a topic, before the gateway's code has judged it. */
 export interface Sample<Message> {
@@ -105,6 +106,17 @@ export class Survey {
   actionsOf(type: string): string[] {
     const topics = this.topicsOf([`${type}_FeedbackMessage`]);
     return topics.map((topic) => topic.replace(/\/_action\/feedback$/, ""));
+  }
+
+  /** Calls a service that only reads, with an empty request. Undefined if no answer comes. */
+  async ask<Answer>(type: string, service: string): Promise<Answer | undefined> {
+    const signal = AbortSignal.timeout(ANSWER_MS);
+    const client = this.ros.node.createClient(this.ros.requireType(type), service);
+    while (!client.isServiceServerAvailable() && !signal.aborted) await pause(POLL_MS);
+    return client.sendRequestAsync({}, { signal }).then(
+      (answer) => answer as Answer,
+      () => undefined,
+    );
   }
 
   /** Node by node, because the graph's list of services counts clients too. */

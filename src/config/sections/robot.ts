@@ -6,15 +6,18 @@ export const rosName = z
   .string()
   .regex(/^(~\/|\/)?[A-Za-z_]\w*(\/[A-Za-z_]\w*)*$/, "expected a ROS name, such as base/cmd_vel");
 
-const hazardSchema = z.strictObject({
-  kind: z.enum(["stop", "bumper", "cliff"]).describe("A hardware stop, a bumper or a cliff sensor"),
+const hazardFields = z.strictObject({
+  kind: z
+    .enum(["stop", "bumper", "cliff", "limit"])
+    .describe("A hardware stop, a bumper, a cliff sensor, or a way that the base refuses to go"),
   side: z
     .enum(sides)
     .optional()
     .describe(
-      "The side that a bumper or cliff sensor watches; without it, only a jog moves the base",
+      "The side that it is about; without it, only a jog moves the base off a bumper or a cliff",
     ),
   topic: rosName.describe("Its topic"),
+  fallbackTopic: rosName.optional().describe("Read in its place while nothing publishes it"),
   type: z.string().default("std_msgs/msg/Bool").describe("The topic's message type"),
   field: z
     .string()
@@ -26,6 +29,11 @@ const hazardSchema = z.strictObject({
     .default([true])
     .describe("The field's values that mean danger"),
   timeout: z.number().positive().optional().describe("Seconds of silence that count as danger"),
+});
+
+const hazardSchema = hazardFields.refine(({ kind, side }) => kind !== "limit" || side, {
+  path: ["side"],
+  error: "a limit needs one: the side towards which the base refuses to move",
 });
 
 const depthTopicsSchema = z

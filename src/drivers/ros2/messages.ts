@@ -45,6 +45,7 @@ export interface LaserScan {
   header: Header;
   angle_min: number;
   angle_increment: number;
+  time_increment: number;
   range_min: number;
   range_max: number;
   ranges: Float32Array;

@@ -19,6 +19,7 @@ import {
 import type { RosNode } from "./ros-node.js";
 import { SensorMounts } from "./sensor-mounts.js";
 import { AWAITS_ODOMETRY, StampedTopics } from "./stamped-topics.js";
+import { Sweeps } from "./sweeps.js";
 import { frameOf, poseOf, Transforms } from "./transforms.js";
 import { twistOf } from "./twist-topic.js";
 import { BATTERY_PERCENTAGE, LASER_SCAN, ODOMETRY } from "./wire-types.js";
@@ -33,6 +34,8 @@ export interface RosSensorsOptions {
 
 type Listener = Omit<Senses, "depth" | "stopRequested" | "releaseRequested">;
 
+const isPublished = ({ publisherCount }: Subscription) => publisherCount > 0;
+
 /** Subscribes to what the robot senses. What cannot be trusted is dropped, and so goes stale. */
 export class RosSensors {
   /** As the odometry names them. */
@@ -40,8 +43,8 @@ export class RosSensors {
   readonly topics: StampedTopics;
   readonly mounts: SensorMounts;
   private readonly transforms = new Transforms();
-  /** Each hazard's subscription, by what to say if nothing publishes to it. */
-  private readonly hazards = new Map<string, Subscription>();
+  /** Each hazard's subscriptions, by what to say if nothing publishes to any of them. */
+  private readonly hazards = new Map<string, Subscription[]>();
 
   constructor(private readonly options: RosSensorsOptions) {
     this.topics = new StampedTopics(options.ros, options.clock);
@@ -56,7 +59,7 @@ export class RosSensors {
 
   /** A misspelt topic or a dead driver would otherwise look like a hazard that is clear. */
   get unheardHazard(): string | undefined {
-    return [...this.hazards].find(([, { publisherCount }]) => publisherCount === 0)?.[0];
+    return [...this.hazards].find(([, subscriptions]) => !subscriptions.some(isPublished))?.[0];
   }
 
   /** Where a frame is on the base, if only static transforms lie between them. */
@@ -92,14 +95,15 @@ export class RosSensors {
   }
 
   private listenToLidar(lidar: string, senses: Listener): void {
-    const topic = scanTopicOf(this.options.config.ros, lidar);
-    this.topics.listen(LASER_SCAN, topic, (scan, at) => {
+    const { config, clock } = this.options;
+    const sweeps = new Sweeps();
+    this.topics.listen(LASER_SCAN, scanTopicOf(config.ros, lidar), (scan, stampedAt) => {
       if (!this.frames) return AWAITS_ODOMETRY;
       const mount = this.mounts.level(frameOf(scan.header.frame_id), this.frames.base);
       if (typeof mount === "string") return { about: "mount", cause: mount };
       senses.scan({
         lidar,
-        at,
+        at: sweeps.startOf(scan, stampedAt, clock.monotonic()),
         mount,
         angleMin: scan.angle_min,
         angleIncrement: scan.angle_increment,
@@ -139,7 +143,7 @@ export class RosSensors {
 
   private listenToHazard(name: string, hazard: HazardConfig, senses: Listener): void {
     const { ros } = this.options;
-    const { kind, side, type, topic, timeout } = hazard;
+    const { kind, side, type, topic, fallbackTopic, timeout } = hazard;
     const set = (active: boolean) => senses.hazard({ name, kind, side }, active);
     const silence =
       timeout === undefined ? undefined : setTimeout(set, timeout * 1000, true).unref();
@@ -150,7 +154,12 @@ export class RosSensors {
     };
     const unheard = `nothing publishes the hazard "${name}" on ${ros.node.resolveTopicName(topic)} as ${type}`;
     // No one QoS hears both a best-effort publisher and what a latched one said before we came.
-    this.hazards.set(unheard, ros.subscribe(type, topic, "stream", heard));
-    ros.subscribe(type, topic, "latched", heard);
+    const listen = (on: string, take: typeof heard) =>
+      [ros.subscribe(type, on, "stream", take), ros.subscribe(type, on, "latched", take)] as const;
+    const [usual] = listen(topic, heard);
+    const [fallback] = fallbackTopic
+      ? listen(fallbackTopic, (message) => isPublished(usual) || heard(message))
+      : [];
+    this.hazards.set(unheard, fallback ? [usual, fallback] : [usual]);
   }
 }

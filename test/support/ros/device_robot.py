@@ -12,13 +12,16 @@ import threading
 import time
 
 import rclpy
+from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory
 from geometry_msgs.msg import TransformStamped, Twist
 from irobot_create_msgs.action import Dock, Undock
-from irobot_create_msgs.msg import HazardDetectionVector
+from irobot_create_msgs.msg import HazardDetection, HazardDetectionVector
+from lifecycle_msgs.msg import State
+from lifecycle_msgs.srv import GetState
 from nav2_msgs.action import NavigateToPose
 from nav_msgs.msg import Odometry
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.task import Future
@@ -33,9 +36,13 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 settings = dict(arm="follows", jointStates=True, dock="docks", door="opens", button=False, ahead=0, nav2=False, tfFrame="laser")
 # A driver's habits. `beams` holds [first, last, range], with null for NaN.
 settings.update(rangeMax=10.0, beams=[], childFrame="base_link", quaternion=1.0, turnBias=0.0)
+# With `relay`, a TurtleBot 4 on Jazzy. With `controllers`, {name: joints, or null if inactive}.
+settings.update(relay=False, hazards=[], controllers={}, sweep=0.0, rangeMin=0.1, lifecycle="active")
 settings.update(json.loads(sys.argv[1]))
 positions = dict.fromkeys(JOINTS, 0.0)
 sleepers = []
+base = dict(yaw=0.0)
+CREATE3 = "_do_not_use/" if settings["relay"] else ""
 
 rclpy.init()
 node = rclpy.create_node("device_robot")
@@ -63,13 +70,14 @@ def scan():
     ranges = [2 + random.random() / 100 for _ in range(90)]
     for first, last, value in settings["beams"]:
         ranges[first : last + 1] = [math.nan if value is None else float(value)] * (last + 1 - first)
-    angles = dict(angle_min=-math.pi, angle_max=math.pi * 88 / 90, angle_increment=math.pi / 45)
-    return stamped(LaserScan(**angles, range_min=0.1, range_max=float(settings["rangeMax"]), ranges=ranges), "laser")
+    angles = dict(angle_min=-math.pi, angle_max=math.pi * 88 / 90, angle_increment=math.pi / 45, time_increment=settings["sweep"] / 90)
+    return stamped(LaserScan(**angles, range_min=float(settings["rangeMin"]), range_max=float(settings["rangeMax"]), ranges=ranges), "laser")
 
 
 def odometry():
     message = stamped(Odometry(child_frame_id=settings["childFrame"]), "odom")
-    message.pose.pose.orientation.w = float(settings["quaternion"])
+    message.pose.pose.orientation.w = settings["quaternion"] * math.cos(base["yaw"] / 2)
+    message.pose.pose.orientation.z = settings["quaternion"] * math.sin(base["yaw"] / 2)
     message.twist.twist.angular.z = float(settings["turnBias"])
     return message
 
@@ -109,9 +117,9 @@ async def follow(handle):
         handle.abort()
         return FollowJointTrajectory.Result()
     start, began, share = dict(positions), time.monotonic(), 0
-    while share < 1 or settings["arm"] == "never answers":
+    while share < 1 or settings["arm"] in ("never answers", "ignores a cancel"):
         await next_tick()
-        if handle.is_cancel_requested:
+        if handle.is_cancel_requested and settings["arm"] != "ignores a cancel":
             say("cancelled", action="arm")
             handle.canceled()
             return FollowJointTrajectory.Result()
@@ -125,8 +133,9 @@ async def follow(handle):
 def docking(kind, name):
     async def execute(handle):
         say(name)
-        while settings["dock"] == "searches" and not handle.is_cancel_requested:
+        while settings["dock"] == "ignores a cancel" or (settings["dock"] in ("searches", "starts late") and not handle.is_cancel_requested):
             await next_tick()
+            base["yaw"] += 0.01
         if handle.is_cancel_requested:
             say("cancelled", action=name)
             handle.canceled()
@@ -134,7 +143,46 @@ def docking(kind, name):
         handle.succeed()
         return kind.Result(is_docked=name == "dock" and settings["dock"] == "docks")
 
+    serve(kind, CREATE3 + name, execute)
+    if settings["relay"]:
+        relay(kind, name)
+
+
+def relay(kind, name):
+    """As create3_republisher: a cancel that comes before the robot has the goal cancels nothing."""
+    client = ActionClient(node, kind, CREATE3 + name, callback_group=rclpy.callback_groups.ReentrantCallbackGroup())
+
+    async def execute(handle):
+        if settings["dock"] == "starts late":
+            say("relaying")
+            while not handle.is_cancel_requested:
+                await next_tick()
+            handle.canceled()
+            client.send_goal_async(handle.request)
+            return kind.Result()
+        while not client.server_is_ready():
+            await next_tick()
+        goal = await client.send_goal_async(handle.request)
+        answer = goal.get_result_async()
+        while not answer.done() and not handle.is_cancel_requested:
+            await next_tick()
+        if handle.is_cancel_requested:
+            goal.cancel_goal_async()
+            handle.canceled()
+            return kind.Result()
+        handle.succeed() if answer.result().status == GoalStatus.STATUS_SUCCEEDED else handle.abort()
+        return answer.result().result
+
     serve(kind, name, execute)
+
+
+def controller(name, joints):
+    """As ros2_control's: an inactive one offers its action and its state, but rejects and is silent."""
+    from control_msgs.msg import JointTrajectoryControllerState
+
+    every(0.05, JointTrajectoryControllerState, f"{name}/controller_state", lambda: joints and JointTrajectoryControllerState(joint_names=joints))
+    judge = judge_trajectory if joints else lambda _: GoalResponse.REJECT
+    serve(FollowJointTrajectory, f"{name}/follow_joint_trajectory", follow, goal_callback=judge)
 
 
 def serve(kind, name, execute, **more):
@@ -166,7 +214,7 @@ every(0.05, Odometry, "odom", odometry)
 every(0.5, BatteryState, "battery_state", lambda: BatteryState(percentage=80.0, current=math.nan))
 every(0.2, FluidPressure, "pressure", lambda: FluidPressure(fluid_pressure=101325.0))
 every(0.05, Bool, "button", lambda: Bool(data=settings["button"]))
-every(0.2, HazardDetectionVector, "hazard_detection", HazardDetectionVector)
+every(0.2, HazardDetectionVector, CREATE3 + "hazard_detection", lambda: HazardDetectionVector(detections=[HazardDetection(type=t) for t in settings["hazards"]]))
 # Two publishers, in an order that is not the controller's.
 every(0.05, JointState, "joint_states", lambda: joint_states(["wrist", "wheel", "elbow", "waist", "shoulder"]))
 every(0.05, JointState, "joint_states", lambda: joint_states(["gripper"]))
@@ -186,13 +234,17 @@ node.create_subscription(ColorRGBA, "light", lambda m: say("light", rgba=[m.r, m
 node.create_subscription(Int64, "count", lambda m: say("count", data=m.data), 10)
 node.create_subscription(JointState, "lists", lambda m: say("lists", name=m.name, position=list(m.position)), 10)
 node.create_service(SetBool, "door", door, callback_group=rclpy.callback_groups.ReentrantCallbackGroup())
-serve(FollowJointTrajectory, "arm_controller/follow_joint_trajectory", follow, goal_callback=judge_trajectory)
+for entry in settings["controllers"].items():
+    controller(*entry)
+if not settings["controllers"]:
+    serve(FollowJointTrajectory, "arm_controller/follow_joint_trajectory", follow, goal_callback=judge_trajectory)
 docking(Dock, "dock")
 docking(Undock, "undock")
 if settings["nav2"]:
     # As Nav2 comes: its velocities go straight to the base.
     serve(NavigateToPose, "navigate_to_pose", lambda _: NavigateToPose.Result())
     node.create_publisher(Twist, "cmd_vel", 10)
+    node.create_service(GetState, "~/get_state", lambda *_: GetState.Response(current_state=State(label=settings["lifecycle"])))
 
 threading.Thread(target=obey, daemon=True).start()
 say("ready")
