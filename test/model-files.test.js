@@ -6,6 +6,7 @@ import { downloadForDemo } from "../dist/cli/model-download.js";
 import { catalog, recommend } from "../dist/inference/files/catalog.js";
 import { ModelStore } from "../dist/inference/files/model-store.js";
 import { gpuFinding } from "../dist/inference/findings.js";
+import { ownFreeMemory, presentGpu } from "../dist/inference/gpu.js";
 import { startInProcess } from "./support/in-process.js";
 import { serve, temporaryFolder } from "./support/model.js";
 
@@ -97,6 +98,29 @@ test("a GPU that is present but unused is a failure", () => {
     ok: false,
     detail: expect.stringContaining("NOT USED"),
   });
+});
+
+test.each([
+  ["a Raspberry Pi", "arm64", "/dev/dri/renderD128", { ok: true, fix: undefined }],
+  [
+    "a Jetson",
+    "arm64",
+    "/etc/nv_tegra_release",
+    { ok: false, fix: expect.stringMatching(/jetson/) },
+  ],
+  ["a PC with no Vulkan", "x64", "/dev/dri/renderD128", { ok: true, fix: expect.any(String) }],
+  ["a PC with no CUDA", "x64", "/dev/nvidiactl", { ok: false, fix: expect.any(String) }],
+])("the GPU of %s", (_, architecture, file, expected) => {
+  const present = presentGpu(architecture, (path) => path === file);
+  const { ok, fix } = gpuFinding({ device: "cpu", gpus: [], vram: 0 }, present);
+  expect({ ok, fix }).toEqual(expected);
+});
+
+test("the RAM that an integrated GPU may borrow does not count as its own", () => {
+  const choice = (state) => recommend({ ram: 20e9, vram: ownFreeMemory(state) }).id;
+  expect(choice({ free: 15e9, unifiedSize: 16e9 })).toBe("qwen3-4b");
+  expect(choice({ free: 15e9, unifiedSize: 0 })).toBe("qwen2.5-14b");
+  expect(choice({ free: 31e9, unifiedSize: 16e9 })).toBe("qwen2.5-14b");
 });
 
 test("only the demo downloads, and a failure is a status and nothing worse", async () => {

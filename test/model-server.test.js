@@ -1,12 +1,16 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { inspect } from "node:util";
 import fc from "fast-check";
 import { pino } from "pino";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { sampleRobot } from "../dist/agents/planner/evaluation.js";
 import { Planner } from "../dist/agents/planner/planner.js";
+import { COMMON_PREAMBLE } from "../dist/agents/planner/preamble.js";
 import { modelSections } from "../dist/config/sections/model.js";
 import { Models } from "../dist/inference/models.js";
+import { serverFindings } from "../dist/inference/remote/server-findings.js";
 import { systemClock } from "../dist/protocol/clock.js";
 import {
   LLAMA_SERVER,
@@ -16,6 +20,7 @@ import {
   startLlamaServer,
   temporaryFolder,
 } from "./support/model.js";
+import { SERVER_NAMES, standIn } from "./support/model-servers.js";
 import { describeWith } from "./support/needs.js";
 
 const REQUEST = {
@@ -90,6 +95,89 @@ test("a server that rejects probabilities is asked without them from then on", a
     expect(completion).toMatchObject({ text: "a", tokens: undefined });
   }
   expect(requests.map(({ logprobs }) => logprobs)).toEqual([true, undefined, undefined]);
+});
+
+const [OPENAI, DASHSCOPE, OLLAMA, ALWAYS_THINKS] = SERVER_NAMES;
+const SETUPS = [
+  ...SERVER_NAMES.map((name) => [name, "standard"]),
+  [OLLAMA, "ollama"],
+  [ALWAYS_THINKS, "ollama"],
+];
+const COLOUR = {
+  type: "object",
+  properties: { colour: { enum: ["teal"] } },
+  required: ["colour"],
+  additionalProperties: false,
+};
+
+test.each(SETUPS)("the planner works with %s, in the %s dialect", async (name, dialect) => {
+  const { url, requests } = await standIn(name, () => 'go_to("dock")');
+  const models = modelsWith({ openai: { url, dialect } });
+  const plan = await new Planner(models).plan("go to the dock", sampleRobot(), { session: "ops" });
+  expect(plan.steps).toEqual([{ tool: "go_to", args: { place: "dock" } }]);
+  expect(plan.doubt).toBeUndefined();
+  const before = requests.length;
+  await models.complete({ ...REQUEST, grammar: 'root ::= "a"' });
+  expect(requests).toHaveLength(before + 1);
+});
+
+test.each(SETUPS)("%s, in the %s dialect, takes any schema and sampling", async (name, dialect) => {
+  const { url } = await standIn(name, () => '{"colour":"teal"}');
+  const models = modelsWith({ openai: { url, dialect } });
+  for (const schema of [{ ...COLOUR, required: [] }, COLOUR]) {
+    const sampling = { temperature: 0.3, topP: 0.9, seed: 1 };
+    const { text } = await models.complete({ ...REQUEST, schema, sampling });
+    expect(JSON.parse(text)).toEqual({ colour: "teal" });
+  }
+});
+
+test("a request that fails changes no later one, and its error quotes no prompt", async () => {
+  const bodies = [];
+  const url = await serve(async (request, response) => {
+    const body = await json(request);
+    bodies.push(body);
+    const { content } = body.messages.at(-1);
+    if (content === "Hello") return response.end('{"choices":[{"message":{"content":"hi"}}]}');
+    response.writeHead(400).end(JSON.stringify({ error: { message: `bad input: ${content}` } }));
+  });
+  const models = modelsWith({ openai: { url } });
+  const failure = await models
+    .complete({ ...REQUEST, prompt: "the boiler's temperature" })
+    .catch((error) => error);
+  expect(failure.code).toBe("model_unavailable");
+  expect(inspect(failure)).not.toContain("boiler");
+  await models.complete(REQUEST);
+  expect(bodies.at(-1).temperature).toBe(0);
+});
+
+test("Ollama's own API refuses a prompt that does not fit, and the error says so", async () => {
+  const { url } = await standIn(OLLAMA, () => "hi");
+  const long = { ...REQUEST, prompt: " and".repeat(5000) };
+  const openai = { url, dialect: "ollama" };
+  await expect(modelsWith({ openai }).complete(long)).rejects.toThrow("exceeds its context");
+  expect((await modelsWith({ openai, contextTokens: 8192 }).complete(long)).text).toBe("hi");
+});
+
+test.each([
+  [OPENAI, "standard", 4096, [], {}],
+  [OLLAMA, "standard", 4096, ["clerk"], {}],
+  [OLLAMA, "ollama", 2048, ["clerk"], {}],
+  [OLLAMA, "standard", 2048, [], { context: "fails" }],
+  [OLLAMA, "llama.cpp", 4096, [], { grammar: "warns" }],
+  [DASHSCOPE, "standard", 4096, [], { schema: "warns" }],
+  [DASHSCOPE, "standard", 4096, ["clerk"], { schema: "fails" }],
+])("the check of %s, %s, %i tokens, for %j finds %j", async (name, dialect, context, ...rest) => {
+  const [agents, faults] = rest;
+  const { url } = await standIn(name, () => '{"colour": "red"}', { context });
+  const models = modelsWith({ openai: { url, dialect } });
+  models.warm = COMMON_PREAMBLE;
+  const findings = await serverFindings(models, agents);
+  expect(findings.map(({ name }) => name)).toEqual(expect.arrayContaining(["context", "schema"]));
+  const found = findings.filter(({ fix }) => fix);
+  expect(Object.fromEntries(found.map(({ name, ok }) => [name, ok ? "warns" : "fails"]))).toEqual(
+    faults,
+  );
+  for (const { detail } of found) expect(detail).toContain(new URL(url).origin);
 });
 
 test("a silent server times out", async () => {

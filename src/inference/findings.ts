@@ -9,7 +9,7 @@ import { type Finding, failed, passed, warned } from "../protocol/finding.js";
 import { problemOf } from "../protocol/problem.js";
 import type { FreeMemory } from "./files/catalog.js";
 import { bytesOf, requireWhole } from "./files/model-store.js";
-import { JETSON, presentGpu } from "./gpu.js";
+import { ANY_GPU, JETSON, ownFreeMemory, presentGpu } from "./gpu.js";
 import { HOW_TO_INSTALL, Models } from "./models.js";
 
 export interface Hardware extends FreeMemory {
@@ -23,9 +23,9 @@ const SERVER_TIMEOUT_MS = 10_000;
 /** Asks llama.cpp, and loads no model. */
 export async function probeHardware({ device }: Pick<ModelSettings, "device">): Promise<Hardware> {
   const llama = await (await import("./local/runtime.js")).openRuntime(device);
-  const { free } = await llama.getVramState();
+  const vram = llama.gpu ? ownFreeMemory(await llama.getVramState()) : 0;
   const gpus = await llama.getGpuDeviceNames();
-  const hardware = { device: llama.gpu || "cpu", gpus, ram: freemem(), vram: llama.gpu ? free : 0 };
+  const hardware = { device: llama.gpu || "cpu", gpus, ram: freemem(), vram };
   await llama.dispose();
   return hardware;
 }
@@ -34,14 +34,17 @@ export async function probeHardware({ device }: Pick<ModelSettings, "device">): 
 export function gpuFinding({ device, gpus, vram }: Hardware, present: string | undefined): Finding {
   const name = "gpu";
   if (device !== "cpu") {
-    return passed(name, `${gpus.join(", ")} on ${device}, ${gigabytes(vram)} free`);
+    const memory = vram > 0 ? `${gigabytes(vram)} free` : "with no free memory of its own";
+    return passed(name, `${gpus.join(", ")} on ${device}, ${memory}`);
   }
   if (!present) return passed(name, "none; the model runs on the CPU");
   const fix =
     present === JETSON
       ? "a Jetson has no prebuilt CUDA binary: use the jetson profile and interlock-llama.service"
       : "install its driver with the CUDA runtime or Vulkan, and add the user to the render and video groups; or set model.device=cpu";
-  return failed(name, `the ${present} is NOT USED: the model runs on the CPU`, fix);
+  // A GPU of no known make is mostly an integrated or a virtual one, which gains little.
+  const finding = present === ANY_GPU ? warned : failed;
+  return finding(name, `the ${present} is NOT USED: the model runs on the CPU`, fix);
 }
 
 /** For `doctor`. It needs no running gateway, loads no model and downloads nothing. */

@@ -17,7 +17,7 @@ import type {
   Preamble,
 } from "./inference.js";
 import { ModelProcess } from "./local/model-process.js";
-import { OpenAiServer } from "./remote/openai-server.js";
+import { ModelServer } from "./remote/model-server.js";
 import { Usage } from "./usage.js";
 
 export interface ModelsOptions {
@@ -43,7 +43,7 @@ export class Models implements Inference {
     state: "unavailable",
     detail: `no model is installed: ${HOW_TO_INSTALL}`,
   };
-  private readonly servers = new Map<ServerSettings, OpenAiServer>();
+  private readonly servers = new Map<ServerSettings, ModelServer>();
   private readonly stopping = new AbortController();
 
   constructor(private readonly options: ModelsOptions) {
@@ -120,13 +120,17 @@ export class Models implements Inference {
     return own?.backend ?? (own?.openai ? "openai" : this.settings.backend);
   }
 
+  /** The server that it uses if its backend is `openai`. */
+  serverOf(agent: string): ServerSettings {
+    return this.settings.agents[agent]?.openai ?? this.settings.openai;
+  }
+
   private backendOf(agent: string): Omit<Backend, "stop"> {
     const name = this.backendName(agent);
     if (name === "local") return this.local ?? absent(this.absence);
     if (name === "none") return absent({ state: "unavailable", detail: "no model is configured" });
-    const settings = this.settings.agents[agent]?.openai ?? this.settings.openai;
-    const server =
-      this.servers.get(settings) ?? new OpenAiServer(settings, this.settings.timeout * 1000);
+    const settings = this.serverOf(agent);
+    const server = this.servers.get(settings) ?? new ModelServer(settings, this.settings);
     this.servers.set(settings, server);
     return server;
   }

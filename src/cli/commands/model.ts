@@ -72,14 +72,13 @@ async function pull(context: Context, id: string | undefined): Promise<void> {
   );
 }
 
-/** Goes further than `doctor`: it hashes the files, loads the model and has it plan. */
+/** Goes further than `doctor`: it hashes the files, has the model plan, and probes its servers. */
 async function check(context: Context): Promise<void> {
   const { configuredRobot, withOwnModel } = await import("../own-model.js");
   const { Planner } = await import("../../agents/planner/planner.js");
-  const results = await (await findings()).modelFindings({
-    config: await context.config(),
-    folder: context.folder,
-  });
+  const { serverFindings } = await import("../../inference/remote/server-findings.js");
+  const config = await context.config();
+  const results = await (await findings()).modelFindings({ config, folder: context.folder });
   const attempt = async (name: string, work: () => Promise<string>) =>
     results.push(
       await work().then(
@@ -104,10 +103,12 @@ async function check(context: Context): Promise<void> {
         `"${text}" got the ${answer.kind} "${answer.kind === "plan" ? answer.mission : answer.text}"`,
       );
     });
+    results.push(...(await serverFindings(models, Object.keys(config.agents))));
   });
   const ok = results.every((result) => result.ok);
   const lines = results.map(
-    (r) => `${r.ok ? "ok  " : "FAIL"} ${r.name}: ${r.detail}${r.fix ? `\n     ${r.fix}` : ""}`,
+    (r) =>
+      `${r.ok ? (r.fix ? "warn" : "ok  ") : "FAIL"} ${r.name}: ${r.detail}${r.fix ? `\n     ${r.fix}` : ""}`,
   );
   context.print({ ok, checks: results }, lines.join("\n"));
   if (!ok) process.exitCode = 1;
@@ -132,6 +133,6 @@ export const register: Register = (program) => {
     });
   model
     .command("check")
-    .description("check the GPU and the files, then load the model and have it plan")
+    .description("check the GPU, the files and the servers, and have the model plan")
     .action((_, command) => check(contextOf(command)));
 };

@@ -11,9 +11,9 @@ const serverSchema = z.strictObject({
   model: z.string().default("default").describe("The model's name on that server"),
   apiKeyFile: z.string().optional().describe("A file that holds the bearer token"),
   dialect: z
-    .enum(["standard", "llama.cpp"])
+    .enum(["standard", "llama.cpp", "ollama"])
     .default("standard")
-    .describe("llama.cpp holds the model to the planner's grammar"),
+    .describe("llama.cpp holds the model to the planner's grammar; ollama never cuts a prompt"),
   retries: z.int().min(0).max(5).default(2).describe("After a lost connection, a 429 or a 5xx"),
   extraBody: z.record(z.string(), z.unknown()).default({}).describe("Added to every request"),
 });
@@ -39,7 +39,7 @@ const modelSchema = z.strictObject({
     .int()
     .min(2048)
     .default(4096)
-    .describe("For each of those requests; under 4096 counts as 4096"),
+    .describe("For each of those requests, or for Ollama; under 4096 counts as 4096"),
   timeout: z
     .number()
     .positive()

@@ -18,7 +18,7 @@ export interface CatalogModel {
 
 export interface FreeMemory {
   ram: number;
-  /** 0 without a GPU that llama.cpp can use. */
+  /** 0 without a GPU that llama.cpp can use, and that has memory of its own. */
   vram: number;
 }
 
