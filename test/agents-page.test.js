@@ -9,7 +9,6 @@ import { connect } from "../dist/client/index.js";
 import { packagePath } from "../dist/config/paths.js";
 import { MOSQUITTO } from "./support/fleet.js";
 import { MAIN, TestGateway } from "./support/gateway.js";
-import { connectMcp } from "./support/mcp.js";
 import { Mosquitto } from "./support/mosquitto.js";
 import { describeWith, findProgram } from "./support/needs.js";
 import { PYTHON, PYTHON_ENV } from "./support/python.js";
@@ -98,17 +97,6 @@ describeWith(NEEDS, "docs/agents.md", () => {
   test("the Python client", async () => {
     const printed = await run("python3", ["-c", example("interlock_client")]);
     expect(printed).toContain("observe succeeded\ngoal succeeded\n");
-  });
-
-  test("MCP", async () => {
-    const { url, headers } = JSON.parse(
-      example("mcpServers")
-        .replace("MCP_ADDRESS", ada.direct.mcp)
-        .replace("PASSWORD", ada.direct.password),
-    ).mcpServers.robot;
-    const client = await connectMcp(url, headers.Authorization.replace("Bearer ", ""));
-    onTestFinished(() => client.close());
-    expect(await client.callTool({ name: "observe" })).toMatchObject({ isError: false });
   });
 
   test("a fleet, from both clients", async () => {

@@ -1,9 +1,11 @@
 // The MCP endpoint, through the official SDK's client.
+import { once } from "node:events";
+import { request } from "node:http";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { revokeAgent } from "../dist/identity/records.js";
 import { LocalRobot } from "./support/fleet.js";
 import { OLGA } from "./support/in-process.js";
-import { connectMcp } from "./support/mcp.js";
+import { assistantOf } from "./support/mcp.js";
 
 let robot;
 beforeAll(async () => {
@@ -11,15 +13,7 @@ beforeAll(async () => {
 });
 afterAll(() => robot.dispose());
 
-async function assistant(agent, role, query = "") {
-  const { direct } = robot.invite(agent, role);
-  const client = await connectMcp(direct.mcp + query, direct.password);
-  robot.clients.push(client);
-  const call = async (name, args, options) =>
-    (await client.callTool({ name, arguments: args }, undefined, options)).structuredContent;
-  return Object.assign(client, { call });
-}
-
+const assistant = (...how) => assistantOf(robot, ...how);
 const cards = () => robot.gateway.approvals.list();
 async function card() {
   await expect.poll(() => cards().length).toBe(1);
@@ -29,10 +23,14 @@ async function card() {
 test("an assistant sees only its own tools, and gets no other", async () => {
   const ada = await assistant("ada", { tools: ["turn", "observe"] });
   const { tools } = await ada.listTools();
-  expect(tools.map(({ name }) => name).sort()).toEqual([
-    ...["cancel", "describe", "mission_check", "mission_list", "mission_report", "mission_run"],
-    ...["observe", "stop", "turn", "wait", "wait_for_request"],
-  ]);
+  expect(tools.map(({ name }) => name).sort()).toEqual(
+    [
+      ...["cancel", "describe", "mission_check", "mission_list", "mission_report", "mission_run"],
+      ...["observe", "stop", "turn", "wait", "wait_for_request", "request_list", "goal"],
+      ...["mail_read", "mail_send", "booking_cancel", "booking_list", "booking_request"],
+      ...["document_history", "document_read", "document_write"],
+    ].sort(),
+  );
   expect(tools.find(({ name }) => name === "turn").inputSchema.required).toEqual(["angle"]);
   expect(await ada.callTool({ name: "drive", arguments: { distance: 1 } })).toMatchObject({
     isError: true,
@@ -163,6 +161,11 @@ test("bad requests are refused, and the endpoint goes on", async () => {
   const list = { jsonrpc: "2.0", id: 1, method: "tools/list" };
   expect((await post(list, { authorization: `Bearer ${robot.token}` })).status).toBe(401);
   expect((await post(list, { origin: "https://elsewhere.example" })).status).toBe(403);
+  // As a browser sends it from a site whose name has been pointed at this box.
+  const rebound = { host: "elsewhere.example", origin: "http://elsewhere.example" };
+  const headers = { ...rebound, authorization: `Bearer ${direct.password}` };
+  const [response] = await once(request(direct.mcp, { method: "POST", headers }).end(), "response");
+  expect(response.resume().statusCode).toBe(403);
   expect((await post("{")).status).toBe(400);
   expect((await post(calling(`{"angle":"${"x".repeat(300_000)}"}`))).status).toBe(413);
   const deep = `{"angle":${"[".repeat(50_000)}${"]".repeat(50_000)}}`;

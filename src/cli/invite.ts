@@ -9,6 +9,7 @@ import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Context } from "./command.js";
 import { gatewaySetup, requireKnownNames } from "./gateway-setup.js";
+import { MCP_CLIENTS, type McpClient, mcpConfig } from "./mcp-config.js";
 import { changeRecords } from "./records.js";
 
 export interface InviteOptions {
@@ -19,11 +20,13 @@ export interface InviteOptions {
   out?: string;
   brokerUser?: string;
   brokerPasswordFile?: string;
+  /** The client whose config is printed. */
+  mcp?: McpClient;
 }
 
 /** The file and the new credentials come about together, or neither does. */
 export async function writeInvitation(context: Context, options: InviteOptions): Promise<void> {
-  const { id, role, session, brokerUser, brokerPasswordFile } = options;
+  const { id, role, session, brokerUser, brokerPasswordFile, mcp } = options;
   const setup = { folder: context.folder, config: await context.config() };
   const file = resolve(options.out ?? `${id}.interlock.json`);
   if (existsSync(file)) throw new Refusal("conflict", `${file} exists; name another with --out`);
@@ -35,7 +38,7 @@ export async function writeInvitation(context: Context, options: InviteOptions):
   const running = await gatewaySetup(context);
   await ensureCertificate(setup);
   let written = false;
-  const via = await changeRecords(context.folder, (records, by) => {
+  const invitation = await changeRecords(context.folder, (records, by) => {
     requireKnownNames(role ?? {}, running, records);
     const password = newPassword(records, options, by);
     if (session !== undefined) seat(records, session, id, by);
@@ -49,13 +52,20 @@ export async function writeInvitation(context: Context, options: InviteOptions):
     const text = `${JSON.stringify(invitation, null, 2)}\n`;
     writeFileSync(file, text, { mode: 0o600, flag: "wx", flush: true });
     written = true;
-    return invitation.via;
+    return invitation;
   }).catch((error) => {
     if (written) rmSync(file);
     throw error;
   });
   const replaced = role ? "" : " Its earlier password and files no longer work.";
-  context.print({ id, file, via }, `Wrote ${file}. Whoever has it is ${id}.${replaced}`);
+  const config = mcpConfig(mcp ?? "stdio", file, invitation);
+  const lines = [
+    `Wrote ${file}. Whoever has it is ${id}.${replaced}\n`,
+    `To join an assistant over MCP: ${config.text}\n`,
+    "For another client or machine, run there: interlock mcp FILE --config CLIENT",
+    `The clients are ${MCP_CLIENTS.join(", ")}.`,
+  ];
+  context.print({ id, file, via: invitation.via, mcp: config.value }, lines.join("\n"));
 }
 
 function newPassword({ roles }: Records, { id, role }: InviteOptions, by: string): string {

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Response, Router } from "express";
+import { type Request, type Response, Router } from "express";
 import { LoginLimiter } from "../bus/login-limiter.js";
 import { hashSecret } from "../identity/secrets.js";
 import { bearerToken } from "./auth.js";
@@ -15,8 +15,7 @@ export function mcpRoutes(services: Services): Router {
     records.store.noticeOutsideChanges();
     const token = bearerToken(request) ?? "";
     const role = records.roles.withSecret(token);
-    const origin = request.get("origin");
-    if (origin && origin !== `${request.protocol}://${request.get("host")}`) {
+    if (isFromAnotherSite(request)) {
       refuse(response, 403, "the request comes from another site");
     } else if (!role) {
       logins.failed(request.socket.remoteAddress, (limited) => {
@@ -33,11 +32,24 @@ export function mcpRoutes(services: Services): Router {
   });
 }
 
+/**
+ * A site can point its own name at this box, and then its pages pass for the gateway's. TLS rules
+ * that out, and without TLS the gateway is reached only as loopback.
+ */
+function isFromAnotherSite(request: Request): boolean {
+  const origin = request.get("origin");
+  if (!origin) return false;
+  const isOwnName = request.secure || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(request.hostname);
+  return !isOwnName || origin !== `${request.protocol}://${request.get("host")}`;
+}
+
 /** In steps, because the hub must go on renewing a moving robot's lease while the SDK loads. */
 async function loadEndpoint(services: Services): Promise<McpEndpoint> {
   await import("@modelcontextprotocol/sdk/types.js");
   await nextTurn();
   await import("@modelcontextprotocol/sdk/server/index.js");
+  await nextTurn();
+  await import("./mcp/tools.js");
   await nextTurn();
   const { McpEndpoint } = await import("./mcp/endpoint.js");
   return new McpEndpoint(services);

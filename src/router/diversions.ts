@@ -9,6 +9,8 @@ type Listener = (answer: DeliveredEnvelope) => void;
 export class Diversions {
   private readonly listeners = new Map<string, Listener>();
 
+  constructor(private readonly isService: (agent: string) => boolean) {}
+
   /** Returns the function that ends the diversion. */
   add(agent: string, request: string, listener: Listener): () => void {
     const key = `${agent}/${request}`;
@@ -16,8 +18,9 @@ export class Diversions {
     return () => this.listeners.delete(key);
   }
 
-  /** Only the gateway's own answers are diverted, so no peer can speak for it. */
+  /** Only the answers of the hub's own services are diverted, so no peer can speak for them. */
   of(agent: string, { from, replyTo }: DeliveredEnvelope): Listener | undefined {
-    return from === "gateway" ? this.listeners.get(`${agent}/${replyTo}`) : undefined;
+    const listener = replyTo === undefined ? undefined : this.listeners.get(`${agent}/${replyTo}`);
+    return listener && this.isService(from) ? listener : undefined;
   }
 }

@@ -160,6 +160,21 @@ export class MessageLog {
     return this.first("parent = ? AND final AND recipient = ? ORDER BY seq DESC", seq, from);
   }
 
+  /**
+   * The final in which the recipient of `message` answered it. A service may also send the sender
+   * other things because of it, such as a workflow's asks.
+   */
+  finalReplyTo({ seq, id, from, recipient }: Message): Message | undefined {
+    return this.records.store
+      .sql<Row>(
+        `${SELECT} WHERE parent = ? AND final AND recipient = ? AND sender IN (?, 'gateway')
+         ORDER BY seq DESC LIMIT 16`,
+      )
+      .all(seq, from, recipient)
+      .map((row) => this.open(row))
+      .findLast((reply) => reply?.replyTo === id);
+  }
+
   /** The last final before `message` that went the same way, within both bounds. */
   lastBefore(message: Message, within: { messages: number; since: number }): Message | undefined {
     const { session, from, recipient, seq } = message;

@@ -43,7 +43,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
   readonly loopGuard: LoopGuard;
   readonly pacer: Pacer;
   readonly cancellations = new Cancellations();
-  readonly diversions = new Diversions();
+  readonly diversions = new Diversions((agent) => this.isService(agent));
   readonly suspensions: Suspensions;
   private readonly ports = new Map<string, Port>();
   private readonly relays = new Set<string>();

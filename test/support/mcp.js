@@ -8,3 +8,13 @@ export async function connectMcp(url, password) {
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
   return client;
 }
+
+/** Invites an agent to a LocalRobot. Its client's `call` resolves with a tool's structured answer. */
+export async function assistantOf(robot, agent, role, query = "") {
+  const { direct } = robot.invite(agent, role);
+  const client = await connectMcp(direct.mcp + query, direct.password);
+  robot.clients.push(client);
+  const call = async (name, args, options) =>
+    (await client.callTool({ name, arguments: args }, undefined, options)).structuredContent;
+  return Object.assign(client, { call, direct });
+}

@@ -1,7 +1,8 @@
-import type { Command, OptionValues } from "commander";
+import { type Command, Option, type OptionValues } from "commander";
 import { revokeAgent } from "../../identity/records.js";
 import { agentTopics } from "../../protocol/topics.js";
 import { type Context, commaList, contextOf, decimal, type Register } from "../command.js";
+import { MCP_CLIENTS } from "../mcp-config.js";
 import { changeRecords, readRecords } from "../records.js";
 
 /** Loaded on demand, because the config's schema takes a while. */
@@ -56,11 +57,14 @@ export const register: Register = (program) => {
     .option("--out <file>", "by default ID.interlock.json")
     .option("--broker-user <name>", "its login at the upstream broker")
     .option("--broker-password-file <file>", "holds its password there")
+    .addOption(
+      new Option("--mcp <client>", "print the config for this assistant").choices(MCP_CLIENTS),
+    )
     .action(async (id: string, options, command) => {
-      const { session, out, brokerUser, brokerPasswordFile, ...role } = options;
+      const { session, out, brokerUser, brokerPasswordFile, mcp, ...role } = options;
       const { writeInvitation } = await import("../invite.js");
       await writeInvitation(contextOf(command), {
-        ...{ id, session, out, brokerUser, brokerPasswordFile },
+        ...{ id, session, out, brokerUser, brokerPasswordFile, mcp },
         role: Object.keys(role).length > 0 ? roleOf(id, role) : undefined,
       });
     });

@@ -1,3 +1,4 @@
+import { isRequest } from "../../protocol/envelope.js";
 import type { Result } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Services } from "../services.js";
@@ -21,6 +22,13 @@ export class PendingCalls {
     void call.result.then(() => this.calls.delete(key));
   }
 
+  /** What each of an agent's calls waits for, oldest first. */
+  list({ role }: Caller) {
+    return [...this.calls.values()]
+      .filter(({ caller, call }) => caller.role.id === role.id && !call.endIfCutOff(caller))
+      .map(({ call }) => call.status);
+  }
+
   /** The caller's own request: its call while it is open, and then its final. */
   find(caller: Caller, id: string): ToolCall | Result {
     const { log, requests } = this.services.router;
@@ -29,14 +37,14 @@ export class PendingCalls {
     if (!request) throw new Refusal("not_found", `${agent} has no pending call with that id`);
     const cutOff = whyCutOff(this.services, caller, request.session);
     if (cutOff) throw cutOff;
-    if (!requests.isOpen(request.seq)) {
-      const final = log.finalAnswerTo(request);
-      if (!final) throw new Refusal("expired", "its answer is no longer kept");
-      return final.body as Result;
+    const final = log.finalReplyTo(request);
+    if (final) return final.body as Result;
+    if (isRequest(request) && !requests.isOpen(request.seq)) {
+      throw new Refusal("expired", "its answer is no longer kept");
     }
     const call =
       this.calls.get(`${agent}/${id}`)?.call ??
-      new ToolCall(this.services, agent, request.session, id);
+      new ToolCall(this.services, agent, request.session, request.type, id);
     this.keep(caller, call);
     return call;
   }

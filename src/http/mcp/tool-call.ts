@@ -1,9 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Role } from "../../identity/roles.js";
+import { type DeliveredEnvelope, isRequest } from "../../protocol/envelope.js";
 import { failed, type Progress, type Result } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { progressInWords } from "../../protocol/progress-words.js";
+import type { TaskStatus } from "../../protocol/task.js";
 import type { Services } from "../services.js";
+import type { Outgoing } from "./mcp-tool.js";
 
 export const ID_PREFIX = "mcp-";
 /** Some clients give up on a call that is silent for long, and a person may take minutes. */
@@ -27,52 +30,58 @@ export interface Handle {
   next: string;
 }
 
-/** A `tool.request` of an MCP caller. Its answers come here, and not to the agent's mailbox. */
+type Parts = Pick<Services, "records" | "router" | "entrance">;
+
+/** What an MCP caller has asked of the hub. The answers come here, and not to its mailbox. */
 export class ToolCall {
   readonly result: Promise<Result>;
   private end: (result: Result) => void = () => {};
   private progress: Progress | undefined;
+  private waitingFor: string | undefined;
   private started = false;
+  /** A request to the robot can be cancelled by its id. A message to a service cannot. */
+  private readonly isRequest: boolean;
   private told: string[] = [];
   private readonly listeners = new Set<(words: string) => void>();
 
-  /** It follows the request with this id. Without one, `send` makes the request. */
+  /** It follows the message with this id. Without one, `send` makes the message. */
   constructor(
-    private readonly services: Pick<Services, "records" | "router" | "entrance">,
+    private readonly services: Parts,
     private readonly agent: string,
     readonly session: string,
+    type: string,
     readonly id = ID_PREFIX + randomUUID(),
   ) {
-    const undivert = services.router.diversions.add(agent, id, ({ status, body }) =>
-      status === "final" ? this.end(body as Result) : this.hear(body as Progress),
-    );
+    this.isRequest = isRequest({ type, status: "final" });
+    const undivert = services.router.diversions.add(agent, id, (answer) => {
+      if (answer.status === "final") this.end(answer.body as Result);
+      else this.hear(answer);
+    });
     this.result = new Promise<Result>((resolve) => {
       this.end = resolve;
     }).finally(undivert);
   }
 
-  /** As the envelope that the agent would have published. */
-  send(body: object): void {
-    const { records, entrance } = this.services;
-    const envelope = {
-      ...{ id: this.id, from: this.agent, to: "gateway", session: this.session },
-      ...{ status: "final", type: "tool.request", body },
-      // The caller is waiting at this moment, so the request is as fresh as it can be.
-      sentAt: new Date(records.clock.wall()).toISOString(),
-    };
-    const settled = (error: unknown) => {
-      if (error) this.end(failed({ code: "unavailable", reason: problemOf(error).reason }));
-    };
-    entrance.receive(this.agent, Buffer.from(JSON.stringify(envelope)), settled, false);
+  send(message: Outgoing): void {
+    const { services, agent, session, id } = this;
+    publish(services, { ...message, id, from: agent, session }, (failure) => {
+      if (failure) this.end(failure);
+    });
   }
 
   /** The final, or a handle once `until` aborts. */
   async wait(caller: Caller, until: AbortSignal, onProgress: (words: string) => void) {
-    const reminder = setInterval(() => {
-      if (!this.endIfCutOff(caller) && this.progress) onProgress(progressInWords(this.progress));
-    }, REMINDER_MS).unref();
+    let reminder: NodeJS.Timeout | undefined;
     this.listeners.add(onProgress);
     const result = await new Promise<Result | undefined>((resolve) => {
+      reminder = setInterval(() => {
+        if (this.endIfCutOff(caller)) return;
+        if (this.waitingFor) onProgress(this.waitingFor);
+        // A workflow or a negotiation may be waiting for the caller's own answer.
+        if (!this.isRequest && this.services.router.mailboxes.waitingFor(this.agent) > 0) {
+          resolve(undefined);
+        }
+      }, REMINDER_MS).unref();
       void this.result.then(resolve);
       if (until.aborted) resolve(undefined);
       until.addEventListener("abort", () => resolve(undefined));
@@ -91,7 +100,10 @@ export class ToolCall {
 
   /** An approved motion is bounded and goes on. Nobody should approve what nobody waits for. */
   abandon(): void {
-    if (!this.started) this.cancel(new Refusal("cancelled", "its caller has gone"));
+    const why = new Refusal("cancelled", "its caller has gone");
+    // A service goes on with its work, and from here on its answer goes to the mailbox.
+    if (!this.isRequest) this.end(failed(problemOf(why)));
+    else if (!this.started) this.cancel(why);
   }
 
   /** The gateway does not answer an agent that has lost its place, so the call would never end. */
@@ -103,25 +115,55 @@ export class ToolCall {
     return true;
   }
 
-  private hear(progress: Progress): void {
-    this.started ||= progress.outcome === "running";
-    const told = progress.outcome === "running" ? progress.told : undefined;
-    if (told === undefined) this.progress = progress;
+  /** What it waits for at this moment. */
+  get status(): Pick<Handle, "request" | "waitingFor" | "progress"> {
+    const { id, progress, waitingFor = "It has not ended yet" } = this;
+    return { request: id, waitingFor, progress };
+  }
+
+  private hear({ type, body }: DeliveredEnvelope): void {
+    const progress = type === "tool.result" ? (body as Progress) : undefined;
+    const words = progress ? progressInWords(progress) : serviceDraftInWords(type, body);
+    this.started ||= progress?.outcome === "running";
+    const told = progress?.outcome === "running" ? progress.told : undefined;
+    if (told === undefined) [this.progress, this.waitingFor] = [progress, words];
     else this.told = [...this.told, told].slice(-TOLD_KEPT);
-    for (const listener of this.listeners) listener(progressInWords(progress));
+    for (const listener of this.listeners) listener(words);
   }
 
   private handle(): Handle {
-    const { id, progress } = this;
+    const orCancel = this.isRequest ? ", or cancel to end it" : "";
     return {
       outcome: "pending",
-      request: id,
-      waitingFor: progress ? progressInWords(progress) : "It has not ended yet",
-      progress,
+      ...this.status,
       told: this.told.length > 0 ? this.told.splice(0) : undefined,
-      next: "It goes on. Call wait_for_request for its result, or cancel to end it. Do not ask anew.",
+      next: `It goes on. Call wait_for_request for its result${orCancel}. Do not ask anew.`,
     };
   }
+}
+
+/** A service sends a draft only when its work has come to wait for a person. */
+function serviceDraftInWords(type: string, body: unknown): string {
+  if (type !== "workflow.status") return "Waiting for a person to decide";
+  const { id, stage } = body as TaskStatus;
+  return `Workflow ${id} waits for a person in the stage ${stage}`;
+}
+
+/**
+ * Hands in the envelope that the agent would have published over MQTT. `settled` is called once it
+ * is stored or refused, or with a failure if it was neither.
+ */
+export function publish(
+  { records, entrance }: Pick<Services, "records" | "entrance">,
+  message: Outgoing & { id: string; from: string },
+  settled: (failure?: Result) => void,
+): void {
+  // The caller is waiting at this moment, so the message is as fresh as it can be.
+  const sentAt = new Date(records.clock.wall()).toISOString();
+  const payload = Buffer.from(JSON.stringify({ ...message, status: "final", sentAt }));
+  const done = (error: unknown) =>
+    settled(error ? failed({ code: "unavailable", reason: problemOf(error).reason }) : undefined);
+  entrance.receive(message.from, payload, done, false);
 }
 
 export function whyCutOff(

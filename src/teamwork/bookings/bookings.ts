@@ -39,6 +39,14 @@ const requestSchema = slot
   })
   .refine(isForward, "expected the end after the start");
 
+const cancelSchema = z.strictObject({ id: z.string() });
+const listSchema = z.strictObject({});
+export const bookingBodies = {
+  "booking.request": requestSchema,
+  "booking.cancel": cancelSchema,
+  "booking.list": listSchema,
+};
+
 /** The base and the arm are booked together. An integrator's device is booked by its name. */
 const resourceOf = (device: string) => (["base", "arm"].includes(device) ? "robot" : device);
 
@@ -61,12 +69,12 @@ export class Bookings {
       "booking.request": operation(requestSchema, (body, message, tx) =>
         this.request(tx, body, message),
       ),
-      "booking.cancel": operation(z.strictObject({ id: z.string() }), ({ id }, { from }, tx) => {
+      "booking.cancel": operation(cancelSchema, ({ id }, { from }, tx) => {
         if (this.calendar.get(id)?.origin.from === from) return this.cancel(tx, id, from);
         throw new Refusal("not_found", `${from} has no booking "${id}"`);
       }),
       // Everyone may see when the robot is taken, but only a session's members see by whom.
-      "booking.list": operation(z.strictObject({}), (_, { session }) =>
+      "booking.list": operation(listSchema, (_, { session }) =>
         firstPage(
           this.list().map((booking) => {
             const { resource, start, end, agent } = booking;

@@ -39,6 +39,14 @@ const writeSchema = z.strictObject({
     .refine((fields) => Object.keys(fields).length > 0, "expected at least one field"),
 });
 
+const readSchema = z.strictObject({ document: nameSchema.optional() });
+const historySchema = z.strictObject({ document: nameSchema, before: z.int().optional() });
+export const documentBodies = {
+  "document.read": readSchema,
+  "document.write": writeSchema,
+  "document.history": historySchema,
+};
+
 interface Stored extends Document {
   /** The inbox item of each tied field. They share one, unless an earlier version stored them. */
   ties: [field: string, item: string][];
@@ -61,10 +69,8 @@ export class Documents {
   private readonly history: History;
 
   constructor(private readonly router: Router) {
-    const read = z.strictObject({ document: nameSchema.optional() });
-    const history = z.strictObject({ document: nameSchema, before: z.int().optional() });
     this.port = hostService(router, "documents", {
-      "document.read": operation(read, ({ document }, { session }) =>
+      "document.read": operation(readSchema, ({ document }, { session }) =>
         document ? viewOf(this.get(session, document)) : { documents: this.names(session) },
       ),
       "document.write": operation(writeSchema, ({ document, base, fields }, message, tx) => {
@@ -74,7 +80,7 @@ export class Documents {
         const write = { agent: message.from, priority, base, fields };
         return this.write(tx, originOf(message), document, write);
       }),
-      "document.history": operation(history, ({ document, before }, { session }) => ({
+      "document.history": operation(historySchema, ({ document, before }, { session }) => ({
         writes: firstPage(this.writes(session, document, before)),
       })),
     });

@@ -27,6 +27,13 @@ export const startSchema = z.strictObject({
   input: z.unknown().default({}),
 });
 
+const byId = z.strictObject({ id: z.int() });
+export const workflowBodies = {
+  "workflow.start": startSchema,
+  "workflow.status": byId.partial(),
+  "workflow.cancel": byId,
+};
+
 /** The `workflows` service: it keeps the tasks, and gives each event to a StageRunner. */
 export class Workflows {
   readonly tasks: WorkTable<Task>;
@@ -50,12 +57,11 @@ export class Workflows {
         if (open.origin.session === session) this.advance(tx, open, (runner) => runner.resume());
       }
     });
-    const byId = z.strictObject({ id: z.int() });
     const operations = {
       "workflow.start": operation(startSchema, (body, message, tx) =>
         this.begin(tx, body, message),
       ),
-      "workflow.status": operation(byId.partial(), ({ id }, { session }) =>
+      "workflow.status": operation(workflowBodies["workflow.status"], ({ id }, { session }) =>
         id === undefined
           ? firstPage(this.list().filter((task) => task.session === session))
           : statusOf(this.require(id, session)),
