@@ -1,4 +1,4 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
+import { type ReadonlySignal, useSignal, useSignalEffect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import type { Problem } from "../src/protocol/problem.js";
 import { isLive, me, panel, pushed } from "./state.js";
@@ -46,9 +46,13 @@ export const act = <Answer = object>(method: Method, path: string, body?: unknow
 
 /**
  * What the gateway has at `path`, or undefined until that has arrived. It is fetched when the
- * screen opens, and while it is open, whenever anything is recorded. One fetch runs at a time.
+ * screen opens, and while it is open, whenever `changes` does. One fetch runs at a time.
  */
-export function useLoaded<Answer>(screen: string, path: string): Answer | undefined {
+export function useLoaded<Answer>(
+  screen: string,
+  path: string,
+  changes: ReadonlySignal<unknown> = pushed.auditHead,
+): Answer | undefined {
   const wanted = useSignal(path);
   const loaded = useSignal<{ path: string; answer: Answer }>();
   const state = useRef({ loading: false, again: false }).current;
@@ -66,7 +70,7 @@ export function useLoaded<Answer>(screen: string, path: string): Answer | undefi
   }
 
   useSignalEffect(() => {
-    const isDue = panel.value === screen && isLive() && pushed.auditHead.value !== undefined;
+    const isDue = panel.value === screen && isLive() && changes.value !== undefined;
     if (isDue && wanted.value) void refresh();
   });
   return loaded.value?.path === path ? loaded.value.answer : undefined;

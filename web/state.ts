@@ -19,6 +19,7 @@ export const pushed: { [Part in keyof Pushed]: Signal<Pushed[Part] | undefined> 
   grants: signal(),
   health: signal(),
   auditHead: signal(),
+  historyChanges: signal(),
 };
 
 export type Connection = "connecting" | "live" | "lost" | "displaced" | "loggedOut";

@@ -99,7 +99,9 @@ async function measure(browser, rows, cards) {
     if (!(await gateway.api("/status")).body.moving)
       throw new Error("the robot's turn ended early");
 
-    await timeClick(page, "#tab-audit", "#audit-range");
+    await page.locator("#tab-history").click();
+    await page.getByRole("button", { name: "Audit rows" }).click();
+    await page.locator("#audit-rows li").first().waitFor();
     const olders = await samples(10, async () => {
       const taken = await timeClick(page, "#older", "#audit-range");
       await timeClick(page, "#newer", "#audit-range");

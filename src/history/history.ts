@@ -51,6 +51,7 @@ export class History {
   readonly replays: ReplayTable;
   /** The lines that this run has open, and whether each may be moving the robot. */
   private readonly open = new Map<string, boolean>();
+  private writes = 0;
 
   constructor(
     private readonly records: Pick<Records, "store" | "vault" | "budgets" | "clock">,
@@ -63,6 +64,11 @@ export class History {
   /** The ids of the lines that may be moving the robot now. */
   get moving(): string[] {
     return [...this.open].flatMap(([id, moves]) => (moves ? id : []));
+  }
+
+  /** It grows whenever a line or a replay is stored. */
+  get changes(): number {
+    return this.writes + this.replays.added;
   }
 
   begin(facts: NewLine): OpenLine {
@@ -161,6 +167,7 @@ export class History {
 
   /** A write that had to wait for the disk stores the line as it is by then. */
   private put(tx: Transaction, record: HistoryRecord): void {
+    this.writes++;
     this.table.put(tx, {
       ...record,
       what: shortened(record.what),

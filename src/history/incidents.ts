@@ -22,7 +22,8 @@ export class IncidentWatch {
   private lastHeld: string | undefined;
 
   /** `state` is undefined once the motion process is silent. */
-  onsets(state: RobotState | undefined, { at, hazards, isDriving }: MotionTrace): Onset[] {
+  onsets(state: RobotState | undefined, trace: MotionTrace): Onset[] {
+    const { at, commands, hazards, isDriving } = trace;
     const found: Onset[] = hazards.map((hazard) => ({
       ...hazard,
       kind: hazard.kind === "stop" ? "stop" : "bump",
@@ -36,7 +37,8 @@ export class IncidentWatch {
       found.push({ at, kind: "fault", reason: fault.reason });
     } else if (held && heldKey !== this.lastHeld && fault?.code !== "stopped") {
       const kind = held.code === "blocked" ? "block" : "fault";
-      found.push({ at, kind, reason: held.reason });
+      const first = isDriving ? commands.find(({ reason }) => reason === held.reason) : undefined;
+      found.push({ at: first?.at ?? at, kind, reason: held.reason });
     }
     this.hasBeenWell ||= !fault;
     [this.lastFault, this.lastHeld] = [faultKey, heldKey];

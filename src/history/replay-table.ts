@@ -19,6 +19,9 @@ const listingOf = ({ id, at, seconds, kind }: Row): ReplayListing => ({
 
 /** The stored replays. Each kind of incident has a fair share, so no fault pushes out a bump. */
 export class ReplayTable {
+  /** How many this run has added. */
+  added = 0;
+
   constructor(private readonly records: Pick<Records, "store" | "vault" | "budgets">) {
     records.budgets.onExcess("replays", (tx, kind, bytes) =>
       this.remove(tx, batchOf(this.oldest("WHERE kind = ?", kind), bytes)),
@@ -39,6 +42,7 @@ export class ReplayTable {
       .run(id, Date.parse(at), seconds, kind, sealed.length, sealed);
     for (const line of lines) tx.sql("INSERT INTO replay_lines VALUES (?, ?)").run(line, seq);
     budgets.charge(tx, "replays", kind, sealed.length);
+    this.added++;
   }
 
   /** As gzipped JSON. */
@@ -60,12 +64,6 @@ export class ReplayTable {
       .all(line)
       .sort((a, b) => a.seq - b.seq)
       .map(listingOf);
-  }
-
-  /** The id of the newest. */
-  get newest(): string | undefined {
-    const select = "SELECT id FROM replays ORDER BY seq DESC LIMIT 1";
-    return this.records.store.sql<string>(select).pluck().get();
   }
 
   prune(cutoff: number): Promise<void> {

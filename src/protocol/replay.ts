@@ -1,4 +1,3 @@
-import type { Polygon } from "../geometry/polygon.js";
 import type { Pose } from "../geometry/pose.js";
 import type { Velocity } from "../geometry/velocity.js";
 import type { HazardInput } from "./sensors.js";
@@ -62,7 +61,7 @@ export interface ReplayListing {
 /** The seconds round one or more incidents. */
 export interface Replay extends ReplayListing {
   robot: string;
-  footprint: Polygon;
+  footprint: [x: number, y: number][];
   zones: Record<string, Zone>;
   incidents: Incident[];
   frames: ReplayFrame[];

@@ -44,7 +44,8 @@ const READS = [
   "bookings",
   "tasks",
   "conversations",
-  "messages?task=a",
+  "story?task=a",
+  "history",
 ];
 
 /** The least role, the request, and a body that is well formed. */
@@ -121,18 +122,13 @@ test("a malformed body or query is refused, and never a fault of the gateway", a
     }),
     { seed: 7, numRuns: 200 },
   );
-  for (const query of [
-    "audit?before=x",
-    "audit?agent=a&agent=b",
-    "audit?before=1e99",
-    "messages",
-  ]) {
+  for (const query of ["audit?before=x", "audit?agent=a&agent=b", "audit?before=1e99", "story"]) {
     expect(await statusOf("GET", `/${query}`, headers), query).toBe(400);
   }
   expect(await statusOf("POST", "/requests", headers, { text: "x".repeat(2e6) })).toBe(413);
 });
 
-test("Promise 9: a task's messages show no note and no preference", async () => {
+test("Promise 9: a task's story shows no note and no preference", async () => {
   const { call, tokens, ada } = await start();
   const [from, end, secret] = [1, 2, 3].map((hours) =>
     new Date(Date.now() + hours * 60 * MINUTE).toISOString(),
@@ -147,7 +143,7 @@ test("Promise 9: a task's messages show no note and no preference", async () => 
   for (const [to, type, body] of messages) {
     const id = await ada.send({ to, type, body });
     expect((await ada.final(id)).outcome).toBe("succeeded");
-    const response = await call("GET", `/messages?task=ada/${id}`, {
+    const response = await call("GET", `/story?task=ada/${id}`, {
       authorization: `Bearer ${tokens.admin}`,
     });
     const shown = await response.json();

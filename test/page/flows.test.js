@@ -122,13 +122,11 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(card, /Approved by olga[\s\S]*Done/);
       expect(await page.title()).toBe("sim · Interlock");
 
-      await press(button(card, "Messages"));
-      await shows(at("#messages li").first(), /ada → planning[\s\S]*final/);
-      const marks = await at("#messages li")
-        .filter({ hasText: "planning → ada" })
-        .locator(".tag")
-        .allInnerTexts();
-      expect(marks).toEqual(["draft", "draft", "final"]);
+      await press(button(card, "Whole task"));
+      await shows(
+        at("#story"),
+        /ada asked the planner.*Approved by olga.*told ada that it succeeded/s,
+      );
       expect(await flawsOf(page)).toEqual([]);
       await press(button(page, "← All tasks"));
       await shows(at("#conversations"), /ada.*messages in ops/s);
@@ -302,7 +300,9 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       const settled = await ada.hears(({ type }) => type === "document.settled");
       expect(settled.body.value).toEqual({ day: "Tuesday" });
 
-      await press(button(await cardWith(page, "Deadlock"), "bob gets the slot"));
+      await press(
+        (await cardWith(page, "Deadlock")).getByRole("button", { name: "bob gets the slot" }),
+      );
       expect((await booking).outcome).toBe("succeeded");
 
       await press(button(await cardWith(page, "All shelves are full."), "Approve"));
@@ -333,7 +333,8 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     });
 
     test("the audit trail pages and filters, and the health panel lists box, model and sensors", async () => {
-      await openTab(page, "Audit");
+      await openTab(page, "History");
+      await press(button(page, "Audit rows"));
       await shows(at("#audit-rows"), "release by olga");
       expect(await flawsOf(page)).toEqual([]);
       await page.getByLabel("Agent or operator").fill("nobody");

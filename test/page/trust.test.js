@@ -190,13 +190,19 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     expect(await flawsOf(page)).toEqual([]);
     await press(button(await cardWith(page, "Question"), markup));
     expect((await ada.final(question)).answer).toBe(markup);
-    await press(button(approval, "Messages"));
-    await press(page.locator("#messages summary").first());
-    await shows(page.locator("#messages details[open] p"), "<img src=x");
-    for (const [tab, text] of Object.entries({ Drive: place, Team: "<i>ann</i>", Audit: place })) {
+    await press(button(approval, "Whole task"));
+    await press(page.locator("#story summary").first());
+    await shows(page.locator("#story details[open] blockquote"), "<img src=x");
+    for (const [tab, text] of Object.entries({
+      Drive: place,
+      Team: "<i>ann</i>",
+      History: "<i>ann</i>",
+    })) {
       await openTab(page, tab);
       await shows(page.getByRole("tabpanel"), text);
     }
+    await press(button(page, "Audit rows"));
+    await shows(page.getByRole("tabpanel"), place);
     expect(await page.locator("main :is(script, i, b, img[src=x])").count()).toBe(0);
     expect(await page.title()).not.toBe("run");
     expect(requested.filter((url) => !url.startsWith(`${addressOf(gateway)}/`))).toEqual([]);
@@ -338,7 +344,8 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     await press(page.locator(".card").last().getByText("Deny"));
     expect((await agent.final(requests.at(-1))).code).toBe("denied");
 
-    await openTab(page, "Audit");
+    await openTab(page, "History");
+    await press(button(page, "Audit rows"));
     const range = page.locator("#audit-range");
     await shows(range, /^#100\d{3} to/);
     const newest = await range.innerText();

@@ -35,21 +35,24 @@ export function fillHistory(dir, count = 100_000) {
   records.store.close();
 }
 
+/** Resolves with the status once the robot's sensors all work. */
+export async function untilSensing(gateway) {
+  for (; ; await sleep(50)) {
+    const { body } = await gateway.api("/status");
+    if (body.fault === null) return body;
+  }
+}
+
 /** The agent's drive sets off, is held by an obstacle, and is stopped by olga. The robot stays stopped. */
 export async function driveIntoBlock(gateway, agent) {
-  const status = async () => (await gateway.api("/status")).body;
-  while ((await status()).fault !== null) await sleep(50);
-  const { x, y, yaw } = (await status()).pose;
+  const { x, y, yaw } = (await untilSensing(gateway)).pose;
   // A blocked drive soon gives up, and the job must still be running when the stop comes.
   const mission = "try { drive({ distance: 2 }); } catch { wait({ seconds: 100 }); }";
   const id = await agent.goal({ mission, words: "Fetch the parcel" });
-  await gateway.approve(await agent.approvalOf(id));
-  await agent.hears(({ body }) => body.outcome === "running");
-  await gateway.api("/obstacles", {
-    x: x + 0.8 * Math.cos(yaw),
-    y: y + 0.8 * Math.sin(yaw),
-    radius: 0.2,
-  });
+  const approval = await agent.approvalOf(id);
+  const ahead = { x: x + 0.8 * Math.cos(yaw), y: y + 0.8 * Math.sin(yaw) };
+  await gateway.api("/obstacles", { ...ahead, radius: 0.2 });
+  await gateway.approve(approval);
   await agent.hears(({ body }) => body.waiting?.code === "blocked");
   await gateway.api("/stop", {});
   await agent.final(id);

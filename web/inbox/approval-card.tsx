@@ -9,7 +9,7 @@ import { dotted, duration, metres, sentence } from "../words.js";
 import { CardFrame, useDecision } from "./card-frame.js";
 import type { Card } from "./cards.js";
 import { MissionSummary } from "./mission-summary.js";
-import { Askers, Quote } from "./quote.js";
+import { Askers, Quotes } from "./quote.js";
 import { useRequestOutcome } from "./request-outcome.js";
 
 const withUnitsKept = (text: string) => text.replace(/(\d) (?=(m|m\/s|rad)\b)/g, "$1\u00A0");
@@ -82,7 +82,7 @@ export function ApprovalCard({ card }: { card: Card<ApprovalItem> }) {
       }
       outcome={outcome}
     >
-      <Quote item={item} />
+      <Quotes quotes={item.quotes} />
       {mission ? (
         <MissionSummary mission={mission} />
       ) : (

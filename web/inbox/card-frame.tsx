@@ -91,7 +91,7 @@ export function CardFrame({ card, heading, note, decision, outcome, children }: 
       <div class="row note">
         <p class="signed muted">{note}</p>
         <Button class="quiet" onPress={() => showTask(card.item.value.task)}>
-          Messages
+          Whole task
         </Button>
       </div>
       <div class="decision">{decision}</div>

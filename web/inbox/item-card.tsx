@@ -4,9 +4,10 @@ import { useRef } from "preact/hooks";
 import type { OtherItem } from "../../src/http/page/waiting.js";
 import { pushed } from "../state.js";
 import { Action, Form, Submit } from "../ui/actions.js";
-import { nameOf } from "../words.js";
+import { nameOf, withLocalTimes } from "../words.js";
 import { CardFrame, useDecision } from "./card-frame.js";
 import type { Card } from "./cards.js";
+import { Quotes } from "./quote.js";
 
 const KINDS: Record<OtherItem["kind"], string> = {
   question: "Question",
@@ -33,14 +34,12 @@ interface Props {
 /** A question, review, suspended task, conflict or deadlock. */
 export function ItemCard({ card, children }: Props) {
   const item = card.item.value;
-  const { id, kind, from, title, text, choices, at } = item;
+  const { id, kind, from, title, text, quotes, choices, at } = item;
   const { locked, send } = useDecision(card);
   const answered = useSignal(false);
   const input = useRef<HTMLInputElement>(null);
   const isFree = choices.length === 0;
   const label = isFree ? "Your answer" : "Your reasons";
-  // The other kinds come from the gateway itself.
-  const hasAsker = kind === "question" || kind === "review";
   async function answer(choice?: string) {
     const body = { choice, text: input.current?.value.trim() || undefined };
     if (await send(`/inbox/${id}`, body)) answered.value = true;
@@ -52,7 +51,8 @@ export function ItemCard({ card, children }: Props) {
         <>
           <h3>
             {KINDS[kind]}
-            {hasAsker && <span> from {nameOf(from)}</span>}
+            {kind === "question" && <span> from {nameOf(from)}</span>}
+            {kind === "review" && <span> in {nameOf(from)}'s task</span>}
           </h3>
           <Age at={at} />
         </>
@@ -77,6 +77,9 @@ export function ItemCard({ card, children }: Props) {
           {choices.map((choice) => (
             <Action key={choice.id} disabled={locked} onPress={() => answer(choice.id)}>
               {choice.label}
+              {choice.consequence && (
+                <span class="consequence">{withLocalTimes(choice.consequence)}</span>
+              )}
             </Action>
           ))}
         </Form>
@@ -86,7 +89,7 @@ export function ItemCard({ card, children }: Props) {
       {children ?? (
         <>
           {kind !== "question" && <p>{title}</p>}
-          {text && <blockquote>{text}</blockquote>}
+          {quotes ? <Quotes quotes={quotes} /> : text && <blockquote>{text}</blockquote>}
         </>
       )}
     </CardFrame>

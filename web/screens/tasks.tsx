@@ -1,18 +1,21 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
-import type { recentTasks, taskMessages } from "../../src/http/page/task-messages.js";
+import type { recentTasks } from "../../src/http/page/recent-tasks.js";
+import type { StoryEvent } from "../../src/protocol/story.js";
 import type { TaskStatus } from "../../src/protocol/task.js";
 import { act, useLoaded } from "../api.js";
-import { panel } from "../state.js";
-import { Action, Button, Needs } from "../ui/actions.js";
+import { ReplayLinks } from "../history/replay-links.js";
+import { Quotes } from "../inbox/quote.js";
+import { may, panel } from "../state.js";
+import { Action, Button } from "../ui/actions.js";
 import { Row, Tag } from "../ui/rows.js";
 import type { Screen } from "../ui/screen.js";
-import { dotted, nameOf, type Tone, timeOf } from "../words.js";
+import { nameOf, type Tone, timeOf } from "../words.js";
 
-const FOLDED_CHARACTERS = 180;
+const FOLDED_CHARACTERS = 400;
 const TONES: Record<string, Tone> = { running: "busy", succeeded: "good", failed: "bad" };
 
-/** The task whose messages are on show, if any. */
+/** The task whose story is on show, if any. */
 const opened = signal<string>();
 
 export function showTask(task: string | undefined): void {
@@ -34,8 +37,14 @@ function workflowRow(task: TaskStatus) {
   return (
     <Row key={id} title={`${workflow}, for ${nameOf(startedBy)}`} detail={detail}>
       <Tag tone={TONES[state]}>{state}</Tag>
+      <OpenTask task={task.task} />
       {state === "running" && (
-        <Action class="quiet" label={`Cancel ${workflow}`} onPress={cancel}>
+        <Action
+          class="quiet"
+          label={`Cancel ${workflow}`}
+          disabled={!may("operator")}
+          onPress={cancel}
+        >
           Cancel
         </Action>
       )}
@@ -49,11 +58,9 @@ function TaskList() {
   return (
     <>
       <h2>Workflows</h2>
-      <Needs least="operator" label="Workflows">
-        <ul id="workflows" class="rows">
-          {workflows?.map(workflowRow)}
-        </ul>
-      </Needs>
+      <ul id="workflows" class="rows">
+        {workflows?.map(workflowRow)}
+      </ul>
       <h2>Recent tasks</h2>
       <ul id="conversations" class="rows">
         {recent?.map(({ task, session, at, messages, senders }) => {
@@ -70,20 +77,8 @@ function TaskList() {
   );
 }
 
-function Body({ body }: { body: string }) {
-  const whole = <p class="verbatim">{body}</p>;
-  if (body.length <= FOLDED_CHARACTERS) return whole;
-  return (
-    <details>
-      <summary class="verbatim">{body.slice(0, FOLDED_CHARACTERS / 3)}…</summary>
-      {whole}
-    </details>
-  );
-}
-
-function Messages({ task }: { task: string }) {
-  const path = `/messages?${new URLSearchParams({ task })}`;
-  const messages = useLoaded<Awaited<ReturnType<typeof taskMessages>>>("tasks", path);
+function Story({ task }: { task: string }) {
+  const events = useLoaded<StoryEvent[]>("tasks", `/story?${new URLSearchParams({ task })}`);
   return (
     <>
       <Button class="quiet" onPress={() => showTask(undefined)}>
@@ -92,16 +87,18 @@ function Messages({ task }: { task: string }) {
       <h2 id="task-name" class="verbatim">
         {task}
       </h2>
-      <ol id="messages" class="rows">
-        {messages?.map(({ seq, at, from, to, type, status, version = 1, body }) => (
-          <Row
-            key={seq}
-            title={`${nameOf(from)} → ${nameOf(to)}`}
-            detail={dotted(timeOf(at), type, version > 1 && `version ${version}`)}
-            more={<Body body={body} />}
-          >
-            <Tag tone={status === "final" ? "good" : "warn"}>{status}</Tag>
-          </Row>
+      <ol id="story" class="rows lines">
+        {events?.map(({ at, text, quotes, tone, replays }) => (
+          <li data-tone={tone}>
+            <div>
+              <time class="muted">{timeOf(at)}</time>
+              <p>{text}</p>
+              <Quotes quotes={quotes} foldAfter={FOLDED_CHARACTERS} />
+              <div class="links">
+                <ReplayLinks replays={replays} />
+              </div>
+            </div>
+          </li>
         ))}
       </ol>
     </>
@@ -115,7 +112,7 @@ function Tasks() {
     section?.scrollTo(0, 0);
     if (task !== undefined) section?.focus();
   }, [task]);
-  return task === undefined ? <TaskList /> : <Messages task={task} />;
+  return task === undefined ? <TaskList /> : <Story task={task} />;
 }
 
 export const tasks: Screen = { id: "tasks", title: "Tasks", Panel: Tasks };

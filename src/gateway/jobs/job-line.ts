@@ -22,7 +22,8 @@ export type Arrival = "new" | "taken up" | "resumed";
 /** The plan in the gateway's words, on one line. */
 export function planInWords({ mission, actions }: Plan): string {
   const parts = mission?.outline.map(({ text }) => text) ?? actions.map(({ summary }) => summary);
-  return parts.join("; ");
+  // The head of a loop or a condition ends in a colon, and its body follows.
+  return parts.join("; ").replaceAll(":; ", ": ");
 }
 
 const whatOf = (plan: Plan) =>

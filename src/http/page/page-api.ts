@@ -14,7 +14,7 @@ import { sendList } from "../send-list.js";
 import type { Services } from "../services.js";
 import { Activity } from "./activity.js";
 import { Feed } from "./feed.js";
-import { recentTasks, taskMessages } from "./task-messages.js";
+import { recentTasks } from "./recent-tasks.js";
 import { taskStory } from "./task-story.js";
 import { WaitingItems } from "./waiting.js";
 
@@ -100,9 +100,5 @@ export function pageApi(services: Services): Router {
     .get("/story", async ({ query }, response) => {
       const { task } = checked(z.strictObject({ task: name }), query);
       response.json(await taskStory(services, task));
-    })
-    .get("/messages", async ({ query }, response) => {
-      const { task } = checked(z.strictObject({ task: name }), query);
-      response.json(await taskMessages(services, task));
     });
 }

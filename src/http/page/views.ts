@@ -77,6 +77,7 @@ export function viewsOf(services: Services, activity: Activity) {
     }),
     // Tells the page when what it fetched, such as a task's messages, may be out of date.
     auditHead: () => records.audit.head.seq,
+    historyChanges: () => gateway.history.changes,
   };
   return { quick, slow };
 }

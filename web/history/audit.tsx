@@ -1,13 +1,13 @@
 // One page at a time, so the length of the log never matters. Rows hold still while they are read.
-import { effect, signal, untracked } from "@preact/signals";
+import { signal } from "@preact/signals";
+import { useEffect } from "preact/hooks";
 import type { AuditEntry, auditPage } from "../../src/store/audit-query.js";
 import { act } from "../api.js";
+import { OpenTask } from "../screens/tasks.js";
 import { panel, pushed } from "../state.js";
 import { Button, Form, Submit } from "../ui/actions.js";
 import { Row } from "../ui/rows.js";
-import type { Screen } from "../ui/screen.js";
 import { dotted, timeOf } from "../words.js";
-import { OpenTask } from "./tasks.js";
 
 const PAGE_ROWS = 50;
 
@@ -39,10 +39,6 @@ async function load(starts: number[]): Promise<void> {
   shown.value = { entries, starts, next };
 }
 
-effect(() => {
-  if (panel.value === "audit") void untracked(() => load([]));
-});
-
 function applyFilter(fields: Record<string, string>): Promise<void> {
   const given = Object.entries(fields).map(([key, value]) => [key, value.trim()]);
   filter = Object.fromEntries(given.filter(([, value]) => value));
@@ -70,14 +66,28 @@ function Newest() {
   );
 }
 
-function Audit() {
+export function Audit() {
+  const isOpen = panel.value === "history";
+  useEffect(() => void (isOpen && load([])), [isOpen]);
   const { entries = [], starts = [], next } = shown.value ?? {};
   const range = entries.length > 0 ? `#${entries[0]?.seq} to #${entries.at(-1)?.seq}` : "No match";
   return (
     <>
       <Form id="audit-filter" class="row" onSubmit={applyFilter}>
-        <input name="agent" aria-label="Agent or operator" placeholder="Who" maxLength={256} />
-        <input name="task" aria-label="Task" placeholder="Task" maxLength={256} />
+        <input
+          name="agent"
+          aria-label="Agent or operator"
+          placeholder="Who"
+          defaultValue={filter.agent}
+          maxLength={256}
+        />
+        <input
+          name="task"
+          aria-label="Task"
+          placeholder="Task"
+          defaultValue={filter.task}
+          maxLength={256}
+        />
         <Submit>Filter</Submit>
       </Form>
       <div class="toolbar">
@@ -106,5 +116,3 @@ function Audit() {
     </>
   );
 }
-
-export const audit: Screen = { id: "audit", title: "Audit", Panel: Audit };
