@@ -20,8 +20,8 @@ export class StateFeed extends EventEmitter<{ state: [Buffer] }> {
   }
 
   get current(): PublicState {
-    const { config, robot, stopSwitch, router, records } = this.gateway;
-    const pose = robot.state?.pose;
+    const { config, robot, stopSwitch, router, records, charging } = this.gateway;
+    const { pose, battery = null } = robot.state ?? {};
     const agents = records.roles.list().filter(({ type }) => type !== "operator");
     return {
       robot: config.robot.id,
@@ -29,6 +29,10 @@ export class StateFeed extends EventEmitter<{ state: [Buffer] }> {
       pose: pose ? { x: rounded(pose.x), y: rounded(pose.y), yaw: rounded(pose.yaw) } : null,
       stopped: stopSwitch.stopped,
       moving: robot.state?.still === false,
+      // In whole percent, or a noisy reading would be announced five times a second.
+      battery: battery === null ? null : Math.round(battery * 100) / 100,
+      charging: charging.status.state !== "idle",
+      jobs: this.gateway.jobCount,
       presence: agents.map(({ id }) => id).filter((id) => router.isOnline(id)),
       health: this.health,
     };

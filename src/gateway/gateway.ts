@@ -3,7 +3,7 @@ import type { Config } from "../config/schema.js";
 import { History } from "../history/history.js";
 import type { Records } from "../identity/records.js";
 import { isRequest } from "../protocol/envelope.js";
-import type { Progress, Result } from "../protocol/plan.js";
+import { hasField, type Progress, type Result } from "../protocol/plan.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Robot } from "../protocol/robot.js";
 import type { Message, Received } from "../router/message.js";
@@ -52,6 +52,9 @@ interface GatewayEvents {
 /** The motion process ends only the step that runs. A job between two steps must not go on either. */
 const holdsRobot = ({ isRunning, plan }: Job) =>
   isRunning && plan.devices.some((device) => plan.mission || ["base", "arm"].includes(device));
+
+/** It uses a device or is a mission, unlike a single reading. A stop ends such a job. */
+const isWork = ({ plan }: Job) => plan.devices.length > 0 || !!plan.mission;
 
 /** The one door to the robot. It takes `tool.request`s, and keeps checking each until it has ended. */
 export class Gateway extends EventEmitter<GatewayEvents> {
@@ -144,6 +147,10 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     this.listen();
   }
 
+  get jobCount(): number {
+    return this.jobs.all.filter(isWork).length;
+  }
+
   /** Takes up the queue, and ends the missions that the last run left. Call it before the router's. */
   async recover(): Promise<void> {
     const { queue, jobs, missionLog, missions, stopSwitch } = this;
@@ -197,7 +204,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     const { stopSwitch, robot, site, router, records, jobs } = this;
     stopSwitch.on("stopped", () => {
       this.jog.end(stopSwitch.refusal);
-      this.cutOff(stopSwitch.refusal, ({ plan }) => plan.devices.length > 0 || !!plan.mission);
+      this.cutOff(stopSwitch.refusal, isWork);
     });
     let wasStopped = false;
     robot.on("state", () => {
@@ -269,6 +276,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     if (message.type !== "tool.request" || !isRequest(message)) {
       throw new Refusal("invalid_envelope", "the gateway takes tool.request; goals go to planning");
     }
-    this.jobs.receive(tx, message);
+    if (hasField(message.body, "claim")) this.jobs.receiveClaim(tx, message);
+    else this.jobs.receive(tx, message);
   }
 }

@@ -3,6 +3,7 @@ import { envelopeSchema } from "./envelope.js";
 import { invitationSchema } from "./invitation.js";
 import {
   callBodySchema,
+  claimBodySchema,
   grantTerms,
   missionBodySchema,
   missionGoalSchema,
@@ -32,6 +33,7 @@ const resultSchema = z.union([
     id: z.string(),
     position: z.int(),
     waitingFor: z.string(),
+    claimWithin: z.number().optional(),
   }),
   z.object({
     outcome: z.literal("running"),
@@ -48,6 +50,7 @@ const resultSchema = z.union([
     results: z.array(z.unknown()).optional(),
     line: z.int().optional(),
     column: z.int().optional(),
+    started: z.literal(false).optional(),
     gathered: z.record(z.string(), z.unknown()).optional(),
     ...missionRecord,
   }),
@@ -64,7 +67,7 @@ export function protocolSchemas(): Record<string, object> {
   const schemas = {
     envelope: envelopeSchema,
     delivered: deliveredSchema,
-    "tool-request": z.union([callBodySchema, planBodySchema, missionBodySchema]),
+    "tool-request": z.union([callBodySchema, planBodySchema, missionBodySchema, claimBodySchema]),
     goal: z.union([textBodySchema, stepsBodySchema, missionGoalSchema]),
     "tool-result": resultSchema,
     "connection-file": invitationSchema,

@@ -24,12 +24,16 @@ export const stepsBodySchema = z.strictObject({
 export const textBodySchema = z.strictObject({ text: z.string().trim().min(1).max(2000), queue });
 export const missionGoalSchema = z.strictObject({ ...missionFields, words, queue });
 
-/** The three bodies of a `tool.request`: one call, several steps, and a mission. */
+/** The bodies of a `tool.request`: one call, several steps, a mission, and the claim of an offer. */
 export const callBodySchema = stepSchema.extend({ queue });
 export const planBodySchema = stepsBodySchema.extend({ words, doubt });
 export const missionBodySchema = missionGoalSchema.extend({
   doubt,
   continues: z.string().max(64).optional().describe("For the planner: the mission that failed"),
+  offer: z.boolean().optional().describe("It is queued, and starts only on its sender's claim"),
+});
+export const claimBodySchema = z.strictObject({
+  claim: z.string().min(1).max(64).describe("The `id` of the draft that asked for the claim"),
 });
 
 export function hasField(body: unknown, field: string): boolean {
@@ -67,7 +71,14 @@ export interface ApprovalNotes {
 /** The body of a `tool.result` draft. */
 export type Progress =
   | ({ outcome: "awaiting_approval"; approval: string; expiresInSeconds: number } & ApprovalNotes)
-  | { outcome: "queued"; id: string; position: number; waitingFor: string }
+  | {
+      outcome: "queued";
+      id: string;
+      position: number;
+      waitingFor: string;
+      /** Set once an offer lacks nothing but its claim: the seconds until it lapses. */
+      claimWithin?: number;
+    }
   | {
       outcome: "running";
       /** The number of the present call. Only flat steps know how many there will be. */
@@ -114,6 +125,8 @@ export type Result = Partial<MissionRecord> &
         /** Where a mission's source is wrong. */
         line?: number;
         column?: number;
+        /** For an offer: the gateway's word that it never started here, and never will. */
+        started?: false;
       })
   );
 

@@ -7,6 +7,12 @@ export interface PublicState {
   pose: Pose | null;
   stopped: boolean;
   moving: boolean;
+  /** From 0 to 1, or null if the robot does not report it. */
+  battery: number | null;
+  /** It is at its charger, or on the way there. */
+  charging: boolean;
+  /** How many missions and requests for a device are running or waiting. */
+  jobs: number;
   /** The agents that are online. */
   presence: string[];
   health: HealthCheck[];

@@ -31,6 +31,8 @@ import type { Run, RunParts, Started } from "./run.js";
 /** A queued request outlasts these, as the robot may be well again by its turn. */
 const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery"];
 const RETRY_MS = 1000;
+/** An offer keeps the robot's devices this long for a requester that may be gone. */
+const CLAIM_SECONDS = 5;
 
 /** What every job of one gateway works with. */
 export type JobParts = RunParts & {
@@ -63,13 +65,14 @@ type State =
   | { name: "deferred"; why: Refusal; until: number }
   | { name: "waiting"; card: Card; keepsTurn: boolean }
   | { name: "ready"; plan: PreviewedPlan; authority: Authority }
+  | { name: "unclaimed"; plan: PreviewedPlan; authority: Authority; until: number }
   | { name: "running"; plan: PreviewedPlan; authority: Authority; run?: Run }
   | { name: "ended" };
 
 /**
  * One request, from its checks to its final answer: previewing → waiting for people, unless it is
  * harmless or granted → running → ended. A queued one is `ready` between its approval and its turn,
- * and `deferred` while it cannot be previewed.
+ * and `deferred` while it cannot be previewed. An offer is `unclaimed` just before it runs.
  */
 export class Job {
   /** As it was checked on request. A grant may narrow it, and a place in it may be moved. */
@@ -98,7 +101,8 @@ export class Job {
   }
 
   get isQueued(): boolean {
-    return !!this.spec.order.queue && this.plan.devices.length > 0;
+    const { offer, queue } = this.spec.order;
+    return !!offer || (!!queue && this.plan.devices.length > 0);
   }
 
   get isRunning(): boolean {
@@ -156,6 +160,20 @@ export class Job {
     }
   }
 
+  get isUnclaimed(): boolean {
+    return this.state.name === "unclaimed";
+  }
+
+  /** An offer that waited for its claim has started or ended when this returns. */
+  claim(): void {
+    this.review();
+    const { state } = this;
+    if (state.name !== "unclaimed") return;
+    const change = siteChangeUnder(state.plan, this.parts.site);
+    if (change) this.abort(new Refusal("conflict", `${change} before the claim came`));
+    else this.start(state.plan, state.authority);
+  }
+
   /** The time for an approval runs only while nothing else holds the job up. */
   postponeDeadline(): void {
     const { records, config } = this.parts;
@@ -199,6 +217,9 @@ export class Job {
     if (state.name === "running") {
       this.permit.requireAuthority(state.authority, state.plan);
       state.run?.requireWithinLimits();
+    } else if (state.name === "unclaimed") {
+      if (this.parts.records.clock.monotonic() < state.until) return;
+      throw new Refusal("timeout", `the offer was not claimed within ${CLAIM_SECONDS} s`);
     } else if (this.parts.records.clock.monotonic() >= this.deadline) {
       if (state.name === "ready" || state.name === "deferred") return;
       const isSearching = state.name === "previewing";
@@ -217,7 +238,8 @@ export class Job {
     const mayWait = this.isQueued && why instanceof Refusal && why.code !== "denied";
     // The robot will be somewhere else by its turn, so a relative move may be possible by then.
     const isEarly = this.plan.startsRelative && !this.hasDevices && !!devices.holderOf("base");
-    if (mayWait && (isEarly || PASSING.includes(why.code))) {
+    // An offer does not wait for this robot to get well, since another can take it.
+    if (mayWait && (isEarly || (PASSING.includes(why.code) && !this.spec.order.offer))) {
       this.enter({ name: "deferred", why, until: records.clock.monotonic() + RETRY_MS });
     } else this.abort(why);
   }
@@ -252,7 +274,7 @@ export class Job {
     const moved = startsFrom(plan, robot.state?.pose) ? undefined : "the robot has moved";
     const previewedAgain = siteChangeUnder(plan, site) ?? moved;
     if (previewedAgain) this.askPeople({ previewedAgain });
-    else this.start(plan, authority);
+    else this.startOrAskForClaim(plan, authority);
   }
 
   private askPeople({ notGranted, previewedAgain }: ApprovalNotes): void {
@@ -285,7 +307,17 @@ export class Job {
 
   private authorise(plan: PreviewedPlan, authority: Authority): void {
     if (this.isQueued && !this.hasDevices) this.enter({ name: "ready", plan, authority });
-    else this.start(plan, authority);
+    else this.startOrAskForClaim(plan, authority);
+  }
+
+  private startOrAskForClaim(plan: PreviewedPlan, authority: Authority): void {
+    const { id, order } = this.spec;
+    const until = this.parts.records.clock.monotonic() + CLAIM_SECONDS * 1000;
+    if (!order.offer) this.start(plan, authority);
+    else if (this.enter({ name: "unclaimed", plan, authority, until })) {
+      const place = { id, position: 1, waitingFor: "its requester's claim" };
+      this.host.report({ outcome: "queued", ...place, claimWithin: CLAIM_SECONDS });
+    }
   }
 
   /** One transaction uses up the approval, checks everything again and takes the devices. */
@@ -333,7 +365,7 @@ export class Job {
     if (state.name === "ended") return false;
     this.state = next;
     if (state.name === "waiting") state.card.close();
-    if (next.name !== "previewing" && next.name !== "running") {
+    if (!["previewing", "unclaimed", "running"].includes(next.name)) {
       this.giveBack?.();
       this.giveBack = undefined;
     }

@@ -1,7 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { MissionError } from "../../missions/parse.js";
-import { failed, type Progress, type Result, refused } from "../../protocol/plan.js";
+import { parseOrRefuse } from "../../protocol/parse.js";
+import {
+  claimBodySchema,
+  failed,
+  type Progress,
+  type Result,
+  refused,
+} from "../../protocol/plan.js";
 import { decidersOf, problemOf, Refusal } from "../../protocol/problem.js";
 import { ageOf } from "../../protocol/sent-at.js";
 import type { Message, Received } from "../../router/message.js";
@@ -95,6 +102,19 @@ export class Jobs extends EventEmitter<JobsEvents> {
     }
   }
 
+  /** Lets an offer start. The offer's own final says whether it did. */
+  receiveClaim(tx: Transaction, request: Received): void {
+    const { claim } = parseOrRefuse(claimBodySchema, request.body, "invalid_args");
+    const job = this.open.get(claim);
+    if (job?.isUnclaimed && job.spec.request.from === request.from) {
+      tx.afterCommit(() => job.claim());
+      this.answer(request, { outcome: "succeeded" });
+    } else {
+      const reason = `no offer of yours waits for the claim "${claim}"`;
+      this.answer(request, refused({ code: "not_found", reason }));
+    }
+  }
+
   /** It goes to the front of the queue. Throws a Refusal if it may not run. */
   resume(spec: JobSpec, stored: StoredMission, resumed: Resumed): void {
     if (this.shutdown) throw this.shutdown;
@@ -120,8 +140,11 @@ export class Jobs extends EventEmitter<JobsEvents> {
       return false;
     }
     const mission = stored && new TrackedMission(this.parts, stored);
+    const { offer } = request.body as Pick<Order, "offer">;
     try {
       if (stopped) throw stopped;
+      // Its requester has probably given it to another robot meanwhile.
+      if (offer) throw new Refusal("interrupted", "the gateway restarted before it began");
       // A named mission runs as it was when it was asked for, whatever the config says now.
       const { source, inputs } = stored?.mission ?? {};
       const body = stored ? { ...(request.body as object), mission: source, inputs } : request.body;
@@ -131,7 +154,8 @@ export class Jobs extends EventEmitter<JobsEvents> {
       const job = this.create(spec, () => mission);
       this.enqueue(job, row);
     } catch (error) {
-      const result = failed(problemOf(error));
+      // The transaction that starts a job takes its row out of the queue, so this one never started.
+      const result = { ...failed(problemOf(error)), ...(offer && neverStarted(row.id)) };
       this.parts.history.takeUp(row.id)?.end({ ...problemOf(error), endedBy: decidersOf(error) });
       this.answer(request, result, undefined, (tx) => {
         drop(tx);
@@ -157,7 +181,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
   async stop(why: Refusal): Promise<void> {
     this.shutdown = why;
     for (const job of this.all) {
-      if (job.isQueued && !job.isRunning && !job.spec.agreed) {
+      if (job.isQueued && !job.isRunning && !job.spec.agreed && !job.spec.order.offer) {
         job.shelve();
         this.open.delete(job.spec.id);
       } else job.abort(why);
@@ -243,7 +267,8 @@ export class Jobs extends EventEmitter<JobsEvents> {
   private finish(job: Job, ended: Result, mission: TrackedMission | undefined): void {
     const { records, router, queue } = this.parts;
     const { id, request, order } = job.spec;
-    const result = mission ? { mission: id, calls: [], ...ended } : ended;
+    const unstarted = order.offer && !mission?.hasStarted && neverStarted(id);
+    const result = mission ? { mission: id, calls: [], ...ended, ...unstarted } : ended;
     const store = (tx: Transaction) => {
       if (job.isQueued) queue.remove(tx, { id, message: request.seq });
       mission?.end(tx, result);
@@ -289,4 +314,9 @@ export class Jobs extends EventEmitter<JobsEvents> {
     if (roles.get(to)?.type !== "remote" || !sessions.admits(cause.session, to)) return;
     this.parts.port.sendEventually({ to, type: "message", body, cause });
   }
+}
+
+/** On this word, and on no other, a fleet client gives a claimed mission to another robot. */
+function neverStarted(id: string) {
+  return { mission: id, started: false } as const;
 }

@@ -85,6 +85,8 @@ function checkMission(
   const { analysis, outline } = read(order, conditions, config.tools);
   const { limits, certain, fastestAsked } = analysis;
   toolbox.checkArguments(certain);
+  // Another robot may know the place, so an offer is refused now and does not fail half way.
+  if (order.offer && limits.places !== "any") for (const name of limits.places) site.place(name);
   const isLate = (tool: Tool | undefined) => !tool || needsPerson(tool) || tool.dependsOnPose;
   const steps = leading(certain, ({ tool }) => !isLate(toolbox.get(tool)));
   const plan = checkPlan({ request, steps, chain, later }, parts, grants);

@@ -49,7 +49,7 @@ export function endedWith(mission: StoredMission, result: Result, wall: number):
 
 /** Keeps a mission's stored record in step with its job. */
 export class TrackedMission {
-  private hasStarted = false;
+  hasStarted = false;
 
   constructor(
     private readonly parts: TrackingParts,
