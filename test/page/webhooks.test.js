@@ -1,9 +1,10 @@
 // Webhooks, against a server on loopback.
 import { readFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { loadConfig, profileFile } from "../../dist/config/load.js";
+import { TestGateway } from "../support/gateway.js";
 import { startInProcess } from "../support/in-process.js";
 import { serve } from "../support/model.js";
 
@@ -63,6 +64,16 @@ test("an agent's question cannot add a field, a placeholder or a mention", async
   expect(JSON.stringify([slack, feishu])).not.toMatch(/<!channel|<at/);
   expect(custom.body).toBe('", "url": "x" {{link}} $& ‹!channel› ‹at user_id="all"›');
   expect(custom.url.split("#card=")[1]).toBe(router.inbox.list()[0].id);
+});
+
+test("the start and doctor say so when a phone could not open the link", async () => {
+  const webhooks = [{ ...SIMPLE, url: await serve((_, response) => response.end()) }];
+  const gateway = await TestGateway.create({ settings: { "page.webhooks": webhooks } });
+  onTestFinished(() => gateway.dispose());
+  await gateway.start();
+  const warning = "webhook links: a phone cannot open them";
+  await expect.poll(() => gateway.logs).toContain(warning);
+  expect((await gateway.cli(["doctor"])).stdout).toContain(`warn  ${warning}`);
 });
 
 test("a flood is summed up in one message", async () => {

@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { addLoginLink, LINK_MINUTES } from "../../identity/logins.js";
 import { operatorRoles } from "../../identity/operators.js";
+import { isLocalOnly } from "../../identity/tls/addresses.js";
 import { type Context, contextOf, type Register } from "../command.js";
 import { call } from "../control.js";
 import { changeRecords, readRecords } from "../records.js";
@@ -47,7 +48,7 @@ export const register: Register = (program) => {
       // Past `print`, which would blank the colours that make it scan on any terminal.
       if (!json) console.log(picture);
       const lines = [link, `It logs ${name} in, once, within ${LINK_MINUTES} minutes.`];
-      if (/^(127\.|localhost$|\[::1?\]|0\.0\.0\.0)/.test(new URL(link).hostname)) {
+      if (isLocalOnly(new URL(link).hostname)) {
         lines.push("A phone cannot reach this address: set web.host, or page.url.");
       }
       print({ name, link, expiresInSeconds: LINK_MINUTES * 60 }, lines.join("\n"));

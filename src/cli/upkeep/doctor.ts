@@ -4,6 +4,7 @@ import { type GatewayFolder, packagePath } from "../../config/paths.js";
 import type { Config } from "../../config/schema.js";
 import { HostMonitor } from "../../health/host-monitor.js";
 import { systemSensors } from "../../health/readings.js";
+import { checkWebhookLinks } from "../../http/page/address.js";
 import { readMasterKey, requireOwnKey } from "../../identity/records.js";
 import { systemClock } from "../../protocol/clock.js";
 import { type Finding, failed, passed, warned } from "../../protocol/finding.js";
@@ -164,7 +165,7 @@ export async function diagnose(context: Context): Promise<Finding[]> {
     ["ros", "source ROS 2, and try again", checkRobot],
     ["model", "correct the model section", checkModel],
   ] as const;
-  const findings = [passed("config", folder.config), ...stored];
+  const findings = [passed("config", folder.config), ...stored, ...checkWebhookLinks(config)];
   // One at a time: loading the model's library would spoil the measured rate of a topic.
   for (const [name, fix, check] of checks) {
     findings.push(...(await attempt(name, fix, () => check(folder, config))));

@@ -4,7 +4,7 @@ import type { MissionSummary } from "../../protocol/mission.js";
 import { quoteInWords } from "../../protocol/quote.js";
 import { RateLimiter } from "../../router/rate-limiter.js";
 import type { Services } from "../services.js";
-import { pageAddress } from "./address.js";
+import { checkWebhookLinks, pageAddress } from "./address.js";
 import { webhookRequest } from "./webhook-body.js";
 
 const TIMEOUT_MS = 5000;
@@ -20,7 +20,10 @@ interface News {
 
 /** Tells people who are away from the page about each new card and inbox item. */
 export function notifyWebhooks(services: Services): void {
-  const { config, gateway, router } = services;
+  const { config, gateway, router, log } = services;
+  for (const { name, detail, fix } of checkWebhookLinks(config)) {
+    if (fix) log.warn({ fix }, `${name}: ${detail}`);
+  }
   for (const [index, settings] of config.page.webhooks.entries()) {
     const webhook = new Webhook(services, settings, index);
     gateway.approvals.on("added", ({ key, requesters, steps, mission }) =>
