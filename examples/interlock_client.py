@@ -39,6 +39,7 @@ BEAT_SECONDS = 1
 STALE_MS = 20_000
 CONTENT_AT = 4 + 24 + 48  # a key's number, a nonce, and the secretbox of a one-time key
 ZERO_NONCE = bytes(12)
+ONLINE = b'{"online":true}'
 MAX_HANDLED = 256  # numbers in one frame's header
 # Messages whose handler raised stay with the gateway. Past this much the oldest are given up, so
 # that they cannot take all of the connection's room for mail.
@@ -169,7 +170,8 @@ class Upstream:
         self.username = self.access.get("username")
         base = f"interlock/v1/{file['robot']}/agents/{file['agent']}"
         self.up, self.down = f"{base}/up", f"{base}/down"
-        self.topics = [(self.down, 0)]
+        self.presence = f"interlock/v1/{file['robot']}/presence"
+        self.topics = [(self.down, 0), (self.presence, 0)]
         self.signing_key = SigningKey(bytes.fromhex(self.access["signingKey"]))
         self.public_key = bytes(self.signing_key.verify_key).hex()
         self.robot_key = VerifyKey(bytes.fromhex(self.access["robotKey"]))
@@ -186,6 +188,8 @@ class Upstream:
         pass
 
     def receive(self, packet):
+        if packet.topic == self.presence:
+            return packet.retain or packet.payload == ONLINE or self.drop()
         frame = not packet.retain and decode_frame(self.down, self.robot_key, packet.payload)
         if not frame:
             return
@@ -266,9 +270,12 @@ class Client:
 
     The gateway keeps a message until `on_message` has returned. Whatever the handler sends joins the
     message's task, and so has only the rights that it shares with those who asked.
+
+    With `wait=False` it returns before the robot has answered. `on_change` is called when `state` or
+    `connected` may have changed, and must not block.
     """
 
-    def __init__(self, path, via=None, session=None, on_message=None, timeout=10):
+    def __init__(self, path, via=None, session=None, on_message=None, timeout=10, wait=True, on_change=None):
         try:
             file = json.loads(Path(path).read_bytes())
             self.id, self.robot = file["agent"], file["robot"]
@@ -278,6 +285,7 @@ class Client:
             raise Refusal("invalid_args", f"{path} is not a connection file ({cause})") from None
         self.session = session or file.get("session")
         self.on_message, self.state, self.connected = on_message, None, False
+        self._on_change = on_change or (lambda: None)
         self._mqtt, self._ended, self._cause = None, None, "it does not answer"
         self._letters, self._waiters, self._seen, self._asked = {}, {}, {}, {}
         # How to acknowledge each message that is not done with, and the size of each that failed.
@@ -289,10 +297,19 @@ class Client:
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
         try:
-            self._ready.result(timeout)
+            if wait:
+                self._ready.result(timeout)
         except FutureTimeout:
             self.close()
             raise Refusal("unavailable", f"cannot reach {self.robot}: {self._cause}") from None
+
+    @property
+    def closed(self):
+        return self._ended is not None
+
+    @property
+    def why_offline(self):
+        return getattr(self._ended, "reason", str(self._ended)) if self._ended else self._cause
 
     def send(self, to, body, timeout=None, **fields):
         """Returns its id once the gateway has stored it. `fields` are the envelope's."""
@@ -310,6 +327,20 @@ class Client:
         """
         body = {**body, "queue": True} if queue else body
         return self._post(to, body, fields, timeout, {"to": to, "on_progress": on_progress})
+
+    def begin(self, body, on_progress=None, **fields):
+        """Sends a tool request and does not wait. Returns a Future of its final, and a function that cancels it.
+
+        `on_progress` must not block: it runs on the client's own thread, so that no handler holds it up.
+        """
+        waiter = {"to": "gateway", "on_progress": on_progress, "at_once": True}
+        try:
+            letter = self._submit("gateway", body, {"type": "tool.request", **fields}, waiter)
+        except Refusal as why:
+            refused = Future()
+            refused.set_exception(why)
+            return refused, lambda: None
+        return letter["done"], lambda: self._work.put(partial(self._withdraw, letter))
 
     def call(self, tool, args=None, **options):
         return self.request("gateway", {"tool": tool, "args": args or {}}, type="tool.request", **options)
@@ -359,7 +390,7 @@ class Client:
             while time.monotonic() < deadline:
                 packet, wait = heard.get(timeout=wait), 0.25
                 if packet:
-                    online[packet.topic.split("/")[2]] = packet.payload == b'{"online":true}'
+                    online[packet.topic.split("/")[2]] = packet.payload == ONLINE
         except queue.Empty:
             pass
         link.disconnect()
@@ -395,7 +426,8 @@ class Client:
         letter = {"id": envelope["id"], "session": envelope["session"], "payload": encode(envelope)}
         if len(letter["payload"]) > MAX_ENVELOPE_BYTES:
             raise Refusal("invalid_envelope", f"larger than {MAX_ENVELOPE_BYTES} bytes")
-        return {**letter, "done": Future(), "waiter": None}
+        urgent = isinstance(body, dict) and body.get("tool") == "stop"
+        return {**letter, "done": Future(), "waiter": None, "urgent": urgent}
 
     def _result_of(self, tool, args, options):
         answer = self.call(tool, args, **options)
@@ -403,7 +435,7 @@ class Client:
             raise Refusal(answer["code"], answer["reason"])
         return answer["result"]
 
-    def _post(self, to, body, fields, timeout, waiter=None):
+    def _submit(self, to, body, fields, waiter):
         client, message = handling.get()
         if client is self and "task" not in fields and "replyTo" not in fields:
             fields = {"task": message["task"], "session": message["session"], **fields}
@@ -412,6 +444,10 @@ class Client:
             if self._ended:
                 raise self._ended
             self._work.put(letter)
+        return letter
+
+    def _post(self, to, body, fields, timeout, waiter=None):
+        letter = self._submit(to, body, fields, waiter)
         try:
             return letter["done"].result(timeout)
         except (FutureTimeout, KeyboardInterrupt):
@@ -427,6 +463,9 @@ class Client:
         self._transmit(letter)
 
     def _withdraw(self, letter):
+        if letter["done"].done():
+            return
+        letter["done"].set_exception(Refusal("cancelled", "it was withdrawn"))
         self._letters.pop(letter["id"], None)
         if self._waiters.pop(letter["id"], None):
             cancel = {"tool": "cancel", "args": {"request": letter["id"]}}
@@ -441,8 +480,10 @@ class Client:
 
     def _up(self):
         self.connected = True
-        for letter in list(self._letters.values()):
+        # A stop goes ahead of everything that waited for the connection.
+        for letter in sorted(self._letters.values(), key=lambda letter: not letter["urgent"]):
             self._transmit(letter)
+        self._on_change()
 
     def _stored(self, attempt):
         if self._letters.get(attempt["id"]) is attempt and not attempt["turned_away"]:
@@ -453,6 +494,7 @@ class Client:
     def _receive(self, message, acknowledge):
         if "state" in message:
             self.state = message["state"]
+            self._on_change()
             return self._ready.done() or self._ready.set_result(None)
         key = key_of(message)
         if key in self._unfinished:
@@ -480,7 +522,8 @@ class Client:
                 self._letters.pop(about, None)
                 self._waiters.pop(about)["done"].set_result(body)
             elif is_new and request["waiter"].get("on_progress"):
-                self._handlers.put(partial(request["waiter"]["on_progress"], body))
+                tell = partial(request["waiter"]["on_progress"], body)
+                tell() if request["waiter"].get("at_once") else self._handlers.put(tell)
         elif is_error and letter and is_new:
             self._letters.pop(about)["done"].set_exception(Refusal(body["code"], body["reason"]))
         else:
@@ -554,6 +597,7 @@ class Client:
     def _lost(self):
         self._mqtt, self.connected = None, False
         self._route.drop()
+        self._on_change()
 
     def _beat(self):
         if not self._mqtt:

@@ -1,7 +1,13 @@
 import { existsSync } from "node:fs";
+import { Option } from "commander";
 import type { Config } from "../config/schema.js";
 import { readTextFile } from "../config/text-file.js";
 import { Refusal } from "../protocol/problem.js";
+
+export const inputOption = () =>
+  new Option("--input <key=value>", "an input, as JSON or as plain text; repeatable").argParser(
+    (pair, earlier: string[] = []) => [...earlier, pair],
+  );
 
 /** The `mission` and `inputs` of a request, from FILE|NAME and the `key=value` texts of `--input`. */
 export function missionFrom(

@@ -70,6 +70,8 @@ export class Client {
   /** The last that was heard. */
   state: PublicState | undefined;
   connected = false;
+  /** Why it is closed, if it is. */
+  ended: Refusal | undefined;
   private readonly session: string | undefined;
   private readonly transport: Transport;
   private readonly outbox = new Outbox();
@@ -77,12 +79,12 @@ export class Client {
   private readonly inbox = new Inbox((error) => this.report(error));
   /** The ids of this client's own requests. */
   private readonly asked = new RecentSet();
-  private ended: Refusal | undefined;
   private closing: Promise<void> | undefined;
 
   constructor(
     invitation: Invitation,
     private readonly options: ClientOptions,
+    openRoute = transportFor,
   ) {
     this.id = invitation.agent;
     this.robot = invitation.robot;
@@ -100,11 +102,7 @@ export class Client {
         this.guarded(() => options.onState?.(state));
       },
     };
-    if ((options.via ?? invitation.via) === "direct") {
-      this.transport = directTransport(invitation, events);
-    } else if (invitation.upstream) {
-      this.transport = new UpstreamTransport(invitation, invitation.upstream, events);
-    } else throw new Refusal("invalid_args", "the connection file names no upstream broker");
+    this.transport = openRoute(events, invitation, options.via ?? invitation.via);
   }
 
   get isClosed(): boolean {
@@ -287,6 +285,12 @@ export class Client {
   private report(error: unknown): void {
     (this.options.onError ?? console.error)(error);
   }
+}
+
+function transportFor(events: TransportEvents, invitation: Invitation, via: Route): Transport {
+  if (via === "direct") return directTransport(invitation, events);
+  if (invitation.upstream) return new UpstreamTransport(invitation, invitation.upstream, events);
+  throw new Refusal("invalid_args", "the connection file names no upstream broker");
 }
 
 /** The gateway may answer for anyone. Behind a capability, or everyone, it chooses who answers. */

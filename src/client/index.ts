@@ -1,8 +1,6 @@
-import { readFile } from "node:fs/promises";
-import { type Invitation, invitationSchema } from "../protocol/invitation.js";
-import { parseOrRefuse } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import { Client, type ClientOptions } from "./client.js";
+import { type ConnectionFile, readConnectionFile } from "./connection-file.js";
 
 export type { Attachment } from "../protocol/attachment.js";
 export type { Detection, Picture } from "../protocol/camera.js";
@@ -20,6 +18,10 @@ export type {
   Outgoing,
   RequestOptions,
 } from "./client.js";
+export { connectFleet, type FleetOptions } from "./fleet/connect-fleet.js";
+export type { FleetProgress, FleetResult } from "./fleet/dispatch.js";
+export type { Fleet, FleetMissionOptions, StopOptions, StopReport } from "./fleet/fleet.js";
+export type { RobotStatus } from "./fleet/member.js";
 export type { FleetRobot } from "./transport.js";
 
 export interface ConnectOptions extends ClientOptions {
@@ -29,11 +31,10 @@ export interface ConnectOptions extends ClientOptions {
 
 /** Takes a connection file's path or content, and resolves once the robot has answered. */
 export async function connect(
-  file: string | URL | Invitation,
+  file: ConnectionFile,
   { timeout = 10, ...options }: ConnectOptions = {},
 ): Promise<Client> {
-  const content = typeof file === "string" || file instanceof URL ? await readJson(file) : file;
-  const invitation = parseOrRefuse(invitationSchema, content, "invalid_args");
+  const invitation = await readConnectionFile(file);
   return new Promise((resolve, reject) => {
     let cause = "it does not answer";
     let waiting = true;
@@ -62,14 +63,4 @@ export async function connect(
       settle(new Refusal("unavailable", `cannot reach ${invitation.robot}: ${cause}`));
     const timer = setTimeout(giveUp, Math.min(timeout * 1000, 2 ** 31 - 1));
   });
-}
-
-async function readJson(file: string | URL): Promise<unknown> {
-  const text = new TextDecoder().decode(await readFile(file));
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message would quote the file, which is full of secrets.
-    throw new Refusal("invalid_args", `${file} is not JSON in UTF-8`);
-  }
 }

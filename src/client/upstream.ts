@@ -14,7 +14,7 @@ import { BEAT_MS, Link } from "../protocol/upstream/link.js";
 import { publicKeyText, signingKeyOf, verifyingKeyOf } from "../protocol/upstream/signing.js";
 import { PRESENCE, presenceTopic, upstreamTopics } from "../protocol/upstream/topics.js";
 import { Dialer } from "./dialer.js";
-import { listRobots } from "./fleet.js";
+import { listRobots } from "./presence.js";
 import type { FleetRobot, Transport, TransportEvents } from "./transport.js";
 
 type Access = NonNullable<Invitation["upstream"]>;

@@ -6,6 +6,7 @@ import threading
 import traceback
 
 from interlock_client import Client, Keyring, decode_frame, encode_frame
+from interlock_fleet import Fleet
 from nacl.signing import SigningKey, VerifyKey
 
 printing = threading.Lock()
@@ -29,6 +30,15 @@ class Agent:
         self.connected = threading.Event()
         self.client = Client(path, on_message=handler and getattr(self, handler), **options)
         self.connected.set()
+
+    def connect_fleet(self, source, **options):
+        self.client = Fleet(source, **options)
+
+    def fleet_mission(self, **options):
+        return self.client.mission(on_progress=lambda body: say(heard=body), **options)
+
+    def fleet_stop(self, **options):
+        return self.client.stop(on_confirmed=lambda robot: say(heard={"confirmed": robot}), **options)
 
     def hear(self, message):
         say(heard=message)

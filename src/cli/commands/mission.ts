@@ -7,20 +7,14 @@ import {
   type MissionSummary,
   unknownCallDecisions,
 } from "../../protocol/mission.js";
-import type { Result } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { embedded, savedIn } from "../attachment-files.js";
 import { contextOf, decimal, oneLine, printable, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
-import { missionFrom } from "../mission-argument.js";
+import { inputOption, missionFrom } from "../mission-argument.js";
 import { checkConfiguredMissions, checkMission } from "../mission-check.js";
-import { missionLines } from "../mission-words.js";
+import { finalLines, missionLines } from "../mission-words.js";
 import { sendGoal } from "../send-goal.js";
-
-const inputOption = () =>
-  new Option("--input <key=value>", "an input, as JSON or as plain text; repeatable").argParser(
-    (pair, earlier: string[] = []) => [...earlier, pair],
-  );
 
 const pathOf = (id: string) => `/missions/${encodeURIComponent(id)}`;
 
@@ -28,20 +22,6 @@ function listed({ id, name, state, requesters, askedAt, code, reason, resumable 
   const why = code ? ` (${code}) ${reason}` : "";
   const columns = [id, name ?? "-", askedAt, requesters.join(" via "), state + why];
   return oneLine([...columns, ...(resumable ? ["can be resumed"] : [])].join("  "));
-}
-
-function describeFinal(final: Result): string {
-  const isDone = final.outcome === "succeeded";
-  const value = isDone ? final.result : final.gathered;
-  const failures = (final.calls ?? []).flatMap(({ tool, args, line, error }) =>
-    error ? `line ${line}: ${tool} ${JSON.stringify(args)} failed: ${error.reason}` : [],
-  );
-  return [
-    oneLine(isDone ? "Done." : `${final.outcome} (${final.code}): ${final.reason}`),
-    ...failures.map(oneLine),
-    ...((value ?? null) === null ? [] : [JSON.stringify(value, null, 2)]),
-    ...(final.mission ? [`Its report: interlock mission show ${final.mission}`] : []),
-  ].join("\n");
 }
 
 function addStarting(mission: Command): void {
@@ -76,7 +56,8 @@ function addStarting(mission: Command): void {
         ...missionFrom(target, input, await config()),
         queue,
       });
-      print(final, describeFinal(final));
+      const report = final.mission ? [`Its report: interlock mission show ${final.mission}`] : [];
+      print(final, [...finalLines(final), ...report].join("\n"));
     });
 }
 
