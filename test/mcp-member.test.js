@@ -143,6 +143,29 @@ test("mail goes both ways, once, and work done for its sender has only their com
   expect(await ada.call("mail_send", note)).toMatchObject({ result: { key: "k" } });
 });
 
+test("the answer to a request that is sent as mail comes at once or as mail, and is never lost", async () => {
+  const kit = await assistant("kit", { session: "alone" });
+  const requests = [
+    { to: "planning", type: "goal", body: { text: "go home" } },
+    { to: "gateway", type: "tool.request", body: { tool: "places" } },
+    { to: "gateway", type: "tool.request", body: { tool: "wait", args: { seconds: 0.01 } } },
+  ];
+  const finals = [];
+  for (const request of requests) {
+    const sent = await kit.call("mail_send", request);
+    let final = sent.result?.id ? undefined : sent;
+    while (!final) {
+      const { messages } = (await kit.call("mail_read", { wait: 30 })).result;
+      expect(messages).not.toEqual([]);
+      final = messages.find(
+        (one) => one.status === "final" && one.replyTo === sent.result.id,
+      )?.body;
+    }
+    finals.push(final.code ?? final.outcome);
+  }
+  expect(finals).toEqual(["model_unavailable", "succeeded", "succeeded"]);
+});
+
 test("mail stays when its reader has lost its password", async () => {
   const cy = await assistant("cy", { session: "lost" });
   const dee = await assistant("dee", { session: "lost" });

@@ -61,7 +61,7 @@ export async function writeInvitation(context: Context, options: InviteOptions):
   const config = mcpConfig(mcp ?? "stdio", file, invitation);
   const lines = [
     `Wrote ${file}. Whoever has it is ${id}.${replaced}\n`,
-    `To join an assistant over MCP: ${config.text}\n`,
+    `An assistant can join over MCP. ${config.text}\n`,
     "For another client or machine, run there: interlock mcp FILE --config CLIENT",
     `The clients are ${MCP_CLIENTS.join(", ")}.`,
   ];

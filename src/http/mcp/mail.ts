@@ -16,22 +16,23 @@ const FETCH_MS = 5000;
  * Resolves once the message is stored. An answer that is stored along with it, such as a refusal,
  * is the result. Later ones go to the mailbox.
  */
-export function sendMail(
+export async function sendMail(
   services: Pick<Services, "records" | "router" | "entrance">,
   from: string,
   message: Outgoing,
 ): Promise<Result> {
   const id = randomUUID();
-  return new Promise((resolve) => {
-    let answer: Result | undefined;
-    const undivert = services.router.diversions.add(from, id, ({ status, body }) => {
-      if (status === "final") answer ??= body as Result;
-    });
-    publish(services, { ...message, id, from }, (failure) => {
-      undivert();
-      resolve(failure ?? answer ?? { outcome: "succeeded", result: { id } });
-    });
+  let answer: Result | undefined;
+  const undivert = services.router.diversions.add(from, id, ({ status, body }) => {
+    if (status === "final") answer ??= body as Result;
   });
+  const failure = await new Promise<Result | undefined>((settled) =>
+    publish(services, { ...message, id, from }, settled),
+  ).finally(undivert);
+  // An answer that was diverted a moment ago is heard only when its own write is on disk. If that
+  // write fails, the answer is written again, and then goes to the mailbox.
+  await services.records.store.committed().catch(() => {});
+  return failure ?? answer ?? { outcome: "succeeded", result: { id } };
 }
 
 export interface TakenMail {
