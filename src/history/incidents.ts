@@ -24,10 +24,13 @@ export class IncidentWatch {
   /** `state` is undefined once the motion process is silent. */
   onsets(state: RobotState | undefined, trace: MotionTrace): Onset[] {
     const { at, commands, hazards, isDriving } = trace;
-    const found: Onset[] = hazards.map((hazard) => ({
-      ...hazard,
-      kind: hazard.kind === "stop" ? "stop" : "bump",
-    }));
+    // A base's own limit is no incident until it blocks a step.
+    const found: Onset[] = hazards
+      .filter(({ kind }) => kind !== "limit")
+      .map((hazard) => ({
+        ...hazard,
+        kind: hazard.kind === "stop" ? "stop" : "bump",
+      }));
     const [fault, held] = state ? [state.fault, state.held] : [SILENT, null];
     const faultKey = fault ? causeIn(fault.reason) : undefined;
     // A step that begins to wait is one moment, and one that gives up is another.

@@ -94,10 +94,10 @@ test("the seconds before the motion process fell silent are kept", async () => {
   expect(replays[0].frames).toHaveLength(16);
 });
 
-test("a sensor that is not up yet at the start is no incident", async () => {
+test("a sensor that is not up yet at the start is no incident, nor is a base's own limit", async () => {
   const { pass, kept } = setUp();
   pass(3000, { fault: LIDAR });
-  pass(3000);
+  pass(3000, {}, [{ kind: "limit", reason: "it will not reverse" }]);
   expect(await kept()).toEqual([]);
 });
 

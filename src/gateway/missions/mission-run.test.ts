@@ -206,7 +206,10 @@ describe("a grant covers a mission whose limits lie inside it", () => {
     await grant();
     await mission('go_to({ place: "lab" });', { doubt: "two readings differ" });
     expect(gateway.approvals.list()).toMatchObject([
-      { notGranted: { term: "doubt" }, warnings: ["two readings differ"] },
+      {
+        notGranted: { term: "doubt" },
+        warnings: ['its sender is unsure: ada wrote "two readings differ"'],
+      },
     ]);
   });
 });
