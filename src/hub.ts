@@ -111,7 +111,7 @@ async function wire(options: HubOptions, onStop: (step: () => unknown) => void) 
   const operatorPorts = new OperatorPorts(router);
   const core = {
     ...{ folder, config, log, records, router, entrance, gateway },
-    ...{ models, perception, planning, stateFeed, operatorPorts },
+    ...{ cameras, models, perception, planning, stateFeed, operatorPorts },
   };
   const [teamwork, health, bridge] = [new Teamwork(core), new HostHealth(core), new Bridge(core)];
   health.addSource(() => bridge.health);

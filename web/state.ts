@@ -14,6 +14,7 @@ export const pushed: { [Part in keyof Pushed]: Signal<Pushed[Part] | undefined> 
   site: signal(),
   map: signal(),
   runs: signal(),
+  missions: signal(),
   goals: signal(),
   agents: signal(),
   grants: signal(),

@@ -18,6 +18,13 @@ export const nameOf = (agent: string) => agent.replace(/^operator:/, "");
 /** Joins the parts that are there. */
 export const dotted = (...parts: unknown[]) => parts.filter(Boolean).join(" · ");
 
+/** The entries of a list as people type it, in any script. */
+export const listIn = (text: string) =>
+  text
+    .split(/[,，、]/)
+    .map((entry) => entry.trim())
+    .filter(Boolean);
+
 export const metres = (value: number) => `${(Math.round(value * 10) / 10 + 0).toFixed(1)} m`;
 
 export const degrees = (radians: number) => Math.round((radians * 180) / Math.PI) + 0;

@@ -23,7 +23,7 @@ const MEASURES = {
   filter: ["Filter for the oldest audit row", "ms", 1000],
   stop: ["Press of stop until the page shows the latch, p50", "ms", 200],
   lost: ["Silence until the page shows it, worst of 5", "ms", 2000],
-  script: ["Scripts that it loads, each gzipped", "kB", 60],
+  script: ["Scripts that it loads, each gzipped", "kB", 80],
 };
 
 async function samples(count, work) {

@@ -8,7 +8,7 @@ import type { Earlier } from "./planner/planning-context.js";
 import { shorthandOf, sourceOf } from "./planner/steps.js";
 
 /** Longer ago, "again" is more likely a slip than a reference. */
-const REMEMBERED_MS = 30 * 60_000;
+export const REMEMBERED_MS = 30 * 60_000;
 /** Bounds the search in a busy session. */
 const MOST_MESSAGES_BACK = 20_000;
 /** Questions in a row, whose answers add up to one instruction. */

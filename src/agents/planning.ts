@@ -183,9 +183,14 @@ async function planningContextOf(port: Port, origin: Origin): Promise<PlanningCo
     if (answer.outcome !== "succeeded") throw Refusal.of(answer);
     return answer.result;
   };
-  const { places, zones, impossible, missions, ...described } = (await call(
-    "describe",
-  )) as Description;
+  const {
+    places,
+    zoneAliases = {},
+    impossible,
+    missions,
+    ...described
+  } = (await call("describe")) as Description;
+  const zones = [...described.zones, ...Object.keys(zoneAliases)];
   const tools = [...described.tools, ...missions.functions];
   const observation = toolNamed({ tools }, "observe") && (await observe(port, origin));
   return { tools, places, zones, impossible, observation, lastJobs: () => lastJobs(call) };

@@ -4,7 +4,7 @@ import { COMMON_PREAMBLE } from "../agents/planner/preamble.js";
 import { driveTool, goToTool, turnTool } from "../gateway/base-tools.js";
 import { observeTool, stopTool } from "../gateway/common-tools.js";
 import { addMissionFunctions } from "../gateway/missions/functions.js";
-import { Site } from "../gateway/site.js";
+import { Site, zoneAliasesOf } from "../gateway/site.js";
 import type { Tool } from "../gateway/tool.js";
 import { Toolbox } from "../gateway/toolbox.js";
 import { Models } from "../inference/models.js";
@@ -50,6 +50,6 @@ export async function configuredRobot(context: Context): Promise<PlanningContext
         schema: schema(),
       })),
     places: site.places,
-    zones: Object.keys(site.zones),
+    zones: Object.keys({ ...site.zones, ...zoneAliasesOf(site.zones) }),
   };
 }

@@ -105,7 +105,10 @@ type GoToArgs = {
   patience?: number;
 };
 
-export function goToTool(base: BaseProfile, site: Pick<Site, "place" | "toAvoid">): Tool<GoToArgs> {
+export function goToTool(
+  base: BaseProfile,
+  site: Pick<Site, "place" | "toAvoid" | "zoneCalled">,
+): Tool<GoToArgs> {
   const name = { type: "string", maxLength: 64 };
   return {
     name: "go_to",
@@ -146,9 +149,10 @@ export function goToTool(base: BaseProfile, site: Pick<Site, "place" | "toAvoid"
         ...(avoid.length > 0 ? [`avoiding ${avoid.map(({ name }) => name).join(" and ")}`] : []),
         `waiting up to ${rounded(patience)} s for a way to clear`,
       ].join(", ");
+      const avoided = [...names, ...names.flatMap((name) => site.zoneCalled(name) ?? [])];
       return {
         summary,
-        siteNames: place === undefined ? names : [place, ...names],
+        siteNames: place === undefined ? avoided : [place, ...avoided],
         step: { kind: "go_to", x, y, yaw, speed, patience, avoid },
       };
     },

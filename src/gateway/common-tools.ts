@@ -7,7 +7,7 @@ import type { Detections } from "./cameras/detections.js";
 import { requireState } from "./devices.js";
 import type { NamedMissions } from "./missions/named-missions.js";
 import { rolesOf } from "./rights.js";
-import type { Site } from "./site.js";
+import { type Site, zoneAliasesOf } from "./site.js";
 import type { StopSwitch } from "./stop-switch.js";
 import { objectSchema, type Tool } from "./tool.js";
 import type { Toolbox } from "./toolbox.js";
@@ -110,6 +110,7 @@ export function describeTool(
           impossible: toolbox.impossible(),
           places: site.places,
           zones: Object.keys(site.zones),
+          zoneAliases: zoneAliasesOf(site.zones),
           missions: {
             language: LANGUAGE_GUIDE,
             functions: toolbox.describe(chain, limits, true),

@@ -33,6 +33,7 @@ import { Missions } from "./missions/missions.js";
 import { NamedMissions } from "./missions/named-missions.js";
 import { Slices } from "./missions/slices.js";
 import { Site } from "./site.js";
+import { usesInGateway } from "./site-uses.js";
 import type { StopSwitch } from "./stop-switch.js";
 import { Toolbox } from "./toolbox.js";
 
@@ -109,6 +110,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     this.charging = new Charging({ ...core, missionLog: this.missionLog });
     this.named = new NamedMissions(config);
     const { approvals, grants, queue, charging, missionLog, named } = this;
+    site.addUses(usesInGateway({ roles: records.roles, grants, named }));
     const [cards, slices] = [new Set<Card>(), new Slices(pacer)];
     const port = router.host(
       { id: "gateway", type: "service", owner: "interlock", tools: ["*"] },

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { box, OLGA, SIM, unitGateway } from "../../test/support/unit-gateway.js";
 import { loadConfig, profileFile } from "../config/load.js";
+import { auditPage } from "../store/audit-query.js";
 import { Site } from "./site.js";
 
 const HERE = { x: 1, y: 1 };
@@ -94,4 +95,87 @@ test("what an earlier version saved stays in force, is reported, and can be remo
   await site.save("places", "Dock", null, OLGA);
   await site.save("zones", "wall", null, OLGA);
   expect(site.faults()).toEqual([]);
+});
+
+describe("a change of a saved entry", () => {
+  const [PIT, WIDER] = [keepOut(box(2, 3)), keepOut(box(2, 4))];
+  async function withPit(...team: Parameters<typeof unitGateway>) {
+    const unit = unitGateway(...team);
+    await unit.save("zones", "pit", PIT);
+    const change = (name: string, value: unknown, was: object = { name: "pit", value: PIT }) =>
+      unit.gateway.site.save("zones", name, value, OLGA, was as { name: string; value: unknown });
+    return Object.assign(unit, { change });
+  }
+
+  test("renames and reshapes in one step, with one audit row", async () => {
+    const { gateway, records, change } = await withPit();
+    const seen: unknown[] = [];
+    gateway.site.on("changed", () => seen.push(gateway.site.zones));
+    const { seq } = records.audit.head;
+    await change("Pit", WIDER);
+    expect(seen).toEqual([{ Pit: WIDER }]);
+    expect(new Site(records, SIM).zones).toEqual({ Pit: WIDER });
+    expect(auditPage(records.store, {}, { limit: 1 }).entries).toMatchObject([
+      { seq: seq + 1, actor: "olga", detail: { name: "Pit", renamedFrom: "pit", value: WIDER } },
+    ]);
+  });
+
+  test("that is refused leaves the entry as it was", async () => {
+    const { gateway, records, save, change } = await withPit();
+    await save("zones", "stairs", WIDER);
+    await expect(change("stairs", PIT)).rejects.toThrow(/exists already/);
+    await expect(change("Stairs", PIT)).rejects.toThrow(/must differ/);
+    await expect(change("hole", null)).rejects.toThrow(/needs a value/);
+    await expect(change("hole", keepOut(corners("0,0 1,1 2,2")))).rejects.toThrow(/one line/);
+    await expect(gateway.site.save("zones", "pit", WIDER, OLGA, null)).rejects.toThrow(/exists/);
+    const dock = { name: "dock", value: SIM.places.dock };
+    await expect(gateway.site.save("places", "bay", HERE, OLGA, dock)).rejects.toThrow(/config/);
+    for (const site of [gateway.site, new Site(records, SIM)]) {
+      expect(site.zones).toEqual({ pit: PIT, stairs: WIDER });
+    }
+  });
+
+  test("does not undo another that was made meanwhile", async () => {
+    const { gateway, change } = await withPit();
+    const all = await Promise.allSettled([
+      change("pit", WIDER),
+      change("a", PIT),
+      change("pit", null),
+    ]);
+    const refused = { reason: { message: expect.stringMatching(/meanwhile/) } };
+    expect(all).toMatchObject([{ status: "fulfilled" }, refused, refused]);
+    expect(gateway.site.zones).toEqual({ pit: WIDER });
+  });
+
+  test("cannot rename what a grant, a role or a named mission refers to, nor take such a name", async () => {
+    const round = { description: "A round", source: "go_to({ place: 'lab', avoid: inputs.not })" };
+    const inputs = { not: { default: ["stairs"] } };
+    const config = configWith({ "missions.round": { ...round, inputs } });
+    const unit = await withPit({ ada: {}, bob: { scope: { zone: "yard" } } }, config);
+    const { gateway, grant, save, change } = unit;
+    await expect(change("yard", PIT)).rejects.toThrow(/bob's role, which would then mean "pit"/);
+    await expect(change("stairs", PIT)).rejects.toThrow(/the mission "round"/);
+    await save("places", "lab", HERE);
+    const renamed = gateway.site.save("places", "lab 2", HERE, OLGA, { name: "lab", value: HERE });
+    await expect(renamed).rejects.toThrow(/"round", which a new name would break/);
+    const { id } = await grant({ zone: "pit" });
+    await expect(change("hole", PIT)).rejects.toThrow(/ada's grant, which a new name would break/);
+    await gateway.grants.revoke(id, OLGA);
+    await change("hole", PIT);
+    expect(Object.keys(gateway.site.zones)).toEqual(["hole"]);
+  });
+
+  test("Promise 3: previews a card again that avoids the zone by an alias, and ends one whose place is renamed", async () => {
+    const { gateway, save, request, settle } = unitGateway();
+    const area = { kind: "area", polygon: box(2, 3), aliases: ["wet floor"] };
+    await save("zones", "aisle", area);
+    await save("places", "lab", HERE);
+    const { last } = await request("go_to", { place: "lab", avoid: ["wet floor"] });
+    expect(gateway.approvals.list()[0]?.steps[0]?.summary).toContain('avoiding the zone "aisle"');
+    await save("zones", "aisle", { ...area, polygon: box(2, 4) });
+    expect(last()).toMatchObject({ previewedAgain: 'the zone "aisle" was changed' });
+    await gateway.site.save("places", "office", HERE, OLGA, { name: "lab", value: HERE });
+    await settle();
+    expect(last()).toMatchObject({ reason: expect.stringContaining('there is no place "lab"') });
+  });
 });

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import type { Polygon } from "../geometry/polygon.js";
 import { type Operator, requireRole } from "../identity/operators.js";
 import type { Records } from "../identity/records.js";
@@ -34,6 +35,22 @@ export interface Layout {
   zones: Record<string, Zone>;
 }
 
+/** Says in words what refers to a place or a zone by this name, such as "ada's grant". */
+export type UseFinder = (kind: keyof Layout, name: string) => string[];
+
+interface Seen {
+  name: string;
+  value: unknown;
+}
+
+/** The zone that each alias stands for. */
+export function zoneAliasesOf(zones: Layout["zones"]): Record<string, string> {
+  const pairs = Object.entries(zones).flatMap(([name, { aliases = [] }]) =>
+    aliases.map((alias) => [alias, name]),
+  );
+  return Object.fromEntries(pairs);
+}
+
 /** What admins have saved. It is read as it is, even where an earlier version checked less. */
 export function savedLayout(store: Reader): Layout {
   const saved = (kind: keyof Layout) =>
@@ -62,6 +79,7 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
   /** Each is replaced on a change, so a plan can keep the ones that it was checked against. */
   places: Layout["places"];
   zones: Layout["zones"];
+  private readonly useFinders: UseFinder[] = [];
 
   constructor(
     private readonly records: Pick<Records, "store" | "audit">,
@@ -84,11 +102,18 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     throw new Refusal("not_permitted", `the zone "${zone}" does not exist`);
   }
 
+  /** The name of the zone that has this name or alias. */
+  zoneCalled(called: string): string | undefined {
+    if (Object.hasOwn(this.zones, called)) return called;
+    return Object.keys(this.zones).find((name) => this.zones[name]?.aliases?.includes(called));
+  }
+
   /** What a name in `avoid` stands for. A zone and a place of the same name are both avoided. */
   toAvoid(name: string): { name: string; polygon: Polygon }[] {
     const outlines = [];
-    if (Object.hasOwn(this.zones, name)) {
-      outlines.push({ name: `the zone "${name}"`, polygon: this.outline(name) });
+    const zone = this.zoneCalled(name);
+    if (zone !== undefined) {
+      outlines.push({ name: `the zone "${zone}"`, polygon: this.outline(zone) });
     }
     if (Object.hasOwn(this.places, name)) {
       const polygon = outlineAround(this.place(name));
@@ -109,34 +134,86 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     return [...outlines, ...clashes.map(({ reason }) => reason)];
   }
 
-  /** A `value` of null removes it. What the config declares can be changed only there. */
-  async save(kind: keyof Layout, name: string, value: unknown, operator: Operator): Promise<void> {
+  addUses(finder: UseFinder): void {
+    this.useFinders.push(finder);
+  }
+
+  /** In words, all that refers to this name, whether or not anything has the name now. */
+  usesOf(kind: keyof Layout, name: string): string[] {
+    return [...new Set(this.useFinders.flatMap((find) => find(kind, name)))];
+  }
+
+  /**
+   * One change, so a zone is never absent between its old and its new outline or name. A `value` of
+   * null removes the entry. `was` is the entry as the operator saw it, perhaps under another name,
+   * or null for a new one; without it, whatever has the name is replaced.
+   */
+  async save(
+    kind: keyof Layout,
+    name: string,
+    value: unknown,
+    operator: Operator,
+    was?: Seen | null,
+  ): Promise<void> {
     const { store, audit } = this.records;
     requireRole(operator, "admin", "changing places and zones");
     parseOrRefuse(siteNameSchema, name, "invalid_args");
-    if (Object.hasOwn(this.configured[kind], name)) {
-      throw new Refusal("conflict", `"${name}" is declared in the config file; change it there`);
+    const oldName = was?.name ?? name;
+    const declared = [oldName, name].find((one) => Object.hasOwn(this.configured[kind], one));
+    if (declared !== undefined) {
+      throw new Refusal(
+        "conflict",
+        `"${declared}" is declared in the config file; change it there`,
+      );
     }
     const schema = kind === "places" ? placeSchema : zoneSchema;
     const checked = parseOrRefuse<Place | Zone | null>(schema.nullable(), value, "invalid_args");
+    const renamedFrom = oldName === name ? undefined : oldName;
+    if (renamedFrom !== undefined) {
+      if (!checked) throw new Refusal("invalid_args", "value: a new name needs a value");
+      this.requireUnused(kind, renamedFrom, name);
+    }
     store.write((tx) => {
-      if (checked) this.requireDistinct(kind, name, checked);
+      // The table also has what was saved a moment ago, and is not committed yet.
+      const saved = savedLayout(store)[kind];
+      if (was !== undefined) requireAsSeen(saved, was, name);
+      const { [oldName]: _, ...others } = saved;
+      if (checked) requireDistinct({ ...others, ...this.configured[kind], [name]: checked }, name);
+      putSaved(tx, kind, oldName, null);
       putSaved(tx, kind, name, checked);
-      audit.record("site.changed", operator.name, { kind, name, value: checked });
+      audit.record("site.changed", operator.name, { kind, name, value: checked, renamedFrom });
     });
     await store.committed();
     // The other entries stay the same objects, which makes them quick to compare.
-    const { [name]: _, ...others } = this[kind];
-    Object.assign(this, { [kind]: checked ? { ...this[kind], [name]: checked } : others });
+    const { [oldName]: _, ...others } = this[kind];
+    Object.assign(this, { [kind]: checked ? { ...others, [name]: checked } : others });
     this.emit("changed");
   }
 
-  /** Against the table, which also has what was saved a moment ago and is not committed yet. */
-  private requireDistinct(kind: keyof Layout, name: string, entry: Place | Zone): void {
-    const all = { ...savedLayout(this.records.store)[kind], ...this.configured[kind] };
-    const clash = nameClashes({ ...all, [name]: entry }).find(
-      (pair) => pair.name === name || pair.other === name,
-    );
-    if (clash) throw new Refusal("conflict", clash.reason);
+  /** What refers to the old name would break, and what refers to the new one would be redirected. */
+  private requireUnused(kind: keyof Layout, oldName: string, newName: string): void {
+    const advice = [
+      [oldName, "which a new name would break; change that first, or add an alias"],
+      [newName, `which would then mean "${oldName}"; change that first, or choose another name`],
+    ] as const;
+    for (const [name, consequence] of advice) {
+      const uses = this.usesOf(kind, name).join(" and ");
+      if (uses) throw new Refusal("conflict", `"${name}" is used by ${uses}, ${consequence}`);
+    }
   }
+}
+
+/** So that of two admins, neither undoes the other's change without having seen it. */
+function requireAsSeen(saved: Record<string, object>, was: Seen | null, name: string): void {
+  if (was && !(Object.hasOwn(saved, was.name) && isDeepStrictEqual(saved[was.name], was.value))) {
+    throw new Refusal("conflict", `"${was.name}" was changed or removed meanwhile; open it again`);
+  }
+  if (name !== was?.name && Object.hasOwn(saved, name)) {
+    throw new Refusal("conflict", `"${name}" exists already; choose another name`);
+  }
+}
+
+function requireDistinct(all: Record<string, object>, name: string): void {
+  const clash = nameClashes(all).find((pair) => pair.name === name || pair.other === name);
+  if (clash) throw new Refusal("conflict", clash.reason);
 }

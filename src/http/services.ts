@@ -9,6 +9,7 @@ import type { Gateway } from "../gateway/gateway.js";
 import type { HostHealth } from "../health/host-health.js";
 import type { Records } from "../identity/records.js";
 import type { Models } from "../inference/models.js";
+import type { Cameras } from "../protocol/camera.js";
 import type { Entrance } from "../router/entrance.js";
 import type { OperatorPorts } from "../router/operator-ports.js";
 import type { Router } from "../router/router.js";
@@ -23,6 +24,7 @@ export interface Services {
   router: Router;
   entrance: Entrance;
   gateway: Gateway;
+  cameras: Cameras;
   models: Models;
   perception: Perception;
   planning: Planning;

@@ -152,6 +152,8 @@ export interface Description {
   impossible?: Record<string, string>;
   places: Record<string, { x: number; y: number; yaw?: number; aliases?: string[] }>;
   zones: string[];
+  /** The zone that each alias stands for. */
+  zoneAliases?: Record<string, string>;
   missions: {
     /** How to write one. */
     language: string;

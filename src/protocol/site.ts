@@ -35,6 +35,7 @@ export const zoneSchema = z.strictObject({
       if (message) context.addIssue({ code: "custom", message });
     })
     .describe("Its corners as [x, y], in order around an area of at most 20 km"),
+  aliases: z.array(siteNameSchema).max(16).optional().describe("Other names by which to avoid it"),
 });
 export type Zone = z.infer<typeof zoneSchema>;
 

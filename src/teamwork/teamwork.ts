@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import type { Perception } from "../agents/perception.js";
 import type { Config } from "../config/schema.js";
 import type { Gateway } from "../gateway/gateway.js";
+import { referringTo } from "../gateway/site-uses.js";
 import type { Inference } from "../inference/inference.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Router } from "../router/router.js";
@@ -23,7 +24,7 @@ const PRUNE_EVERY_MS = 3_600_000;
 export interface TeamworkServices {
   config: Config;
   router: Router;
-  gateway: Pick<Gateway, "devices" | "toolbox" | "missions">;
+  gateway: Pick<Gateway, "devices" | "toolbox" | "missions" | "site">;
   perception: Pick<Perception, "on">;
   models: Inference;
 }
@@ -67,6 +68,7 @@ export class Teamwork extends EventEmitter<{ changed: [] }> {
     addChoices(router, this.negotiations);
     this.bookings = new Bookings(router, gateway, this.negotiations, config.bookings, changed);
     const definitions = loadWorkflows(config, router.records, gateway.toolbox.names());
+    gateway.site.addUses((_, name) => referringTo(name, "workflow", [...definitions]));
     this.workflows = new Workflows(router, definitions, config.limits, changed);
     // After the services, so that an agent cannot take one's name.
     this.agents = new ModelAgents(config.agents, router, gateway.toolbox, models);

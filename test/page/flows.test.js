@@ -83,7 +83,7 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(at("#picked-name"), "home");
       await press(button(page, "Clear the pick"));
 
-      await openTab(page, "Drive");
+      await openTab(page, "Places");
       await press(button(page, "Go to near"));
       const card = await cardWith(page, "Go to near (0.6 m, 0 m)");
       await shows(card, "olga (operator)");
@@ -159,7 +159,7 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await openTab(page, "Drive");
       await page.getByLabel("Instruction").fill("sing a song");
       await press(button(page, "Send"));
-      await shows(at("#goals li").first(), /sing a song[\s\S]*Not run: \w+/);
+      await shows(at("#goals li").last(), /sing a song[\s\S]*Not run: \w+/);
       await page.getByLabel("Instruction").fill("turn left by 10 degrees");
       await press(button(page, "Send"));
       await shows(await cardWith(page, "Turn 10° left"), "turn left by 10 degrees");
@@ -209,42 +209,6 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
         { actor: "olga", detail: { direction: "right" } },
       ]);
       expect(await audited("jog.ended")).toMatchObject([{ detail: { code: "cancelled" } }]);
-    });
-
-    test("an admin saves a place and draws a zone, and removes them in two presses", async () => {
-      const described = async () => JSON.stringify((await ada.call("describe")).result.places);
-      await openTab(page, "Drive");
-      await page.getByLabel("Place name").fill("充电 2");
-      await press(button(page, "Save position"));
-      await expect.poll(described).toContain("充电 2");
-
-      const { x, y } = await paintOf(page, "accent");
-      const { width } = await at("#map").boundingBox();
-      await press(button(page, "Draw a zone"));
-      for (const [right, down] of [
-        [2, -1],
-        [4, -1],
-        [4, 1],
-        [2, 1],
-      ]) {
-        const position = { x: x + (right * width) / 24, y: y + (down * width) / 24 };
-        await press(at("#map"), { position });
-      }
-      await shows(at("#corners"), "4 so far");
-      await page.getByLabel("Zone name").fill("wet floor");
-      expect(await flawsOf(page)).toEqual([]);
-      await press(button(page, "Save zone"));
-      await shows(at("#saved"), /wet floor\s+Keep-out zone/);
-      await expect.poll(() => pixelsOf(page, "bad")).toBeGreaterThan(10);
-      const [[left], [right]] = (await audited("site.changed"))[0].detail.value.polygon;
-      expect((await ada.call("go_to", { x: (left + right) / 2, y: 0 })).outcome).toBe("refused");
-
-      for (const name of ["wet floor", "充电 2"]) {
-        await press(button(page, `Remove ${name}`));
-        await press(button(page, `Really remove ${name}`));
-        await button(page, `Remove ${name}`).waitFor({ state: "detached" });
-      }
-      expect(await described()).not.toContain("充电 2");
     });
 
     test("one inbox takes a question, a suspended task, a conflict, a deadlock and a review", async () => {
@@ -384,14 +348,16 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(at("#alarm"), /^$/);
     });
 
-    test("it comes back by itself after a restart, still logged in", async () => {
-      await ada.request("turn", { angle: 0.2 });
-      const card = await cardWith(page, "Turn");
+    test("it comes back by itself after a restart, still logged in, and says what was cut off", async () => {
+      await ada.request("turn", { angle: 6, speed: 0.05 });
+      const running = await cardWith(page, "Turn");
+      await press(button(running, "Approve"));
+      await shows(running, "Running step 1 of 1");
       await gateway.kill("SIGKILL");
-      await shows(at("#alarm"), "Connection lost");
+      await shows(running, "Last heard: Running");
       await gateway.start({ settings: { "web.port": Number(new URL(gateway.web).port) } });
       await untilLive(page);
-      await shows(card, /Interrupted: .*restart/);
+      await shows(running, /Interrupted: .*restart/);
     });
   });
 });

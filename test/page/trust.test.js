@@ -180,7 +180,8 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     const body = { question: awkward, choices: [markup] };
     const question = await ada.send({ to: "workflows", type: "human.ask", body });
     const place = "<b>dock</b>";
-    await gateway.api("/site/here", { name: place });
+    const saved = { kind: "places", name: place, value: { x: 0, y: 1 } };
+    await gateway.api("/site", saved, { method: "PUT" });
 
     const approval = await cardWith(page, "ada for <i>ann</i>");
     expect(await approval.locator("blockquote").innerText()).toBe(
@@ -194,7 +195,7 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     await press(page.locator("#story summary").first());
     await shows(page.locator("#story details[open] blockquote"), "<img src=x");
     for (const [tab, text] of Object.entries({
-      Drive: place,
+      Places: place,
       Team: "<i>ann</i>",
       History: "<i>ann</i>",
     })) {
@@ -249,8 +250,9 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
     expect(await button(viewer, "Jog forward").isDisabled()).toBe(true);
     const operator = await open("omar", "desktop");
     await button(operator, "Approve").click({ trial: true });
-    await openTab(operator, "Drive");
-    expect(await button(operator, "Draw a zone").count()).toBe(0);
+    await openTab(operator, "Places");
+    await button(operator, "Go to dock").waitFor();
+    expect(await button(operator, "New zone").count()).toBe(0);
     await openTab(viewer, "Inbox");
     expect(await button(viewer, "Approve").isDisabled()).toBe(true);
 

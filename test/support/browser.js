@@ -34,6 +34,8 @@ export const addressOf = (gateway) => gateway.web.replace("127.0.0.1", PLAIN_HOS
 /** A tab in a browser profile of its own. `page.errors` collects what its scripts throw. */
 export async function newPage(browser, { screen = "desktop", ...options } = {}) {
   const page = await (await browser.newContext({ ...SCREENS[screen], ...options })).newPage();
+  // A camera costs a process and a picture a second, so it is hidden until a test shows it.
+  await page.context().addInitScript("try { localStorage.camera ??= false; } catch {}");
   page.errors = [];
   page.on("pageerror", (error) => page.errors.push(error.message));
   return page;

@@ -132,4 +132,9 @@ function History() {
   );
 }
 
-export const history: Screen = { id: "history", title: "History", Panel: History };
+export const history: Screen = {
+  id: "history",
+  title: "History",
+  icon: "M17 10a7 7 0 1 1-14 0 7 7 0 0 1 14 0m-7-4v4l3 2",
+  Panel: History,
+};

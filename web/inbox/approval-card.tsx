@@ -42,7 +42,7 @@ export function ApprovalCard({ card }: { card: Card<ApprovalItem> }) {
   const item = card.item.value;
   const { id, steps, mission, warnings, risk, owners, notGranted } = item;
   const { locked, send } = useDecision(card);
-  const { outcome, signers } = useRequestOutcome(card);
+  const { outcome, approval } = useRequestOutcome(card);
   // A later cause goes into the note, so that the card keeps its size.
   const { previewedAgain } = useRef(item).current;
   return (
@@ -56,11 +56,7 @@ export function ApprovalCard({ card }: { card: Card<ApprovalItem> }) {
           <TimeLeft card={card} />
         </>
       }
-      note={
-        signers?.length
-          ? `Approved by ${signers.join(" and ")}`
-          : dotted(signaturesOf(item), card.updatedBecause)
-      }
+      note={approval || dotted(signaturesOf(item), card.updatedBecause)}
       decision={
         <Form<"reason"> onSubmit={({ reason }) => send(`/approvals/${id}/deny`, { reason })}>
           <input

@@ -9,6 +9,8 @@ import type { Outcome } from "../words.js";
 import { type Card, settleFrom, soughtCard } from "./cards.js";
 import { cardInHand, stressedCard, visibility } from "./routes.js";
 
+const PADDING = 13;
+
 /** While `locked`, a card's buttons must be disabled. `send` posts its decision. */
 export function useDecision(card: Card) {
   const sending = useSignal(false);
@@ -78,6 +80,17 @@ export function CardFrame({ card, heading, note, decision, outcome, children }: 
   const { text, tone } = replaced
     ? { text: "Previewed again, below" }
     : (outcome ?? { text: "No longer waiting" });
+  // A card grows only for an outcome that is longer than all of it.
+  useLayoutEffect(() => {
+    const node = article.current as HTMLElement;
+    const cover = node.querySelector(".outcome");
+    if (!cover) return;
+    const observer = new ResizeObserver(() => {
+      node.style.minHeight = `${cover.clientHeight + 2 * PADDING}px`;
+    });
+    observer.observe(cover);
+    return () => observer.disconnect();
+  }, [card.isWaiting]);
   return (
     <article
       ref={article}
@@ -96,8 +109,7 @@ export function CardFrame({ card, heading, note, decision, outcome, children }: 
       </div>
       <div class="decision">{decision}</div>
       {!card.isWaiting && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-        <p class="outcome" data-tone={tone} tabIndex={0}>
+        <p class="outcome" data-tone={tone}>
           {text}
         </p>
       )}

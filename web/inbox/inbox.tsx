@@ -59,6 +59,7 @@ function Inbox() {
 export const inbox: Screen = {
   id: "inbox",
   title: "Inbox",
+  icon: "M3 11l2-7h10l2 7v5H3zm0 0h4l1 2h4l1-2h4",
   Panel: Inbox,
   withMap: true,
   badge: waitingCount,

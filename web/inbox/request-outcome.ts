@@ -18,7 +18,7 @@ export function useRequestOutcome(card: Card<ApprovalItem>) {
       : undefined,
   );
   const final = useSignal<Result>();
-  const signers = useRef<string[] | undefined>(undefined);
+  const approval = useRef("");
 
   useSignalEffect(() => {
     const status = run.value?.status;
@@ -32,10 +32,15 @@ export function useRequestOutcome(card: Card<ApprovalItem>) {
     );
   });
 
-  if (run.value?.approval === card.item.value.id) signers.current ??= run.value.signers;
+  if (run.value?.approval === card.item.value.id) {
+    const { signers, status } = run.value;
+    // Who signed is told only once it starts.
+    if (signers?.length) approval.current = `Approved by ${signers.join(" and ")}`;
+    else if (status.outcome === "queued") approval.current = "Approved";
+  }
   const status = run.value?.status ?? final.value;
   card.isRunning = !!status && isOpen(status);
   let outcome: Outcome | undefined = status && outcomeOf(status);
   if (card.isRunning && !isLive()) outcome = { text: `Last heard: ${outcome?.text}` };
-  return { outcome, signers: signers.current };
+  return { outcome, approval: approval.current };
 }

@@ -5,6 +5,10 @@ import { type Card, waitingCards } from "./cards.js";
 
 const MOST_ROUTES = 5;
 
+/** The number of a turn on the spot would only hide the robot. */
+const goesAnywhere = (path: Route["path"]) =>
+  path.some(([x, y]) => x !== path[0]?.[0] || y !== path[0]?.[1]);
+
 const inView = signal<ReadonlySet<Element | null>>(new Set());
 /** The card that the pointer or the focus was last on. */
 export const cardInHand = signal<Card>();
@@ -28,7 +32,7 @@ export const routes = computed<Route[]>(() =>
   [...new Set([stressedCard.value, ...cardsInView.value])]
     .flatMap((card) => {
       const item = card?.item.value;
-      if (!card || item?.kind !== "approval" || item.path.length === 0) return [];
+      if (!card || item?.kind !== "approval" || !goesAnywhere(item.path)) return [];
       return { number: card.number, path: item.path, stressed: card === stressedCard.value };
     })
     .slice(0, MOST_ROUTES),

@@ -7,6 +7,7 @@ import { pushed } from "../state.js";
 import { Action, Button, Needs } from "../ui/actions.js";
 import { toast } from "../ui/toast.js";
 import { degrees, metres } from "../words.js";
+import { MapControls } from "./controls.js";
 import { MapCanvas } from "./map-canvas.js";
 import { picked, pressKeyOnMap, sketch, tapMap, viewport } from "./picking.js";
 import type { Scene } from "./scene.js";
@@ -69,17 +70,7 @@ export const LiveMap = () => (
       onKeyDown={pressKeyOnMap}
     />
     <p id="pose">{poseInWords}</p>
-    <div id="zoom">
-      <Button label="Zoom in" onPress={() => viewport.zoom(1.5)}>
-        +
-      </Button>
-      <Button label="Zoom out" onPress={() => viewport.zoom(1 / 1.5)}>
-        −
-      </Button>
-      <Button label="Fit the map" onPress={() => (viewport.mode.value = "whole")}>
-        Fit
-      </Button>
-    </div>
+    <MapControls />
     <Picked />
   </section>
 );

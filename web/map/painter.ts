@@ -67,7 +67,7 @@ export class Painter {
     for (const route of routes.toReversed()) this.route(route);
     if (robot) this.line(robot.path, "good", { width: 4 });
     if (robot && site) this.robot(robot.pose, site.footprint, scene.isStopped ? "bad" : "accent");
-    if (isOnMap && site) this.names(site, picked?.place);
+    if (isOnMap) this.names(scene);
     if (sketch) this.sketch(sketch);
     if (picked) this.crosshair(picked.point);
   }
@@ -89,13 +89,19 @@ export class Painter {
   }
 
   /** A name goes under its place or else over it, and where both are taken, it shows on zooming in. */
-  private names(site: NonNullable<Scene["site"]>, first: string | undefined): void {
+  private names({ site, robot, picked }: Scene): void {
+    if (!site) return;
     const { viewport } = this;
-    const gap = 12 + Math.min(0.2 * viewport.scale, 14);
+    const first = picked?.place;
     const places = this.placesInView(site);
-    const writePlace = ([name, spot]: [string, Point]) =>
-      this.label(name, spot, [gap, -gap], "text");
+    const [robotX, robotY] = robot ? viewport.toScreen([robot.pose.x, robot.pose.y]) : [-99, -99];
+    const writePlace = ([name, [x, y]]: [string, Point]) => {
+      const isCovered = name === first || Math.hypot(x - robotX, y - robotY) < 16;
+      this.label(name, [x, y], isCovered ? [20, -20, 26, -26] : [13, -13], "text");
+    };
     places.filter(([name]) => name === first).forEach(writePlace);
+    // A name that lay on another place's dot would be read as that one's.
+    for (const [, spot] of places) this.labels.reserve(spot, 2);
     for (const [name, { kind, polygon }] of Object.entries(site.zones)) {
       const top = Math.max(...polygon.map(([, y]) => y));
       const middle = polygon.reduce((sum, [x]) => sum + x, 0) / polygon.length;
@@ -187,7 +193,7 @@ export class Painter {
     const { viewport } = this;
     this.area(corners, "accent");
     for (const [index, corner] of corners.entries()) {
-      if (index === held) this.disc(viewport.toScreen(corner), 11, "text");
+      if (held === index || held === "all") this.disc(viewport.toScreen(corner), 11, "text");
       this.disc(viewport.toScreen(corner), 7, "accent");
       if (yaw === undefined) continue;
       const ahead = toWorld({ x: corner[0], y: corner[1], yaw }, [24 / viewport.scale, 0]);

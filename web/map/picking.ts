@@ -33,15 +33,18 @@ function placeNear([x, y]: Point, reach: number): Scene["picked"] {
   return nearest && { point: [nearest.place.x, nearest.place.y], place: nearest.name };
 }
 
+/** Without localization the map shows odometry, so a point on it is not one of the site. */
+const canPick = () => may("operator") && !(sketch.value && pushed.robot.value?.localized === false);
+
 export function tapMap(spot: Point): void {
-  if (!may("operator")) return;
+  if (!canPick()) return;
   const [point, reach] = [inCentimetres(viewport.fromScreen(spot)), FINGER_PIXELS / viewport.scale];
   if (sketch.value) sketch.value.tap(point, reach);
   else picked.value = placeNear(point, reach) ?? { point };
 }
 
 export function pressKeyOnMap(event: KeyboardEvent): void {
-  if (!may("operator")) return;
+  if (!canPick()) return;
   const arrow = ARROWS[event.key];
   const pose = pushed.robot.value?.pose;
   const [x, y] = picked.value?.point ?? [pose?.x ?? 0, pose?.y ?? 0];

@@ -11,8 +11,8 @@ export interface Route {
 /** A place or a zone that is being drawn. */
 export interface Sketch {
   corners: Point[];
-  /** The index of the corner that the next tap moves. */
-  held?: number;
+  /** What the next tap moves: the corner with this index, or all of them. */
+  held?: number | "all";
   /** The way that a place faces. */
   yaw?: number;
 }

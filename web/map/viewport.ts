@@ -10,7 +10,7 @@ const AROUND_ROBOT = 5;
 /** The automatic view moves in steps of this many metres, so that it holds still for a tap. */
 const STEP = 2;
 /** Pixels a metre at which a robot, or a place and its neighbours, can be made out. */
-const CLOSE_SCALE = 25;
+const CLOSE_SCALE = 40;
 
 export function toWorld({ x, y, yaw }: Pose, [ahead, left]: Point): Point {
   const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)];
@@ -83,6 +83,11 @@ export class Viewport {
     return [centre[0] + (x - width / 2) / scale, centre[1] - (y - height / 2) / scale];
   }
 
+  shows(point: Point): boolean {
+    const [x, y] = this.toScreen(point);
+    return x >= 0 && y >= 0 && x <= this.width && y <= this.height;
+  }
+
   pan(right: number, down: number): void {
     this.centre = this.fromScreen([this.width / 2 - right, this.height / 2 - down]);
     this.mode.value = "free";
@@ -107,7 +112,7 @@ export class Viewport {
   show(points: Point[]): void {
     const { x, y } = boundsOf(points);
     const fitting = Math.min(this.width / (x.high - x.low), this.height / (y.high - y.low)) * 0.6;
-    this.scale = Math.min(Math.max(this.scale, CLOSE_SCALE), fitting || CLOSE_SCALE);
+    this.scale = Math.min(Math.max(this.scale, 2 * CLOSE_SCALE), fitting || CLOSE_SCALE);
     this.centre = [(x.low + x.high) / 2, (y.low + y.high) / 2];
     this.pan(0, 0);
   }

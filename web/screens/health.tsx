@@ -50,4 +50,10 @@ function faultCount(): number {
   return [...sensors, ...box].filter(({ ok }) => !ok).length;
 }
 
-export const health: Screen = { id: "health", title: "Health", Panel: Health, badge: faultCount };
+export const health: Screen = {
+  id: "health",
+  title: "Health",
+  icon: "M2 10h4l2-6 4 12 2-6h4",
+  Panel: Health,
+  badge: faultCount,
+};

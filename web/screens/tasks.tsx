@@ -115,4 +115,9 @@ function Tasks() {
   return task === undefined ? <TaskList /> : <Story task={task} />;
 }
 
-export const tasks: Screen = { id: "tasks", title: "Tasks", Panel: Tasks };
+export const tasks: Screen = {
+  id: "tasks",
+  title: "Tasks",
+  icon: "M8 5h9M8 10h9m-9 5h9M4 5h.01M4 10h.01M4 15h.01",
+  Panel: Tasks,
+};

@@ -156,4 +156,9 @@ const Team = () => (
   </>
 );
 
-export const team: Screen = { id: "team", title: "Team", Panel: Team };
+export const team: Screen = {
+  id: "team",
+  title: "Team",
+  icon: "M10 7a3 3 0 1 1-6 0 3 3 0 0 1 6 0M2 17a5 4 0 0 1 10 0M13 4a3 3 0 0 1 0 6m2 3a5 4 0 0 1 3 4",
+  Panel: Team,
+};

@@ -1,5 +1,6 @@
 import { effect, signal } from "@preact/signals";
 import { type CallFailure, call } from "../api.js";
+import { connect } from "../connection.js";
 import { connection, isLive, me, pushed } from "../state.js";
 
 const TIMEOUT_MS = 1500;
@@ -26,6 +27,8 @@ export async function stop(): Promise<void> {
       (failure: CallFailure) => failure,
     );
     undelivered.value = !!failure;
+    // The login has ended, or another tab has replaced it. Connecting again finds out which.
+    if (failure?.status === 401 || failure?.status === 403) await connect();
     if (failure) await new Promise((resume) => setTimeout(resume, RETRY_MS));
   } while (undelivered.value && connection.value !== "loggedOut");
   trying.value = false;
@@ -58,7 +61,7 @@ export function stopWarning(): string | undefined {
   if (!undelivered.value) return undefined;
   const next =
     connection.value === "loggedOut"
-      ? "You are not logged in. The stop is sent when you are."
+      ? "Your login has ended. Logging in sends the stop."
       : "Still trying…";
   return `THE STOP HAS NOT GOT THROUGH. Use the hardware stop. ${next}`;
 }

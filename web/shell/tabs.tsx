@@ -2,6 +2,7 @@ import { effect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { SCREENS } from "../screens.js";
 import { panel } from "../state.js";
+import { Icon } from "../ui/icon.js";
 import type { Screen } from "../ui/screen.js";
 
 effect(() => {
@@ -9,7 +10,7 @@ effect(() => {
   document.body.classList.toggle("with-map", !!open?.withMap);
 });
 
-function Tab({ screen: { id, title, badge }, index }: { screen: Screen; index: number }) {
+function Tab({ screen: { id, title, icon, badge }, index }: { screen: Screen; index: number }) {
   const isOpen = panel.value === id;
   const moveOn = ({ key }: KeyboardEvent) => {
     const target = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[key];
@@ -29,6 +30,7 @@ function Tab({ screen: { id, title, badge }, index }: { screen: Screen; index: n
       onClick={() => (panel.value = id)}
       onKeyDown={moveOn}
     >
+      <Icon path={icon} />
       {title} <span class="badge">{badge?.() || null}</span>
     </button>
   );

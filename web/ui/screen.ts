@@ -5,6 +5,8 @@ export interface Screen {
   /** The value of `panel` while it is open, and the id of its element. */
   id: string;
   title: string;
+  /** For `Icon`. */
+  icon: string;
   Panel: ComponentType;
   /** A phone shows the live map above it. A wide window always shows the map. */
   withMap?: boolean;

@@ -134,8 +134,13 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     }
   }
 
-  list(): QueueEntry[] {
-    return this.entries.map(({ job, at, waitingFor }, index) => {
+  get length(): number {
+    return this.entries.length;
+  }
+
+  /** From the front. */
+  list(most?: number): QueueEntry[] {
+    return this.entries.slice(0, most).map(({ job, at, waitingFor }, index) => {
       const { plan, spec } = job;
       return {
         id: spec.id,

@@ -60,6 +60,14 @@ export class NamedMissions {
     }
   }
 
+  /** What each mission is made of, by its name. */
+  definitions(): [name: string, definition: object][] {
+    return [...this.missions].map(([name, { source, inputs, trigger }]) => [
+      name,
+      [source, inputs, trigger?.inputs],
+    ]);
+  }
+
   describe(): { name: string; description: string; inputs: JsonSchema }[] {
     return [...this.missions].map(([name, mission]) => ({
       name,

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
+import { REMEMBERED_MS } from "../../agents/history.js";
 import { cardKeyOf } from "../../gateway/approvals.js";
 import type { Operator } from "../../identity/operators.js";
 import type { Progress, Result } from "../../protocol/plan.js";
@@ -14,6 +15,7 @@ import { type GoalBody, goalFrom } from "../goal.js";
 import type { Services } from "../services.js";
 
 const ENDED_KEPT = 50;
+const TOLD_KEPT = 5;
 
 /** A request to the gateway that needed an approval or a grant. */
 export interface TrackedRequest {
@@ -22,8 +24,8 @@ export interface TrackedRequest {
   who: string;
   /** Who sent it to the gateway, and so holds its devices. */
   from: string;
-  /** It is a mission, and has started. */
-  isMission?: boolean;
+  /** The id of its mission, once that has started. */
+  mission?: string;
   /** Its latest card, and who signed that. */
   approval?: string;
   signers?: string[];
@@ -35,7 +37,13 @@ export interface SentGoal {
   id: string;
   by: string;
   goal: GoalBody;
+  sentAt: number;
   status?: Progress | Result;
+  /** The last things that its mission had to `tell`, and the id of the mission's report. */
+  told: string[];
+  mission?: string;
+  /** The wall time until which the planner takes a new goal as an answer to this one's question. */
+  replyBy: number;
 }
 
 const hasEnded = ({ status }: { status?: Progress | Result }) => !!status && !isProgress(status);
@@ -82,9 +90,21 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     if (isStop) gateway.stopSwitch.latch(operator.name);
     const goal = isStop ? undefined : goalFrom(operator, body, records.clock);
     const id = goal?.id ?? randomUUID();
+    const sent: SentGoal = {
+      id,
+      by: operator.name,
+      goal: goal?.body ?? { text: "stop" },
+      told: [],
+      sentAt: records.clock.wall(),
+      replyBy: records.clock.wall() + REMEMBERED_MS,
+    };
     const note = (body?: unknown) => {
-      const status = body === undefined ? undefined : briefly(body as Progress | Result);
-      keep(this.goals, id, { id, by: operator.name, goal: goal?.body ?? { text: "stop" }, status });
+      const status = body as Progress | Result | undefined;
+      const told = status?.outcome === "running" && status.told;
+      if (told) sent.told = [...sent.told, told].slice(-TOLD_KEPT);
+      if (status && "mission" in status) sent.mission = status.mission;
+      sent.status = status && briefly(status);
+      keep(this.goals, id, sent);
       this.emit("changed");
     };
     if (goal) {
@@ -130,7 +150,7 @@ export class Activity extends EventEmitter<{ changed: [] }> {
       [run.approval, run.signers] = [run.status.approval, undefined];
     } else if (run.status.outcome === "running") {
       run.signers ??= this.signersOf(task);
-      run.isMission = run.status.mission !== undefined;
+      run.mission = run.status.mission;
     }
     keep(this.runs, key, run);
     this.emit("changed");

@@ -5,6 +5,8 @@ import { headlineOf } from "./headline.js";
 const AT_REST = { still: true, localized: true, velocity: { x: 0, y: 0, yaw: 0 } };
 const MOVING = { still: false, velocity: { x: 0.2, y: 0, yaw: 0 } };
 
+const missionLog = { pausedId: () => undefined };
+
 test.each([
   [true, {}, "stopped", "at rest, stopped by olga"],
   [true, MOVING, "stopping", "not at rest yet"],
@@ -21,14 +23,14 @@ test.each([
   const robot = { state: changes && { ...AT_REST, ...changes } };
   const stopSwitch = { stopped, by: "olga" };
   const devices = new Devices(robot as never, stopSwitch as never);
-  expect(headlineOf({ robot, stopSwitch, devices } as never, [])).toEqual({
+  expect(headlineOf({ robot, stopSwitch, devices, missionLog } as never, [])).toEqual({
     state,
     why: expect.stringContaining(why),
   });
 });
 
 const LINE = { outcome: "running", step: 1, mission: "m", line: 4 };
-const ofAda = (status) => ({ who: "ada", from: "ada", isMission: true, status });
+const ofAda = (status) => ({ who: "ada", from: "ada", mission: "m1", status });
 
 test.each([
   ["ada", {}, "idle", ofAda(LINE), "mission", "running line 4 of a mission for ada"],
@@ -43,6 +45,7 @@ test.each([
     stopSwitch: { stopped: false },
     devices: { holderOf: () => holder, check() {} },
     charging: { status: { state: charger } },
+    missionLog,
   };
   expect(headlineOf(gateway as never, [run])).toEqual({ state, why: expect.stringContaining(why) });
 });

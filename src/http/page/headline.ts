@@ -10,7 +10,7 @@ export interface Headline {
   why: string;
 }
 
-type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices" | "charging">;
+type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices" | "charging" | "missionLog">;
 
 const WHILE_CHARGING = {
   going: { state: "moving", why: "it goes to its charger" },
@@ -18,8 +18,8 @@ const WHILE_CHARGING = {
 } as const;
 
 /** A mission that has started may wait for a person's word on one of its calls. */
-const isUnderWay = ({ status, isMission }: TrackedRequest) =>
-  status.outcome === "running" || (isMission && status.outcome === "awaiting_approval");
+const isUnderWay = ({ status, mission }: TrackedRequest) =>
+  status.outcome === "running" || (!!mission && status.outcome === "awaiting_approval");
 
 export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   const { stopSwitch, robot, devices, charging } = gateway;
@@ -49,6 +49,9 @@ export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   if (state.held) {
     return { state: "held", why: `the last motion ended: ${state.held.reason}` };
   }
+  if (gateway.missionLog.pausedId()) {
+    return { state: "ready", why: "a mission is paused, and the queue waits for it" };
+  }
   const waiting = (outcome: string, where: string) => {
     const count = runs.filter(({ status }) => status.outcome === outcome).length;
     return count > 0 && `${count === 1 ? "a request waits" : `${count} requests wait`} ${where}`;
@@ -66,11 +69,11 @@ function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Headline {
 }
 
 /** A mission may stand still for long, and move again at any time. */
-function whileRunning({ who, status, isMission }: TrackedRequest, isStill: boolean): Headline {
+function whileRunning({ who, status, mission }: TrackedRequest, isStill: boolean): Headline {
   const name = who.replace(/^operator:/, "");
   const why =
     status.outcome === "running"
       ? `running ${positionInWords(status)} for ${name}`
       : `a call of ${name}'s mission waits for approval`;
-  return { state: isMission && isStill ? "mission" : "moving", why };
+  return { state: mission && isStill ? "mission" : "moving", why };
 }

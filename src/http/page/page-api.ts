@@ -13,8 +13,10 @@ import { operatorOf } from "../auth.js";
 import { sendList } from "../send-list.js";
 import type { Services } from "../services.js";
 import { Activity } from "./activity.js";
+import { cameraApi } from "./camera-api.js";
 import { Feed } from "./feed.js";
 import { recentTasks } from "./recent-tasks.js";
+import { siteApi } from "./site-api.js";
 import { taskStory } from "./task-story.js";
 import { WaitingItems } from "./waiting.js";
 
@@ -22,7 +24,6 @@ const AUDIT_ROWS = 50;
 
 const name = z.string().min(1).max(256);
 const jogSchema = z.strictObject({ direction: z.enum(jogDirections) });
-const siteSchema = z.strictObject({ kind: z.enum(["places", "zones"]), name, value: z.unknown() });
 const auditQuerySchema = z.strictObject({
   agent: name.optional(),
   task: name.optional(),
@@ -40,6 +41,7 @@ export function pageApi(services: Services): Router {
   const feed = new Feed(services, activity, waiting);
   const packedMaps = new WeakMap<GridMap, Promise<Buffer>>();
   return Router()
+    .use(siteApi(gateway.site), cameraApi(services))
     .get("/events", (_, response) => feed.watch(response))
     .get("/map", async (_, response) => {
       const { map } = gateway.robot;
@@ -75,20 +77,6 @@ export function pageApi(services: Services): Router {
       requireRole(operatorOf(response), "operator", "jogging");
       gateway.jog.letGo(operatorOf(response), checked(name, press));
       response.json({ held: false });
-    })
-    .put("/site", async ({ body }, response) => {
-      const { kind, name, value } = checked(siteSchema, body);
-      await gateway.site.save(kind, name, value, operatorOf(response));
-      response.json({ saved: true });
-    })
-    .post("/site/here", async ({ body }, response) => {
-      const place = checked(z.strictObject({ name }), body);
-      const { state } = gateway.robot;
-      if (!state?.localized) {
-        throw new Refusal("not_localized", "the robot does not know where it is");
-      }
-      await gateway.site.save("places", place.name, { ...state.pose }, operatorOf(response));
-      response.json({ saved: true });
     })
     .get("/audit", ({ query }, response) => {
       const { before, ...filter } = checked(auditQuerySchema, query);

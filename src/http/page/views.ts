@@ -4,6 +4,8 @@ import type { Services } from "../services.js";
 import type { Activity } from "./activity.js";
 import { headlineOf } from "./headline.js";
 
+const QUEUE_SHOWN = 50;
+
 const rounded = (value: number) => Math.round(value * 100) / 100;
 
 /** Centimetres are enough to draw with, and halve what a phone must fetch. */
@@ -44,6 +46,7 @@ export function viewsOf(services: Services, activity: Activity) {
     site: () => ({
       robot: config.robot.id,
       simulated: config.robot.driver === "sim",
+      cameras: Object.keys(config.cameras),
       footprint: config.base.footprint,
       places: site.places,
       zones: site.zones,
@@ -54,7 +57,16 @@ export function viewsOf(services: Services, activity: Activity) {
       return lastMap ? { ...lastMap, cells: undefined, version: mapVersion } : null;
     },
     runs: () =>
-      [...activity.runs.values()].filter(({ status }) => status.outcome !== "awaiting_approval"),
+      [...activity.runs.values()].filter(
+        ({ status, mission }) => status.outcome !== "awaiting_approval" || mission,
+      ),
+    missions: () => ({
+      named: gateway.named.describe(),
+      paused: gateway.missionLog.pausedId(),
+      queue: gateway.queue.list(QUEUE_SHOWN),
+      queueLength: gateway.queue.length,
+      charging: gateway.charging.status,
+    }),
     goals: () => [...activity.goals.values()],
     agents: () =>
       records.roles

@@ -1,8 +1,8 @@
 import { effect, signal, untracked } from "@preact/signals";
-import type { jogDirections } from "../../src/gateway/jog.js";
-import { call, reasonOf } from "../api.js";
-import { connection, may, panel } from "../state.js";
-import { toast } from "../ui/toast.js";
+import type { jogDirections } from "../../../src/gateway/jog.js";
+import { call, reasonOf } from "../../api.js";
+import { connection, may, panel } from "../../state.js";
+import { toast } from "../../ui/toast.js";
 
 type Direction = (typeof jogDirections)[number];
 
@@ -79,6 +79,7 @@ function JogButton({ direction, text }: { direction: Direction; text: string }) 
 
 export const Jog = () => (
   <div id="jog">
+    <p class="muted">Hold to jog. The guard still applies.</p>
     {BUTTONS.map(([direction, text]) => (
       <JogButton key={direction} direction={direction} text={text} />
     ))}
