@@ -46,6 +46,8 @@ const READS = [
   "conversations",
   "story?task=a",
   "history",
+  "finals/r1",
+  "site/uses?kind=zones&name=a",
 ];
 
 /** The least role, the request, and a body that is well formed. */
@@ -64,7 +66,8 @@ const CHANGES = [
   ["operator", "DELETE /bookings/a"],
   ["operator", "POST /tasks/1/cancel"],
   ["admin", "PUT /site", { kind: "places", name: "a", value: null }],
-  ["admin", "POST /site/here", { name: "a" }],
+  ["admin", "PUT /site", { kind: "places", name: "b", value: { x: 1, y: 1 }, was: null }],
+  ["operator", "GET /cameras/none"],
   ["viewer", "POST /stop"],
   ["operator", "POST /release"],
 ];

@@ -139,7 +139,9 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await press(button(page, "Show its card"));
       await press(button(await cardWith(page, "this move is relative"), "Approve"));
       await openTab(page, "Missions");
-      await shows(at("#reports"), /for olga.*succeeded/s);
+      const states = async () =>
+        (await gateway.api("/missions?limit=3")).body.map(({ state }) => state);
+      await expect.poll(states).toEqual(["succeeded", "cancelled", "succeeded"]);
       await shows(at("#reports li").filter({ hasText: "for ada" }).first(), "succeeded");
       await press(button(page, "Open Mission for ada").first());
       await shows(at("#findings"), /well yes/);

@@ -96,8 +96,9 @@ export class Painter {
     const places = this.placesInView(site);
     const [robotX, robotY] = robot ? viewport.toScreen([robot.pose.x, robot.pose.y]) : [-99, -99];
     const writePlace = ([name, [x, y]]: [string, Point]) => {
-      const isCovered = name === first || Math.hypot(x - robotX, y - robotY) < 16;
-      this.label(name, [x, y], isCovered ? [20, -20, 26, -26] : [13, -13], "text");
+      // The robot and the crosshair are larger than a dot, so a name keeps further from them.
+      const isCrowded = name === first || Math.hypot(x - robotX, y - robotY) < 50;
+      this.label(name, [x, y], isCrowded ? [20, -20, 26, -26] : [13, -13], "text");
     };
     places.filter(([name]) => name === first).forEach(writePlace);
     // A name that lay on another place's dot would be read as that one's.

@@ -1,5 +1,6 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
+import { effect, useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import type { SiteChange } from "../../../src/http/page/site-api.js";
 import { act, useLoaded } from "../../api.js";
 import { picked, sketch } from "../../map/picking.js";
@@ -11,13 +12,15 @@ import { listIn } from "../../words.js";
 
 /** Gives the map's taps to an editor, for as long as that is on show. */
 export function useSketch(make: () => (typeof sketch)["value"]): void {
-  useSignalEffect(() => {
-    if (panel.value !== "places") return;
-    sketch.value = make();
+  useLayoutEffect(() => {
+    const stop = effect(() => {
+      sketch.value = panel.value === "places" ? make() : undefined;
+    });
     return () => {
+      stop();
       sketch.value = undefined;
     };
-  });
+  }, []);
 }
 
 const NOUNS = { places: "place", zones: "zone" };
