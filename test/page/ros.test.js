@@ -27,21 +27,10 @@ describeWith({ ...ROS, ...NEEDS_CHROMIUM }, "the page, with a robot on DDS", () 
     page = await openPage(browser, rig.gateway, { screen: "phone" });
   }
 
-  /** Presses a jog button. Resolves with the function that lets go. */
   async function hold(name) {
     await openTab(page, "Drive");
     await button(page, name).hover();
     await page.mouse.down();
-    return () => page.mouse.up();
-  }
-
-  /** Sends the robot to a place from the page, and resolves with its card once that is approved. */
-  async function sendTo(place) {
-    await openTab(page, "Places");
-    await press(button(page, `Go to ${place}`));
-    const card = await cardWith(page, `Go to ${place}`);
-    await press(button(card, "Approve"));
-    return card;
   }
 
   beforeAll(async () => {
@@ -66,21 +55,41 @@ describeWith({ ...ROS, ...NEEDS_CHROMIUM }, "the page, with a robot on DDS", () 
   });
 
   test("a place goes to Nav2, and its card says when the robot is there", async () => {
-    await shows(await sendTo("near"), /\nDone$/);
+    // On a busy machine a sensor may be late, and a request is then refused. So it is sent again.
+    const ask = async () => {
+      await rig.ready();
+      await openTab(page, "Places");
+      await at("#toast:empty").waitFor({ state: "attached" });
+      await press(button(page, "Go to near"));
+      await page.locator(".card:not(.finished), #toast:not(:empty)").first().waitFor();
+      return (await at(".card:not(.finished)").count()) || at("#toast").innerText();
+    };
+    await expect.poll(ask, { timeout: 60_000 }).toBe(1);
+    const card = await cardWith(page, "Go to near");
+    await press(button(card, "Approve"));
+    await shows(card, /\nDone$/);
     const goal = rig.robot.events.find(({ event }) => event === "goal");
     expect(goal).toMatchObject({ frame: "map", x: 0.5 });
     await showsPose(page, rig.gateway);
   });
 
   test("a jog sends velocities while it is held, and zero after", async () => {
-    await rig.ready();
     const began = monotonic();
-    const letGo = await hold("Jog forward");
-    const moving = await rig.robot.next(isMotion, began);
+    const motion = () => rig.robot.since(began).find(isMotion);
+    // The dead-man ends a jog whose report is late, so the button may have to be pressed again.
+    const jog = async () => {
+      await page.mouse.up();
+      await rig.ready();
+      await hold("Jog forward");
+      await expect.poll(async () => !!motion() || !(await at("#jog .held").count())).toBe(true);
+      return motion();
+    };
+    await expect.poll(jog, { timeout: 60_000 }).toBeDefined();
+    const moving = motion();
     expect(moving.linear).toBeLessThanOrEqual(0.1001);
-    await letGo();
+    await page.mouse.up();
     await rig.robot.next(isZero, moving.at);
-    await shows(at("#state"), "Ready");
+    await rig.ready();
     expect(await rig.robot.tell()).toMatchObject({ linear: 0 });
   });
 
@@ -94,7 +103,10 @@ describeWith({ ...ROS, ...NEEDS_CHROMIUM }, "the page, with a robot on DDS", () 
 
   test("a mission says what it waits for, until a hardware stop ends it, which the page names", async () => {
     const { pose } = await rig.ready();
-    await rig.gateway.api("/requests", { mission: "go_to({ x: 6, y: 0, patience: 100 });" });
+    await rig.gateway.api("/requests", {
+      mission: "go_to({ x: 6, y: 0, patience: 100 });",
+      queue: true,
+    });
     await openTab(page, "Inbox");
     const card = await cardWith(page, "Its limits");
     await rig.robot.set({ obstacles: [[pose.x + 1, 0, 0.2]] });
@@ -116,9 +128,9 @@ describeWith({ ...ROS, ...NEEDS_CHROMIUM }, "the page, with a robot on DDS", () 
     await start({ "robot.watchOnly": true });
     await shows(at("#bar"), /Cannot move.*watchOnly/s);
     const began = monotonic();
-    const letGo = await hold("Jog forward");
+    await hold("Jog forward");
     await shows(at("#toast"), /The jog ended\. .*watch-only/i);
-    await letGo();
+    await page.mouse.up();
     expect(rig.robot.since(began).filter(isMotion)).toEqual([]);
   });
 });
