@@ -89,7 +89,11 @@ async function measure(browser, gateway, screen) {
   const agent = await gateway.connect("a0");
   const turn = await agent.request("turn", { angle: 6, speed: 0.1 });
   await gateway.approve(await agent.approvalOf(turn));
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   const frames = await frameIntervals(page);
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  const busy = (1000 * metrics.find(({ name }) => name === "TaskDuration").value) / FRAMES;
   if (!(await gateway.api("/status")).body.moving) throw new Error("the robot's turn ended early");
   await agent.call("cancel", { request: turn });
   await agent.final(turn);
@@ -100,6 +104,7 @@ async function measure(browser, gateway, screen) {
     ["Load until the map shows, p50", load, "ms", { atMost: 1000 }],
     ["Frames while the map zooms", rate, "/s", { atLeast: 60 }],
     ["Frame interval, p95", percentile(frames, 0.95), "ms"],
+    ["CPU time of the page's thread for a frame", busy, "ms"],
     ["Opening History", history, "ms"],
     ["Opening Places", places, "ms"],
   ].map(([name, value, unit, target]) => ({ name: `${name}, ${screen}`, value, unit, target }));

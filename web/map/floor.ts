@@ -13,17 +13,32 @@ function pixelOf(hex: string): number {
   return new Uint32Array(bytes.buffer)[0] ?? 0;
 }
 
+function halved(picture: HTMLCanvasElement): HTMLCanvasElement {
+  const [width, height] = [Math.ceil(picture.width / 2), Math.ceil(picture.height / 2)];
+  const half = Object.assign(document.createElement("canvas"), { width, height });
+  half.getContext("2d")?.drawImage(picture, 0, 0, picture.width / 2, picture.height / 2);
+  return half;
+}
+
 /** The robot's map as a picture, one pixel a cell. */
 export class Floor {
-  private painted?: { colours: string; picture: HTMLCanvasElement };
+  /** Each picture is half as wide as the one before. */
+  private painted?: { colours: string; pictures: HTMLCanvasElement[] };
 
   constructor(
     readonly grid: Grid,
     private readonly cells: Uint8Array,
   ) {}
 
-  picture({ floor, wall }: Colours): HTMLCanvasElement {
-    if (this.painted?.colours === floor + wall) return this.painted.picture;
+  /** Halved `level` times. Shrinking a large map anew in every frame would be slow. */
+  picture(colours: Colours, level: number): HTMLCanvasElement {
+    const key = colours.floor + colours.wall;
+    if (this.painted?.colours !== key) this.painted = { colours: key, pictures: [] };
+    return (this.painted.pictures[level] ??=
+      level === 0 ? this.paint(colours) : halved(this.picture(colours, level - 1)));
+  }
+
+  private paint({ floor, wall }: Colours): HTMLCanvasElement {
     const { width, height } = this.grid;
     const image = new ImageData(width, height);
     const palette = new Uint32Array(256);
@@ -32,7 +47,6 @@ export class Floor {
     for (let i = 0; i < cells.length; i++) pixels[i] = palette[cells[i] as number] as number;
     const picture = Object.assign(document.createElement("canvas"), { width, height });
     picture.getContext("2d")?.putImageData(image, 0, 0);
-    this.painted = { colours: floor + wall, picture };
     return picture;
   }
 }

@@ -22,7 +22,8 @@ const overlap = (a: Box, b: Box) =>
 
 /** Writes names on a map so that none covers another. The first to ask gets the room. */
 export class Labels {
-  private taken: Box[] = [];
+  /** The boxes that are taken, by the band of HEIGHT that they reach into, so that few are compared. */
+  private bands: Box[][] = [];
   private readonly widths = new Map<string, number>();
   /** Outlined text is slow to draw, so each name is drawn once and then copied. */
   private readonly sprites = new Map<string, HTMLCanvasElement>();
@@ -31,12 +32,13 @@ export class Labels {
 
   /** Starts a frame, in which `covered` is hidden behind controls. */
   begin(covered: Box[]): void {
-    this.taken = [...covered];
+    this.bands = [];
+    for (const box of covered) this.take(box);
     if (this.sprites.size > MOST_SPRITES) this.sprites.clear();
   }
 
   reserve([x, y]: Point, radius: number): void {
-    this.taken.push({ left: x - radius, top: y - radius, width: 2 * radius, height: 2 * radius });
+    this.take({ left: x - radius, top: y - radius, width: 2 * radius, height: 2 * radius });
   }
 
   /** At the first of the vertical `offsets` that is free and on the canvas, or not at all. */
@@ -50,11 +52,35 @@ export class Labels {
     for (const offset of offsets) {
       const box = { left, top: Math.round(y + offset - HEIGHT / 2), width, height: HEIGHT };
       const isOnCanvas = box.top >= 0 && (box.top + HEIGHT) * devicePixelRatio <= pen.canvas.height;
-      if (!isOnCanvas || this.taken.some((other) => overlap(box, other))) continue;
-      this.taken.push(box);
-      pen.drawImage(this.spriteOf(text, width, ink, halo), left, box.top, width, HEIGHT);
+      if (!isOnCanvas || !this.isFree(box)) continue;
+      this.take(box);
+      // Copied pixel for pixel, or it would blur on a screen whose ratio is a fraction.
+      const [sprite, ratio] = [this.spriteOf(text, width, ink, halo), devicePixelRatio];
+      const snapped = (css: number) => Math.round(css * ratio) / ratio;
+      pen.drawImage(
+        sprite,
+        snapped(left),
+        snapped(box.top),
+        sprite.width / ratio,
+        sprite.height / ratio,
+      );
       return;
     }
+  }
+
+  private bandsOf({ top, height }: Box): Box[][] {
+    const [first, bands] = [Math.max(0, Math.floor(top / HEIGHT)), [] as Box[][]];
+    const bottom = Math.min(top + height, this.pen.canvas.height / devicePixelRatio);
+    for (let band = first; band * HEIGHT < bottom; band++) bands.push((this.bands[band] ??= []));
+    return bands;
+  }
+
+  private take(box: Box): void {
+    for (const band of this.bandsOf(box)) band.push(box);
+  }
+
+  private isFree(box: Box): boolean {
+    return !this.bandsOf(box).some((band) => band.some((other) => overlap(box, other)));
   }
 
   private spriteOf(text: string, width: number, ink: string, halo: string): HTMLCanvasElement {

@@ -117,12 +117,14 @@ export class Painter {
     const { pen, viewport } = this;
     const { origin, resolution } = floor.grid;
     const cell = resolution * viewport.scale;
+    // No pixel of the picture is smaller than one of the screen, so no thin wall drops out.
+    const level = Math.max(0, Math.ceil(-Math.log2(cell * devicePixelRatio)));
     pen.save();
     pen.translate(...viewport.toScreen([origin.x, origin.y]));
     pen.rotate(-origin.yaw);
-    pen.scale(cell, -cell);
-    pen.imageSmoothingEnabled = cell * devicePixelRatio < 1;
-    pen.drawImage(floor.picture(this.colours), 0, 0);
+    pen.scale(cell * 2 ** level, -cell * 2 ** level);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(floor.picture(this.colours, level), 0, 0);
     pen.restore();
   }
 
@@ -164,10 +166,13 @@ export class Painter {
 
   private route({ path, number, stressed }: Route): void {
     const colour = stressed ? "accent" : "muted";
-    const end = this.viewport.toScreen(path.at(-1) as Point);
+    // A round trip ends under the robot, so its number goes halfway.
+    const [start, last] = [path[0], path.at(-1)] as [Point, Point];
+    const isRound = Math.hypot(last[0] - start[0], last[1] - start[1]) < 0.3 && path.length > 2;
+    const end = this.viewport.toScreen(isRound ? (path[path.length >> 1] as Point) : last);
     this.line(path, colour, { width: stressed ? 3 : 2, dash: [7, 7] });
     this.disc(end, 10, colour);
-    this.labels.reserve(end, 4);
+    this.labels.reserve(end, 5);
     this.pen.fillStyle = this.colours["on-accent"];
     this.pen.fillText(String(number), ...end);
   }
