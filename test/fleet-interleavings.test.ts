@@ -140,6 +140,12 @@ test("whatever happens, each mission starts exactly once, and its final names th
       await site.runOut();
       for (const robot of site.robots) for (const payload of robot.sent) robot.receive(payload);
       await site.settle();
+      // A stray claim with a cancel close behind it would seldom show as a second start.
+      const recorded = Object.values(site.claims).flatMap((all) => all.map((one) => one.mission));
+      for (const payload of site.robots.flatMap(({ sent }) => sent)) {
+        const { claim } = JSON.parse(`${payload}`).body;
+        if (claim) expect(recorded, "each claim is in the journal").toContain(claim);
+      }
       for (const mark of site.marks) {
         const final = site.finals.get(mark);
         expect(final).not.toHaveProperty("started");
