@@ -208,6 +208,15 @@ describeWith(ROS, "Promise 5: running actions are cancelled", () => {
     expect(await stoppedAfter(rig.robot, at)).toBeLessThanOrEqual(PROMISED_MS);
   });
 
+  test("with the hub gone, a cancel is repeated though the base is long at rest", async () => {
+    const { rig } = shared;
+    await rig.setOff("go_to", { x: 5, y: 0 });
+    await rig.robot.set({ lostCancels: 2 });
+    const at = await inflict(rig, "hub", "SIGKILL");
+    await rig.robot.next(({ event }) => event === "cancel", at);
+    expect(await rig.robot.tell()).toMatchObject({ linear: 0 });
+  });
+
   test("after a hiccup, Nav2 gets its goal again", async () => {
     const { rig } = shared;
     const { x } = (await rig.ready()).pose;

@@ -58,6 +58,8 @@ export interface ExternalNavigator {
   /** Radians, likewise. */
   readonly yawTolerance: number;
   go(goal: Pose, suggest: (velocity: Velocity) => void, signal: AbortSignal): Promise<void>;
+  /** Resolves once the last goal has ended, or its cancel has been given up on. */
+  readonly lastGoalEnded?: Promise<unknown>;
 }
 
 /** A robot as the motion process sees it. */

@@ -77,6 +77,8 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
 }
 process.on("disconnect", async () => {
   await running?.motion.interrupt("the hub has gone");
+  // The base can be at rest before Nav2 has its cancel, and then the brake no longer covers it.
+  await running?.driver.navigator?.lastGoalEnded;
   // A cancel that the interruption has queued goes out first.
   setImmediate(() => {
     running?.driver.stop();

@@ -34,6 +34,7 @@ export class Nav2 implements ExternalNavigator {
   readonly tolerance: number;
   readonly yawTolerance: number;
   readonly velocities: TwistIn;
+  lastGoalEnded: Promise<unknown> | undefined;
   private readonly action: RosAction<NavigateResult>;
   private suggest: ((velocity: Velocity) => void) | undefined;
 
@@ -61,7 +62,9 @@ export class Nav2 implements ExternalNavigator {
     this.suggest = suggest;
     try {
       const message = { pose, behavior_tree: "" };
-      const { status, result } = await action.run(message, signal, config.timeout * 1000);
+      const ended = action.run(message, signal, config.timeout * 1000);
+      this.lastGoalEnded = ended.catch(() => {});
+      const { status, result } = await ended;
       if (status === "cancelled") throw new Refusal("cancelled", "Nav2's goal was cancelled");
       if (status === "aborted") throw new Refusal("blocked", `Nav2 gave up${causeOf(result)}`);
     } finally {

@@ -53,6 +53,8 @@ DEFAULTS = {
     "battery": None,
     # Seconds for which Nav2 remembers a transform. It is 10 in the real one.
     "tfBuffer": 0.5,
+    # How many of the next cancels Nav2 does not act on.
+    "lostCancels": 0,
     # None, "drive" (straight ahead until it is there), "abort", "preempt" (abort with an empty
     # result), "reject" or "lie" (succeed without moving).
     "nav2": None,
@@ -66,7 +68,7 @@ DRIVERS = {
     "clockwise": (math.pi, -1, 0.05, 20.0, 20.0, math.inf),
 }
 # These stamp a scan after its sweep, which takes this many seconds.
-STAMPED_AFTER = {"LDS-01": 0.2, "LDS-02": 0.2}
+STAMPED_AFTER = {"LDS-01": PERIOD, "LDS-02": PERIOD}
 
 
 def emit(event, **fields):
@@ -216,6 +218,9 @@ class Robot(Node):
         return GoalResponse.REJECT if self.options["nav2"] == "reject" else GoalResponse.ACCEPT
 
     def on_cancel(self, _goal):
+        if self.options["lostCancels"] > 0:
+            self.options["lostCancels"] -= 1
+            return CancelResponse.REJECT
         emit("cancel")
         return CancelResponse.ACCEPT
 
