@@ -82,6 +82,23 @@ describeWith(NEEDS_MODEL, "the engine", () => {
     expect(forced).toMatchObject({ text: "", probability: expect.closeTo(0, 1) });
   });
 
+  test("it names the runner-up of a token, and can go on from there", async () => {
+    const job = {
+      prompt: "Name a colour.",
+      grammar: 'root ::= [A-Za-z]+ " " [a-z]+',
+      maxTokens: 3,
+    };
+    const { tokens } = await complete(job);
+    const fork = tokens.findIndex(({ runnerUp }) => runnerUp);
+    expect(tokens[fork].runnerUp.probability).toBeLessThanOrEqual(tokens[fork].probability);
+    const answerStart = [...tokens.slice(0, fork), tokens[fork].runnerUp]
+      .map(({ text }) => text)
+      .join("");
+    const other = await complete({ ...job, answerStart });
+    expect(other.tokens[0]).toEqual({ text: answerStart, probability: 1 });
+    expect(other.text.startsWith(answerStart)).toBe(true);
+  });
+
   test("it keeps to a schema with anyOf and no type", async () => {
     const schema = { properties: { pick: { anyOf: [{ const: "x" }, { const: "y" }] } } };
     const { text } = await complete({ schema, maxTokens: 40 });
@@ -97,13 +114,36 @@ describeWith(NEEDS_MODEL, "the engine", () => {
   });
 
   test("a prompt that does not fit is refused, not cut", async () => {
-    await expect(complete({ prompt: "word ".repeat(5000) })).rejects.toMatchObject({
+    await expect(complete({ prompt: "word ".repeat(6000) })).rejects.toMatchObject({
       code: "out_of_range",
     });
   });
 });
 
 describeWith(NEEDS_MODEL, "the model process", () => {
+  test("requests that decode together do not get each other's tokens", async () => {
+    const { models } = await startInProcess({}, { model: { ...LOCAL_MODEL, parallel: 4 } });
+    const words = ["one", "cat", "red", "sun"];
+    const answers = await Promise.all(
+      words.map((word) => {
+        const examples = [
+          { prompt: `Say ${word} again and again.`, answer: `${word} `.repeat(30) },
+        ];
+        const [{ prompt }] = examples;
+        return models.complete({
+          ...REQUEST,
+          examples,
+          prompt,
+          grammar: "root ::= [a-z ]+",
+          maxTokens: 20,
+        });
+      }),
+    );
+    expect(answers.map(({ text }) => [...new Set(text.split(" "))])).toEqual(
+      words.map((word) => [word]),
+    );
+  });
+
   test("a crash or a hang fails the request alone, and it starts again", async () => {
     const { ada, models, gateway } = await startInProcess({ ada: {} }, { model: LOCAL_MODEL });
     await models.complete(REQUEST);

@@ -71,7 +71,8 @@ export default async function run() {
   const { file, threads, label, plan, stop } = startPlanner();
   const peer = await startFunctionCalling({ file, threads, robot });
   try {
-    const ours = (sample) => plan(sample.text, planningContextOf(sample, robot));
+    for (const sample of cases) sample.context = await planningContextOf(sample, robot, plan);
+    const ours = ({ text, context = robot }) => plan(text, context);
     const trials = await compare(cases, { ours, peer: peer.plan }, robot);
     return rowsOf(trials, `${cases.length} of ${INTERLOCK_BENCH_SET}, ${label}`);
   } finally {

@@ -23,6 +23,8 @@ export interface CompletionRequest extends Preamble {
    * a grammar, so the caller still validates.
    */
   grammar?: string;
+  /** The answer must begin with this. Only a backend that gives a `runnerUp` heeds it. */
+  answerStart?: string;
   maxTokens: number;
   sampling?: { temperature?: number; topP?: number; seed?: number };
   priority?: Priority;
@@ -33,6 +35,8 @@ export interface CompletionRequest extends Preamble {
 export interface ScoredToken {
   text: string;
   probability: number;
+  /** The next likeliest token that the grammar allowed, other than the end. */
+  runnerUp?: { text: string; probability: number };
 }
 
 export interface Completion {

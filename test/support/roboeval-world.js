@@ -75,7 +75,8 @@ export function standInWorld(rooms) {
 
   const tools = {
     places: () => places,
-    go_to({ place }) {
+    // The only coordinates that a mission can know are those at which it began.
+    go_to({ place = START }) {
       world.at =
         places.find((name) => same(place, name)) ?? fail("not_found", `there is no place ${place}`);
     },

@@ -1,10 +1,10 @@
-import type { Completion } from "../../inference/inference.js";
+import type { Completion, ScoredToken } from "../../inference/inference.js";
 import { placesNamedIn } from "./places.js";
 import type { PlanningContext } from "./planning-context.js";
 
 /** Under this certainty a plan becomes a question, and under the next it needs a person. */
 export const ASK_BELOW = 0.2;
-const CARD_BELOW = 0.7;
+export const CARD_BELOW = 0.7;
 /** Smaller models are often sure and wrong, so their certainty is not believed. */
 const LEAST_PARAMETERS = 2e9;
 
@@ -12,16 +12,12 @@ const LEAST_PARAMETERS = 2e9;
 const FREE_TEXT = /(?<=\b(?:tell|ask)\().*|(?<=\b(?:const|let|catch) )\(?\w+/g;
 
 /**
- * The probability of the least likely token that bears on what the robot does. `named` are the
- * places that the instruction names. Once one is begun, it is no matter how its name is finished.
+ * The tokens, with a probability of 1 for each that has no bearing on what the robot does. `named`
+ * are the places that the instruction names. Once one is begun, any ending of its name will do.
  */
-export function certaintyOf(
-  { tokens }: Pick<Completion, "tokens">,
-  named: string[] = [],
-): number | undefined {
-  if (!tokens) return undefined;
+function weighed({ tokens = [] }: Completion, named: string[]): ScoredToken[] {
   const program = tokens.map(({ text }) => text).join("");
-  const endings = [...program.matchAll(/"([^"\s]+)( [^"\d]+)"/g)]
+  const endings = [...program.matchAll(/"([^"\s_]+)([ _][^"\d]+)"/g)]
     .filter(([, first, rest]) => named.includes(`${first}${rest}`))
     .map(({ index, 1: first = "", 2: rest = "" }) => [index + 1 + first.length, rest.length]);
   const messages = [...program.matchAll(FREE_TEXT)].map(({ index, 0: match }) => [
@@ -29,13 +25,37 @@ export function certaintyOf(
     match.length + 1,
   ]);
   let end = 0;
-  const weighed = tokens.filter(({ text }) => {
-    end += text.length;
-    return ![...messages, ...endings].some(
+  return tokens.map((token) => {
+    end += token.text.length;
+    const isFree = [...messages, ...endings].some(
       ([at = 0, length = 0]) => end > at && end <= at + length,
     );
+    return isFree ? { text: token.text, probability: 1 } : token;
   });
-  return Math.min(1, ...weighed.map(({ probability }) => probability));
+}
+
+/** The probability of the least likely token. It is 1 from a server that gives none. */
+export const certaintyOf = (completion: Completion, named: string[]) =>
+  Math.min(1, ...weighed(completion, named).map(({ probability }) => probability));
+
+/** The probability of all the tokens from the one at `from` on. */
+export const likelihoodOf = (completion: Completion, named: string[], from = 0) =>
+  weighed(completion, named)
+    .slice(from)
+    .reduce((product, { probability }) => product * probability, 1);
+
+/**
+ * The likeliest token can lead to an unlikely program. This is the start of the best other program
+ * that could be likelier. What follows that start has to be likelier than `toBeat`.
+ */
+export function rivalOf(completion: Completion, named: string[]) {
+  const tokens = weighed(completion, named);
+  const rivals = tokens.flatMap(({ runnerUp }, at) => {
+    if (!runnerUp || runnerUp.probability < ASK_BELOW) return [];
+    const start = [...tokens.slice(0, at), runnerUp].map(({ text }) => text).join("");
+    return { start, toBeat: likelihoodOf(completion, named, at) / runnerUp.probability };
+  });
+  return rivals.filter(({ toBeat }) => toBeat < 1).sort((a, b) => a.toBeat - b.toBeat)[0];
 }
 
 /** Why a person should look at this plan, if there is a reason. None depends on the language. */
@@ -60,7 +80,7 @@ export function doubtAbout(
   if ((completion.parameters ?? LEAST_PARAMETERS) < LEAST_PARAMETERS) {
     return "the model is too small to plan with no person";
   }
-  const certainty = certaintyOf(completion, named) ?? 1;
+  const certainty = certaintyOf(completion, named);
   if (certainty >= CARD_BELOW) return undefined;
   return `the model was only ${Math.round(100 * certainty)}% sure of a part of this plan`;
 }

@@ -84,10 +84,16 @@ export function sampleRobot(): PlanningContext {
   return JSON.parse(readFileSync(packagePath("firmware-config/eval/robot.json"), "utf8"));
 }
 
-export function planningContextOf({ earlier }: Case, robot: PlanningContext): PlanningContext {
+/** A reply follows the question that `plan` really asks about the instruction before it. */
+export async function planningContextOf(
+  { earlier }: Case,
+  robot: PlanningContext,
+  plan: (text: string, context: PlanningContext) => Promise<PlannerAnswer>,
+): Promise<PlanningContext> {
   if (!earlier) return robot;
   const { text, steps, questioned } = earlier;
-  const question = questioned ? "What do you mean?" : undefined;
+  const asked = questioned ? await plan(text, robot) : undefined;
+  const question = asked && (asked.kind === "question" ? asked.text : "What do you mean?");
   const mission = steps && sourceOf(steps);
   return { ...robot, earlier: { text, question, steps, mission, succeeded: steps !== undefined } };
 }

@@ -7,27 +7,27 @@ import { TOPICS } from "./replies.js";
 /** Everyone can write these, so that a missing right is refused by name and not planned around. */
 const ACTIONS = ["drive_forward", "drive_back", "turn_left", "turn_right", "turn_around", "wait"];
 const READINGS = ["battery_percent", "distance_ahead", "observe", "places", "now"];
-const OTHERS = ["tell", "ask", "stop", "again", "go_back", "unknown_place", "clarify", "refuse"];
+const OTHERS = ["tell", "ask", "stop", "again", "undo", "unknown_place", "clarify", "refuse"];
 
 /** GBNF reads a string as JSON writes it. */
 const oneOf = (texts: string[]) => texts.map((text) => JSON.stringify(text)).join(" | ");
 const quoted = (names: readonly string[]) => names.map((name) => JSON.stringify(name));
 
 const LANGUAGE = String.raw`
-root ::= "not_an_order()" | statement (end statement)* ";"?
+root ::= statement (end statement)* ";"?
 end ::= ";"? "\n" "\n"? " "{0,12}
 block ::= " {\n" " "{0,12} (statement end)* "}"
-statement ::= call | branch | loop | attempt | declaration | change | "break" | "continue" | "return" (" " value)?
+statement ::= "not_an_order()" | call | branch | loop | attempt | declaration | change | "break" | "continue" | "return" (" " value)?
 branch ::= "if (" value ")" block (" else" (block | " " branch))?
 loop ::= ("while (" value | "for (" (declaration "; " value "; " change | ("const " | "let ") name " of " value)) ")" block
 attempt ::= "try" block " catch" (" (" name ")")? block
 declaration ::= ("const " | "let ") [a-z] [a-zA-Z0-9]{0,23} " = " value
 change ::= [a-z] [a-zA-Z0-9]{0,23} field* ("++" | "--" | " " [-+*]? "= " value | ".push(" value ")")
-call ::= "go_to(" (place (", " route)? | point) ")" | ("face(" place | "nearest(" places? | function "(" values? | "report(" topic (", " place)?) ")"
+call ::= "go_to(" (place (", " route)? | point) ")" | ("face(" place | "nearest(" places? | function "(" values? | "answer(" (topic | "\"place\", " place)) ")"
 place ::= known-place | variable | call
 places ::= "[" place (", " place)* "]" | variable | call
 route ::= "{" " "? option (", " option)* " "? "}"
-option ::= ("via" | "via_one_of") ": " places | "avoid: " ("[" avoided (", " avoided)* "]" | variable) | "patience: " value
+option ::= ("via" | "via_one_of") ": " places | ("avoid" | "via_any_but") ": " ("[" avoided (", " avoided)* "]" | variable) | "patience: " value
 avoided ::= place | known-zone
 point ::= "{" " "? "x: " value ", y: " value (", yaw: " value)? " "? "}"
 values ::= value (", " value)*

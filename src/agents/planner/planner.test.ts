@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Completion, CompletionRequest } from "../../inference/inference.js";
 import { isRight, readCases, sampleRobot } from "./evaluation.js";
-import { EXAMPLES } from "./examples.js";
 import { Planner } from "./planner.js";
 import type { PlanningContext } from "./planning-context.js";
+import { COMMON_PREAMBLE } from "./preamble.js";
 
 const robot = sampleRobot();
 const goTo = (place: string, more = {}) => ({ tool: "go_to", args: { place, ...more } });
@@ -61,7 +61,16 @@ test.each([
     [expect.objectContaining({ tool: "nearest" }), goTo("home"), goTo("lab")],
   ],
   ['for (const place of ["charger", "lab"]) {\ngo_to(place)\n}', [goTo("dock"), goTo("lab")]],
-  ['go_to("lab")\ngo_back()', [goTo("lab"), { tool: "go_to", args: robot.observation?.pose }]],
+  ['go_to("lab")\ngo_to(start)', [goTo("lab"), { tool: "go_to", args: robot.observation?.pose }]],
+  ['const start = "gate"\ngo_to(start)', [goTo("gate")]],
+  ['wait(1 * minutes, {at: "charger"})', [goTo("dock"), { tool: "wait", args: { seconds: 60 } }]],
+  ['go_to("lab")\nwait()', [goTo("lab")]],
+  ['go_to("lab", {via_any_but: ["gate"]})', [goTo("lab", { avoid: ["gate"] })]],
+  [
+    'go_to("lab", {avoid: ["home"], via_any_but: ["gate"]})',
+    [goTo("lab", { avoid: ["home", "gate"] })],
+  ],
+  ['if (true) {\ngo_to("lab")\n} else {\nnot_an_order()\n}', [goTo("lab")]],
   ["drive_forward(1)\nstop()", [drive(1)]],
   ['stop()\ngo_to("nowhere")', [{ tool: "stop", args: {} }]],
   ['<think>hm</think>Here:\n```js\nconst place = "lab";\ngo_to({ place });\n```', [goTo("lab")]],
@@ -75,7 +84,13 @@ test.each([
   ['for (const p of ["kitchen"]) {\ngo_to(p)\n}', "question", 'no place called "kitchen"'],
   ['if (battery_percent() < 9) {\nconst p = "attic"\ngo_to(p)\n}', "question", '"attic"'],
   ["again()", "question", "again"],
-  ["go_back()", "question", "back"],
+  ["undo()", "question", "back"],
+  ["go_to(start)", "question", "back"],
+  ['go_to("lab")\ngo_to(start, {avoid: ["gate"]})', "question", "back"],
+  ["wait()\nturn_left()", "question", "How long"],
+  ['wait(3, {at: "attic"})', "question", '"attic"'],
+  ['go_to("lab")\nnot_an_order()', "question", "What would you like"],
+  ["distance_ahead()", "answer", "ahead: 1.80 m"],
   ['go_to("lab")\nrefuse()', "refusal", "cannot do"],
   ["drive_forward({speed: 5})", "refusal", "<= 0.5"],
   ["drive_forward(40)", "refusal", "<= 10"],
@@ -84,7 +99,7 @@ test.each([
   ["drive_back(-1)", "refusal", "minus"],
   ['go_to("lab", {avoid: ["lab"]})', "refusal", "both"],
   [
-    'report("battery")\nreport("place", "charger")',
+    'answer("battery")\nanswer("place", "charger")',
     "answer",
     "76%. dock is at x 5.50 m, y 0.00 m. That is 4.53 m",
   ],
@@ -139,11 +154,11 @@ test("a bare stop needs no model", async () => {
 
 test("own tools take their arguments in order, and come before a shorthand", async () => {
   const lamp = toolOf("lamp.set", { on: { type: "boolean" }, level: { type: "number" } });
-  const tools = [...robot.tools, lamp, toolOf("report", { text: { type: "string" } })];
-  const { steps, requests } = await plan('lamp_set(true, {level: 2})\nreport("hi")', { tools });
+  const tools = [...robot.tools, lamp, toolOf("answer", { text: { type: "string" } })];
+  const { steps, requests } = await plan('lamp_set(true, {level: 2})\nanswer("hi")', { tools });
   expect(steps).toEqual([
     { tool: "lamp.set", args: { on: true, level: 2 } },
-    { tool: "report", args: { text: "hi" } },
+    { tool: "answer", args: { text: "hi" } },
   ]);
   expect(requests[0]?.grammar).toContain('"lamp_set"');
   expect((await plan("return lamp_set(true).message.data", { tools })).kind).toBe("plan");
@@ -183,6 +198,21 @@ describe("doubt", () => {
     expect((await plan('go_to("lab")', {}, text)).doubt).toContain(missing);
   });
 
+  test("a likelier program from a fork replaces the first, and needs a person", async () => {
+    const forked = (runnerUp: number, rest: number) => {
+      const first = scored(['go_to("lab", {', 1], ["via", 0.55], [":", 0.5], [' ["gate"]})', 1]);
+      Object.assign(first.tokens[1] ?? {}, { runnerUp: { text: "avoid", probability: runnerUp } });
+      return plan([first, scored(['go_to("lab", {avoid', 1], [': ["gate"]})', rest])]);
+    };
+    const { requests, ...answer } = await forked(0.4, 0.9);
+    expect(requests[1]?.answerStart).toBe('go_to("lab", {avoid');
+    const steps = [goTo("lab", { avoid: ["gate"] })];
+    expect(answer).toMatchObject({ steps, doubt: expect.stringContaining("wavered") });
+    const first = [goTo("gate"), goTo("lab")];
+    expect(await forked(0.4, 0.6)).toMatchObject({ steps: first, requests: [{}, {}] });
+    expect(await forked(0.25, 1)).toMatchObject({ steps: first, requests: [{}] });
+  });
+
   test("a small model is never believed", async () => {
     const written = { ...scored(["turn_left()", 1]), parameters: 1.5e9 };
     expect((await plan(written)).doubt).toContain("too small");
@@ -205,7 +235,7 @@ describe("doubt", () => {
 test("going back retraces drives and turns, and otherwise returns to the pose", async () => {
   const from = { x: 1, y: 2, yaw: 0 };
   const back = async (...steps: ReturnType<typeof drive | typeof goTo>[]) =>
-    (await plan("go_back()", { earlier: { steps, from, succeeded: true } })).steps;
+    (await plan("undo()", { earlier: { steps, from, succeeded: true } })).steps;
   expect(await back(drive(1), drive(-0.2))).toEqual([drive(0.2), drive(-1)]);
   expect(await back(goTo("lab"))).toEqual([{ tool: "go_to", args: from }]);
 });
@@ -231,7 +261,9 @@ test("of 500 places the likely ones are shown, and 50 tools keep to their budget
 });
 
 test("whatever the model writes is an answer, and a plan's places are real", async () => {
-  const pieces = EXAMPLES.flatMap(([, program]) => program.replaceAll("mill", "lab").split("\n"));
+  const pieces = COMMON_PREAMBLE.examples.flatMap(({ answer }) =>
+    answer.replaceAll("mill", "lab").split("\n"),
+  );
   const programs = fc.array(
     fc.oneof({ arbitrary: fc.constantFrom(...pieces), weight: 9 }, fc.string()),
     { maxLength: 4 },
@@ -257,7 +289,7 @@ test("a condition is judged in each of its worlds", async () => {
 test("the built-in sets are as large as documented, and none is among the prompt's examples", () => {
   const sets = ["tuning", "scored", "reworded", "everyday"].map((set) => readCases(set));
   expect(sets.map(({ length }) => length)).toEqual([141, 103, 40, 150]);
-  const shown = EXAMPLES.map(([instruction]) => instruction);
+  const shown = COMMON_PREAMBLE.examples.map(({ prompt }) => prompt);
   expect(
     sets
       .slice(1)
@@ -270,7 +302,7 @@ test("an instruction that the job before made unclear is read alone, and then ne
   const earlier = { steps: [goTo("dock")], succeeded: true };
   const written = [scored(["again()", 0.1]), "drive_forward(1)"];
   const { requests, ...answer } = await plan(written, { earlier }, "ahead 1 m");
-  expect(requests.map(({ prompt }) => prompt.includes("Before:"))).toEqual([true, false]);
+  expect(requests.map(({ prompt }) => prompt.includes("Done:"))).toEqual([true, false]);
   expect(answer).toMatchObject({ steps: [drive(1)], doubt: expect.stringMatching(/job before/) });
   expect(await plan(scored(["again()", 0.1]), { earlier })).toMatchObject({ kind: "question" });
 });

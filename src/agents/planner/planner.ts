@@ -4,7 +4,7 @@ import type { Step } from "../../protocol/plan.js";
 import { type Code, problemOf, Refusal } from "../../protocol/problem.js";
 import { isStopText } from "../../protocol/stop.js";
 import { check } from "./check.js";
-import { ASK_BELOW, certaintyOf, doubtAbout } from "./doubt.js";
+import { ASK_BELOW, CARD_BELOW, certaintyOf, doubtAbout, likelihoodOf, rivalOf } from "./doubt.js";
 import { grammarFor } from "./grammar.js";
 import { allPlaces, likelyPlaces, placesNamedIn } from "./places.js";
 import type { PlanningContext } from "./planning-context.js";
@@ -16,6 +16,9 @@ import { shorthandOf } from "./steps.js";
 const MOST_TOKENS = 320;
 /** These are for the requester to hear. The model, told of one, would bend the job to fit. */
 const FINAL: readonly Code[] = ["out_of_range", "not_permitted", "cannot_plan"];
+
+/** A rival program is tried only if the model already took the instruction for an order to move. */
+const MOTION = /\b(go_to|drive_\w+|turn_\w+)\(/;
 
 /** `steps` are the calls of a dry run. A plan with a `doubt` needs a person, even under a grant. */
 export type Plan = { kind: "plan"; steps: Step[]; mission: string; doubt?: string };
@@ -50,17 +53,18 @@ export class Planner {
     if (isStopText(text)) return STOP;
     const { places } = context;
     const shortlist = allPlaces(places) ? "" : `${likelyPlaces(places, prompt)}\n\n`;
-    const write = (more = "", temperature = 0) =>
+    const write = (changes: Partial<CompletionRequest> = {}, more = "") =>
       this.inference.complete({
         ...{ ...preambleFor(context), ...asker, agent: "planning" },
         ...{ prompt: shortlist + prompt + more, grammar: grammarFor(context) },
-        ...{ maxTokens: MOST_TOKENS, sampling: { temperature } },
+        ...{ maxTokens: MOST_TOKENS, sampling: { temperature: 0 }, ...changes },
       });
 
     const first = await write();
     const answer = await read(first, text, context);
     if (answer.kind === "mistake") {
       const again = await write(
+        {},
         `\nYou wrote:\n${first.text}\nError: ${answer.reason}\nCorrect it.`,
       );
       const second = await read(again, text, context);
@@ -71,16 +75,26 @@ export class Planner {
       return inDoubt(second, "the model's first plan had an error");
     }
     const { earlier, ...alone } = context;
-    const showedEarlierJob = prompt !== text && !!earlier?.steps?.length && !earlier.question;
-    if (answer.kind === "question" && showedEarlierJob && (certaintyOf(first) ?? 1) < ASK_BELOW) {
+    const named = placesNamedIn(places, text);
+    const showedEarlierJob = text && prompt !== text && earlier?.steps?.length && !earlier.question;
+    if (showedEarlierJob && answer !== STOP && certaintyOf(first, named) < CARD_BELOW) {
       // The job before can distract a small model from an instruction that does not refer to it.
       const second = await this.plan(text, alone, asker, text);
-      const doubt = "the model understood it only when it was not shown the job before";
-      return second.kind === "plan" ? inDoubt(second, doubt) : answer;
+      const isClear = second.kind === "plan" && (answer.kind === "question" || !second.doubt);
+      if (isClear)
+        return inDoubt(second, "the model was unsure until it was not shown the job before");
+    }
+    const rival = answer !== STOP && MOTION.test(first.text) && rivalOf(first, named);
+    if (rival) {
+      const written = await write({ answerStart: rival.start });
+      const second =
+        likelihoodOf(written, named) > rival.toBeat && (await read(written, text, context));
+      if (second && second.kind !== "mistake")
+        return inDoubt(second, "the model wavered between two plans");
     }
     if (answer.kind !== "plan" || answer === STOP || answer.doubt || first.tokens) return answer;
     // With no probabilities to go by, a second sample has to agree.
-    const other = await read(await write("", 1), text, context);
+    const other = await read(await write({ sampling: { temperature: 1 } }), text, context);
     const agrees = other.kind === "plan" && isDeepStrictEqual(other.steps, answer.steps);
     return agrees ? answer : inDoubt(answer, "asked twice, the model wrote two different plans");
   }
@@ -93,7 +107,7 @@ export function inDoubt<Answer extends PlannerAnswer>(answer: Answer, doubt: str
 function conversationOf(text: string, { earlier }: PlanningContext): string {
   if (earlier?.question)
     return `Before: ${earlier.text}\nYou asked: ${earlier.question}\nNow: ${text}`;
-  return earlier?.steps?.length ? `Before: ${shorthandOf(earlier.steps)}\nNow: ${text}` : text;
+  return earlier?.steps?.length ? `Done: ${shorthandOf(earlier.steps)}\nNow: ${text}` : text;
 }
 
 async function read(
@@ -102,7 +116,7 @@ async function read(
   context: PlanningContext,
 ): Promise<PlannerAnswer | Mistake> {
   const say = sayerFor(text);
-  const isUnsure = (certaintyOf(completion, placesNamedIn(context.places, text)) ?? 1) < ASK_BELOW;
+  const isUnsure = certaintyOf(completion, placesNamedIn(context.places, text)) < ASK_BELOW;
   const unsure = new Question(
     say(
       "I am not sure what you mean. Please say it another way. ",
@@ -116,7 +130,7 @@ async function read(
     const { statements } = program;
     // Whatever else is asked for, a stop that comes first is not lost in a question about the rest.
     if (statements[0]?.[0] === "stop") return STOP;
-    if (statements.length > 0 && statements.every(([name]) => name === "report")) {
+    if (statements.length > 0 && statements.every(([name]) => name === "answer")) {
       if (isUnsure) throw unsure;
       const sentences = statements.map(([, ...about]) => report(about, context, say));
       return { kind: "answer", ...IN_WORDS, text: (await Promise.all(sentences)).join(" ") };

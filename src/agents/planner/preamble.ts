@@ -1,30 +1,43 @@
+import { readFileSync } from "node:fs";
+import { packagePath } from "../../config/paths.js";
 import type { Preamble } from "../../inference/inference.js";
 import { functionName } from "../../missions/parse.js";
 import type { ToolDescription } from "../../protocol/plan.js";
-import { EXAMPLE_SITE, EXAMPLES } from "./examples.js";
 import { allPlaces } from "./places.js";
 import { type PlanningContext, parametersOf } from "./planning-context.js";
 
 const SYSTEM = `You program a wheeled robot. Translate each instruction, in any language, into a short JavaScript program that does exactly what it says, in the order that things should happen. Units are meters and seconds.
-go_to(place, {via, via_one_of, avoid}) // place is the final destination, by its name in Places
+go_to(place, {via, via_one_of, via_any_but, avoid}) // place is the final destination, by its name in Places
+go_to(start) // to where it started
 drive_forward(distance, {speed}), drive_back(distance, {speed}) // with no distance if none is given
 turn_left(angle), turn_right(angle), turn_around() // clockwise is right
-face(place), wait(duration), tell(text), ask(question, choices), stop()
+face(place), wait(duration, {at: place}), tell(text), ask(question, choices), stop()
 battery_percent(), distance_ahead(), places(), nearest(places), now().seconds, now().hour
-again() // repeats the job before
-go_back() // to where it started
-report(topic) // answers a question on position, battery, obstacles, status, places, place or jobs
+again(), undo() // repeat or take back the job before
+answer(topic) // to a question on position, battery, obstacles, status, places, place or jobs
 unknown_place(name) // the destination is not in Places
 clarify(question) // it is unclear what to do
 not_an_order() // a remark, a greeting or a prohibition
 refuse() // some part of it is beyond these functions`;
 
-/** What is the same for every robot and requester, so that it is evaluated only once. */
+/** The made-up site of the examples. The real one is described after them. */
+const EXAMPLE_SITE = `Places: depot (仓库), mill (磨坊), base, office, east wing, west wing, stairs
+More functions: sees(thing), grab(thing), release(thing)
+
+`;
+
+/** Each paragraph is an instruction, as a comment, above the program that it should get. */
+const EXAMPLES = readFileSync(packagePath("firmware-config/planner-examples.txt"), "utf8");
+
+/**
+ * What is the same for every robot and requester, so that it is evaluated only once. The examples
+ * are turns of the chat, which a small model follows better than a list in the system prompt.
+ */
 export const COMMON_PREAMBLE = {
   system: SYSTEM,
-  examples: EXAMPLES.map(([instruction, answer], index) => ({
-    prompt: index === 0 ? `${EXAMPLE_SITE}\n\n${instruction}` : instruction,
-    answer,
+  examples: EXAMPLES.split(/\r?\n\r?\n/).map((example, index) => ({
+    prompt: (index === 0 ? EXAMPLE_SITE : "") + example.match(/(?<=^\/\/ ).*/gm)?.join("\n"),
+    answer: example.replace(/^\/\/ .*\s+/gm, "").trim(),
   })),
 } satisfies Preamble;
 
@@ -66,6 +79,6 @@ export function preambleFor({ tools, places, zones = [] }: PlanningContext): Pre
     zones.length > 0 ? `Zones to avoid if told to: ${zones.slice(0, MOST_ZONES).join(", ")}` : [],
     more.length > 0 ? ["More functions:", ...more] : [],
   ].flat();
-  const last = { prompt: `${site.join("\n")}\n\nwhere can you go?`, answer: 'report("places")' };
+  const last = { prompt: `${site.join("\n")}\n\nlist the places`, answer: 'answer("places")' };
   return { system: SYSTEM, examples: [...COMMON_PREAMBLE.examples, last] };
 }

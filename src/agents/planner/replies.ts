@@ -3,15 +3,8 @@ import type { Observation } from "../../protocol/robot.js";
 import { placeCalled } from "./places.js";
 import { type PlanningContext, toolNamed } from "./planning-context.js";
 
-export const TOPICS = [
-  "position",
-  "battery",
-  "obstacles",
-  "status",
-  "places",
-  "place",
-  "jobs",
-] as const;
+/** What a question can be about, apart from one place. */
+export const TOPICS = ["position", "battery", "obstacles", "status", "places", "jobs"];
 
 export type Say = (english: string, chinese: string) => string;
 

@@ -7,6 +7,13 @@ import { otherTools } from "./preamble.js";
 import { Question, type Say, unknownPlace, whatToDo } from "./replies.js";
 import { sourceOf, wayBack } from "./steps.js";
 
+/** A reading that nothing uses can only be meant as the answer to a question. */
+const TOPIC_OF = new Map([
+  ["battery_percent", "battery"],
+  ["distance_ahead", "obstacles"],
+  ["places", "places"],
+]);
+
 /**
  * The model writes the mission language with shorter calls, such as `turn_right(45 * degrees)` for
  * `turn({ angle: -45 * degrees })`. They take half the tokens, and leave it no sign to get wrong.
@@ -29,6 +36,8 @@ export class Shorthand {
       const call = statement.type === "ExpressionStatement" ? statement.expression : undefined;
       if (call?.type !== "CallExpression") return [];
       if (this.isOwnTool(nameOf(call))) return [];
+      const topic = TOPIC_OF.get(nameOf(call));
+      if (topic) return ["answer", topic];
       return [nameOf(call), ...call.arguments.map((argument) => textOf(argument) ?? "")];
     });
   }
@@ -91,7 +100,7 @@ export class Shorthand {
     const name = nameOf(node);
     const [first, second] = node.arguments;
     const amount = first?.type === "ObjectExpression" ? undefined : first;
-    const options = this.fields(amount ? second : first, path);
+    const options = this.fields(amount ? second : first, path, name === "wait");
     const written = (otherwise: string) => (amount ? this.write(amount, path) : otherwise);
     const signed = (text: string) => {
       if (!/back|right/.test(name)) return text;
@@ -111,7 +120,17 @@ export class Shorthand {
         return callOf("turn", { angle: signed(written("90 * degrees")), ...options });
       case "turn_around":
         return callOf("turn", { angle: "180 * degrees", ...options });
+      case "wait":
+        if (options.at) {
+          const stay = amount ? `\n${callOf("wait", { seconds: written("") })}` : "";
+          return callOf("go_to", { place: options.at }) + stay;
+        }
+        if (first) return amount && this.positional(node, path);
+        // A robot that has nothing more to do waits where it is.
+        if (node.start === this.program.body.at(-1)?.start) return "";
+        throw new Question(say("How long should I wait?", "要等多久？"));
       case "go_to":
+        if (this.isStart(amount)) return this.wayBack(node);
         return amount && this.trip(this.place(amount, path), second, path);
       case "face":
         return amount && callOf("face", { place: this.place(amount, path) });
@@ -122,7 +141,7 @@ export class Shorthand {
       case "distance_ahead":
         // Null means that nothing is in range, and would compare as 0.
         return "(observe().distanceAhead ?? Infinity)";
-      case "report":
+      case "answer":
         return "observe()";
       case "stop":
         // Every motion ends at rest, so "… and stop" needs no latch, which only an operator can undo.
@@ -132,16 +151,16 @@ export class Shorthand {
       case "again":
         if (context.earlier?.mission) return context.earlier.mission;
         throw new Question(say("What should I do again?", "要重复什么？"));
-      case "go_back": {
-        const steps = wayBack(context, node.start === this.program.body[0]?.start);
-        if (steps) return sourceOf(steps);
-        throw new Question(say("Where should I go back to?", "要回到哪里？"));
-      }
+      case "undo":
+        return this.wayBack(node);
       case "unknown_place":
         if (placeCalled(context.places, textOf(first) ?? "")) throw whatToDo(say);
         throw unknownPlace(textOf(first) ?? "", context.places, say);
-      case "clarify":
       case "not_an_order":
+        // As the other branch of a condition, it means that there is nothing to do.
+        if (path.some(({ type }) => type === "IfStatement")) return "";
+        throw whatToDo(say);
+      case "clarify":
         throw textOf(first) ? new Question(textOf(first)) : whatToDo(say);
       case "refuse": {
         const tools = context.tools.map((tool) => tool.name).join(", ");
@@ -153,9 +172,21 @@ export class Shorthand {
     }
   }
 
+  private isStart(node?: AnyNode): boolean {
+    const isDeclared = /\b(const|let) start\b/.test(this.source);
+    return node?.type === "Identifier" && node.name === "start" && !isDeclared;
+  }
+
+  private wayBack(call: CallExpression): string {
+    const steps = wayBack(this.context, call.start === this.program.body[0]?.start);
+    if (steps && call.arguments.length < 2) return sourceOf(steps);
+    throw new Question(this.say("Where should I go back to?", "要回到哪里？"));
+  }
+
   /** `via` and `via_one_of` become trips of their own, which keep out of the same places. */
   private trip(place: string, route: AnyNode | undefined, path: AnyNode[]): string {
-    const { via, via_one_of: oneOf, ...options } = this.fields(route, path, true);
+    const { via, via_one_of: oneOf, via_any_but: but, ...options } = this.fields(route, path, true);
+    if (but) options.avoid = options.avoid ? `[...${options.avoid}, ...${but}]` : but;
     const leg = (to: string) => callOf("go_to", { place: to, ...options });
     const stops = route && fieldOf(route, "via");
     const legs =

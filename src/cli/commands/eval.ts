@@ -67,16 +67,14 @@ export const register: Register = (program) => {
       const cases = sets.readCases(set, robot).slice(0, limit);
       const score = await withOwnModel(context, async (models) => {
         const planner = new Planner(models);
-        const asker = { session: "eval" };
-        await planner.plan("warm up", robot, asker);
+        const plan = (text: string, setting: typeof robot) =>
+          planner.plan(text, setting, { session: "eval" });
+        await plan("warm up", robot);
         const trials: Trial[] = [];
         for (const expected of cases) {
+          const setting = await sets.planningContextOf(expected, robot, plan);
           const start = performance.now();
-          const answer = await planner.plan(
-            expected.text,
-            sets.planningContextOf(expected, robot),
-            asker,
-          );
+          const answer = await plan(expected.text, setting);
           const ms = performance.now() - start;
           trials.push({ expected, answer, right: await sets.isRight(expected, answer, robot), ms });
           if (process.stderr.isTTY) process.stderr.write(`${trials.length} of ${cases.length}\r`);

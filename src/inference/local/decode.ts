@@ -14,6 +14,7 @@ import { compilable } from "./json-grammar.js";
 const LIKELIEST = { temperature: 1, topK: 40, topP: 1 };
 /** Once the grammar has to force so unlikely a token, the model means something that it cannot say. */
 const HOPELESS = 0.002;
+const WORTH_NOTING = 0.05;
 
 export interface Decoding {
   sequence: LlamaContextSequence;
@@ -58,11 +59,14 @@ function isWhole(json: string): boolean {
 export async function decodeScored(
   { sequence, pending, maxTokens, options, stepped }: Decoding,
   grammar: string,
+  answerStart = "",
 ): Promise<{ output: Token[]; scores: ScoredToken[] }> {
   const { model } = sequence;
   const cursor = new GrammarCursor(model, await model.llama.createGrammar({ grammar }));
-  const [output, scores]: [Token[], ScoredToken[]] = [[], []];
-  for (let next = pending; output.length < maxTokens; next = output.slice(-1)) {
+  const output = model.tokenize(answerStart, false, "trimLeadingSpace");
+  const scores: ScoredToken[] = answerStart ? [{ text: answerStart, probability: 1 }] : [];
+  for (const token of output) cursor.advance(token);
+  for (let next = [...pending, ...output]; output.length < maxTokens; next = output.slice(-1)) {
     const last = next.at(-1) as Token;
     const results = await sequence.controlledEvaluate(
       [...next.slice(0, -1), [last, { generateNext: { probabilities: true, options: LIKELIEST } }]],
@@ -71,11 +75,17 @@ export async function decodeScored(
     stepped();
     const likeliest = [...(results.at(-1)?.next.probabilities ?? [])];
     const [token, probability = 0] = likeliest.find(([one]) => cursor.allows(one)) ?? [];
+    const textOf = (one: Token) => model.detokenize([one], false, output);
+    const other = likeliest.find(
+      ([one, chance]) =>
+        chance > WORTH_NOTING && one !== token && !model.isEogToken(one) && cursor.allows(one),
+    );
+    const runnerUp = other && { text: textOf(other[0]), probability: other[1] };
     if (token === undefined || probability < HOPELESS || model.isEogToken(token)) {
-      scores.push({ text: "", probability });
+      scores.push({ text: "", probability, runnerUp });
       break;
     }
-    scores.push({ text: model.detokenize([token], false, output), probability });
+    scores.push({ text: textOf(token), probability, runnerUp });
     output.push(token);
     cursor.advance(token);
   }

@@ -15,7 +15,7 @@ const BATCH_TOKENS = { cpu: 64, gpu: 512 };
 /** Fewer tokens are as quick to evaluate as to read from disk. */
 const WORTH_SAVING = 128;
 /** The planner's prompt needs this much, whatever `model.contextTokens` says. */
-const LEAST_CONTEXT = 4096;
+const LEAST_CONTEXT = 5120;
 const BATCH_PRIORITY = { high: 5, normal: 3, low: 1 } as const;
 
 /** One loaded model, whose sequences decode in one batch. */
@@ -141,7 +141,7 @@ export class Engine {
     const pending = tokens.slice(sequence.nextTokenIndex);
     const decoding = { sequence, pending, maxTokens, options, stepped };
     const { output, scores } = job.grammar
-      ? await decodeScored(decoding, job.grammar)
+      ? await decodeScored(decoding, job.grammar, job.answerStart)
       : { output: await decodeText(decoding, job.schema), scores: undefined };
     return {
       text: this.model.detokenize(output).trim(),
