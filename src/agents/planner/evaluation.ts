@@ -11,7 +11,7 @@ import { isReading, sourceOf } from "./steps.js";
 
 /** Lets 1.57 stand for a quarter turn. */
 const TOLERANCE = 0.005;
-const BUILT_IN_SETS = ["tuning", "scored", "reworded", "everyday"];
+const BUILT_IN_SETS = ["tuning", "scored", "reworded", "everyday", "held-out"];
 /** Any wording of these is right. */
 const MESSAGES = ["tell", "ask"];
 

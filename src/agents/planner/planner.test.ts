@@ -83,6 +83,9 @@ test.each([
   ['go_to("kitchen")', "question", 'no place called "kitchen"'],
   ['for (const p of ["kitchen"]) {\ngo_to(p)\n}', "question", 'no place called "kitchen"'],
   ['if (battery_percent() < 9) {\nconst p = "attic"\ngo_to(p)\n}', "question", '"attic"'],
+  ["drive_forward(10 * seconds)", "question", "a distance for a drive"],
+  ["turn_left(2 * meters)", "question", "a distance for a drive"],
+  ["wait(3 * feet)", "question", "a distance for a drive"],
   ["again()", "question", "again"],
   ["undo()", "question", "back"],
   ["go_to(start)", "question", "back"],
@@ -287,8 +290,8 @@ test("a condition is judged in each of its worlds", async () => {
 });
 
 test("the built-in sets are as large as documented, and none is among the prompt's examples", () => {
-  const sets = ["tuning", "scored", "reworded", "everyday"].map((set) => readCases(set));
-  expect(sets.map(({ length }) => length)).toEqual([141, 103, 40, 150]);
+  const sets = ["tuning", "scored", "reworded", "everyday", "held-out"].map((set) => readCases(set));
+  expect(sets.map(({ length }) => length)).toEqual([141, 103, 40, 150, 40]);
   const shown = COMMON_PREAMBLE.examples.map(({ prompt }) => prompt);
   expect(
     sets

@@ -7,6 +7,13 @@ import { otherTools } from "./preamble.js";
 import { Question, type Say, unknownPlace, whatToDo } from "./replies.js";
 import { sourceOf, wayBack } from "./steps.js";
 
+/** Every unit is just a number to a mission, so "10 * seconds" would pass for 10 m. */
+const DIMENSIONS: Record<string, RegExp> = {
+  drive: /\b((centi|milli)?met(er|re)s|feet|inches|yards)\b/,
+  turn: /\b(degrees|radians)\b/,
+  wait: /\b(seconds|minutes|hours)\b/,
+};
+
 /** A reading that nothing uses can only be meant as the answer to a question. */
 const TOPIC_OF = new Map([
   ["battery_percent", "battery"],
@@ -107,7 +114,13 @@ export class Shorthand {
       if (text.startsWith("-")) throw new Refusal("invalid_args", `${name} takes no minus sign`);
       return /^[\w. *]+$/.test(text) ? `-${text}` : `-(${text})`;
     };
-    switch (this.isOwnTool(name) ? "" : name) {
+    const shorthand = this.isOwnTool(name) ? "" : name;
+    const kind = /^(drive(?=_)|turn(?=_)|wait$)/.exec(shorthand)?.[0];
+    const units = Object.keys(DIMENSIONS).filter((of) => kind && DIMENSIONS[of]?.test(written("")));
+    if (units.some((of) => of !== kind)) {
+      throw new Question(say("Please give a distance for a drive, an angle for a turn, and a time for a wait.", "请为行驶给出距离，为转向给出角度，为等待给出时间。"));
+    }
+    switch (shorthand) {
       case "drive_forward":
       case "drive_back":
         if (!amount && !(Number(options.speed) > this.topSpeed("drive"))) {

@@ -54,7 +54,7 @@ export const register: Register = (program) => {
     .description("score the configured model on a set of instructions, and move nothing")
     .argument(
       "[set]",
-      '"scored", "everyday", "reworded", "tuning", or a JSON Lines file for your own robot',
+      '"scored", "everyday", "held-out", "reworded", "tuning", or a JSON Lines file for your own robot',
       "scored",
     )
     .option("--limit <n>", "only the first n instructions", count)
