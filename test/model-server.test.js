@@ -152,7 +152,7 @@ test("a request that fails changes no later one, and its error quotes no prompt"
 
 test("Ollama's own API refuses a prompt that does not fit, and the error says so", async () => {
   const { url } = await standIn(OLLAMA, () => "hi");
-  const long = { ...REQUEST, prompt: " and".repeat(5000) };
+  const long = { ...REQUEST, prompt: " and".repeat(6000) };
   const openai = { url, dialect: "ollama" };
   await expect(modelsWith({ openai }).complete(long)).rejects.toThrow("exceeds its context");
   expect((await modelsWith({ openai, contextTokens: 8192 }).complete(long)).text).toBe("hi");

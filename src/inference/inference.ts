@@ -1,5 +1,8 @@
 import type { Priority } from "../protocol/envelope.js";
 
+/** What the planner needs at a site with dozens of tools, whatever `model.contextTokens` says. */
+export const PLANNER_CONTEXT_TOKENS = 5120;
+
 /** The start of a prompt, which is evaluated once and reused. It holds nothing of a session's. */
 export interface Preamble {
   system: string;

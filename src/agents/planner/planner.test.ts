@@ -290,7 +290,9 @@ test("a condition is judged in each of its worlds", async () => {
 });
 
 test("the built-in sets are as large as documented, and none is among the prompt's examples", () => {
-  const sets = ["tuning", "scored", "reworded", "everyday", "held-out"].map((set) => readCases(set));
+  const sets = ["tuning", "scored", "reworded", "everyday", "held-out"].map((set) =>
+    readCases(set),
+  );
   expect(sets.map(({ length }) => length)).toEqual([141, 103, 40, 150, 40]);
   const shown = COMMON_PREAMBLE.examples.map(({ prompt }) => prompt);
   expect(
@@ -308,6 +310,17 @@ test("an instruction that the job before made unclear is read alone, and then ne
   expect(requests.map(({ prompt }) => prompt.includes("Done:"))).toEqual([true, false]);
   expect(answer).toMatchObject({ steps: [drive(1)], doubt: expect.stringMatching(/job before/) });
   expect(await plan(scored(["again()", 0.1]), { earlier })).toMatchObject({ kind: "question" });
+});
+
+test("the job before is not copied into the next one with no person", async () => {
+  const earlier = { mission: "drive({ distance: 1 })", steps: [drive(1)], succeeded: true };
+  const after = (...written: string[]) => plan(written, { earlier });
+  expect(await after('drive_forward(1)\ngo_to("lab")', 'go_to("lab")')).toMatchObject({
+    steps: [goTo("lab")],
+    doubt: expect.stringContaining("job before"),
+  });
+  expect((await after("drive_forward(1)\nagain()", "again()")).doubt).toContain("repeating");
+  expect(await after("drive_forward(1)")).toMatchObject({ steps: [drive(1)], doubt: undefined });
 });
 
 test("the model is not offered what only a client can use", async () => {

@@ -74,25 +74,28 @@ export class Planner {
       }
       return inDoubt(second, "the model's first plan had an error");
     }
-    const { earlier, ...alone } = context;
+    if (answer === STOP) return answer;
     const named = placesNamedIn(places, text);
-    const showedEarlierJob = text && prompt !== text && earlier?.steps?.length && !earlier.question;
-    if (showedEarlierJob && answer !== STOP && certaintyOf(first, named) < CARD_BELOW) {
+    const isUnsure = certaintyOf(first, named) < CARD_BELOW;
+    const { earlier, ...alone } = context;
+    if (text && earlier?.steps?.length && !earlier.question) {
       // The job before can distract a small model from an instruction that does not refer to it.
-      const second = await this.plan(text, alone, asker, text);
-      const isClear = second.kind === "plan" && (answer.kind === "question" || !second.doubt);
-      if (isClear)
-        return inDoubt(second, "the model was unsure until it was not shown the job before");
+      const isEcho = echoes(answer.steps, first.text, earlier.steps);
+      const second = (isEcho || isUnsure) && (await this.plan(text, alone, asker));
+      if (second && second.kind === "plan") {
+        if (isDeepStrictEqual(second.steps, answer.steps)) return second;
+        if (isEcho || answer.kind === "question" || !second.doubt)
+          return inDoubt(second, "the model read it differently without the job before");
+      }
+      if (isEcho) return inDoubt(answer, "it begins by repeating the job before");
     }
-    const rival = answer !== STOP && MOTION.test(first.text) && rivalOf(first, named);
-    if (rival) {
-      const written = await write({ answerStart: rival.start });
-      const second =
-        likelihoodOf(written, named) > rival.toBeat && (await read(written, text, context));
-      if (second && second.kind !== "mistake")
-        return inDoubt(second, "the model wavered between two plans");
+    const rival = MOTION.test(first.text) && rivalOf(first, named);
+    const written = rival && (await write({ answerStart: rival.start }));
+    if (written && likelihoodOf(written, named) > rival.toBeat) {
+      const second = await read(written, text, context);
+      if (second.kind !== "mistake") return inDoubt(second, "the model wavered between two plans");
     }
-    if (answer.kind !== "plan" || answer === STOP || answer.doubt || first.tokens) return answer;
+    if (answer.kind !== "plan" || answer.doubt || first.tokens) return answer;
     // With no probabilities to go by, a second sample has to agree.
     const other = await read(await write({ sampling: { temperature: 1 } }), text, context);
     const agrees = other.kind === "plan" && isDeepStrictEqual(other.steps, answer.steps);
@@ -102,6 +105,11 @@ export class Planner {
 
 export function inDoubt<Answer extends PlannerAnswer>(answer: Answer, doubt: string): Answer {
   return answer.kind === "plan" && answer !== STOP ? { doubt, ...answer } : answer;
+}
+
+/** A model that means to repeat a job writes `again()`. One that spells it out may only be copying. */
+function echoes(steps: Step[], program: string, before: Step[]): boolean {
+  return !program.startsWith("again(") && isDeepStrictEqual(steps.slice(0, before.length), before);
 }
 
 function conversationOf(text: string, { earlier }: PlanningContext): string {

@@ -6,6 +6,7 @@ import { type PlanningContext, parametersOf, toolNamed } from "./planning-contex
 import { otherTools } from "./preamble.js";
 import { Question, type Say, unknownPlace, whatToDo } from "./replies.js";
 import { sourceOf, wayBack } from "./steps.js";
+import { callOf, childrenOf, fieldOf, keyOf, nameOf, textOf } from "./syntax.js";
 
 /** Every unit is just a number to a mission, so "10 * seconds" would pass for 10 m. */
 const DIMENSIONS: Record<string, RegExp> = {
@@ -118,7 +119,12 @@ export class Shorthand {
     const kind = /^(drive(?=_)|turn(?=_)|wait$)/.exec(shorthand)?.[0];
     const units = Object.keys(DIMENSIONS).filter((of) => kind && DIMENSIONS[of]?.test(written("")));
     if (units.some((of) => of !== kind)) {
-      throw new Question(say("Please give a distance for a drive, an angle for a turn, and a time for a wait.", "请为行驶给出距离，为转向给出角度，为等待给出时间。"));
+      throw new Question(
+        say(
+          "Please give a distance for a drive, an angle for a turn, and a time for a wait.",
+          "请为行驶给出距离，为转向给出角度，为等待给出时间。",
+        ),
+      );
     }
     switch (shorthand) {
       case "drive_forward":
@@ -251,27 +257,4 @@ export class Shorthand {
     }
     return fields;
   }
-}
-
-const nameOf = ({ callee }: CallExpression) => (callee.type === "Identifier" ? callee.name : "");
-const keyOf = (key: AnyNode) => (key.type === "Identifier" ? key.name : (textOf(key) ?? ""));
-const textOf = (node?: AnyNode) =>
-  node?.type === "Literal" && typeof node.value === "string" ? node.value : undefined;
-
-function fieldOf(object: AnyNode, key: string): AnyNode | undefined {
-  const fields = childrenOf(object).filter((field) => field.type === "Property");
-  return fields.find((field) => keyOf(field.key) === key)?.value;
-}
-
-function childrenOf(node: AnyNode): AnyNode[] {
-  const children: AnyNode[] = Object.values(node)
-    .flat()
-    .filter((value) => value?.type);
-  return children.sort((a, b) => a.start - b.start);
-}
-
-function callOf(name: string, fields: Record<string, string>): string {
-  const key = (text: string) => (/^[a-z_]\w*$/i.test(text) ? text : JSON.stringify(text));
-  const written = Object.entries(fields).map(([name, value]) => `${key(name)}: ${value}`);
-  return written.length > 0 ? `${name}({ ${written.join(", ")} })` : `${name}()`;
 }

@@ -39,7 +39,7 @@ const modelSchema = z.strictObject({
     .int()
     .min(2048)
     .default(4096)
-    .describe("For each of those requests, or for Ollama; under 4096 counts as 4096"),
+    .describe("For each of those requests, or for Ollama; under 5120 counts as 5120"),
   timeout: z
     .number()
     .positive()

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { LlamaContextSequence, LlamaModel, Token } from "node-llama-cpp";
 import { Refusal } from "../../protocol/problem.js";
-import type { Completion } from "../inference.js";
+import { type Completion, PLANNER_CONTEXT_TOKENS } from "../inference.js";
 import { type ChatFormat, chatMlFormat, libraryFormat, render } from "./chat-format.js";
 import { decodeScored, decodeText } from "./decode.js";
 import type { EngineOptions, Job, Loaded } from "./messages.js";
@@ -14,8 +14,6 @@ import { Slots } from "./slots.js";
 const BATCH_TOKENS = { cpu: 64, gpu: 512 };
 /** Fewer tokens are as quick to evaluate as to read from disk. */
 const WORTH_SAVING = 128;
-/** The planner's prompt needs this much, whatever `model.contextTokens` says. */
-const LEAST_CONTEXT = 5120;
 const BATCH_PRIORITY = { high: 5, normal: 3, low: 1 } as const;
 
 /** One loaded model, whose sequences decode in one batch. */
@@ -35,7 +33,7 @@ export class Engine {
 
   static async load(options: EngineOptions, progressed: () => void): Promise<Engine> {
     const { file, device, threads, parallel, cacheFolder } = options;
-    const contextTokens = Math.max(options.contextTokens, LEAST_CONTEXT);
+    const contextTokens = Math.max(options.contextTokens, PLANNER_CONTEXT_TOKENS);
     const { size, mtimeMs } = statSync(file);
     const llama = await openRuntime(device);
     const model = await llama.loadModel({

@@ -2,15 +2,19 @@ import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ModelSettings, ServerSettings } from "../../config/sections/model.js";
 import { Refusal } from "../../protocol/problem.js";
-import type { Backend, Completion, CompletionRequest, ModelStatus } from "../inference.js";
+import {
+  type Backend,
+  type Completion,
+  type CompletionRequest,
+  type ModelStatus,
+  PLANNER_CONTEXT_TOKENS,
+} from "../inference.js";
 import { type Adjustment, type ChatApi, type Reply, THOUGHT_TOO_LONG } from "./chat-api.js";
 import { ollamaApi } from "./ollama-api.js";
 import { openAiApi } from "./openai-api.js";
 import { postText } from "./post-text.js";
 import { Rejection } from "./rejection.js";
 
-/** What the planner's prompt and its program need together. */
-export const LEAST_CONTEXT_TOKENS = 4096;
 const FIRST_RETRY_MS = 250;
 /** For a server that reports no usage, so that a quota still binds. */
 const CHARACTERS_A_TOKEN = 3;
@@ -38,7 +42,7 @@ export class ModelServer implements Backend {
   ) {
     this.api =
       settings.dialect === "ollama"
-        ? ollamaApi(settings, Math.max(contextTokens, LEAST_CONTEXT_TOKENS))
+        ? ollamaApi(settings, Math.max(contextTokens, PLANNER_CONTEXT_TOKENS))
         : openAiApi(settings);
     this.timeoutMs = timeout * 1000;
     this.name = nameOf(settings);

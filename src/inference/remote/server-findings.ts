@@ -3,8 +3,10 @@ import { type Finding, failed, passed, warned } from "../../protocol/finding.js"
 import { problemOf } from "../../protocol/problem.js";
 import type { Completion, CompletionRequest } from "../inference.js";
 import type { Models } from "../models.js";
-import { LEAST_CONTEXT_TOKENS, nameOf } from "./model-server.js";
+import { nameOf } from "./model-server.js";
 
+/** What the planner's prompt and its program need together, at a site with few tools of its own. */
+const LEAST_CONTEXT_TOKENS = 4096;
 const PLANNER = "planning";
 /** The part of the context that is left for the planner's program. */
 const OUTPUT_TOKENS = 320;
