@@ -150,7 +150,7 @@ export class Entrance {
 
   private serviceAnswerTo(message: Message): Message | undefined {
     const answered = this.router.records.roles.get(message.recipient)?.type === "service";
-    return answered ? this.router.log.finalAnswerTo(message) : undefined;
+    return answered ? this.router.log.finalReplyTo(message) : undefined;
   }
 
   /** False for a later version of a draft. Any other second use of an id is refused. */

@@ -258,6 +258,15 @@ describe("stages", () => {
     );
   });
 
+  test("a start that is sent twice is not answered with the workflow's ask to the sender", async () => {
+    const { boss } = await teamOf(two, flow({ work: { ask: "boss" } }));
+    await startWorkflow(boss, "flow", {}, { id: "once" });
+    await startWorkflow(boss, "flow", {}, { id: "once" });
+    expect(asks(boss)).toHaveLength(1);
+    await answerNext(boss, 1);
+    expect(await boss.final("once")).toMatchObject({ outcome: "succeeded", result: 1 });
+  });
+
   test("a stage cannot start its own workflow again", async () => {
     const { boss, a } = await teamOf(two, flow({ work: { ask: "a" } }));
     await startWorkflow(boss, "flow");
