@@ -3,7 +3,6 @@ import { connect } from "node:net";
 import fc from "fast-check";
 import { connectAsync } from "mqtt";
 import { describe, expect, test } from "vitest";
-import { taskMessages } from "../dist/http/page/task-messages.js";
 import { TestAgent } from "./support/agent.js";
 import { OLGA, startInProcess } from "./support/in-process.js";
 
@@ -335,7 +334,9 @@ describe("the loop guard", () => {
     for (const agent of [ada, bob]) await agent.hears(({ body }) => body.code === "task_suspended");
     expect(delivered()).toBe(10);
     expect(
-      (await taskMessages({ router }, item.task)).filter(({ type }) => type === "message"),
+      router.log
+        .headersOfTask(item.task, 200)
+        .filter(({ seq }) => router.log.get(seq).type === "message"),
     ).toHaveLength(11);
     expect(await ada.call("drive", { distance: 1 }, { task: item.task })).toMatchObject({
       code: "task_suspended",

@@ -1,7 +1,8 @@
-import { recentTasks, taskMessages } from "../../dist/http/page/task-messages.js";
+import { recentTasks } from "../../dist/http/page/recent-tasks.js";
+import { taskStory } from "../../dist/http/page/task-story.js";
 
-/** Every message that the page's Messages panel can show. */
+/** All that the page's Tasks panel can show of the messages. */
 export async function messagesOnPage(services) {
-  const tasks = recentTasks(services).map(({ task }) => taskMessages(services, task));
+  const tasks = recentTasks(services).map(({ task }) => taskStory(services, task));
   return (await Promise.all(tasks)).flat();
 }
