@@ -188,6 +188,10 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(at("#camera"), "Camera front");
       expect(await flawsOf(page)).toEqual([]);
       await press(button(page, "Hide the camera"));
+      if (screen === "phone") {
+        const { entries } = (await gateway.api("/audit?agent=olga")).body;
+        expect(entries.filter(({ kind }) => kind === "camera.watched")).toHaveLength(1);
+      }
       await page.getByLabel("Reply to the planner").fill("10 degrees");
       await press(button(page, "Reply"));
       await cardWith(page, "Turn 10° left");
@@ -408,6 +412,20 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       }
       await gateway.api("/release", {});
       await shows(at("#state"), "Ready");
+    });
+
+    test("a panel that fails says so, and the top bar goes on", async () => {
+      const booking = { id: "b", agent: "ada", start: "no time", end: "no time" };
+      await page.route("**/api/bookings", (route) => route.fulfill({ json: [booking] }));
+      await openTab(page, "Team");
+      await shows(at("#team"), "This part of the page has failed");
+      await page.unrouteAll({ behavior: "wait" });
+      await press(button(page, "Stop"));
+      await shows(at("#state"), "Stopped");
+      await gateway.api("/release", {});
+      await press(button(page, "Try again"));
+      await shows(at("#agents"), "ada");
+      expect(page.errors.splice(0)).toContain("Invalid time value");
     });
 
     test("a spent link says who is logged in, and a stop after the login's end says that it failed", async () => {

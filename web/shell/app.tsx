@@ -1,6 +1,7 @@
 import { effect, signal } from "@preact/signals";
 import { LiveMap } from "../map/live-map.js";
 import { connection } from "../state.js";
+import { Contained } from "../ui/contained.js";
 import { Toast } from "../ui/toast.js";
 import { LoginForm } from "./login.js";
 import { StatusBar } from "./status-bar.js";
@@ -21,7 +22,9 @@ export const App = () => (
     <div id="app" hidden={shown.value !== "app"}>
       <StatusBar />
       <main id="work">
-        <LiveMap />
+        <Contained>
+          <LiveMap />
+        </Contained>
         <Tabs />
         <Panels />
       </main>

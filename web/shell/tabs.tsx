@@ -2,6 +2,7 @@ import { effect } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import { SCREENS } from "../screens.js";
 import { panel } from "../state.js";
+import { Contained } from "../ui/contained.js";
 import { Icon } from "../ui/icon.js";
 import type { Screen } from "../ui/screen.js";
 
@@ -51,7 +52,7 @@ function TabPanel({ screen: { id, Panel } }: { screen: Screen }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
     <section id={id} role="tabpanel" aria-labelledby={`tab-${id}`} tabIndex={0} hidden={!isOpen}>
-      {wasOpened.current && <Panel />}
+      <Contained>{wasOpened.current && <Panel />}</Contained>
     </section>
   );
 }
