@@ -27,6 +27,11 @@ function* handedOn(request: Message, log: Log): Generator<Message> {
   }
 }
 
+/** Who sent a request, to the gateway itself or through its relays. */
+export function senderOf(request: Message, log: Log): string {
+  return ([...handedOn(request, log)].at(-1) as Message).from;
+}
+
 /** Who wrote a request's `words`. The planner may have put a note of its own before an instruction. */
 export function quotesOf(request: Message, words: string | undefined, log: Log): Quote[] {
   if (!words) return [];

@@ -25,7 +25,7 @@ import {
   type TrackingParts,
 } from "../missions/tracked-mission.js";
 import { isHarmless } from "../plan.js";
-import { doubtInWords, quotesOf } from "./authorship.js";
+import { doubtInWords, quotesOf, senderOf } from "./authorship.js";
 import { Job, type JobParts, type JobSpec } from "./job.js";
 import { type Arrival, JobLine, type LineParts, noteRefusal } from "./job-line.js";
 import { type Order, readOrder, toolsOf } from "./order.js";
@@ -106,7 +106,8 @@ export class Jobs extends EventEmitter<JobsEvents> {
   receiveClaim(tx: Transaction, request: Received): void {
     const { claim } = parseOrRefuse(claimBodySchema, request.body, "invalid_args");
     const job = this.open.get(claim);
-    if (job?.isUnclaimed && job.spec.request.from === request.from) {
+    const { log } = this.parts.router;
+    if (job?.isUnclaimed && senderOf(job.spec.request, log) === senderOf(request, log)) {
       tx.afterCommit(() => job.claim());
       this.answer(request, { outcome: "succeeded" });
     } else {

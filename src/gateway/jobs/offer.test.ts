@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { box, OLGA, unitGateway } from "../../../test/support/unit-gateway.js";
+import { hostExecution } from "../../agents/execution.js";
 import { Refusal } from "../../protocol/problem.js";
 
 const TRIP = 'go_to({ place: "dock" });';
@@ -31,6 +32,20 @@ test("an offer keeps the base, and starts on its own sender's claim alone", asyn
   await arrive();
   expect(robot.steps).toHaveLength(1);
   expect(last()).toMatchObject({ outcome: "succeeded", mission: id });
+});
+
+test("a relay does not make another agent the sender of an offer", async () => {
+  const { router, grant, send, robot } = setUp();
+  hostExecution(router);
+  await grant();
+  const relay = (from: string, body: object) => send({ from, to: "execution", type: "goal", body });
+  const offer = await relay("ada", { mission: TRIP, offer: true });
+  expect(offer.last()).toMatchObject({ claimWithin: 5 });
+  const claim = { claim: offer.last()?.id };
+  expect((await relay("bob", claim)).last()).toMatchObject({ code: "not_found" });
+  expect(robot.steps).toEqual([]);
+  expect((await relay("ada", claim)).last()).toEqual({ outcome: "succeeded" });
+  expect(robot.steps).toHaveLength(1);
 });
 
 test("an offer that needs neither a device nor an approval waits for its claim too", async () => {
