@@ -74,9 +74,11 @@ export class McpTools {
 
   /** A call's arguments, without those that a strict client sent for want of a value. */
   argumentsOf(tool: McpTool, given: Args): Args {
+    let refusedPaths: Set<string> | undefined;
+    // Once for the call. A list may hold thousands of blanks, and this thread renews the leases.
     const isRefused = (path: string) => {
-      const validate = this.services.gateway.toolbox.validator(tool.schema);
-      return !validate(given) && !!validate.errors?.some((error) => error.instancePath === path);
+      refusedPaths ??= this.refusedPaths(tool, given);
+      return refusedPaths.has(path);
     };
     const options = optionsOf(tool).map((option) => `/${option}`);
     return meant(given, schemaOf(tool), (value, path) => {
@@ -101,6 +103,11 @@ export class McpTools {
     const { queue, ...envelope } = part(true);
     const body = queue === undefined ? message.body : { ...(message.body as Args), queue };
     return { ...message, ...envelope, body };
+  }
+
+  private refusedPaths({ schema }: McpTool, args: Args): Set<string> {
+    const validate = this.services.gateway.toolbox.validator(schema);
+    return new Set(validate(args) ? [] : validate.errors?.map(({ instancePath }) => instancePath));
   }
 }
 
