@@ -35,7 +35,8 @@ export class DeviceCall implements Activity {
   private cancelledAt = -Infinity;
   /** Since when nothing has shown that the abandoned goal goes on. */
   private quietSince: number | undefined;
-  private isBaseRolling = false;
+  /** The base has moved since the cancel, and has not stayed at rest for the whole watch. */
+  private mayRollOn = false;
 
   constructor(private readonly options: DeviceCallOptions) {
     this.uses = options.onlyReads ? "nothing" : "device";
@@ -43,7 +44,7 @@ export class DeviceCall implements Activity {
   }
 
   get unstopped(): string | undefined {
-    return this.isBaseRolling ? ROLLING : this.ignoredCancel;
+    return this.mayRollOn ? ROLLING : this.ignoredCancel;
   }
 
   problem(): Problem | undefined {
@@ -90,12 +91,13 @@ export class DeviceCall implements Activity {
   hold(now: number): void {
     if (!this.needsWatching) return;
     const { step, peripherals, base } = this.options;
-    this.isBaseRolling = base?.isAtRest(now) === false;
-    this.quietSince = this.isBaseRolling ? undefined : (this.quietSince ?? now);
+    const isRolling = base?.isAtRest(now) === false;
+    this.quietSince = isRolling || this.isBusy ? undefined : (this.quietSince ?? now);
+    this.mayRollOn = isRolling || (this.mayRollOn && !this.isAtRest(now));
     if (now < this.cancelledAt + CANCEL_EVERY_MS) return;
     this.cancelledAt = now;
     peripherals?.cancel?.(step);
-    if (this.isBaseRolling) base?.stop();
+    if (isRolling) base?.stop();
   }
 
   isAtRest(now: number): boolean {

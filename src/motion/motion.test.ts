@@ -175,6 +175,31 @@ describe("Promise 6: the cancel of a tool that drives the base is confirmed by o
     expect(done.get(1)).toBe("cancelled");
   });
 
+  test("the watch begins when the cancel is answered, however late", async () => {
+    const { motion, done, pass } = underWay(tool("dock"));
+    motion.hear({ type: "abort", id: 1 });
+    // The tool's answer is heard only once the test yields.
+    pass(CANCEL_WATCH_MS + 500);
+    await settled();
+    pass(CANCEL_WATCH_MS - 300);
+    expect(done.size).toBe(0);
+    pass(600);
+    expect(done.get(1)).toBe("cancelled");
+  });
+
+  test("a base that only pauses when the time is up does not count as stopped", async () => {
+    const { world, done, peripherals, pass } = await cancelled();
+    world.isRolling = true;
+    pass(5200);
+    world.isRolling = false;
+    pass(900);
+    expect(done.get(1)).toBe("interrupted");
+    world.isRolling = true;
+    peripherals.cancel.mockClear();
+    pass(500);
+    expect(peripherals.cancel).toHaveBeenCalled();
+  });
+
   test("a base that rolls on is reported, and nothing else starts until it rests", async () => {
     const { world, done, peripherals, motion, start, pass } = await cancelled();
     world.isRolling = true;
