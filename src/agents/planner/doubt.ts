@@ -4,7 +4,7 @@ import type { PlanningContext } from "./planning-context.js";
 
 /** Under this certainty a plan becomes a question, and under the next it needs a person. */
 export const ASK_BELOW = 0.2;
-export const CARD_BELOW = 0.7;
+export const CARD_BELOW = 0.85;
 /** Smaller models are often sure and wrong, so their certainty is not believed. */
 const LEAST_PARAMETERS = 2e9;
 

@@ -99,6 +99,7 @@ test.each([
   ["drive_forward(40)", "refusal", "<= 10"],
   ["drive_forward(1, {speed: 5})", "refusal", "<= 0.5"],
   ["while (true) {\n}", "refusal", "no sound plan"],
+  ['if (battery_percent() < 0.4) {\ngo_to("dock")\n}', "refusal", "0 to 100"],
   ["drive_back(-1)", "refusal", "minus"],
   ['go_to("lab", {avoid: ["lab"]})', "refusal", "both"],
   [

@@ -77,7 +77,7 @@ export function preambleFor({ tools, places, zones = [] }: PlanningContext): Pre
     "You are now at another site.",
     allPlaces(places) ?? [],
     zones.length > 0 ? `Zones to avoid if told to: ${zones.slice(0, MOST_ZONES).join(", ")}` : [],
-    more.length > 0 ? ["More functions:", ...more] : [],
+    more.length > 0 ? ["In place of sees, grab and release, it has these functions:", ...more] : [],
   ].flat();
   const last = { prompt: `${site.join("\n")}\n\nlist the places`, answer: 'answer("places")' };
   return { system: SYSTEM, examples: [...COMMON_PREAMBLE.examples, last] };

@@ -156,6 +156,9 @@ export class Shorthand {
       case "nearest":
         return amount && callOf("nearest", { places: this.place(amount, path) });
       case "battery_percent":
+        if (/^\s*[<>]=?\s*0\.\d/.test(this.source.slice(node.end))) {
+          throw new Refusal("invalid_args", "battery_percent() is from 0 to 100");
+        }
         return "(observe().battery * 100)";
       case "distance_ahead":
         // Null means that nothing is in range, and would compare as 0.
