@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.js";
 import type { Point, Pose } from "../geometry/pose.js";
 import type { SimScene } from "../protocol/camera.js";
 import type { Clock } from "../protocol/clock.js";
-import { Refusal } from "../protocol/problem.js";
+import { problemOf, Refusal } from "../protocol/problem.js";
 import type {
   Bounds,
   Check,
@@ -136,7 +136,8 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     try {
       return await this.call(id, { type: "run", step, bounds, deadline: deadline() }, heard);
     } catch (error) {
-      throw refusal ?? error;
+      // `interrupted` may say that the robot has not stopped, which no refusal must hide.
+      throw problemOf(error).code === "interrupted" ? error : (refusal ?? error);
     } finally {
       clearInterval(renewal);
       signal.removeEventListener("abort", abort);

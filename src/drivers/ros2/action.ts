@@ -42,7 +42,7 @@ export class RosAction<Result = unknown> {
     try {
       return await Promise.race([ended, watch.givenUp]);
     } catch (cause) {
-      if (await this.goesOnAfterCancel(sent, ended)) {
+      if (await this.goesOnAfterCancel(sent, ended, signal.aborted)) {
         throw new CancelIgnored(`${this.name} has not ended the goal that was cancelled`);
       }
       throw cause;
@@ -52,10 +52,9 @@ export class RosAction<Result = unknown> {
   }
 
   /** The answer to a cancel promises nothing, so it is repeated until the goal has ended. */
-  private async goesOnAfterCancel(sent: Promise<GoalHandle>, ended: Promise<unknown>) {
+  private async goesOnAfterCancel(sent: Promise<GoalHandle>, ended: Promise<unknown>, isAborted: boolean): Promise<boolean> {
     let accepted: GoalHandle | undefined;
     const cancel = () => accepted?.cancelGoal().catch(() => {});
-    // A goal that is accepted late is cancelled then.
     sent
       .then((handle) => {
         if (handle.accepted) accepted = handle;
@@ -66,7 +65,9 @@ export class RosAction<Result = unknown> {
       if (waited > 0) void cancel();
       if (await settlesWithin(ended, CANCEL_AGAIN_MS)) return false;
     }
-    return accepted !== undefined && this.isAvailable;
+    // A goal that has no answer yet may still be accepted. It gets its cancels then.
+    if (!accepted) sent.then(({ accepted: isLate }) => isLate && this.goesOnAfterCancel(sent, ended, false), () => {});
+    return (accepted !== undefined || isAborted) && this.isAvailable;
   }
 
   private async endOf(handle: GoalHandle): Promise<ActionEnd<Result>> {
