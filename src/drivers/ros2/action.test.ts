@@ -11,12 +11,15 @@ test("a cancel before the goal is answered is not confirmed, and is repeated onc
     isActionServerAvailable = () => true;
     sendGoal = () =>
       new Promise((resolve) => {
-        accept = () => resolve({ accepted: true, cancelGoal, getResult: () => new Promise(() => {}) });
+        accept = () =>
+          resolve({ accepted: true, cancelGoal, getResult: () => new Promise(() => {}) });
       });
   }
   const ros = { node: { resolveTopicName: String }, rcl: { ActionClient }, requireType: String };
   const cancel = new AbortController();
-  const end = new RosAction(ros as never, "Dock", "dock").run({}, cancel.signal, 60_000).catch((error) => error);
+  const end = new RosAction(ros as never, "Dock", "dock")
+    .run({}, cancel.signal, 60_000)
+    .catch((error) => error);
   cancel.abort();
   await vi.advanceTimersByTimeAsync(4000);
   expect(await end).toBeInstanceOf(CancelIgnored);

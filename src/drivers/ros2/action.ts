@@ -52,7 +52,11 @@ export class RosAction<Result = unknown> {
   }
 
   /** The answer to a cancel promises nothing, so it is repeated until the goal has ended. */
-  private async goesOnAfterCancel(sent: Promise<GoalHandle>, ended: Promise<unknown>, isAborted: boolean): Promise<boolean> {
+  private async goesOnAfterCancel(
+    sent: Promise<GoalHandle>,
+    ended: Promise<unknown>,
+    isAborted: boolean,
+  ): Promise<boolean> {
     let accepted: GoalHandle | undefined;
     const cancel = () => accepted?.cancelGoal().catch(() => {});
     sent
@@ -66,7 +70,11 @@ export class RosAction<Result = unknown> {
       if (await settlesWithin(ended, CANCEL_AGAIN_MS)) return false;
     }
     // A goal that has no answer yet may still be accepted. It gets its cancels then.
-    if (!accepted) sent.then(({ accepted: isLate }) => isLate && this.goesOnAfterCancel(sent, ended, false), () => {});
+    if (!accepted)
+      sent.then(
+        ({ accepted: isLate }) => isLate && this.goesOnAfterCancel(sent, ended, false),
+        () => {},
+      );
     return (accepted !== undefined || isAborted) && this.isAvailable;
   }
 
