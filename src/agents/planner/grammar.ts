@@ -1,7 +1,7 @@
 import { functionName } from "../../missions/parse.js";
 import { namesOf } from "./places.js";
 import type { PlanningContext } from "./planning-context.js";
-import { otherTools } from "./preamble.js";
+import { EXAMPLE_TOOLS, otherTools } from "./preamble.js";
 import { TOPICS } from "./replies.js";
 
 /** Everyone can write these, so that a missing right is refused by name and not planned around. */
@@ -45,6 +45,8 @@ template ::= "\x60" ([^\x60$\\\n] | "$" "{" value "}")* "\x60"`;
 /** The programs that the model may write: the language, these tools, and the real places. */
 export function grammarFor({ tools, places, zones = [] }: PlanningContext): string {
   const own = otherTools(tools).map(({ name }) => functionName(name));
+  // A small model copies the examples' tools. Told so afterwards, it can put the real ones in.
+  if (own.length > 0) own.push(...EXAMPLE_TOOLS);
   const known = (names: string[]) => (names.length > 0 ? oneOf(quoted(names)) : "variable");
   // An alias that only begins its place's name would split the model's probability between the two.
   const spellings = Object.keys(places).flatMap((name) =>

@@ -168,6 +168,13 @@ test("own tools take their arguments in order, and come before a shorthand", asy
   expect((await plan("return lamp_set(true).message.data", { tools })).kind).toBe("plan");
 });
 
+test("a tool that is copied from the examples goes back to the model, with the real ones", async () => {
+  const tools = [...robot.tools, toolOf("lift", { thing: { type: "string" } })];
+  const { steps, requests } = await plan(['grab("box")', 'lift("box")'], { tools });
+  expect(requests[1]?.prompt).toContain("no grab() here. Use: lift");
+  expect(steps).toEqual([{ tool: "lift", args: { thing: "box" } }]);
+});
+
 describe("doubt", () => {
   test.each([
     [0.95, { kind: "plan", doubt: undefined }],

@@ -20,9 +20,10 @@ clarify(question) // it is unclear what to do
 not_an_order() // a remark, a greeting or a prohibition
 refuse() // some part of it is beyond these functions`;
 
+export const EXAMPLE_TOOLS = ["sees", "grab", "release"];
 /** The made-up site of the examples. The real one is described after them. */
 const EXAMPLE_SITE = `Places: depot (仓库), mill (磨坊), base, office, east wing, west wing, stairs
-More functions: sees(thing), grab(thing), release(thing)
+More functions: ${EXAMPLE_TOOLS.map((name) => `${name}(thing)`).join(", ")}
 
 `;
 
@@ -77,7 +78,9 @@ export function preambleFor({ tools, places, zones = [] }: PlanningContext): Pre
     "You are now at another site.",
     allPlaces(places) ?? [],
     zones.length > 0 ? `Zones to avoid if told to: ${zones.slice(0, MOST_ZONES).join(", ")}` : [],
-    more.length > 0 ? ["In place of sees, grab and release, it has these functions:", ...more] : [],
+    more.length > 0
+      ? [`In place of ${EXAMPLE_TOOLS.join(", ")}, it has these functions:`, ...more]
+      : [],
   ].flat();
   const last = { prompt: `${site.join("\n")}\n\nlist the places`, answer: 'answer("places")' };
   return { system: SYSTEM, examples: [...COMMON_PREAMBLE.examples, last] };
