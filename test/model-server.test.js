@@ -211,16 +211,24 @@ describeWith({ ...NEEDS_MODEL, "llama-server": LLAMA_SERVER }, "a real llama-ser
   });
   afterAll(() => server?.stop());
 
-  test.each(["llama.cpp", "standard"])("plans in the %s dialect", async (dialect) => {
-    const planner = new Planner(modelsWith({ openai: { url: server.url, dialect } }));
-    const { steps } = await planner.plan("go to the dock and then turn left", sampleRobot(), {
-      session: "ops",
-    });
-    expect(steps).toEqual([
-      { tool: "go_to", args: { place: "dock" } },
-      { tool: "turn", args: { angle: Math.PI / 2 } },
-    ]);
-  });
+  // The first plan waits until the server has evaluated the whole preamble, on one thread.
+  const seconds = 300;
+  test.each(["llama.cpp", "standard"])(
+    "plans in the %s dialect",
+    { timeout: seconds * 1000 },
+    async (dialect) => {
+      const planner = new Planner(
+        modelsWith({ openai: { url: server.url, dialect }, timeout: seconds }),
+      );
+      const { steps } = await planner.plan("go to the dock and then turn left", sampleRobot(), {
+        session: "ops",
+      });
+      expect(steps).toEqual([
+        { tool: "go_to", args: { place: "dock" } },
+        { tool: "turn", args: { angle: Math.PI / 2 } },
+      ]);
+    },
+  );
 
   test("holds to a schema, and counts tokens", async () => {
     const schema = {
