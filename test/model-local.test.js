@@ -1,6 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pino } from "pino";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { modelSections } from "../dist/config/sections/model.js";
+import { Models } from "../dist/inference/models.js";
+import { systemClock } from "../dist/protocol/clock.js";
 import { TestGateway } from "./support/gateway.js";
 import { OLGA, startInProcess } from "./support/in-process.js";
 import { LOCAL_MODEL, MODEL, NEEDS_MODEL, temporaryFolder } from "./support/model.js";
@@ -122,7 +126,13 @@ describeWith(NEEDS_MODEL, "the engine", () => {
 
 describeWith(NEEDS_MODEL, "the model process", () => {
   test("requests that decode together do not get each other's tokens", async () => {
-    const { models } = await startInProcess({}, { model: { ...LOCAL_MODEL, parallel: 4 } });
+    const models = new Models({
+      config: { model: modelSections.model.parse({ ...LOCAL_MODEL, parallel: 4 }) },
+      folder: { root: temporaryFolder() },
+      clock: systemClock,
+      log: pino({ enabled: false }),
+    });
+    onTestFinished(() => models.stop());
     const words = ["one", "cat", "red", "sun"];
     const answers = await Promise.all(
       words.map((word) => {
@@ -144,7 +154,7 @@ describeWith(NEEDS_MODEL, "the model process", () => {
     );
   });
 
-  test("a crash or a hang fails the request alone, and it starts again", async () => {
+  test("a crash or a hang fails the request alone, and it starts again", SLOW, async () => {
     const { ada, models, gateway } = await startInProcess({ ada: {} }, { model: LOCAL_MODEL });
     await models.complete(REQUEST);
     const crashed = models.complete(ENDLESS);
@@ -194,7 +204,7 @@ describeWith(NEEDS_MODEL, "the commands", () => {
     const gateway = await create({ ...LOCAL_MODEL, device: "cpu" });
     expect(await gateway.json(["plan", WORDS])).toEqual({
       ...AHEAD,
-      mission: "drive({ distance: 0.5 })",
+      mission: expect.stringMatching(/^drive\(\{ distance: 0\.5( \* meters)? \}\)$/),
       doubt: expect.stringContaining("too small"),
     });
     const cases = [

@@ -51,31 +51,28 @@ export class RosAction<Result = unknown> {
     }
   }
 
-  /** The answer to a cancel promises nothing, so it is repeated until the goal has ended. */
   private async goesOnAfterCancel(
     sent: Promise<GoalHandle>,
     ended: Promise<unknown>,
     isAborted: boolean,
-  ): Promise<boolean> {
-    let accepted: GoalHandle | undefined;
-    const cancel = () => accepted?.cancelGoal().catch(() => {});
-    sent
-      .then((handle) => {
-        if (handle.accepted) accepted = handle;
-        return cancel();
-      })
-      .catch(() => {});
-    for (let waited = 0; waited < ANSWER_MS && this.isAvailable; waited += CANCEL_AGAIN_MS) {
-      if (waited > 0) void cancel();
-      if (await settlesWithin(ended, CANCEL_AGAIN_MS)) return false;
-    }
+  ) {
     // A goal that has no answer yet may still be accepted. It gets its cancels then.
-    if (!accepted)
-      sent.then(
-        ({ accepted: isLate }) => isLate && this.goesOnAfterCancel(sent, ended, false),
-        () => {},
-      );
-    return (accepted !== undefined || isAborted) && this.isAvailable;
+    const goesOn = sent.then(
+      (handle) => this.outlastsCancels(handle, ended),
+      () => false,
+    );
+    const isAnswered = this.isAvailable && (await settlesWithin(sent, ANSWER_MS));
+    return isAnswered ? goesOn : isAborted && this.isAvailable;
+  }
+
+  /** The answer to a cancel promises nothing, so it is repeated until the goal has ended. */
+  private async outlastsCancels(handle: GoalHandle, ended: Promise<unknown>): Promise<boolean> {
+    if (!handle.accepted) return false;
+    for (let waited = 0; waited < ANSWER_MS; waited += CANCEL_AGAIN_MS) {
+      handle.cancelGoal().catch(() => {});
+      if (!this.isAvailable || (await settlesWithin(ended, CANCEL_AGAIN_MS))) return false;
+    }
+    return this.isAvailable;
   }
 
   private async endOf(handle: GoalHandle): Promise<ActionEnd<Result>> {
