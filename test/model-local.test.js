@@ -209,7 +209,7 @@ describeWith(NEEDS_MODEL, "the commands", () => {
     });
     const cases = [
       { text: WORDS, steps: AHEAD.steps },
-      { text: "drive forward 1 m", steps: AHEAD.steps },
+      { text: WORDS, steps: [{ tool: "drive", args: { distance: 1 } }] },
     ];
     const set = join(gateway.dir, "own.jsonl");
     writeFileSync(set, `\uFEFF${cases.map((one) => JSON.stringify(one)).join("\r\n")}`);
