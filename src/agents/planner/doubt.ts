@@ -38,11 +38,12 @@ function weighed({ tokens = [] }: Completion, named: string[]): ScoredToken[] {
 export const certaintyOf = (completion: Completion, named: string[]) =>
   Math.min(1, ...weighed(completion, named).map(({ probability }) => probability));
 
-/** The probability of all the tokens from the one at `from` on. */
-export const likelihoodOf = (completion: Completion, named: string[], from = 0) =>
-  weighed(completion, named)
-    .slice(from)
-    .reduce((product, { probability }) => product * probability, 1);
+const productOf = (tokens: ScoredToken[]) =>
+  tokens.reduce((product, { probability }) => product * probability, 1);
+
+/** The probability of the whole program. */
+export const likelihoodOf = (completion: Completion, named: string[]) =>
+  productOf(weighed(completion, named));
 
 /**
  * The likeliest token can lead to an unlikely program. This is the start of the best other program
@@ -53,7 +54,7 @@ export function rivalOf(completion: Completion, named: string[]) {
   const rivals = tokens.flatMap(({ runnerUp }, at) => {
     if (!runnerUp || runnerUp.probability < ASK_BELOW) return [];
     const start = [...tokens.slice(0, at), runnerUp].map(({ text }) => text).join("");
-    return { start, toBeat: likelihoodOf(completion, named, at) / runnerUp.probability };
+    return { start, toBeat: productOf(tokens.slice(at)) / runnerUp.probability };
   });
   return rivals.filter(({ toBeat }) => toBeat < 1).sort((a, b) => a.toBeat - b.toBeat)[0];
 }

@@ -15,6 +15,9 @@ const DIMENSIONS: Record<string, RegExp> = {
   wait: /\b(seconds|minutes|hours)\b/,
 };
 
+const hasForeignUnit = (amount: string, kind: string) =>
+  Object.entries(DIMENSIONS).some(([other, units]) => other !== kind && units.test(amount));
+
 /** A reading that nothing uses can only be meant as the answer to a question. */
 const TOPIC_OF = new Map([
   ["battery_percent", "battery"],
@@ -117,8 +120,7 @@ export class Shorthand {
     };
     const shorthand = this.isOwnTool(name) ? "" : name;
     const kind = /^(drive(?=_)|turn(?=_)|wait$)/.exec(shorthand)?.[0];
-    const units = Object.keys(DIMENSIONS).filter((of) => kind && DIMENSIONS[of]?.test(written("")));
-    if (units.some((of) => of !== kind)) {
+    if (kind && hasForeignUnit(written(""), kind)) {
       throw new Question(
         say(
           "Please give a distance for a drive, an angle for a turn, and a time for a wait.",
