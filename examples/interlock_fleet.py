@@ -3,7 +3,7 @@
     with Fleet("fleet") as fleet:
         print(fleet.mission('go_to({ place: "dock" });', id="order-17"))
 
-Methods block, and any thread may call them. docs/fleet.md says how a robot is chosen, and why a
+Methods block, and any thread may call them. docs/guides/fleet.md says how a robot is chosen, and why a
 mission never starts twice.
 """
 

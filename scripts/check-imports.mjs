@@ -1,5 +1,5 @@
 // Fails if an import points against the architecture, or goes round in a circle.
-// docs/architecture.md gives the layers.
+// docs/reference/architecture.md gives the layers.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 

@@ -1,5 +1,5 @@
 // Writes what follows from the config's zod schema: its JSON Schema, and the table of settings in
-// docs/configuration.md. With --check, it only says whether they are current.
+// docs/reference/configuration.md. With --check, it only says whether they are current.
 import { readFileSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { configSchema } from "../dist/config/schema.js";
@@ -21,11 +21,11 @@ function* rows(node, path) {
   }
 }
 
-const page = readFileSync("docs/configuration.md", "utf8");
+const page = readFileSync("docs/reference/configuration.md", "utf8");
 const table = ["| Key | Default | Meaning |", "|---|---|---|", ...rows(schema, "")].join("\n");
 const files = {
   "firmware-config/config.schema.json": `${JSON.stringify(schema, null, 2)}\n`,
-  "docs/configuration.md": `${page.slice(0, page.indexOf(HEADING))}${HEADING}\n${table}\n`,
+  "docs/reference/configuration.md": `${page.slice(0, page.indexOf(HEADING))}${HEADING}\n${table}\n`,
 };
 for (const [file, text] of Object.entries(files)) {
   if (!process.argv.includes("--check")) writeFileSync(file, text);

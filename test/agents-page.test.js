@@ -1,4 +1,4 @@
-// Runs the examples of docs/agents.md, in a fleet whose broker wants TLS and a login.
+// Runs the examples of docs/guides/agents.md, in a fleet whose broker wants TLS and a login.
 import { execFile, execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -13,7 +13,7 @@ import { Mosquitto } from "./support/mosquitto.js";
 import { describeWith, findProgram } from "./support/needs.js";
 import { PYTHON, PYTHON_ENV } from "./support/python.js";
 
-const page = readFileSync(packagePath("docs/agents.md"), "utf8");
+const page = readFileSync(packagePath("docs/guides/agents.md"), "utf8");
 const blocks = [...page.matchAll(/^```\w+\n(.*?)^```$/gms)].map(([, code]) => code);
 const unused = new Set(blocks);
 
@@ -25,7 +25,7 @@ function example(words) {
 
 const NEEDS = { ...MOSQUITTO, ...PYTHON, mosquitto_rr: findProgram("mosquitto_rr") };
 
-describeWith(NEEDS, "docs/agents.md", () => {
+describeWith(NEEDS, "docs/guides/agents.md", () => {
   let gateway, broker, ada;
   const here = (name) => join(gateway.dir, name);
 

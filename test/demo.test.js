@@ -48,9 +48,9 @@ describeWith({ Chromium: CHROMIUM }, "the demo", () => {
   });
 });
 
-test("the commands in docs/configuration.md work", async () => {
+test("the commands in docs/reference/configuration.md work", async () => {
   const env = { INTERLOCK_DIR: temporaryFolder() };
-  const page = readFileSync(new URL("../docs/configuration.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../docs/reference/configuration.md", import.meta.url), "utf8");
   for (const line of ["interlock init --profile sim", ...page.match(/^interlock .*/gm)]) {
     const words = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
     expect(await interlock(words.slice(1), env), line).toMatchObject({ code: 0 });

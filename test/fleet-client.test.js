@@ -1,4 +1,4 @@
-// Both fleet clients, the commands and the examples of docs/fleet.md, on a real Mosquitto.
+// Both fleet clients, the commands and the examples of docs/guides/fleet.md, on a real Mosquitto.
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -214,8 +214,8 @@ describeWith({ ...MOSQUITTO, ...PYTHON }, "a fleet of two", () => {
     });
   });
 
-  test("the examples of docs/fleet.md", async () => {
-    const page = readFileSync(packagePath("docs/fleet.md"), "utf8");
+  test("the examples of docs/guides/fleet.md", async () => {
+    const page = readFileSync(packagePath("docs/guides/fleet.md"), "utf8");
     const example = (words) =>
       [...page.matchAll(/^```\w+\n(.*?)^```$/gms)].find(([, code]) => code.includes(words))[1];
     const run = async (program, ...args) =>

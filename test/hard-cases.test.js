@@ -1,4 +1,4 @@
-// The hard cases of docs/safety.md, with the motion process's own code on the simulator.
+// The hard cases of docs/reference/safety.md, with the motion process's own code on the simulator.
 import { describe, expect, test } from "vitest";
 import { box } from "./support/base.js";
 import { drive, goTo, jog, TestRobot, turn, UNBOUNDED } from "./support/virtual.js";

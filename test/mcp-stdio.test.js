@@ -58,11 +58,11 @@ test("each client's config has its own form, and a command where the gateway has
   expect(printed).not.toContain(direct.password);
 });
 
-test("the commands of docs/mcp.md print configs that work", async () => {
+test("the commands of docs/guides/mcp.md print configs that work", async () => {
   const plain = await TestGateway.create();
   onTestFinished(() => plain.dispose());
   await plain.start();
-  const page = readFileSync(packagePath("docs/mcp.md"), "utf8");
+  const page = readFileSync(packagePath("docs/guides/mcp.md"), "utf8");
   const servers = [];
   for (const [, words] of page.matchAll(/^interlock (.*)$/gm)) {
     const args = [MAIN, ...words.split(" "), "--dir", "."];

@@ -1,11 +1,11 @@
-// The commands for missions, the queue and charging, with the examples of docs/missions.md.
+// The commands for missions, the queue and charging, with the examples of docs/guides/missions.md.
 import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { interlock, TestGateway } from "./support/gateway.js";
 
-const manual = readFileSync("docs/missions.md", "utf8");
+const manual = readFileSync("docs/guides/missions.md", "utf8");
 const blocksOf = (kind) =>
   [...manual.matchAll(/```(\w+)\n(.*?)```/gs)].flatMap(([, is, text]) => (is === kind ? text : []));
 

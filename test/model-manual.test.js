@@ -1,4 +1,4 @@
-// The examples of docs/model.md.
+// The examples of docs/guides/model.md.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -10,7 +10,7 @@ import { OLGA, startInProcess } from "./support/in-process.js";
 import { LOCAL_MODEL, NEEDS_MODEL, temporaryFolder } from "./support/model.js";
 import { describeWith } from "./support/needs.js";
 
-const MANUAL = readFileSync(new URL("../docs/model.md", import.meta.url), "utf8");
+const MANUAL = readFileSync(new URL("../docs/guides/model.md", import.meta.url), "utf8");
 const block = (language) => MANUAL.split(`\`\`\`${language}\n`)[1].split("```")[0];
 
 test("its settings and its own set are read", () => {

@@ -12,7 +12,9 @@ async function simulate(...args) {
 
 describe("interlock simulate", () => {
   test("the manual's example gets there, with ten or more poses a second, the same each time", async () => {
-    const [, example] = /^interlock simulate (.*)$/m.exec(readFileSync("docs/safety.md", "utf8"));
+    const [, example] = /^interlock simulate (.*)$/m.exec(
+      readFileSync("docs/reference/safety.md", "utf8"),
+    );
     const outcome = await simulate(...example.split(" "));
     expect(outcome).toMatchObject({ reached: true, collisions: 0 });
     const { trace, seconds } = outcome;

@@ -1,5 +1,5 @@
 # A differential drive whose box is a Jetson. node-llama-cpp has no CUDA binary for Arm, so the
-# model runs in interlock-llama.service; docs/model.md has the steps.
+# model runs in interlock-llama.service; docs/guides/model.md has the steps.
 robot:
   id: robot
   driver: ros2

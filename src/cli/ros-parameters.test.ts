@@ -24,8 +24,8 @@ test("ROS's arguments are kept from the command, however often they are appended
   });
 });
 
-test("the examples in docs/robot.md give the settings that they show", () => {
-  const page = readFileSync(packagePath("docs/robot.md"), "utf8");
+test("the examples in docs/guides/robot.md give the settings that they show", () => {
+  const page = readFileSync(packagePath("docs/guides/robot.md"), "utf8");
   const example = (language) => page.split(`\`\`\`${language}\n`)[1].split("\n```")[0];
   const { ros, base } = loadConfig(profileFile("sim"), [
     `ros=${JSON.stringify(parse(example("yaml")).ros)}`,

@@ -1,4 +1,4 @@
-/** The stated limits of the language. docs/mission-language.md lists them. */
+/** The stated limits of the language. docs/reference/mission-language.md lists them. */
 
 /** A source is parsed in one go, on the thread that also renews the leases. */
 export const MAX_SOURCE_BYTES = 16 * 1024;

@@ -2,7 +2,7 @@ import type { Problem } from "./problem.js";
 import type { Quote } from "./quote.js";
 import type { ReplayListing } from "./replay.js";
 
-/** `waiting` and `running` have not ended. docs/history.md says what the others mean. */
+/** `waiting` and `running` have not ended. docs/guides/history.md says what the others mean. */
 export const historyOutcomes = [
   "waiting",
   "running",

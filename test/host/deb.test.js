@@ -139,7 +139,7 @@ describeWith(needs, "the .deb on a clean Debian", () => {
   });
 
   test("the manual's backup and restore work as written, and it comes back stopped", async () => {
-    const manual = readFileSync("docs/install.md", "utf8");
+    const manual = readFileSync("docs/guides/install.md", "utf8");
     const [, script] = /## Back up and restore\s+```sh\n(.*?)```/s.exec(manual);
     await box.sh(`cd /root\n${script}`);
     await connect();

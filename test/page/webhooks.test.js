@@ -8,7 +8,7 @@ import { TestGateway } from "../support/gateway.js";
 import { startInProcess } from "../support/in-process.js";
 import { serve } from "../support/model.js";
 
-const DOC = readFileSync(new URL("../../docs/page.md", import.meta.url), "utf8");
+const DOC = readFileSync(new URL("../../docs/guides/page.md", import.meta.url), "utf8");
 const documented = () => parse(/```yaml\n(.*?)```/s.exec(DOC)[1]).page;
 
 /** Each webhook's address is moved to a local server, which answers with `respond`. */

@@ -1,4 +1,4 @@
-// Runs the examples of docs/workflows.md on a real gateway.
+// Runs the examples of docs/guides/workflows.md on a real gateway.
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -7,7 +7,7 @@ import { LOCAL_MODEL, NEEDS_MODEL } from "../support/model.js";
 import { describeWith } from "../support/needs.js";
 import { answerNext, ask, startWorkflow } from "../support/team.js";
 
-const page = readFileSync("docs/workflows.md", "utf8");
+const page = readFileSync("docs/guides/workflows.md", "utf8");
 const [workflows, inspect, commands, agents] = [...page.matchAll(/```\w+\n(.*?)```/gs)].map(
   ([, block]) => block,
 );

@@ -29,7 +29,7 @@ export interface DispatchParts {
 
 /**
  * Takes one mission to its final. A robot starts it only on a claim, and a second claim is given
- * only after the holder of the first has said that it never started. docs/fleet.md has the argument.
+ * only after the holder of the first has said that it never started. docs/guides/fleet.md has the argument.
  */
 export class Dispatch {
   private readonly candidates: Candidates;

@@ -24,7 +24,7 @@ export type Order = {
   /** The same, by who wrote it. */
   quotes?: Quote[];
   queue?: boolean;
-  /** It waits in the queue, and then for its requester's claim. docs/fleet.md says why. */
+  /** It waits in the queue, and then for its requester's claim. docs/guides/fleet.md says why. */
   offer?: boolean;
   /** Why the planner is unsure of it. No grant covers such an order. */
   doubt?: string;
