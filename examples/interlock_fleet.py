@@ -26,6 +26,8 @@ from interlock_client import Client, Refusal
 
 TICK_SECONDS = 0.25
 STOP_AGAIN_SECONDS = 1
+# An answer that took longer proves nothing, because an operator may have released the stop since.
+FRESH_ANSWER_SECONDS = 3
 # A link that fails silently takes 20 s to show, so an offer is not left unanswered that long.
 ANSWER_SECONDS = 5
 LOW_BATTERY = 0.2  # below this, a robot gets a mission only if no other can take it
@@ -423,7 +425,9 @@ class Fleet:
         """Stops every robot. Those that have not confirmed are tried until they do, or until `close`."""
         confirmed, sent_at = set(), {}
 
-        def hear(member, answer):
+        def hear(member, stale_at, answer):
+            if time.monotonic() > stale_at:
+                return
             with self._changes:
                 if not answer.exception() and answer.result()["outcome"] == "succeeded" and member not in confirmed:
                     confirmed.add(member)
@@ -433,13 +437,13 @@ class Fleet:
         def send(member):
             sent_at[member] = time.monotonic()
             answer, _ = member.client.begin({"tool": "stop"}, session=member.client.session or "none")
-            answer.add_done_callback(partial(hear, member))
+            answer.add_done_callback(partial(hear, member, sent_at[member] + FRESH_ANSWER_SECONDS))
 
         def left():
             return [one for one in self._members if one not in confirmed and not one.is_gone]
 
         def keep_stopping():
-            """The client sends the first stop whenever it connects. Later ones make up for a lost answer."""
+            """The client sends the first stop whenever it connects. Later ones make up for a lost or late answer."""
             with self._changes:
                 while members := left():
                     for member in members:

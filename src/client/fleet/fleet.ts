@@ -7,6 +7,8 @@ import { type Journal, NO_JOURNAL } from "./journal.js";
 import { Member, type Opener, type RobotStatus } from "./member.js";
 
 const STOP_AGAIN_MS = 1000;
+/** An answer that took longer proves nothing, because an operator may have released the stop since. */
+const FRESH_ANSWER_MS = 3000;
 
 export interface FleetMissionOptions {
   inputs?: Record<string, unknown>;
@@ -131,15 +133,16 @@ export class Fleet {
     await Promise.all(closing);
   }
 
-  /** The client sends the first stop whenever it connects. Later ones make up for a lost answer. */
+  /** The client sends the first stop whenever it connects. Later ones make up for a lost or late answer. */
   private async keepStopping(member: Member, confirm: () => void): Promise<void> {
     let [isLatched, sentAt] = [false, Number.NaN];
     for (; !isLatched && !member.isGone; await this.changes.next()) {
       const isDue = member.isOnline && performance.now() - sentAt >= STOP_AGAIN_MS;
       if (!isDue && !Number.isNaN(sentAt)) continue;
       sentAt = performance.now();
+      const staleAt = sentAt + FRESH_ANSWER_MS;
       const hear = ({ outcome }: FleetResult) => {
-        if (outcome !== "succeeded" || isLatched) return;
+        if (outcome !== "succeeded" || isLatched || performance.now() > staleAt) return;
         isLatched = true;
         confirm();
         this.changes.notify();
