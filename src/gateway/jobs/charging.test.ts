@@ -179,3 +179,26 @@ test("Promise 5: a shutdown cuts the trip off, though the motion process calls i
   await hub.battery(0.2, live);
   expect(live.robot.running).toBeUndefined();
 });
+
+test.each([
+  ["undocks before the next trip", 0, ["dock", "undock", "go_to"]],
+  ["is not undocked again if someone has moved it off", 0.5, ["dock", "go_to"]],
+])("a robot whose charging was ended on the dock %s", async (_, moved, expected) => {
+  const { battery, robot, gateway, arrive, grant, mission } = await charger({
+    tools: { dock: DOCKING, undock: DOCKING },
+  });
+  await grant();
+  await battery(0.2);
+  await arrive();
+  await arrive();
+  await battery(0.5);
+  gateway.stopSwitch.latch("olga");
+  await gateway.stopSwitch.release(OLGA);
+  robot.moveTo({ x: moved, y: 0, yaw: 0 });
+  await battery(0.5);
+  expect(robot.running).toBeUndefined();
+  const run = await mission('go_to({ place: "lab" });');
+  while (robot.running) await arrive();
+  const calls = robot.steps.slice(1).map(({ step }) => ("tool" in step ? step.tool : step.kind));
+  expect([calls, run.last()?.outcome]).toEqual([expected, "succeeded"]);
+});

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { contains } from "../../geometry/polygon.js";
-import { distanceBetween } from "../../geometry/pose.js";
+import { distanceBetween, type Pose } from "../../geometry/pose.js";
 import type { History } from "../../history/history.js";
 import { chargingLine } from "../../history/lines.js";
 import { type Operator, requireRole } from "../../identity/operators.js";
@@ -32,6 +32,8 @@ const BASE: DeviceUse = { devices: ["base"], requesters: [], needsPosition: true
 const LOOK_EVERY_SECONDS = 0.25;
 /** After a failed attempt the robot works on, rather than shuttle to a charger that it cannot use. */
 const RETRY_MS = 300_000;
+/** Metres from where it docked. A robot that is farther away has been undocked by someone else. */
+const OFF_DOCK = 0.1;
 const CUT_OFF: Problem = {
   code: "interrupted",
   reason: "a trip to the charger was cut off; switch the rule on again to let it go on",
@@ -54,6 +56,8 @@ export class Charging {
   private state: ChargingStatus["state"] = "idle";
   private problem: Problem | undefined;
   private retryAt = 0;
+  /** Set from a successful `dock` until the `undock`, which a cancel or a stop may put off. */
+  private dockedAt: Pose | undefined;
   /** Counted, so that a switch that waits for the disk does not undo a later one. */
   private switches = 0;
   private attempt: { controller: AbortController; ended: Promise<unknown> } | undefined;
@@ -95,12 +99,17 @@ export class Charging {
 
   /** Ends a trip whose operator is revoked, and starts one if the base is free and the battery low. */
   review(): void {
-    const { devices, missionLog } = this.parts;
+    const { devices, missionLog, robot } = this.parts;
+    const pose = robot.state?.pose;
+    if (pose && this.dockedAt && distanceBetween(pose, this.dockedAt) > OFF_DOCK) {
+      this.dockedAt = undefined;
+    }
     if (this.attempt && !this.operator) {
       this.end(new Refusal("not_permitted", "the rule for charging is no longer in force"));
     }
     // An operator who pauses the robot does not expect it to set off for the charger.
-    if (!this.isDue || devices.whyUnavailable(BASE) || missionLog.pausedId()) return;
+    if (!this.isLow || !this.mayStart || devices.whyUnavailable(BASE) || missionLog.pausedId())
+      return;
     const giveBack = devices.take(BASE, "charging");
     const supervisor = {
       signal: new AbortController().signal,
@@ -112,13 +121,17 @@ export class Charging {
       .finally(giveBack);
   }
 
-  /** Not if the trip ends at the charger anyway, or the job may not go where the charger is. */
+  /**
+   * Whether the robot must charge or undock before this trip. It does not go to charge if the trip
+   * ends at the charger anyway, or if the job may not go where the charger is.
+   */
   isDueBefore(trip: GoTo, { within }: Bounds): boolean {
     const { config, site } = this.parts;
-    if (!this.isDue || !config.charging) return false;
+    if (!this.mayStart || !config.charging) return false;
     const charger = site.place(config.charging.place);
     const isAllowed = within.every((zone) => contains(zone, [charger.x, charger.y]));
-    return isAllowed && distanceBetween(charger, trip) > config.base.goalTolerance;
+    const endsElsewhere = distanceBetween(charger, trip) > config.base.goalTolerance;
+    return isAllowed && (!!this.dockedAt || (this.isLow && endsElsewhere));
   }
 
   /**
@@ -165,32 +178,47 @@ export class Charging {
     return name !== undefined && this.parts.records.operators.get(name) ? name : undefined;
   }
 
-  private get isDue(): boolean {
-    const { robot, config, records } = this.parts;
-    const isLow = (robot.state?.battery ?? 1) < (config.charging?.below ?? 0);
+  private get isLow(): boolean {
+    const { robot, config } = this.parts;
+    return (robot.state?.battery ?? 1) < (config.charging?.below ?? 0);
+  }
+
+  private get mayStart(): boolean {
+    const { records } = this.parts;
     const isFree = !this.attempt && !this.rule?.underWay;
-    return isLow && isFree && !!this.operator && records.clock.monotonic() >= this.retryAt;
+    return isFree && !!this.operator && records.clock.monotonic() >= this.retryAt;
   }
 
   private async goAndCharge(bounds: Bounds, supervisor: StepSupervisor): Promise<void> {
     const { place, until, timeout } = this.parts.config.charging as NonNullable<Config["charging"]>;
-    const { robot, records } = this.parts;
-    this.state = "going";
-    this.noteUnderWay(true);
-    await this.call("go_to", { place }, bounds, supervisor);
-    await this.call("dock", {}, bounds, supervisor);
+    const { robot, toolbox } = this.parts;
+    const needsCharge = this.isLow;
+    if (!this.dockedAt) {
+      this.state = "going";
+      this.noteUnderWay(true);
+      await this.call("go_to", { place }, bounds, supervisor);
+      await this.call("dock", {}, bounds, supervisor);
+      if (toolbox.get("undock")) this.dockedAt = robot.state?.pose;
+    }
     this.state = "charging";
     this.noteUnderWay(false);
+    const isCharged = !needsCharge || (await this.waitForCharge(until, timeout, supervisor.signal));
+    await this.call("undock", {}, bounds, supervisor);
+    this.dockedAt = undefined;
+    if (!isCharged) throw new Refusal("timeout", `the charge has not risen for ${timeout} s`);
+  }
+
+  /** Resolves with false if the charge has not risen for `timeout` seconds. */
+  private async waitForCharge(until: number, timeout: number, signal: AbortSignal) {
+    const { robot, records } = this.parts;
     let best = { charge: 0, at: records.clock.monotonic() };
     for (let charge = 0; charge < until; charge = robot.state?.battery ?? 0) {
       const at = records.clock.monotonic();
       if (charge > best.charge) best = { charge, at };
-      if (at - best.at > timeout * 1000) break;
-      await sleep(LOOK_EVERY_SECONDS, supervisor.signal);
+      if (at - best.at > timeout * 1000) return false;
+      await sleep(LOOK_EVERY_SECONDS, signal);
     }
-    const isCharged = (robot.state?.battery ?? 0) >= until;
-    await this.call("undock", {}, bounds, supervisor);
-    if (!isCharged) throw new Refusal("timeout", `the charge has not risen for ${timeout} s`);
+    return true;
   }
 
   /** A robot without the tool needs no such call. */
