@@ -110,7 +110,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     this.charging = new Charging({ ...core, missionLog: this.missionLog });
     this.named = new NamedMissions(config);
     const { approvals, grants, queue, charging, missionLog, named } = this;
-    site.addUses(usesInGateway({ roles: records.roles, grants, named }));
+    site.addUses(usesInGateway({ roles: records.roles, grants, named, missionLog }));
     const [cards, slices] = [new Set<Card>(), new Slices(pacer)];
     const port = router.host(
       { id: "gateway", type: "service", owner: "interlock", tools: ["*"] },

@@ -1,5 +1,6 @@
 import type { Roles } from "../identity/roles.js";
 import type { Grants } from "./grants.js";
+import type { MissionLog } from "./missions/mission-log.js";
 import type { NamedMissions } from "./missions/named-missions.js";
 import type { UseFinder } from "./site.js";
 
@@ -7,6 +8,7 @@ interface Parts {
   roles: Pick<Roles, "list">;
   grants: Pick<Grants, "list">;
   named: Pick<NamedMissions, "definitions">;
+  missionLog: Pick<MissionLog, "resumableWithin">;
 }
 
 function stringsIn(value: unknown): string[] {
@@ -24,7 +26,7 @@ export function referringTo(name: string, noun: string, definitions: [string, ob
 }
 
 /** The rights and missions that refer to a place or a zone. A charger is always a configured place. */
-export function usesInGateway({ roles, grants, named }: Parts): UseFinder {
+export function usesInGateway({ roles, grants, named, missionLog }: Parts): UseFinder {
   return (kind, name) => {
     const missions = referringTo(name, "mission", named.definitions());
     if (kind === "places") return missions;
@@ -34,6 +36,8 @@ export function usesInGateway({ roles, grants, named }: Parts): UseFinder {
       ...granted.map(({ agent }) => `${agent}'s grant`),
       ...confined.map(({ id }) => `${id}'s role`),
       ...missions,
+      // A mission keeps its grant's zone for a resume, even after that grant has ended.
+      ...missionLog.resumableWithin(name).map((id) => `the resumable mission ${id}`),
     ];
   };
 }

@@ -165,6 +165,22 @@ describe("a change of a saved entry", () => {
     expect(Object.keys(gateway.site.zones)).toEqual(["hole"]);
   });
 
+  test("cannot rename the zone of a resumable mission, though its grant has ended", async () => {
+    const { gateway, grant, send, settle, change } = await withPit();
+    const yard = { kind: "area", polygon: box(-3, 3) };
+    await change("yard", yard);
+    const { id: granted } = await grant({ zone: "yard" });
+    const run = await send({ type: "tool.request", body: { mission: "go_to({ x: 1, y: 0 });" } });
+    const id = run.last()?.mission as string;
+    await gateway.missions.pause(id, OLGA);
+    await gateway.grants.revoke(granted, OLGA);
+    await settle();
+    const rename = () => change("court", yard, { name: "yard", value: yard });
+    await expect(rename()).rejects.toThrow(`"yard" is used by the resumable mission ${id}`);
+    await gateway.missions.cancel(id, OLGA);
+    await rename();
+  });
+
   test("Promise 3: previews a card again that avoids the zone by an alias, and ends one whose place is renamed", async () => {
     const { gateway, save, request, settle } = unitGateway();
     const area = { kind: "area", polygon: box(2, 3), aliases: ["wet floor"] };

@@ -13,6 +13,8 @@ const MOST_BYTES = 16 * 1024 * 1024;
 /** What is read and unsealed in one go, which takes about a millisecond. */
 const CALLS_PER_READ = 25;
 const BYTES_PER_READ = 256 * 1024;
+/** How many missions a message to a person lists. */
+const MOST_NAMED = 10;
 
 /** What a mission was allowed when it started. A resumed mission goes on within it. */
 export interface Allowed {
@@ -86,12 +88,13 @@ export class MissionLog {
     const before =
       store.sql<number>("SELECT bytes FROM missions WHERE id = ?").pluck().get(id) ?? 0;
     const bytes = open ? 0 : (head?.length ?? 0) + (sealed?.length ?? 0) + this.bytesOfCalls(id);
+    const zones = JSON.stringify(rest.allowed?.scopes.flatMap(({ zone }) => zone ?? []) ?? []);
     tx.sql(
-      `INSERT INTO missions VALUES (NULL, ?, ?, ?, ?, 0, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
+      `INSERT INTO missions VALUES (NULL, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
          open = excluded.open, resumable = excluded.resumable, at = excluded.at,
-         paused = paused AND NOT excluded.open, bytes = excluded.bytes,
+         paused = paused AND NOT excluded.open, bytes = excluded.bytes, zones = excluded.zones,
          listing = excluded.listing, sealed = excluded.sealed`,
-    ).run(id, agent, Number(open), Number(resumable), clock.wall(), bytes, head, sealed);
+    ).run(id, agent, Number(open), Number(resumable), clock.wall(), bytes, zones, head, sealed);
     if (bytes !== before) budgets.charge(tx, "missions", agent, bytes - before);
   }
 
@@ -151,6 +154,13 @@ export class MissionLog {
 
   isResumable(id: string): boolean {
     return !!this.records.store.sql("SELECT 1 FROM missions WHERE id = ? AND resumable").get(id);
+  }
+
+  /** The newest missions that would be confined to this zone if they were resumed. */
+  resumableWithin(zone: string): string[] {
+    const select = `SELECT missions.id FROM missions, json_each(zones)
+       WHERE resumable AND value = ? ORDER BY seq DESC LIMIT ${MOST_NAMED}`;
+    return this.records.store.sql<string>(select).pluck().all(zone);
   }
 
   /** A mission that an operator has paused, and has not resumed or cancelled since. */
