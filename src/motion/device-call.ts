@@ -50,6 +50,8 @@ export class DeviceCall implements Activity {
   problem(): Problem | undefined {
     const { peripherals, base } = this.options;
     if (!peripherals) return NO_DEVICE;
+    // A device that has ignored one cancel may ignore the next, so a pause must not resume it.
+    if (this.ignoredCancel) return { code: "interrupted", reason: this.ignoredCancel };
     return base && peripherals.overhang?.();
   }
 
@@ -63,7 +65,6 @@ export class DeviceCall implements Activity {
     const { step, peripherals, wake } = this.options;
     signal.addEventListener("abort", () => this.abandon());
     this.isAbandoned = false;
-    this.ignoredCancel = undefined;
     this.isBusy = true;
     this.result = undefined;
     void peripherals

@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { testScan } from "../../test/support/base.js";
 import { loadConfig, profileFile } from "../config/load.js";
+import { CancelIgnored } from "../drivers/driver.js";
 import { isZero, STILL } from "../geometry/velocity.js";
 import { PathPlanner } from "../navigation/path-planner.js";
 import { BRAKE_MS, CANCEL_WATCH_MS, HICCUP_MS, LEASE_MS } from "../safety/timing.js";
@@ -264,6 +265,22 @@ describe("Promise 5: a hiccup is a pause", () => {
     world.now += HICCUP_MS;
     pass(200);
     expect([done.get(1), signals.length]).toEqual(["interrupted", 1]);
+  });
+
+  test("an arm that ignored the pause's cancel does not get its goal again", async () => {
+    const { world, done, peripherals, start, cover, pass } = setUp();
+    const run = vi.spyOn(peripherals, "run").mockImplementation(async (_step, signal) => {
+      await new Promise((resolve) => signal.addEventListener("abort", resolve));
+      throw new CancelIgnored("the arm has not come to rest");
+    });
+    start(1, ARM);
+    cover();
+    world.hub = false;
+    pass(250);
+    await settled();
+    world.hub = true;
+    pass(400);
+    expect([done.get(1), run.mock.calls.length]).toEqual(["interrupted", 1]);
   });
 
   test("the base waits for the arm to stop, and then both go on", async () => {

@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { ArmConfig } from "../../config/sections/devices.js";
 import { wrapAngle } from "../../geometry/pose.js";
 import type { Clock } from "../../protocol/clock.js";
-import { Refusal } from "../../protocol/problem.js";
+import { problemOf, Refusal } from "../../protocol/problem.js";
 import type { ArmMove, JointLimits } from "../../protocol/robot.js";
 import { type ArmLimits, checkArmMove } from "../../safety/arm-limits.js";
 import { CancelIgnored } from "../driver.js";
@@ -75,7 +75,7 @@ export class Arm {
       await this.confirm(goal, cancel);
     } catch (error) {
       if (await this.comesToRest()) throw error;
-      throw cancel.aborted ? new CancelIgnored("the arm has not come to rest") : error;
+      throw new CancelIgnored(`the arm has not come to rest (${problemOf(error).reason})`);
     }
     await this.comesToRest();
     return { joints: this.measure() };

@@ -5,6 +5,7 @@ import type { Clock } from "../../protocol/clock.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { fieldAt, fillTemplate } from "../../protocol/template.js";
 import { unknownResult } from "../../protocol/unknown-result.js";
+import { CancelIgnored } from "../driver.js";
 import { RosAction } from "../ros2/action.js";
 import type { RosNode } from "../ros2/ros-node.js";
 import { LatestMessage } from "./latest-message.js";
@@ -102,7 +103,9 @@ function goalSender(ros: RosNode, binding: RosBinding, seconds: number): Invoke<
   return async (goal, signal) => {
     const wasAvailable = action.isAvailable;
     const { status, result } = await action.run(goal, signal, seconds * 1000).catch((error) => {
-      throw wasAvailable && !action.isAvailable ? unknownResult(problemOf(error).reason) : error;
+      if (!wasAvailable || action.isAvailable) throw error;
+      // No server is left to cancel the goal or report its end, so the device may still be moving.
+      throw new CancelIgnored(unknownResult(`${action.name} went away`).message);
     });
     if (status === "succeeded") return judged(result, binding);
     throw failure(`${action.name} was ${status}`, result);
