@@ -18,6 +18,8 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { chooseBinaries } from "./install/model-binaries.mjs";
+import { addGpuBinaries } from "./install/modules.mjs";
 
 const { values: options } = parseArgs({
   options: {
@@ -33,6 +35,8 @@ const manifest = readJson("package.json");
 const distro = process.env.AMENT_PREFIX_PATH && process.env.ROS_DISTRO;
 const version = `${manifest.version.replace("-", "~")}+${distro || "noros"}`;
 const architecture = run("dpkg", "--print-architecture");
+// The package is for another machine, whose GPU is unknown.
+const interfaces = options["cpu-only"] ? [] : ["cuda", "vulkan"];
 const root = mkdtempSync(join(tmpdir(), "interlock-deb-"));
 const PACKAGE = "usr/lib/interlock";
 
@@ -57,11 +61,11 @@ function addProgram() {
 }
 
 function addModules() {
-  const llama = `node_modules/@node-llama-cpp/linux-${process.arch}`;
-  const isForThisBox = (path) => (options["cpu-only"] ? path === llama : path.startsWith(llama));
-  const unused = Object.entries(readJson("package-lock.json").packages)
-    .filter(([path, { dev }]) => dev || (path.includes("@node-llama-cpp/") && !isForThisBox(path)))
-    .map(([path]) => path);
+  const lock = readJson("package-lock.json");
+  const unused = [
+    ...Object.keys(lock.packages).filter((path) => lock.packages[path].dev),
+    ...chooseBinaries(lock, process.arch, interfaces).unused.map((name) => `node_modules/${name}`),
+  ];
   if (!distro) unused.push("node_modules/rclnodejs");
   const leftByBuilding = /^node_modules\/\.|\/\.bin$|\/obj(\.target)?$|better-sqlite3\/deps$|\.a$/;
   const notRun = /\.(d\.[cm]?ts|[cm]?[jt]s\.map)$|node-llama-cpp\/llama\/gitRelease\.bundle$/;
@@ -117,6 +121,7 @@ function addDebianFiles() {
 }
 
 try {
+  await addGpuBinaries(interfaces);
   addProgram();
   addModules();
   if (distro) {

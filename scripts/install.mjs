@@ -1,13 +1,16 @@
-// Installs the dependencies, unless they were installed since the lockfile last changed.
-import { execFileSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
+// Brings node_modules/ up to date, with only those of the model's binaries that this machine can use.
+import { gpuInterfaces } from "./install/model-binaries.mjs";
+import { addGpuBinaries, installModules } from "./install/modules.mjs";
 
-const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-
-if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
-  // With Node's own headers, node-gyp needs nothing from beyond the package registry.
-  const prefix = resolve(process.execPath, "../..");
-  if (existsSync(`${prefix}/include/node/node.h`)) process.env.npm_config_nodedir ??= prefix;
-  execFileSync("npm", ["ci", "--no-audit", "--no-fund"], { stdio: "inherit" });
-}
+const interfaces = gpuInterfaces();
+await installModules(interfaces).catch((error) => {
+  console.error(error.message);
+  console.error(
+    "The install failed. It needs the npm registry, Python 3, make and a C++ compiler.",
+  );
+  process.exit(1);
+});
+// The GPU may be newer than the install. All else works without it, so an offline machine goes on.
+await addGpuBinaries(interfaces).catch((error) => {
+  console.error(`${error.message}\nThey could not be added, so the model will run on the CPU.`);
+});

@@ -41,7 +41,7 @@ export function gpuFinding({ device, gpus, vram }: Hardware, present: string | u
   const fix =
     present === JETSON
       ? "a Jetson has no prebuilt CUDA binary: use the jetson profile and interlock-llama.service"
-      : "install its driver with the CUDA runtime or Vulkan, and add the user to the render and video groups; or set model.device=cpu";
+      : 'install its driver with the CUDA runtime or Vulkan, and add the user to the render and video groups; in a checkout, then run "npm run build"; or set model.device=cpu';
   // A GPU of no known make is mostly an integrated or a virtual one, which gains little.
   const finding = present === ANY_GPU ? warned : failed;
   return finding(name, `the ${present} is NOT USED: the model runs on the CPU`, fix);
