@@ -2,12 +2,20 @@
 // packages, so it runs in a staging folder, and what it installs is moved to node_modules/.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { startProgress } from "./progress.mjs";
 
-const STAGING = "node_modules/.staging";
+const STAGING = "node_modules/_staging";
 /** npm's record of a finished install. */
 export const RECORD = ".package-lock.json";
 /** The packages whose install scripts take long. */
@@ -24,6 +32,7 @@ export async function installFromLock(manifest, lock, scope = "") {
     // With no scripts in it, so that npm does not try to build the program there.
     writeFileSync(join(STAGING, "package.json"), JSON.stringify({ ...manifest, scripts: {} }));
     writeFileSync(join(STAGING, "package-lock.json"), JSON.stringify(lock));
+    if (existsSync(".npmrc")) copyFileSync(".npmrc", join(STAGING, ".npmrc"));
     await runNpm();
     const [from, to] = [join(STAGING, "node_modules", scope), join("node_modules", scope)];
     mkdirSync(to, { recursive: true });
@@ -39,8 +48,8 @@ async function runNpm() {
   // With Node's own headers, node-gyp needs nothing from beyond the package registry.
   const prefix = resolve(process.execPath, "../..");
   if (existsSync(`${prefix}/include/node/node.h`)) process.env.npm_config_nodedir ??= prefix;
-  const flags = ["--prefix", resolve(STAGING), "--no-audit", "--no-fund", "--loglevel=info"];
-  const npm = spawn("npm", ["ci", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+  const flags = ["--no-audit", "--no-fund", "--loglevel=info"];
+  const npm = spawn("npm", ["ci", ...flags], { cwd: STAGING, stdio: ["ignore", "ignore", "pipe"] });
   const progress = startProgress("downloading packages");
   const errors = [];
   const running = new Set();
