@@ -6,6 +6,7 @@ const AT_REST = { still: true, localized: true, velocity: { x: 0, y: 0, yaw: 0 }
 const MOVING = { still: false, velocity: { x: 0.2, y: 0, yaw: 0 } };
 
 const missionLog = { pausedId: () => undefined };
+const approvals = { size: 0 };
 
 test.each([
   [true, {}, "stopped", "at rest, stopped by olga"],
@@ -23,7 +24,7 @@ test.each([
   const robot = { state: changes && { ...AT_REST, ...changes } };
   const stopSwitch = { stopped, by: "olga" };
   const devices = new Devices(robot as never, stopSwitch as never);
-  expect(headlineOf({ robot, stopSwitch, devices, missionLog } as never, [])).toEqual({
+  expect(headlineOf({ robot, stopSwitch, devices, missionLog, approvals } as never, [])).toEqual({
     state,
     why: expect.stringContaining(why),
   });
@@ -43,9 +44,19 @@ test.each([
   const gateway = {
     robot: { state: { ...AT_REST, ...changes } },
     stopSwitch: { stopped: false },
+    approvals,
     devices: { holderOf: () => holder, check() {} },
     charging: { status: { state: charger } },
     missionLog,
   };
   expect(headlineOf(gateway as never, [run])).toEqual({ state, why: expect.stringContaining(why) });
+});
+
+test("a queued request that lacks its approval is said to wait for that", () => {
+  const robot = { state: AT_REST };
+  const stopSwitch = { stopped: false };
+  const devices = new Devices(robot as never, stopSwitch as never);
+  const gateway = { robot, stopSwitch, devices, missionLog, approvals: { size: 1 } };
+  const { why } = headlineOf(gateway as never, [ofAda({ outcome: "queued" })] as never);
+  expect(why).toBe("a request waits for approval");
 });

@@ -10,7 +10,9 @@ export interface Headline {
   why: string;
 }
 
-type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices" | "charging" | "missionLog">;
+type Parts = Pick<Gateway, "stopSwitch" | "robot" | "devices" | "charging" | "missionLog"> & {
+  approvals: { size: number };
+};
 
 const WHILE_CHARGING = {
   going: { state: "moving", why: "it goes to its charger" },
@@ -52,11 +54,12 @@ export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   if (gateway.missionLog.pausedId()) {
     return { state: "ready", why: "a mission is paused, and the queue waits for it" };
   }
-  const waiting = (outcome: string, where: string) => {
-    const count = runs.filter(({ status }) => status.outcome === outcome).length;
-    return count > 0 && `${count === 1 ? "a request waits" : `${count} requests wait`} ${where}`;
-  };
-  const why = waiting("awaiting_approval", "for approval") || waiting("queued", "in the queue");
+  const waiting = (count: number, where: string) =>
+    count > 0 && `${count === 1 ? "a request waits" : `${count} requests wait`} ${where}`;
+  const queued = runs.filter(({ status }) => status.outcome === "queued");
+  // The cards are counted, because the last news of an unapproved request may be that it is queued.
+  const why =
+    waiting(gateway.approvals.size, "for approval") || waiting(queued.length, "in the queue");
   return { state: "ready", why: why || "it is at rest" };
 }
 
