@@ -34,7 +34,7 @@ def demo(context):
     ]
     if (Path(folder) / "interlock.yaml").exists():
         return nodes
-    init = ["init", "--dir", folder, "--profile", "sim", "--set", "approvals.timeout=1800"]
+    init = ["demo", "--init-only", "--dir", folder]
     return [ExecuteProcess(cmd=[ExecutableInPackage(**PROGRAM), *init], output="screen", on_exit=nodes)]
 
 

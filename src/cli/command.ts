@@ -17,6 +17,9 @@ export interface Context {
   print(value: unknown, text: string): void;
 }
 
+/** The command as the user must type it: after `npm start` it is not on the PATH. */
+export const AS_TYPED = process.env.npm_lifecycle_event ? "npx interlock" : "interlock";
+
 /** What each file in commands/ exports. */
 export type Register = (program: Command) => void;
 

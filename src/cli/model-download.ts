@@ -2,6 +2,7 @@ import { freemem } from "node:os";
 import { type CatalogModel, recommend, sizeOf } from "../inference/files/catalog.js";
 import type { Models } from "../inference/models.js";
 import { problemOf } from "../protocol/problem.js";
+import { AS_TYPED } from "./command.js";
 
 const BAR_WIDTH = 25;
 
@@ -37,9 +38,17 @@ export async function downloadForDemo({ models }: { models: Models }): Promise<v
     if (models.backendName("planning") !== "local" || models.files.current()) return;
     const model = recommend({ ram: Math.min(freemem(), DEMO_MEMORY), vram: 0 });
     await withProgressBar(model, (onProgress) => models.pull(model, onProgress));
-    console.error('Once the model has loaded, try: interlock ask "go to the dock, then turn left"');
+    console.error(
+      `Once the model has loaded, try: ${AS_TYPED} ask "go to the dock, then turn left"`,
+    );
   } catch (error) {
-    if (problemOf(error).code === "cancelled") return;
-    console.error(`Goals in words will be refused; the rest works. ${models.status.detail}`);
+    const { code, reason } = problemOf(error);
+    if (code === "cancelled") return;
+    console.error(`
+${reason}.
+The demo goes on: only goals in words need a model. To get one, start the demo again when
+the network allows it, with HF_ENDPOINT set if you use a mirror of Hugging Face. Or copy a
+GGUF file to this machine, and run: ${AS_TYPED} model import FILE
+`);
   }
 }

@@ -72,6 +72,8 @@ export interface Driver {
   readonly fault?: Problem;
   /** Why a sensor may seem silent, such as a missing transform. */
   readonly hints?: string[];
+  /** Where the simulator's people are. */
+  readonly people?: Point[];
   start(senses: Senses): void;
   stop(): void;
   publish(velocity: Velocity): void;

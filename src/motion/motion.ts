@@ -143,6 +143,7 @@ export class Motion {
       fault: sensed.fault ? this.explain(sensed.fault) : (fault ?? null),
       held: base ? base.waitingFor : this.lastProblem,
       joints: driver.peripherals?.joints ?? null,
+      people: driver.people,
       ...(config.robot.watchOnly && { watchOnly: true }),
     };
     const trace = this.tracer.take(clock.monotonic(), !!base);

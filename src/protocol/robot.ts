@@ -122,6 +122,8 @@ export interface RobotState {
   /** A thinned scan and the path being followed, in the frame of `pose`. */
   points: Point[];
   path: Point[];
+  /** Where the simulator's people are. Only the page uses it: the guard sees them by its sensors. */
+  people?: Point[];
   /** 0 to 1. */
   battery: number | null;
   joints: Record<string, number> | null;

@@ -42,7 +42,7 @@ export function ApprovalCard({ card }: { card: Card<ApprovalItem> }) {
   const item = card.item.value;
   const { id, steps, mission, warnings, risk, owners, notGranted } = item;
   const { locked, send } = useDecision(card);
-  const { outcome, approval } = useRequestOutcome(card);
+  const { outcome, approval, report } = useRequestOutcome(card);
   // A later cause goes into the note, so that the card keeps its size.
   const { previewedAgain } = useRef(item).current;
   return (
@@ -77,6 +77,7 @@ export function ApprovalCard({ card }: { card: Card<ApprovalItem> }) {
         </Form>
       }
       outcome={outcome}
+      report={report}
     >
       <Quotes quotes={item.quotes} />
       {mission ? (

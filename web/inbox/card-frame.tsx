@@ -2,6 +2,7 @@ import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { act } from "../api.js";
+import { openReport } from "../screens/missions/opened.js";
 import { showTask } from "../screens/tasks.js";
 import { may } from "../state.js";
 import { Button } from "../ui/actions.js";
@@ -50,10 +51,12 @@ interface Props {
   decision: ComponentChildren;
   /** What became of it, which covers the form once the card has finished. */
   outcome?: Outcome;
+  /** The id of its mission's report, once that has started. */
+  report?: string;
   children: ComponentChildren;
 }
 
-export function CardFrame({ card, heading, note, decision, outcome, children }: Props) {
+export function CardFrame({ card, heading, note, decision, outcome, report, children }: Props) {
   const article = useRef<HTMLElement>(null);
   const isStressed = useComputed(() => stressedCard.value === card).value;
   useLayoutEffect(() => {
@@ -103,6 +106,11 @@ export function CardFrame({ card, heading, note, decision, outcome, children }: 
       {children}
       <div class="row note">
         <p class="signed muted">{note}</p>
+        {report && (
+          <Button class="quiet" onPress={() => openReport(report)}>
+            Open the report
+          </Button>
+        )}
         <Button class="quiet" onPress={() => showTask(card.item.value.task)}>
           Whole task
         </Button>

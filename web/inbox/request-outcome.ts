@@ -42,5 +42,9 @@ export function useRequestOutcome(card: Card<ApprovalItem>) {
   card.isRunning = !!status && isOpen(status);
   let outcome: Outcome | undefined = status && outcomeOf(status);
   if (card.isRunning && !isLive()) outcome = { text: `Last heard: ${outcome?.text}` };
-  return { outcome, approval: approval.current };
+  return {
+    outcome,
+    approval: approval.current,
+    report: run.value?.mission ?? final.value?.mission,
+  };
 }

@@ -63,6 +63,7 @@ export class Painter {
     if (isOnMap) this.grid();
     if (isOnMap && site) this.site(site);
     this.scaleBar();
+    if (isOnMap) for (const person of robot?.people ?? []) this.person(person);
     if (robot) this.scan(robot.points);
     for (const route of routes.toReversed()) this.route(route);
     if (robot) this.line(robot.path, "good", { width: 4 });
@@ -152,6 +153,18 @@ export class Painter {
     pen.fillStyle = this.colours.muted;
     pen.fillRect(14, bottom - 1, length, 2);
     this.label(`${spacing} m`, [14 + length / 2, bottom], [-10], "muted");
+  }
+
+  /** A simulated person, as a head and shoulders. A real one shows only as points of the scan. */
+  private person(position: Point): void {
+    const { pen, viewport } = this;
+    const [x, y] = viewport.toScreen(position);
+    const radius = Math.max(6, 0.18 * viewport.scale);
+    this.disc([x, y], radius, "lidar");
+    this.disc([x, y - 0.3 * radius], 0.27 * radius, "floor");
+    pen.beginPath();
+    pen.arc(x, y + 0.6 * radius, 0.52 * radius, Math.PI, 0);
+    pen.fill();
   }
 
   private scan(points: readonly Point[]): void {

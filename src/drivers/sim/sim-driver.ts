@@ -32,6 +32,10 @@ export class SimDriver implements Driver {
     this.peripherals = simPeripherals(config, clock);
   }
 
+  get people(): Point[] {
+    return this.simulator.walkers.map(({ body }) => [body.x, body.y]);
+  }
+
   start(senses: SimSenses & Pick<Senses, "map" | "battery">): void {
     this.senses = senses;
     if (this.world) senses.map(this.world);

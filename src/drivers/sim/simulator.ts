@@ -37,7 +37,7 @@ export class Simulator {
   private readonly random: Random;
   readonly world: World;
   private readonly odometry: SimOdometry;
-  private readonly walkers: Walker[];
+  readonly walkers: Walker[];
 
   constructor(
     private readonly config: Pick<Config, "base" | "sim">,

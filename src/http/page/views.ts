@@ -31,13 +31,14 @@ export function viewsOf(services: Services, activity: Activity) {
     }),
     robot() {
       if (!robot.state) return null;
-      const { pose, localized, velocity, points, path } = robot.state;
+      const { pose, localized, velocity, points, path, people } = robot.state;
       return {
         pose: { x: rounded(pose.x), y: rounded(pose.y), yaw: rounded(pose.yaw) },
         speed: rounded(velocity.x),
         localized,
         points: forDrawing(points),
         path: forDrawing(path),
+        ...(people?.length ? { people: forDrawing(people) } : {}),
       };
     },
   };
