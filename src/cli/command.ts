@@ -37,7 +37,9 @@ export function contextOf(command: Command): Context {
         ros.length > 0 ? (await import("./ros-parameters.js")).settingsFromRos(ros) : [];
       return (await import("../config/load.js")).loadConfig(folder.config, [...fromRos, ...set]);
     },
-    print: (value, text) => console.log(json ? printableJson(value) : printable(text)),
+    print(value, text) {
+      command.configureOutput().writeOut?.(`${json ? printableJson(value) : printable(text)}\n`);
+    },
   };
 }
 

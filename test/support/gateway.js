@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { TestAgent } from "./agent.js";
+import { commandInProcess } from "./command-in-process.js";
 
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const COMMAND = [process.execPath, MAIN];
@@ -23,8 +24,10 @@ export function interlock(args, env = {}, [program, ...first] = COMMAND) {
 
 export const TEST_SETTINGS = { "mqtt.port": 0, "web.port": 0, "model.backend": "none" };
 
-export const asFlags = (settings) =>
-  Object.entries(settings).flatMap(([key, value]) => ["--set", `${key}=${JSON.stringify(value)}`]);
+export const asOverrides = (settings) =>
+  Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
+
+export const asFlags = (settings) => asOverrides(settings).flatMap((text) => ["--set", text]);
 
 /** A real gateway in a temporary folder, driven from outside. It needs no test runner. */
 export class TestGateway {
@@ -42,13 +45,7 @@ export class TestGateway {
   } = {}) {
     const gateway = Object.assign(new TestGateway(), { command });
     gateway.dir = mkdtempSync(join(parent, "interlock-"));
-
-    await gateway.json([
-      "init",
-      "--profile",
-      profile,
-      ...asFlags({ ...TEST_SETTINGS, ...settings }),
-    ]);
+    await gateway.#setUp(["init", "--profile", profile], { ...TEST_SETTINGS, ...settings });
     gateway.token = await gateway.addOperator("olga", "admin");
     return gateway;
   }
@@ -62,6 +59,12 @@ export class TestGateway {
     const { code, stdout, stderr } = await this.cli([...args, "--json"], token);
     if (code !== 0) throw new Error(`interlock ${args.join(" ")}: ${stderr}${stdout}`);
     return JSON.parse(stdout);
+  }
+
+  /** As `json`, but with no process of its own, unless the test is about another installation. */
+  #setUp(args, settings = {}) {
+    if (this.command !== COMMAND) return this.json([...args, ...asFlags(settings)]);
+    return commandInProcess(args, { dir: this.dir, set: asOverrides(settings) });
   }
 
   /** Calls the page's API, which is quicker than a command. */
@@ -80,12 +83,12 @@ export class TestGateway {
   }
 
   async addOperator(name, role = "operator") {
-    return (await this.json(["operator", "add", name, "--role", role])).token;
+    return (await this.#setUp(["operator", "add", name, "--role", role])).token;
   }
 
   /** `tools` is a list, and `flags` are more options for `agent add`. */
   async addAgent(id, { owner = `${id}-owner`, tools = BASE_TOOLS, flags = [] } = {}) {
-    this.credentials[id] = await this.json([
+    this.credentials[id] = await this.#setUp([
       "agent",
       "add",
       id,
@@ -101,7 +104,7 @@ export class TestGateway {
   /** Adds the agents, given as `{ id: options }`, and a session of them. */
   async addTeam(team, session = "ops") {
     for (const [id, options] of Object.entries(team)) await this.addAgent(id, options);
-    await this.json(["session", "add", session, "--members", Object.keys(team).join()]);
+    await this.#setUp(["session", "add", session, "--members", Object.keys(team).join()]);
   }
 
   async connect(id, { session, ...options } = {}) {

@@ -10,7 +10,7 @@ import { startHub } from "../../dist/hub.js";
 import { systemClock } from "../../dist/protocol/clock.js";
 import { agentTopics } from "../../dist/protocol/topics.js";
 import { TestAgent } from "./agent.js";
-import { asFlags, BASE_TOOLS, TEST_SETTINGS } from "./gateway.js";
+import { asOverrides, BASE_TOOLS, TEST_SETTINGS } from "./gateway.js";
 
 export const OLGA = { name: "olga", role: "admin" };
 
@@ -20,12 +20,7 @@ export const OLGA = { name: "olga", role: "admin" };
  */
 export async function startInProcess(team = { ada: {} }, settings = {}) {
   const folder = gatewayFolder(mkdtempSync(join(tmpdir(), "interlock-")));
-  const flags = asFlags({ ...TEST_SETTINGS, ...settings });
-  await initialize(
-    folder,
-    "sim",
-    flags.filter((flag) => flag !== "--set"),
-  );
+  await initialize(folder, "sim", asOverrides({ ...TEST_SETTINGS, ...settings }));
   const clock = { ...systemClock };
   const config = loadConfig(folder.config);
   const hub = await startHub({
