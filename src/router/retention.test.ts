@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { DAY, startRouter } from "../../test/support/router.js";
 import { verifyAudit } from "../store/audit-verify.js";
 
@@ -33,7 +33,7 @@ test.for(["age", "room"])(
     expect(router.log.sent("ada", "two")).toBeUndefined();
     const [item = ""] = router.inbox.ids();
     await router.inbox.answer(item, { choice: "resume" }, { name: "pat", role: "operator" });
-    await vi.waitFor(() => expect(heard.at(-1)).toMatchObject({ id: "held" }));
+    await expect.poll(() => heard.at(-1)).toMatchObject({ id: "held" });
     pass(31 * DAY);
     await prune();
     expect(router.log.sent("ada", "held")).toBeUndefined();

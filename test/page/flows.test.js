@@ -1,6 +1,7 @@
 // What an operator does on the page, in Chromium, on a phone and on a desktop.
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { launchBrowser, openPage, SCREENS, untilLive } from "../support/browser.js";
+import { freePort } from "../support/free-port.js";
 import { TestGateway } from "../support/gateway.js";
 import { describeWith } from "../support/needs.js";
 import {
@@ -54,8 +55,10 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
 
     beforeAll(async () => {
       const model = { backend: "openai", openai: { url: chat.url, dialect: "llama.cpp" } };
-      gateway = await TestGateway.create({ settings: { ...SETTINGS, model } });
-      await gateway.addTeam({ ada: { owner: "ann" }, bob: { owner: "ben" } });
+      const settings = { ...SETTINGS, model, "web.port": await freePort() };
+      gateway = await TestGateway.create({ settings });
+      const snail = { flags: ["--max-speed", "0.02"] };
+      await gateway.addTeam({ ada: { owner: "ann" }, bob: { owner: "ben" }, snail });
       await gateway.start();
       [ada, bob] = [await gateway.connect("ada"), await gateway.connect("bob")];
       page = await openPage(browser, gateway, { screen });
@@ -83,12 +86,19 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(at("#picked-name"), "home");
       await press(button(page, "Clear the pick"));
 
+      // A path is drawn only while the trip lasts, so this one is long and slow.
+      const snail = await gateway.connect("snail");
+      const trip = await snail.request("go_to", { x: 1.8, y: 0 });
+      await gateway.approve(await snail.approvalOf(trip));
+      await expect.poll(() => pixelsOf(page, "good")).toBeGreaterThan(0);
+      await snail.call("cancel", { request: trip });
+      await snail.final(trip);
+
       await openTab(page, "Places");
       await press(button(page, "Go to near"));
       const card = await cardWith(page, "Go to near (0.6 m, 0 m)");
       await shows(card, "olga (operator)");
       await press(button(card, "Approve"));
-      await expect.poll(() => pixelsOf(page, "good")).toBeGreaterThan(0);
       await shows(card, "Done");
       expect((await status()).pose.x).toBeGreaterThan(0.4);
       await shows(at("#pose"), /^x 0\.[4-7] m/);
@@ -355,7 +365,7 @@ describeWith(NEEDS_CHROMIUM, "the page", () => {
       await shows(running, "Running step 1 of 1");
       await gateway.kill("SIGKILL");
       await shows(running, "Last heard: Running");
-      await gateway.start({ settings: { "web.port": Number(new URL(gateway.web).port) } });
+      await gateway.start();
       await untilLive(page);
       await shows(running, /Interrupted: .*restart/);
     });

@@ -12,7 +12,8 @@ import { invite } from "../../dist/identity/invitation.js";
 import { systemClock } from "../../dist/protocol/clock.js";
 import { agentTopics } from "../../dist/protocol/topics.js";
 import { TestAgent } from "./agent.js";
-import { BASE_TOOLS, TEST_SETTINGS } from "./gateway.js";
+import { freePort } from "./free-port.js";
+import { asOverrides, BASE_TOOLS, TEST_SETTINGS } from "./gateway.js";
 import { OLGA } from "./in-process.js";
 import { findProgram } from "./needs.js";
 
@@ -29,10 +30,8 @@ export class LocalRobot {
     const robot = new LocalRobot();
     robot.folder = gatewayFolder(mkdtempSync(join(tmpdir(), "interlock-")));
     robot.clock = { ...systemClock, monotonic: () => systemClock.monotonic() + robot.skipped };
-    const overrides = Object.entries({ ...TEST_SETTINGS, ...settings }).map(
-      ([key, value]) => `${key}=${JSON.stringify(value)}`,
-    );
-    await initialize(robot.folder, "sim", overrides);
+    const ports = { "mqtt.port": await freePort(), "web.port": await freePort() };
+    await initialize(robot.folder, "sim", asOverrides({ ...TEST_SETTINGS, ...ports, ...settings }));
     robot.config = loadConfig(robot.folder.config);
     await robot.run();
     robot.token = robot.records.operators.add(OLGA, "test");
@@ -48,7 +47,6 @@ export class LocalRobot {
 
   /** On the same ports, so that connection files stay good. */
   async restart(meanwhile) {
-    for (const name of ["mqtt", "web"]) this.config[name].port = +new URL(this.urls[name]).port;
     await this.hub.stop();
     meanwhile?.();
     await this.run();
