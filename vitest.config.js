@@ -1,12 +1,71 @@
+import { availableParallelism } from "node:os";
+import { relative } from "node:path";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
+import { ALONE, LONGEST_FIRST, MOCKING, SIMULATIONS, UNITS } from "./test/support/suites.js";
 
+const cores = availableParallelism();
+
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => {
+      const place = LONGEST_FIRST.indexOf(relative(this.ctx.config.root, moduleId));
+      return place < 0 ? LONGEST_FIRST.length : place;
+    };
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
+
+const common = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  expect: { poll: { timeout: 30_000 } },
+};
+/** Node loads the build itself, which is quicker than through Vite, and runs quicker too. */
+const onTheBuild = { ...common, server: { deps: { external: [/\/dist\//] } } };
+/** Every Node process would read these certificates as it starts, and none of these needs them. */
+const offline = { env: { NODE_EXTRA_CA_CERTS: "" } };
+const together = { sequence: { groupOrder: 2 }, maxWorkers: cores };
+
+const project = (name, test) => ({ test: { name, ...test } });
+
+// The groups run one after the other. A file that suites.js does not name is an end-to-end test.
 export default defineConfig({
   test: {
-    include: ["src/**/*.test.ts", "test/**/*.test.{ts,js}"],
-    // End-to-end tests drive a robot in real time, and would starve each other's watchdogs.
-    fileParallelism: false,
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 30_000 } },
+    sequence: { sequencer: LongestFirst },
+    projects: [
+      project("unit", {
+        ...onTheBuild,
+        include: UNITS,
+        exclude: MOCKING,
+        sequence: { groupOrder: 1 },
+        maxWorkers: cores,
+        isolate: false,
+        restoreMocks: true,
+        unstubEnvs: true,
+      }),
+      project("end-to-end", {
+        ...onTheBuild,
+        ...offline,
+        ...together,
+        include: ["test/**/*.test.{ts,js}"],
+        exclude: ["**/node_modules/**", ...UNITS, ...MOCKING, ...SIMULATIONS, ...ALONE],
+      }),
+      project("simulation", {
+        ...onTheBuild,
+        ...offline,
+        ...together,
+        include: SIMULATIONS,
+        setupFiles: "test/support/low-priority.js",
+        testTimeout: 900_000,
+      }),
+      project("mocking", { ...common, ...together, include: MOCKING }),
+      project("alone", {
+        ...onTheBuild,
+        include: ALONE,
+        sequence: { groupOrder: 3 },
+        maxWorkers: 1,
+      }),
+    ],
   },
 });

@@ -13,10 +13,11 @@ export default {
     "!test/support/depth.js",
     "!test/support/lidar.js",
     "!/package.json",
-    "!/vitest.config.js",
+    "!test/mutation/vitest.config.js",
   ],
   plugins: [import.meta.resolve("@stryker-mutator/vitest-runner")],
   testRunner: "vitest",
+  vitest: { configFile: "test/mutation/vitest.config.js" },
   concurrency: 1,
   // A mutant's tests take well under a second. The rest is room for a busy machine.
   timeoutMS: 8000,
