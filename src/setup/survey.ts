@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Endpoint } from "../drivers/ros2/rcl.js";
-import { NODE_NAME, RosNode } from "../drivers/ros2/ros-node.js";
+import { NODE_NAME, RosNode, SIM_NODE_NAME } from "../drivers/ros2/ros-node.js";
 import type { WireType } from "../drivers/ros2/wire-types.js";
 import { RobotDescription } from "../drivers/urdf/description.js";
 import { systemClock } from "../protocol/clock.js";
@@ -129,7 +129,8 @@ export class Survey {
   }
 }
 
-export const isOurs = (node: string) => node.startsWith(NODE_NAME);
+/** The simulator's node stands in for a robot, so it does not count as the gateway's. */
+export const isOurs = (node: string) => node.startsWith(NODE_NAME) && node !== SIM_NODE_NAME;
 export const isForeign = ({ node_name }: Endpoint) => !isOurs(node_name);
 
 /** A sensor's name in a proposed profile. */

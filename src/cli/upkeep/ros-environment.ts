@@ -6,8 +6,11 @@ import type { GatewayFolder } from "../../config/paths.js";
 export const ROS_VARIABLE =
   /^(?:(?:ROS|RMW|CYCLONEDDS|FASTDDS|FASTRTPS|ZENOH)_\w+|AMENT_PREFIX_PATH|LD_LIBRARY_PATH|PYTHONPATH)$/;
 
-/** These name the home of whoever ran the command, where the service cannot write. */
-const PERSONAL = ["ROS_HOME", "ROS_LOG_DIR"];
+/**
+ * The first two name the home of whoever ran the command, where the service cannot write. The
+ * gateway sets the third itself, so a record of it would differ from every shell.
+ */
+const UNRECORDED = ["ROS_HOME", "ROS_LOG_DIR", "ROS_SUPER_CLIENT"];
 
 /** A shell script, which the package's `interlock` sources when no ROS is sourced already. */
 export const rosEnvironmentFile = ({ root }: GatewayFolder) => join(root, "ros.env");
@@ -16,7 +19,7 @@ export const isRosSourced = (env: NodeJS.ProcessEnv) => Boolean(env.AMENT_PREFIX
 
 function exportLines(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env)
-    .filter(([name]) => ROS_VARIABLE.test(name) && !PERSONAL.includes(name))
+    .filter(([name]) => ROS_VARIABLE.test(name) && !UNRECORDED.includes(name))
     .map(([name, value = ""]) => `export ${name}='${value.replaceAll("'", "'\\''")}'\n`)
     .sort();
 }

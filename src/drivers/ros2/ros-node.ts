@@ -6,6 +6,7 @@ import { loadRcl, type Node, type Publisher, type Rcl, type Subscription } from 
 import { CLOCK, type WireType } from "./wire-types.js";
 
 export const NODE_NAME = "interlock";
+export const SIM_NODE_NAME = "interlock_sim";
 
 const KEEP_LAST = 1;
 const [RELIABLE, BEST_EFFORT] = [1, 2];

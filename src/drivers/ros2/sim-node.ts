@@ -13,7 +13,7 @@ import { serveSimArm } from "../devices/sim-arm-server.js";
 import { serveSimCameras } from "../sim/sim-camera-server.js";
 import { SimDriver } from "../sim/sim-driver.js";
 import type { Transform } from "./messages.js";
-import { RosNode, stampOf } from "./ros-node.js";
+import { RosNode, SIM_NODE_NAME, stampOf } from "./ros-node.js";
 import { transformOf } from "./transforms.js";
 import { type AnyTwistMessage, twistMessageOf, twistOf } from "./twist-topic.js";
 
@@ -23,7 +23,7 @@ const BATTERY_EVERY_MS = 1000;
 
 /** The simulated base as a ROS node of its own. Like many real ones, it holds its last command. */
 export async function startSimNode(config: Config, rosArguments: string[], clock: Clock) {
-  const ros = await RosNode.open({ clock, rosArguments, useSimTime: false, name: "interlock_sim" });
+  const ros = await RosNode.open({ clock, rosArguments, useSimTime: false, name: SIM_NODE_NAME });
   const simulator = new SimDriver(config, clock);
   const { cmdVel, cmdVelType, mapFrame } = config.ros;
   const header = (frame_id: string) => ({ stamp: stampOf(ros.now()), frame_id });
