@@ -1,44 +1,12 @@
 #!/usr/bin/env node
-import { readdirSync, readFileSync } from "node:fs";
-import { basename } from "node:path";
-import { Command, CommanderError, Option } from "commander";
-import { packagePath } from "../config/paths.js";
+import { CommanderError } from "commander";
 import { type Problem, problemOf } from "../protocol/problem.js";
-import { printable, printableJson, type Register } from "./command.js";
+import { printable, printableJson } from "./command.js";
+import { programFor } from "./program.js";
 import { splitRosArguments } from "./ros-arguments.js";
 
-/** A command is the file of its name in commands/, but for these, which share operate.ts. */
-const OPERATE = ["status", "approvals", "approve", "deny", "stop", "release"];
-
-const { version, description } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
-const program = new Command("interlock")
-  .description(description)
-  .version(version)
-  .addOption(
-    new Option("--dir <folder>", "config, keys and database")
-      .env("INTERLOCK_DIR")
-      .default(".interlock"),
-  )
-  .option("--json", "print one JSON value")
-  .option("--set <key=value>", "override a setting; repeatable", (value, all: string[] = []) => [
-    ...all,
-    value,
-  ])
-  .configureHelp({ showGlobalOptions: true })
-  .exitOverride();
-
 const { own } = splitRosArguments(process.argv.slice(2));
-const files = readdirSync(packagePath("dist/cli/commands"))
-  .filter((file) => file.endsWith(".js"))
-  .map((file) => basename(file, ".js"));
-// Only what may be asked for is loaded, to keep the start quick.
-const asked = files.filter((file) =>
-  (file === "operate" ? OPERATE : [file]).some((name) => own.includes(name)),
-);
-for (const file of asked.length > 0 || own.includes("--version") ? asked : files) {
-  const { register }: { register: Register } = await import(`./commands/${file}.js`);
-  register(program);
-}
+const program = await programFor(own);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", () => process.exit());
