@@ -5,7 +5,7 @@
 
 It takes the file that `interlock agent invite` writes, connects directly or through the site's
 broker, and reconnects by itself. Methods block, and any thread may call them, a handler too.
-docs/guides/agents.md describes the protocol.
+docs/reference/protocol.md describes the protocol.
 """
 
 import base64

@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
 import { HICCUP_MS } from "../dist/safety/timing.js";
 import { startTeam } from "./support/fixtures.js";
 import { BASE_TOOLS, TestGateway } from "./support/gateway.js";
+import { example } from "./support/manual.js";
 import { SIM_ARM } from "./support/ros/device-robot.js";
-import { EXAMPLES } from "./support/tools-manual.js";
 
 const team = { ada: { tools: [...BASE_TOOLS, "arm_move"] }, bob: {} };
 const SLOWLY = { joints: { waist: 2 }, speed: 0.2 };
@@ -96,7 +97,7 @@ test("the arm halts when the hub freezes for longer than a hiccup, and does not 
 });
 
 test("the manual's arm moves while the base drives, if that is configured", async () => {
-  const settings = { arm: { ...EXAMPLES.arm, whileDriving: true } };
+  const settings = { arm: { ...parse(example("arm")).arm, whileDriving: true } };
   const { gateway: on, ada: by } = await startTeam(team, { settings });
   const arm = await begin("arm_move", { ...SLOWLY, speed: 0.02 }, { by, on });
   const drive = await begin("drive", { distance: 0.1 }, { by, on });

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -84,13 +84,4 @@ test("the demo's people walk about, and the robot gets past them", () => {
   }
   expect(people.filter(({ x, y }, i) => x !== before[i].x || y !== before[i].y)).toHaveLength(3);
   expect(robot.simulator.collisions).toBe(0);
-});
-
-test("the commands in docs/reference/configuration.md work", async () => {
-  const env = { INTERLOCK_DIR: temporaryFolder() };
-  const page = readFileSync(new URL("../docs/reference/configuration.md", import.meta.url), "utf8");
-  for (const line of ["interlock init --profile sim", ...page.match(/^interlock .*/gm)]) {
-    const words = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
-    expect(await interlock(words.slice(1), env), line).toMatchObject({ code: 0 });
-  }
 });

@@ -1,6 +1,6 @@
 // Both fleet clients, the commands and the examples of docs/guides/fleet.md, on a real Mosquitto.
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -10,6 +10,7 @@ import { packagePath } from "../dist/config/paths.js";
 import { LocalRobot, MOSQUITTO } from "./support/fleet.js";
 import { interlock, MAIN } from "./support/gateway.js";
 import { OLGA } from "./support/in-process.js";
+import { example } from "./support/manual.js";
 import { Mosquitto, Wire } from "./support/mosquitto.js";
 import { describeWith } from "./support/needs.js";
 import { PYTHON, PYTHON_ENV, PythonClient } from "./support/python.js";
@@ -215,20 +216,17 @@ describeWith({ ...MOSQUITTO, ...PYTHON }, "a fleet of two", () => {
   });
 
   test("the examples of docs/guides/fleet.md", async () => {
-    const page = readFileSync(packagePath("docs/guides/fleet.md"), "utf8");
-    const example = (words) =>
-      [...page.matchAll(/^```\w+\n(.*?)^```$/gms)].find(([, code]) => code.includes(words))[1];
     const run = async (program, ...args) =>
       (await promisify(execFile)(program, args, { cwd: root, env: PYTHON_ENV })).stdout;
     mkdirSync(join(root, "node_modules"));
     symlinkSync(packagePath("."), join(root, "node_modules/interlock-gateway"));
-    writeFileSync(join(root, "agent.mjs"), example("connectFleet"));
+    writeFileSync(join(root, "agent.mjs"), example("fleet-typescript"));
     writeFileSync(join(root, "look.js"), "return inputs.place;");
     expect(await run(process.execPath, "agent.mjs")).toMatch(/^(a-low|b-full) succeeded/);
-    expect(await run("python3", "-c", example("interlock_fleet"))).toMatch(
+    expect(await run("python3", "-c", example("fleet-python"))).toMatch(
       /^(a-low|b-full) succeeded/,
     );
-    const shell = `interlock() { "${process.execPath}" "${MAIN}" "$@"; }\n${example("fleet status")}`;
+    const shell = `interlock() { "${process.execPath}" "${MAIN}" "$@"; }\n${example("fleet-commands")}`;
     // A busy machine may need longer than the default to show both robots.
     const printed = await run(
       "sh",

@@ -7,8 +7,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { mcpConfig } from "../dist/cli/mcp-config.js";
-import { packagePath } from "../dist/config/paths.js";
 import { MAIN, TestGateway } from "./support/gateway.js";
+import { example } from "./support/manual.js";
 import { connectMcp } from "./support/mcp.js";
 
 let gateway, file, printed;
@@ -62,9 +62,9 @@ test("the commands of docs/guides/mcp.md print configs that work", async () => {
   const plain = await TestGateway.create();
   onTestFinished(() => plain.dispose());
   await plain.start();
-  const page = readFileSync(packagePath("docs/guides/mcp.md"), "utf8");
+  const script = example("invite-assistant") + example("mcp-config");
   const servers = [];
-  for (const [, words] of page.matchAll(/^interlock (.*)$/gm)) {
+  for (const [, words] of script.matchAll(/^interlock (.*)$/gm)) {
     const args = [MAIN, ...words.split(" "), "--dir", "."];
     const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: plain.dir });
     servers.push(serverIn(stdout));

@@ -4,10 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { interlock, TestGateway } from "./support/gateway.js";
-
-const manual = readFileSync("docs/guides/missions.md", "utf8");
-const blocksOf = (kind) =>
-  [...manual.matchAll(/```(\w+)\n(.*?)```/gs)].flatMap(([, is, text]) => (is === kind ? text : []));
+import { example } from "./support/manual.js";
 
 let gateway, watch, viewer;
 const saved = (name, content) => {
@@ -27,8 +24,11 @@ beforeAll(async () => {
   gateway = await TestGateway.create({ settings: { "approvals.timeout": 600 } });
   await gateway.addTeam({ watch: {} });
   viewer = await gateway.addOperator("vera", "viewer");
-  appendFileSync(join(gateway.dir, "interlock.yaml"), blocksOf("yaml").join(""));
-  saved("look.js", `\ufeff${blocksOf("js")[0].replaceAll("\n", "\r\n")}`);
+  appendFileSync(
+    join(gateway.dir, "interlock.yaml"),
+    example("named-mission") + example("charging"),
+  );
+  saved("look.js", `\ufeff${example("look-mission").replaceAll("\n", "\r\n")}`);
 });
 afterAll(() => gateway.dispose());
 
@@ -114,11 +114,6 @@ test("the queue is reordered, and a mission is paused, resumed by a decision and
   await expect.poll(async () => (await report()).calls.at(-1).tool).toBe("wait");
   await gateway.json(["mission", "cancel", mission]);
   await expect.poll(report).toMatchObject({ state: "cancelled" });
-});
-
-test("the manual's grant is given", async () => {
-  const [line] = /^interlock grant add .*/m.exec(manual);
-  expect(await gateway.json(line.split(" ").slice(1))).toMatchObject({ agent: "watch" });
 });
 
 test("the rule for charging is switched on and off", async () => {

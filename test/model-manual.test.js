@@ -1,5 +1,5 @@
 // The examples of docs/guides/model.md.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -7,19 +7,19 @@ import { readCases } from "../dist/agents/planner/evaluation.js";
 import { modelSections } from "../dist/config/sections/model.js";
 import { OPERATORS_SESSION } from "../dist/router/operator-ports.js";
 import { OLGA, startInProcess } from "./support/in-process.js";
+import { example, read } from "./support/manual.js";
 import { LOCAL_MODEL, NEEDS_MODEL, temporaryFolder } from "./support/model.js";
 import { describeWith } from "./support/needs.js";
 
-const MANUAL = readFileSync(new URL("../docs/guides/model.md", import.meta.url), "utf8");
-const block = (language) => MANUAL.split(`\`\`\`${language}\n`)[1].split("```")[0];
+const MANUAL = read("docs/guides/model.md");
 
 test("its settings and its own set are read", () => {
-  const { agents } = modelSections.model.parse(parse(block("yaml")).model);
+  const { agents } = modelSections.model.parse(parse(example("model-server")).model);
   expect(agents.planning.openai.dialect).toBe("llama.cpp");
   const file = join(temporaryFolder(), "own.jsonl");
-  writeFileSync(file, block("jsonl"));
+  writeFileSync(file, example("eval-set"));
   expect(readCases(file)).toHaveLength(3);
-  writeFileSync(file, block("jsonl").replace("-0.2", '"-0.2"'));
+  writeFileSync(file, example("eval-set").replace("-0.2", '"-0.2"'));
   expect(() => readCases(file)).toThrow(/line 1: .*distance/);
 });
 

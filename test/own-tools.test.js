@@ -5,8 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { TestGateway } from "./support/gateway.js";
-import { EXAMPLES } from "./support/tools-manual.js";
+import { example } from "./support/manual.js";
 
 const SECRET = "s3cret-for-the-service";
 const string = { type: "string" };
@@ -42,12 +43,12 @@ function toolsFor(url, closedUrl, tokenFile) {
     ...more,
   });
   const lookup = { url: `${url}/lockers/{locker}`, field: "holder.name" };
-  const example = JSON.stringify(EXAMPLES.tools.open_locker)
+  const locker = JSON.stringify(parse(example("own-tools")).tools.open_locker)
     .replaceAll("https://lockers.example/{id}/open", `${url}/open/{id}`)
     .replaceAll("https://lockers.example", `${url}/lockers`)
     .replace("lockers.token", tokenFile);
   return {
-    open_locker: JSON.parse(example),
+    open_locker: JSON.parse(locker),
     notify: tool("/notify", { schema: takes({ text: string }) }),
     send: tool("/send", { risk: "sensitive" }),
     pay: tool("/pay", {

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "yaml";
 import { HICCUP_MS } from "../dist/safety/timing.js";
 import { TestGateway } from "./support/gateway.js";
+import { example } from "./support/manual.js";
 import { describeWith } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK, SIM_ARM } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
 import { isRunning, processesOf } from "./support/ros/robot.js";
-import { EXAMPLES } from "./support/tools-manual.js";
 
 const env = rosEnvironment(80);
 const tool = (ros, properties = {}, more = {}) => ({
@@ -16,7 +17,7 @@ const tool = (ros, properties = {}, more = {}) => ({
   ...more,
 });
 const tools = {
-  gauge: EXAMPLES.tools.gauge,
+  gauge: parse(example("own-tools")).tools.gauge,
   light: tool(
     { topic: "light", type: "std_msgs/msg/ColorRGBA", message: { r: "{red}", a: 1 } },
     { red: {} },

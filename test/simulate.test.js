@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { interlock } from "./support/gateway.js";
+import { example } from "./support/manual.js";
 
 const BARN = "../shared/data/barn";
 
@@ -12,10 +13,8 @@ async function simulate(...args) {
 
 describe("interlock simulate", () => {
   test("the manual's example gets there, with ten or more poses a second, the same each time", async () => {
-    const [, example] = /^interlock simulate (.*)$/m.exec(
-      readFileSync("docs/reference/safety.md", "utf8"),
-    );
-    const outcome = await simulate(...example.split(" "));
+    const words = example("simulate").trim().split(" ").slice(2);
+    const outcome = await simulate(...words);
     expect(outcome).toMatchObject({ reached: true, collisions: 0 });
     const { trace, seconds } = outcome;
     expect(trace[0]).toEqual([0, 0, 0, 0]);
@@ -27,7 +26,7 @@ describe("interlock simulate", () => {
       expect(t - before).toBeLessThanOrEqual(0.1);
       expect(Math.hypot(x - lastX, y - lastY) / (t - before)).toBeLessThan(0.5001);
     }
-    expect(await simulate(...example.split(" "))).toEqual(outcome);
+    expect(await simulate(...words)).toEqual(outcome);
   });
 
   test.each([

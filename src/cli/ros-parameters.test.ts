@@ -1,10 +1,7 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { parse } from "yaml";
-import { loadConfig, profileFile } from "../config/load.js";
-import { packagePath } from "../config/paths.js";
 import { splitRosArguments } from "./ros-arguments.js";
 import { settingsFromRos } from "./ros-parameters.js";
 
@@ -22,17 +19,6 @@ test("ROS's arguments are kept from the command, however often they are appended
     own: ["run", "--json"],
     ros: ["--ros-args", "-p", "a:=1", "--", "--ros-args"],
   });
-});
-
-test("the examples in docs/guides/robot.md give the settings that they show", () => {
-  const page = readFileSync(packagePath("docs/guides/robot.md"), "utf8");
-  const example = (language) => page.split(`\`\`\`${language}\n`)[1].split("\n```")[0];
-  const { ros, base } = loadConfig(profileFile("sim"), [
-    `ros=${JSON.stringify(parse(example("yaml")).ros)}`,
-    ...settingsFromRos(splitRosArguments(example("sh").split(" ")).ros),
-  ]);
-  expect(ros.hazards).toMatchObject({ button: { timeout: 1 }, bumper: { activeWhen: [1] } });
-  expect([ros.useSimTime, base.maxSpeed]).toEqual([true, 0.3]);
 });
 
 test("-p sets a setting, unless it is for another node", () => {

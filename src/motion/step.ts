@@ -6,7 +6,7 @@ import type { Activity, Outcome } from "./activity.js";
 
 const RESTLESS: Problem = { code: "tool_failed", reason: "the base did not come to rest" };
 
-/** docs/reference/architecture.md draws these states and the ways between them. */
+/** docs/reference/architecture.md lists these states and the ways between them. */
 export type StepState =
   /** It has a lease, and waits for the brake to confirm its cover. */
   | { name: "starting" }

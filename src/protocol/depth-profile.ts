@@ -8,10 +8,14 @@ const ROUGHEST_FLOOR = 0.15;
 const timeout = positive.max(2).default(0.3).describe("Seconds after which its reading is stale");
 const minHeight = positive
   .default(0.05)
-  .describe("Metres above the floor from which a point is an obstacle; as far below, it is a drop");
+  .describe(
+    "A point more than this many metres above the floor is an obstacle. One as far below the floor is a drop",
+  );
 const maxHeight = positive
   .max(5)
-  .describe("Metres above the floor up to which it is: the robot's height, and some to spare");
+  .describe(
+    "A point more than this many metres above the floor is ignored. Set it a little above the robot's height",
+  );
 
 function checkBand(
   band: { minHeight: number; maxHeight: number; drops: boolean },
@@ -28,9 +32,19 @@ export const depthSensorSchema = z
   .strictObject({
     minHeight,
     maxHeight,
-    minRange: positive.max(2).default(0.4).describe("Metres within which it may be blind"),
-    maxRange: positive.min(0.5).max(6).default(2.5).describe("Metres up to which it is used"),
-    drops: z.boolean().default(true).describe("It sees the floor, so a missing floor is a drop"),
+    minRange: positive
+      .max(2)
+      .default(0.4)
+      .describe("The distance in metres within which the sensor may be blind"),
+    maxRange: positive
+      .min(0.5)
+      .max(6)
+      .default(2.5)
+      .describe("Readings beyond this many metres are ignored"),
+    drops: z
+      .boolean()
+      .default(true)
+      .describe("Whether the sensor sees the floor. If so, missing floor counts as a drop"),
     noReturn: z
       .enum(["free", "unknown"])
       .default("unknown")
@@ -38,11 +52,15 @@ export const depthSensorSchema = z
     required: z
       .boolean()
       .default(true)
-      .describe("Space is known free only once this has seen it; if false, it only adds obstacles"),
+      .describe(
+        "If true, space is known free only once this sensor has seen it. If false, the sensor only adds obstacles",
+      ),
     timeout,
     emptySpeed: positive
       .optional()
-      .describe("m/s allowed while it has no depth at all; without it, that is a fault"),
+      .describe(
+        "The speed in m/s that is allowed while the sensor has no depth at all. By default that is a fault",
+      ),
   })
   .superRefine(checkBand)
   .refine(({ minRange, maxRange }) => minRange < maxRange, {
@@ -54,11 +72,11 @@ export const rangeSensorSchema = z
   .strictObject({
     minHeight,
     maxHeight: maxHeight.default(2),
-    maxRange: positive.max(6).default(1).describe("Metres up to which it is used"),
+    maxRange: positive.max(6).default(1).describe("Readings beyond this many metres are ignored"),
     drops: z
       .boolean()
       .default(false)
-      .describe("It points at the floor, and a missing one is a drop"),
+      .describe("Whether the sensor points at the floor. If so, missing floor counts as a drop"),
     timeout,
   })
   .superRefine(checkBand);

@@ -40,7 +40,7 @@ export function hasField(body: unknown, field: string): boolean {
   return typeof body === "object" && body !== null && field in body;
 }
 
-/** What can keep a request out of a standing grant. docs/guides/agents.md says what each means. */
+/** What can keep a request out of a standing grant. docs/guides/access.md says what each means. */
 export const grantTerms = [
   "expiry",
   "chain",

@@ -13,48 +13,58 @@ const lidarSchema = z.strictObject({
     .boolean()
     .default(false)
     .describe(
-      "No filter blanks any beam, so `noReturn` holds even where it has never had a return",
+      "Set this if no filter blanks the scan. `noReturn` then also applies to bearings that have never had a return",
     ),
   timeout: positive.max(2).default(0.3).describe("Seconds after which its last scan is stale"),
   emptyScanSpeed: positive
     .optional()
-    .describe("m/s allowed while a scan has no return at all; without it, that is a fault"),
+    .describe(
+      "The speed in m/s that is allowed while a scan has no return at all. By default such a scan is a fault",
+    ),
 });
 
 const baseFields = z.strictObject({
   kind: z
     .enum(["differential", "omni", "ackermann"])
     .default("differential")
-    .describe("Whether it turns on the spot, also moves sideways, or steers like a car"),
+    .describe("Whether the base turns on the spot, also moves sideways, or steers like a car"),
   turningRadius: positive
     .max(20)
     .optional()
-    .describe("For `ackermann`: metres, of the tightest circle that its rear axle's middle drives"),
+    .describe(
+      "For `ackermann`: the smallest turning radius in metres, at the middle of the rear axle",
+    ),
   footprint: polygonSchema
     .refine((outline) => contains(outline, [0, 0]), "expected an outline around (0, 0)")
     .refine((outline) => reachOf(outline) <= 5, "expected metres: no corner over 5 from (0, 0)")
-    .describe("The outline, in metres from the centre of rotation"),
+    .describe("The base's outline as [x, y] corners, in metres from the centre of rotation"),
   masks: z
     .array(polygonSchema)
     .max(MAX_MASKS)
     .default([])
-    .describe("Outlines in which a return is the robot's own, such as a cable or a mast"),
-  maxSpeed: positive.max(5).describe("m/s"),
+    .describe(
+      "Polygons in which sensor returns come from the robot's own parts, such as a cable or a mast",
+    ),
+  maxSpeed: positive.max(5).describe("The top speed, in m/s"),
   maxSidewaysSpeed: positive
     .optional()
-    .describe("For `omni`: m/s, if that is less than `maxSpeed`"),
-  maxTurnSpeed: positive.max(10).describe("rad/s"),
-  acceleration: positive.describe("m/s², the least that the base achieves when it brakes"),
-  turnAcceleration: positive.describe("rad/s², likewise"),
+    .describe("For `omni`: the top sideways speed in m/s, if it is less than `maxSpeed`"),
+  maxTurnSpeed: positive.max(10).describe("The top turn rate, in rad/s"),
+  acceleration: positive.describe("The weakest deceleration that the base achieves, in m/s²"),
+  turnAcceleration: positive.describe(
+    "The weakest angular deceleration that it achieves, in rad/s²",
+  ),
   maxDriveDistance: positive.default(10).describe("The longest single drive, in metres"),
-  brakeLatency: positive.default(0.1).describe("Seconds from a zero command until it brakes"),
+  brakeLatency: positive
+    .default(0.1)
+    .describe("Seconds from a zero command until the base begins to brake"),
   margin: z
     .number()
     .min(0.01)
     .max(1)
     .default(0.05)
     .describe("Metres kept clear around the footprint"),
-  goalTolerance: positive.default(0.1).describe("Metres from a goal that count as there"),
+  goalTolerance: positive.default(0.1).describe("The goal tolerance, in metres"),
   frame: z.enum(["map", "odom"]).default("odom").describe("The frame of places and zones"),
   mapFile: z.string().optional().describe("A ROS map file that path search starts from"),
   lidars: z
@@ -64,11 +74,11 @@ const baseFields = z.strictObject({
   depthSensors: z
     .record(z.string(), depthSensorSchema)
     .default({})
-    .describe("Every depth camera and 3-D lidar, likewise"),
+    .describe("Every depth camera and 3-D lidar, by a name of your choice"),
   rangeSensors: z
     .record(z.string(), rangeSensorSchema)
     .default({})
-    .describe("Every sonar and infrared ranger, likewise"),
+    .describe("Every sonar and infrared range sensor, by a name of your choice"),
   frameHeight: z
     .number()
     .min(0)
@@ -79,26 +89,40 @@ const baseFields = z.strictObject({
   localizationTimeout: positive
     .default(3)
     .describe("Seconds after which the transform from map to odometry is stale"),
-  stallTimeout: positive.default(2).describe("Seconds of commanded motion that moves nothing"),
+  stallTimeout: positive
+    .default(2)
+    .describe("Seconds of commanded motion with no movement, after which a step ends as `stalled`"),
   memory: z
     .strictObject({
-      seconds: positive.default(30).describe("For how long space stays known free"),
-      distance: positive.default(3).describe("For how many metres of travel it does"),
+      seconds: positive
+        .default(30)
+        .describe("Seconds for which space stays known free after it was seen"),
+      distance: positive.default(3).describe("Metres of travel for which space stays known free"),
     })
     .prefault({}),
   creep: z
     .strictObject({
       speed: positive
         .max(0.2)
-        .describe("m/s of any part of the robot that moves into unseen space"),
+        .describe("The top speed in m/s of any part of the robot that moves into unseen space"),
       distance: positive.max(2).describe("Metres of such motion in one step"),
     })
     .optional()
-    .describe("Allows blind motion, which the approval then shows"),
+    .describe("Allows slow motion into unseen space. Such a step always needs a person's approval"),
   battery: z
     .strictObject({
-      low: z.number().min(0).max(1).default(0.1).describe("Below this, it only goes home"),
-      homes: z.array(z.string()).default(["dock"]).describe("The configured places that are home"),
+      low: z
+        .number()
+        .min(0)
+        .max(1)
+        .default(0.1)
+        .describe(
+          "The charge, from 0 to 1, below which the robot may only be jogged or go to one of `homes`",
+        ),
+      homes: z
+        .array(z.string())
+        .default(["dock"])
+        .describe("The places to which it may go on a low battery"),
     })
     .prefault({}),
 });

@@ -27,7 +27,9 @@ export type Place = z.infer<typeof placeSchema>;
 export const zoneSchema = z.strictObject({
   kind: z
     .enum(["keep_in", "keep_out", "area"])
-    .describe("An area binds only the roles and grants that name it"),
+    .describe(
+      "Whether the robot stays inside or outside. An `area` restricts only the roles, grants and trips that name it",
+    ),
   polygon: polygonSchema
     .superRefine((polygon, context) => {
       const isFar = polygon.flat().some((value) => Math.abs(value) > FARTHEST);
@@ -35,7 +37,11 @@ export const zoneSchema = z.strictObject({
       if (message) context.addIssue({ code: "custom", message });
     })
     .describe("Its corners as [x, y], in order around an area of at most 20 km"),
-  aliases: z.array(siteNameSchema).max(16).optional().describe("Other names by which to avoid it"),
+  aliases: z
+    .array(siteNameSchema)
+    .max(16)
+    .optional()
+    .describe("Other names that the `avoid` argument accepts"),
 });
 export type Zone = z.infer<typeof zoneSchema>;
 

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { asFlags, interlock, TEST_SETTINGS, TestGateway } from "../support/gateway.js";
+import { example } from "../support/manual.js";
 import { describeWith, findProgram } from "../support/needs.js";
 import { ROS } from "../support/ros/environment.js";
 import { isMotion, TestRobot } from "../support/ros/robot.js";
@@ -139,9 +140,7 @@ describeWith(needs, "the .deb on a clean Debian", () => {
   });
 
   test("the manual's backup and restore work as written, and it comes back stopped", async () => {
-    const manual = readFileSync("docs/guides/install.md", "utf8");
-    const [, script] = /## Back up and restore\s+```sh\n(.*?)```/s.exec(manual);
-    await box.sh(`cd /root\n${script}`);
+    await box.sh(`cd /root\n${example("backup-and-restore")}`);
     await connect();
     expect(await gateway.json(["status"])).toMatchObject({ stopped: true });
     await gateway.json(["release"]);

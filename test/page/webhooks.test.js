@@ -1,15 +1,13 @@
-// Webhooks, against a server on loopback.
-import { readFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { loadConfig, profileFile } from "../../dist/config/load.js";
 import { TestGateway } from "../support/gateway.js";
 import { startInProcess } from "../support/in-process.js";
+import { example } from "../support/manual.js";
 import { serve } from "../support/model.js";
 
-const DOC = readFileSync(new URL("../../docs/guides/page.md", import.meta.url), "utf8");
-const documented = () => parse(/```yaml\n(.*?)```/s.exec(DOC)[1]).page;
+const documented = () => parse(example("webhooks")).page;
 
 /** Each webhook's address is moved to a local server, which answers with `respond`. */
 async function start(page, respond = (response) => response.end('{"code":0}')) {

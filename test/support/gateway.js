@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { TestAgent } from "./agent.js";
 import { commandInProcess } from "./command-in-process.js";
@@ -144,4 +145,13 @@ export class TestGateway {
     await this.kill("SIGKILL");
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/** Approves each card that appears until `work` has settled, and then settles as it did. */
+export async function approvingAll(gateway, work) {
+  const settled = Promise.allSettled([work]);
+  while (!(await Promise.race([settled, sleep(50)]))) {
+    for (const { id } of (await gateway.api("/approvals")).body) await gateway.approve(id);
+  }
+  return work;
 }

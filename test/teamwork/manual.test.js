@@ -1,16 +1,17 @@
 // Runs the examples of docs/guides/workflows.md on a real gateway.
-import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { TestGateway } from "../support/gateway.js";
+import { example } from "../support/manual.js";
 import { LOCAL_MODEL, NEEDS_MODEL } from "../support/model.js";
 import { describeWith } from "../support/needs.js";
 import { answerNext, ask, startWorkflow } from "../support/team.js";
 
-const page = readFileSync("docs/guides/workflows.md", "utf8");
-const [workflows, inspect, commands, agents] = [...page.matchAll(/```\w+\n(.*?)```/gs)].map(
-  ([, block]) => block,
-);
+const workflows = example("workflows");
+const inspect = example("inspect-workflow");
+const commands = example("workflow-commands");
+const agents = example("model-agent");
 
 describe("the workflows of the manual", () => {
   let gateway;

@@ -11,7 +11,12 @@ const detectorSchema = z.strictObject({
     .enum(["Detection2DArray", "Detection3DArray"])
     .default("Detection2DArray")
     .describe("The topic's message type"),
-  minScore: z.number().min(0).max(1).default(0.5).describe("Weaker detections are left out"),
+  minScore: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0.5)
+    .describe("Detections with a lower score are left out"),
   labels: z
     .array(z.string().min(1).max(64))
     .default([])
@@ -37,9 +42,17 @@ const cameraSchema = z.strictObject({
     .boolean()
     .default(true)
     .describe("If false, a picture counts as taken when it arrives"),
-  rotate: z.literal([0, 90, 180, 270]).default(0).describe("Degrees clockwise to turn it upright"),
-  maxSide: z.int().min(64).max(4096).default(1280).describe("Pixels; a larger one is scaled down"),
-  quality: z.int().min(10).max(100).default(80).describe("Of the JPEG"),
+  rotate: z
+    .literal([0, 90, 180, 270])
+    .default(0)
+    .describe("Degrees to rotate the picture clockwise"),
+  maxSide: z
+    .int()
+    .min(64)
+    .max(4096)
+    .default(1280)
+    .describe("The longest side of a picture, in pixels. A larger one is scaled down"),
+  quality: z.int().min(10).max(100).default(80).describe("The JPEG quality"),
   detections: detectorSchema.optional().describe("What `observe` lists for this camera"),
 });
 

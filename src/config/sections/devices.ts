@@ -17,7 +17,11 @@ export const builtInTools = [
 
 const armSchema = z
   .strictObject({
-    joints: z.array(z.string().min(1)).min(1).max(64).describe("All that its controller drives"),
+    joints: z
+      .array(z.string().min(1))
+      .min(1)
+      .max(64)
+      .describe("Every joint that the arm's controller drives"),
     action: z
       .string()
       .default("arm_controller/follow_joint_trajectory")
@@ -35,13 +39,19 @@ const armSchema = z
       .record(z.string(), positive)
       .default({})
       .describe("Velocity limits by joint, where the URDF's is missing or too high"),
-    tolerance: positive.default(0.02).describe("Radians from a target that count as there"),
-    slideTolerance: positive.default(0.005).describe("Metres, likewise, for a prismatic joint"),
+    tolerance: positive
+      .default(0.02)
+      .describe("The goal tolerance of a revolute joint, in radians"),
+    slideTolerance: positive
+      .default(0.005)
+      .describe("The goal tolerance of a prismatic joint, in metres"),
     timeout: positive.max(2).default(0.5).describe("Seconds after which joint states are stale"),
     linkRadius: positive
       .max(1)
       .default(0.1)
-      .describe("Metres around a link whose size the URDF does not state, such as a mesh"),
+      .describe(
+        "The radius in metres that is assumed for a link whose size the URDF does not give, such as a mesh",
+      ),
     mount: z
       .strictObject({ x: z.number(), y: z.number(), yaw: z.number() })
       .optional()

@@ -12,7 +12,7 @@ export const hostSections = {
       minFreeMegabytes: positive
         .default(100)
         .describe("With less free disk than this, new motion is refused"),
-      interval: z.number().min(0.1).max(60).default(5).describe("Seconds between readings"),
+      interval: z.number().min(0.1).max(60).default(5).describe("Seconds between health checks"),
     })
     .prefault({}),
 };

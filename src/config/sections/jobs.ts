@@ -18,15 +18,17 @@ export const jobSections = {
       calls: z.int().min(1).max(MAX_CALLS).default(100).describe("Calls of one tool"),
       distance: positive.default(200).describe("Metres that the whole mission travels"),
       seconds: positive.default(3600).describe("Seconds that the whole mission takes"),
-      trip: positive.default(50).describe("Metres allowed for each `go_to`, at the least"),
+      trip: positive.default(50).describe("The least metres that are allowed for each `go_to`"),
     })
     .prefault({})
-    .describe("What a mission may do where its source does not tell"),
+    .describe("The limits of a mission whose source does not determine them"),
   charging: z
     .strictObject({
       place: z.string().describe("The configured place where the robot charges"),
-      below: share.default(0.25).describe("The charge at which it goes there"),
-      until: share.default(0.8).describe("The charge at which it goes on"),
+      below: share
+        .default(0.25)
+        .describe("The charge, from 0 to 1, below which the robot goes to the charger"),
+      until: share.default(0.8).describe("The charge at which it goes back to work"),
       timeout: positive.default(600).describe("Seconds that it waits for the charge to rise"),
     })
     .refine(({ below, until }) => below < until, "expected `below` to be less than `until`")

@@ -9,7 +9,7 @@ const inputName = z.string().regex(/^[A-Za-z]\w{0,63}$/, "expected a name such a
 const trigger = z
   .strictObject({
     agent: nameSchema.describe("The remote agent whose rights, grants and mailbox it uses"),
-    session: nameSchema.describe("A session of that agent"),
+    session: nameSchema.describe("A session that the agent is a member of"),
     ...occasionFields,
     inputs: values.default({}).describe("The values of the mission's inputs"),
   })
@@ -17,8 +17,8 @@ const trigger = z
 
 const declaration = z.strictObject({
   description: z.string().min(1).max(500).describe("What agents and approvers read"),
-  source: z.string().optional().describe("The mission itself"),
-  sourceFile: z.string().optional().describe("A file that holds it, in place of `source`"),
+  source: z.string().optional().describe("The mission's source text"),
+  sourceFile: z.string().optional().describe("A file with the source, instead of `source`"),
   inputs: z
     .record(inputName, values)
     .default({})

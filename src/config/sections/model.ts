@@ -13,21 +13,34 @@ const serverSchema = z.strictObject({
   dialect: z
     .enum(["standard", "llama.cpp", "ollama"])
     .default("standard")
-    .describe("llama.cpp holds the model to the planner's grammar; ollama never cuts a prompt"),
-  retries: z.int().min(0).max(5).default(2).describe("After a lost connection, a 429 or a 5xx"),
-  extraBody: z.record(z.string(), z.unknown()).default({}).describe("Added to every request"),
+    .describe(
+      "The server's API. `llama.cpp` also sends the planner's grammar, and `ollama` keeps Ollama from truncating a prompt",
+    ),
+  retries: z
+    .int()
+    .min(0)
+    .max(5)
+    .default(2)
+    .describe("How often to retry after a lost connection, a 429 or a 5xx"),
+  extraBody: z
+    .record(z.string(), z.unknown())
+    .default({})
+    .describe("Fields to add to every request"),
 });
 export type ServerSettings = z.output<typeof serverSchema>;
 
 const agentSchema = z.strictObject({
-  backend: backend.optional().describe("Instead of model.backend"),
+  backend: backend.optional().describe("Overrides `model.backend` for this agent"),
   openai: serverSchema.optional().describe("A server of its own, instead of model.openai"),
-  tokensPerDay: z.int().min(0).optional().describe("Instead of model.tokensPerDay"),
+  tokensPerDay: z.int().min(0).optional().describe("Overrides `model.tokensPerDay` for this agent"),
 });
 
 const modelSchema = z.strictObject({
   backend: backend.default("local").describe("What runs the model"),
-  ggufFile: z.string().optional().describe("Instead of the model last pulled or imported"),
+  ggufFile: z
+    .string()
+    .optional()
+    .describe("A GGUF file to use instead of the model that was last pulled or imported"),
   storeDir: z.string().optional().describe("Where models are kept; DIR/models by default"),
   device: z
     .enum(["auto", "cuda", "vulkan", "cpu"])
@@ -39,7 +52,7 @@ const modelSchema = z.strictObject({
     .int()
     .min(2048)
     .default(4096)
-    .describe("For each of those requests, or for Ollama; under 5120 counts as 5120"),
+    .describe("The context size of each local or Ollama request. At least 5120 is always used"),
   timeout: z
     .number()
     .positive()
@@ -47,14 +60,18 @@ const modelSchema = z.strictObject({
     .default(120)
     .describe("Seconds that a server may take, or that the local model may make no progress"),
   openai: serverSchema.prefault({}),
-  tokensPerDay: z.int().min(0).optional().describe("Each agent's quota for a UTC day"),
+  tokensPerDay: z
+    .int()
+    .min(0)
+    .optional()
+    .describe("The tokens that each agent may use in a UTC day"),
   agents: z.record(nameSchema, agentSchema).default({}).describe("Settings for single agents"),
   replans: z
     .int()
     .min(0)
     .max(10)
     .default(2)
-    .describe("New plans for a text goal in which a call fails"),
+    .describe("How often the planner may plan again after a failed call"),
 });
 export type ModelSettings = z.output<typeof modelSchema>;
 

@@ -24,9 +24,16 @@ const hostName = z
 const listener = (port: number) =>
   z
     .strictObject({
-      host: hostName.default("127.0.0.1").describe("The address to listen on; 0.0.0.0 is all"),
-      port: z.int().min(0).max(65_535).default(port).describe("0 picks a free one"),
-      tls: z.boolean().optional().describe("On by default, and required, off loopback"),
+      host: hostName
+        .default("127.0.0.1")
+        .describe("The address to listen on. 0.0.0.0 means all addresses"),
+      port: z.int().min(0).max(65_535).default(port).describe("The port. 0 picks a free one"),
+      tls: z
+        .boolean()
+        .optional()
+        .describe(
+          "Whether to use TLS. On any address but loopback, it is on and cannot be turned off",
+        ),
     })
     .refine((config) => usesTls(config) || isLoopback(config.host), {
       path: ["tls"],
@@ -48,10 +55,14 @@ export const networkSections = {
       names: z
         .array(hostName)
         .default([])
-        .describe("More names or addresses that the box is reached by; invitations use the first"),
+        .describe(
+          "Further names or addresses of this computer, for its certificate. Connection files use the first",
+        ),
       certFile: file("The site's own certificate chain, in place of the gateway's"),
       keyFile: file("Its private key, mode 0600"),
-      caFile: file("The authority behind it, for invitations, unless it is a public one"),
+      caFile: file(
+        "The authority that signed it, for connection files. A public one is not needed",
+      ),
     })
     .refine(isPaired, UNPAIRED)
     .prefault({}),
@@ -63,12 +74,12 @@ export const networkSections = {
         .refine((url) => URL.canParse(url), "expected mqtts://host:port")
         .describe("The site's MQTT 5 broker"),
       username: z.string().optional().describe("This robot's login there"),
-      passwordFile: file("Holds its password, mode 0600"),
+      passwordFile: file("A file with its password, mode 0600"),
       caFile: file("The authority behind the broker's certificate, unless it is a public one"),
       certFile: file("A client certificate, if the broker asks for one"),
       keyFile: file("Its private key, mode 0600"),
     })
     .refine(isPaired, UNPAIRED)
     .optional()
-    .describe("Dial out to a broker that a fleet shares"),
+    .describe("Connects the gateway to the site's MQTT broker"),
 };

@@ -4,7 +4,9 @@ const webUrl = z.url({ protocol: /^https?$/ });
 
 const webhookSchema = z
   .strictObject({
-    service: z.enum(["ntfy", "slack", "feishu", "custom"]).describe("Decides the body's shape"),
+    service: z
+      .enum(["ntfy", "slack", "feishu", "custom"])
+      .describe("The service, which decides the message's format"),
     url: webUrl
       .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "put the login in headers.authorization")
       .describe("The topic's or the incoming webhook's address"),
@@ -14,12 +16,16 @@ const webhookSchema = z
         z.string().regex(/^[ -~]*$/, "expected one line of ASCII"),
       )
       .default({})
-      .describe("Such as `authorization`"),
+      .describe("HTTP headers, such as `authorization`"),
     template: z
       .record(z.string(), z.unknown())
       .optional()
       .describe("A JSON body, whose texts may hold {{robot}}, {{title}}, {{text}} and {{link}}"),
-    perMinute: z.number().positive().default(6).describe("Any more are summed up in one message"),
+    perMinute: z
+      .number()
+      .positive()
+      .default(6)
+      .describe("Announcements in a minute. Further items are summed up in one message"),
   })
   .refine(({ service, template }) => service !== "custom" || template, {
     path: ["template"],
@@ -36,8 +42,12 @@ export const pageSections = {
   page: z
     .strictObject({
       url: webUrl.optional().describe("The page's address in links, if not the one it listens on"),
-      shiftHours: z.number().positive().max(720).default(12).describe("How long a login lasts"),
-      webhooks: z.array(webhookSchema).max(8).default([]).describe("Told of each new inbox item"),
+      shiftHours: z.number().positive().max(720).default(12).describe("Hours that a login lasts"),
+      webhooks: z
+        .array(webhookSchema)
+        .max(8)
+        .default([])
+        .describe("Services that are told of each new inbox item"),
     })
     .prefault({}),
 };

@@ -9,26 +9,32 @@ export const rosName = z
 const hazardFields = z.strictObject({
   kind: z
     .enum(["stop", "bumper", "cliff", "limit"])
-    .describe("A hardware stop, a bumper, a cliff sensor, or a way that the base refuses to go"),
+    .describe(
+      "A hardware e-stop, a bumper, a cliff sensor, or a direction in which the base itself refuses to move",
+    ),
   side: z
     .enum(sides)
     .optional()
     .describe(
-      "The side that it is about; without it, only a jog moves the base off a bumper or a cliff",
+      "The side of the base that it watches. Without it, only a jog moves the base while a bumper or cliff is active",
     ),
-  topic: rosName.describe("Its topic"),
-  fallbackTopic: rosName.optional().describe("Read in its place while nothing publishes it"),
+  topic: rosName.describe("The topic to read"),
+  fallbackTopic: rosName.optional().describe("A topic to read while `topic` has no publisher"),
   type: z.string().default("std_msgs/msg/Bool").describe("The topic's message type"),
   field: z
     .string()
     .default("data")
-    .describe("The field to read; dots lead into messages and lists"),
+    .describe("The field to read. Use dots for nested messages and lists, as in `detections.type`"),
   activeWhen: z
     .array(z.union([z.boolean(), z.number(), z.string()]))
     .min(1)
     .default([true])
-    .describe("The field's values that mean danger"),
-  timeout: z.number().positive().optional().describe("Seconds of silence that count as danger"),
+    .describe("The field's values that mean that the hazard is active"),
+  timeout: z
+    .number()
+    .positive()
+    .optional()
+    .describe("Seconds of silence after which the hazard counts as active"),
 });
 
 const hazardSchema = hazardFields.refine(({ kind, side }) => kind !== "limit" || side, {
@@ -39,8 +45,14 @@ const hazardSchema = hazardFields.refine(({ kind, side }) => kind !== "limit" ||
 const depthTopicsSchema = z
   .strictObject({
     points: rosName.optional().describe("A PointCloud2 topic"),
-    image: rosName.optional().describe("Or a rectified depth Image topic, in 16UC1 or 32FC1"),
-    info: rosName.optional().describe("The image's CameraInfo topic; `camera_info` beside it"),
+    image: rosName
+      .optional()
+      .describe("A rectified depth Image topic, in 16UC1 or 32FC1, instead of `points`"),
+    info: rosName
+      .optional()
+      .describe(
+        "The image's CameraInfo topic. The default is `camera_info` in the image's namespace",
+      ),
   })
   .refine(({ points, image }) => !points !== !image, "expected either points or image");
 
@@ -49,8 +61,12 @@ const nav2Schema = z.strictObject({
   cmdVel: rosName
     .default("nav2_cmd_vel")
     .describe("Where Nav2 publishes every velocity, recoveries included, for the guard to pass on"),
-  tolerance: z.number().positive().default(0.3).describe("Metres from a goal that count as there"),
-  yawTolerance: z.number().positive().default(0.3).describe("Radians, for a goal with a yaw"),
+  tolerance: z.number().positive().default(0.3).describe("The goal tolerance, in metres"),
+  yawTolerance: z
+    .number()
+    .positive()
+    .default(0.3)
+    .describe("The tolerance in radians, for a goal with a yaw"),
   timeout: z.number().positive().max(86_400).default(900).describe("Seconds that a goal may take"),
 });
 
@@ -59,19 +75,19 @@ const rosSchema = z.strictObject({
   cmdVelType: z
     .enum(["auto", "Twist", "TwistStamped"])
     .default("auto")
-    .describe("`auto` takes the type that the topic's subscriber uses"),
+    .describe("The message type. `auto` takes the type of the topic's subscriber"),
   scans: z
     .record(z.string(), rosName)
     .default({})
-    .describe("LaserScan topics, by the names in base.lidars; `scan` for one that is not listed"),
+    .describe("The LaserScan topic of each lidar in `base.lidars`. The default is `scan`"),
   depth: z
     .record(z.string(), depthTopicsSchema)
     .default({})
-    .describe("Topics, by the names in base.depthSensors"),
+    .describe("The topics of each sensor in `base.depthSensors`"),
   ranges: z
     .record(z.string(), rosName)
     .default({})
-    .describe("Range topics, by the names in base.rangeSensors"),
+    .describe("The Range topic of each sensor in `base.rangeSensors`"),
   odometry: rosName
     .default("odom")
     .describe("The Odometry topic; its child frame is the base's centre of rotation"),
@@ -79,16 +95,24 @@ const rosSchema = z.strictObject({
   batteryFull: z
     .literal([1, 100])
     .optional()
-    .describe("The `percentage` of a full battery; 1, until a far higher value is seen"),
+    .describe(
+      "The `percentage` value of a full battery. By default it is 1, until a much higher value arrives",
+    ),
   map: rosName.default("map").describe("The OccupancyGrid topic, read if base.frame is `map`"),
   mapFrame: z.string().min(1).default("map").describe("The map's frame in TF"),
-  hazards: z.record(nameSchema, hazardSchema).default({}).describe("Inputs that stop the base"),
+  hazards: z
+    .record(nameSchema, hazardSchema)
+    .default({})
+    .describe("E-stops, bumpers and cliff sensors, by name"),
   nav2: nav2Schema.optional().describe("If present, even as `{}`, `go_to` goes through Nav2"),
   allowRelease: z
     .boolean()
     .default(false)
     .describe("Let anything on the ROS graph release the stop, through ~/release"),
-  useSimTime: z.boolean().default(false).describe("Read stamps against /clock, as use_sim_time"),
+  useSimTime: z
+    .boolean()
+    .default(false)
+    .describe("Compare stamps with /clock, as `use_sim_time` does"),
 });
 
 export type RosConfig = z.output<typeof rosSchema>;
@@ -97,9 +121,12 @@ export type Nav2Config = z.output<typeof nav2Schema>;
 
 export const robotSections = {
   robot: z.strictObject({
-    id: nameSchema.describe("Its name in MQTT topics"),
+    id: nameSchema.describe("The robot's name in MQTT topics"),
     driver: z.enum(["sim", "ros2"]).describe("The built-in simulator, or a ROS 2 robot"),
-    watchOnly: z.boolean().default(false).describe("Run everything, but send the robot nothing"),
+    watchOnly: z
+      .boolean()
+      .default(false)
+      .describe("Read the sensors and handle requests, but send the robot nothing"),
   }),
   ros: rosSchema.prefault({}),
 };
