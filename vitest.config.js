@@ -41,6 +41,7 @@ export default defineConfig({
         sequence: { groupOrder: 1 },
         maxWorkers: cores,
         isolate: false,
+        setupFiles: "test/support/clear-timers.js",
         restoreMocks: true,
         unstubEnvs: true,
       }),
