@@ -13,7 +13,7 @@ const SECRET = "s3cret-for-the-service";
 const string = { type: "string" };
 const takes = (properties, required = Object.keys(properties)) => ({ properties, required });
 
-let gateway, ada, bob, service, folder, tokens, calls;
+let gateway, ada, bob, service, closed, folder, tokens, calls;
 const lockerOwners = { 1: "ann", 2: "ben", 3: "nobody" };
 
 /** What the integrator's service does, by the first part of the path. */
@@ -66,7 +66,8 @@ function toolsFor(url, closedUrl, tokenFile) {
         body: { item: "{item}", words: "about {item}", note: "{note}" },
       },
     ),
-    flaky: tool("/{how}", { risk: "none", timeout: 1, schema: takes({ how: string }) }),
+    flaky: tool("/{how}", { risk: "none", schema: takes({ how: string }) }),
+    impatient: tool("/{how}", { risk: "none", timeout: 1, schema: takes({ how: string }) }),
     lift: tool("/hangs", { device: "lift", timeout: 60 }),
     down: { description: "Nothing listens.", risk: "none", http: { url: closedUrl } },
   };
@@ -80,7 +81,8 @@ beforeAll(async () => {
     service.emit("call");
     (behaviours[name] ?? (() => response.end('{"done":true}')))(response, id);
   });
-  const closed = createServer();
+  // Its port stays taken, so that no other test can listen there, until "down" is called.
+  closed = createServer();
   const closedUrl = await listen(closed);
   folder = mkdtempSync(join(tmpdir(), "interlock-tools-"));
   writeFileSync(join(folder, "token"), `\uFEFF${SECRET}\r\n`);
@@ -92,7 +94,6 @@ beforeAll(async () => {
     bob: { owner: "ben", tools: ["open", "leave"], flags: ["--own-resources-only"] },
   });
   await gateway.start();
-  closed.close();
   [ada, bob] = [await gateway.connect("ada"), await gateway.connect("bob")];
 });
 
@@ -104,6 +105,7 @@ afterAll(async () => {
   await gateway?.dispose();
   service.closeAllConnections();
   service.close();
+  closed.close();
   rmSync(folder, { recursive: true });
 });
 
@@ -281,12 +283,14 @@ describe("an HTTP binding", () => {
     ["floods", { outcome: "succeeded", result: { omitted: expect.any(String) } }],
     ["nests", { outcome: "succeeded", result: { body: expect.any(String) } }],
   ])("calls a service that %s once, and says what is known", async (how, final) => {
-    expect(await ada.call("flaky", { how })).toMatchObject(final);
+    const tool = how === "hangs" ? "impatient" : "flaky";
+    expect(await ada.call(tool, { how })).toMatchObject(final);
     expect(calls).toHaveLength(1);
     expect(gateway.logs).not.toContain(SECRET);
   });
 
   test("says that nothing was sent to a service that is down", async () => {
+    await once(closed.close(), "close");
     expect(await ada.call("down")).toMatchObject({ outcome: "failed", code: "unavailable" });
   });
 });

@@ -1,4 +1,5 @@
 // The planning agent through the router, on a scripted model.
+import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { OLGA, startInProcess } from "./support/in-process.js";
 import { scriptedServer } from "./support/model.js";
@@ -55,6 +56,12 @@ async function grant({ records, urls }, tools) {
     body: JSON.stringify({ agent: "ada", tools, until }),
   });
   expect(granted.status).toBe(200);
+}
+
+/** It watches the hub itself: by the time an agent hears the state, the robot may be much further. */
+async function dropOnceUnderWay({ robot }, centre, radius) {
+  while (!(robot.state?.pose.x > 0.05)) await once(robot, "state");
+  await robot.dropObstacle(centre, radius);
 }
 
 const sentNow = () => ({ sentAt: new Date().toISOString() });
@@ -137,9 +144,8 @@ test("tokens count against the requester, whose quota binds no one else", async 
 });
 
 describe("a drive that is blocked under way", () => {
-  async function block({ ada, gateway }) {
-    await ada.seesState(({ pose }) => pose.x > 0.05);
-    await gateway.robot.dropObstacle([1.3, 0], 0.15);
+  async function block({ gateway }) {
+    await dropOnceUnderWay(gateway, [1.3, 0], 0.15);
   }
 
   async function blocked(body, model) {
@@ -199,8 +205,7 @@ describe("a trip that fails in the middle of a job", () => {
     const { ada, approvals, cardOf, gateway } = hub;
     const id = await ada.goal({ text: "go to the crate, then to the mat" });
     await approvals.approve((await cardOf(ada, id)).id, OLGA);
-    await ada.seesState(({ pose }) => pose.x > 0.05);
-    await gateway.robot.dropObstacle([1.6, 0], 0.3);
+    await dropOnceUnderWay(gateway, [1.6, 0], 0.3);
     return { ...hub, id };
   }
 

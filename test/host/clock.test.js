@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
+import { HICCUP_MS } from "../../dist/safety/timing.js";
 import { startTeam } from "../support/fixtures.js";
 import { processesOf } from "../support/ros/robot.js";
 
@@ -41,7 +42,8 @@ test("a clock that jumps to 1970 and back mid-motion extends no approval or gran
   await ada.approvalOf(card);
   const until = new Date(Date.now() + SECONDS * 1000).toISOString();
   await gateway.api("/grants", { agent: "ada", tools: ["drive"], until });
-  const motion = await bo.request("drive", { distance: 1.5, speed: 0.1 });
+  // It outlasts the card's 6 s and the next round of housekeeping, which is at most 10 s later.
+  const motion = await bo.request("drive", { distance: 1.5, speed: 0.085 });
   await gateway.approve(await bo.approvalOf(motion));
   await bo.seesState(({ moving }) => moving);
 
@@ -87,8 +89,8 @@ test("a clock that jumps to 1970 mid-motion does not extend the lease of a hub t
 
   const before = (await gateway.api("/status")).body.pose.x;
   gateway.process.kill("SIGSTOP");
-  // The hang itself: a base that drove on would cover 0.6 m in it.
-  await new Promise((resolve) => setTimeout(resolve, 3000));
+  // The hang itself: a base that drove on would cover 0.7 m in it.
+  await new Promise((resolve) => setTimeout(resolve, HICCUP_MS + 500));
   gateway.process.kill("SIGCONT");
   expect(await ada.final(id)).toMatchObject({ code: "interrupted" });
   const { pose } = await ada.seesState(({ moving }) => !moving);
