@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { loadConfig, profileFile } from "../dist/config/load.js";
 import { signedDistance } from "../dist/geometry/polygon.js";
-import { interlock, TestGateway } from "./support/gateway.js";
+import { EXACT_SPEED, interlock, TestGateway } from "./support/gateway.js";
 import { describeWith, findProgram } from "./support/needs.js";
 import { DeviceRobot, ON_LOOPBACK } from "./support/ros/device-robot.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
@@ -103,7 +103,7 @@ describeWith({ ...ROS, cmake: findProgram("cmake") }, "the ament package", () =>
     [gateway.mqtt] = /mqtt:\/\/\S+/.exec(run.said);
     const ada = await gateway.connect("ada");
     const steps = [
-      { tool: "drive", args: { distance: 0.3 } },
+      { tool: "drive", args: { distance: 0.3, speed: EXACT_SPEED } },
       { tool: "arm_move", args: { joints: { waist: 0.3 } } },
     ];
     const id = await ada.goal({ steps });

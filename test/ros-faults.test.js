@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { interlock } from "./support/gateway.js";
+import { EXACT_SPEED, interlock } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
 import { ROS } from "./support/ros/environment.js";
 import { RosRig } from "./support/ros/rig.js";
@@ -153,7 +153,7 @@ describeWith(ROS, "Promise 5: silence means stop, on a base that holds its last 
 
 describeWith(ROS, "Promise 5: a hiccup is a pause", () => {
   const shared = useRig(19, {});
-  const STEP = { distance: 0.5, speed: 0.2 };
+  const STEP = { distance: 0.5, speed: EXACT_SPEED };
 
   /** The base stood still from `allowedMs` after the fault until its end, and then went all the way. */
   async function expectPause(rig, hiccup, allowedMs) {

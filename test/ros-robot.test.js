@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { startTeam } from "./support/fixtures.js";
-import { MAIN } from "./support/gateway.js";
+import { EXACT_SPEED, MAIN } from "./support/gateway.js";
 import { describeWith } from "./support/needs.js";
 import { ROS, rosEnvironment } from "./support/ros/environment.js";
 import { RosRig } from "./support/ros/rig.js";
@@ -92,7 +92,7 @@ describeWith(ROS, "a launched node: namespace, remaps, parameters and simulated 
 
   test("it drives with stamps in simulated time, sends a few zeros, and goes quiet", async () => {
     const at = monotonic();
-    expect(await rig.run("drive", { distance: 0.4, speed: 0.3 })).toMatchObject({
+    expect(await rig.run("drive", { distance: 0.4, speed: EXACT_SPEED })).toMatchObject({
       outcome: "succeeded",
     });
     expect((await rig.robot.tell()).x).toBeCloseTo(0.4, 1);

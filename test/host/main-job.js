@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { EXACT_SPEED } from "../support/gateway.js";
 
 export const MODEL = process.env.INTERLOCK_TEST_MODEL;
 
@@ -10,7 +11,8 @@ export async function expectMainJob(gateway, agent) {
   for (const path of assets) expect((await fetch(new URL(path, gateway.web))).status).toBe(200);
 
   const before = (await gateway.json(["status"])).pose;
-  const id = await agent.goal({ steps: [{ tool: "drive", args: { distance: 0.3 } }] });
+  const args = { distance: 0.3, speed: EXACT_SPEED };
+  const id = await agent.goal({ steps: [{ tool: "drive", args }] });
   await gateway.json(["approve", await agent.approvalOf(id)]);
   expect(await agent.final(id)).toMatchObject({ outcome: "succeeded" });
   expect((await gateway.json(["status"])).pose.x - before.x).toBeCloseTo(0.3, 1);

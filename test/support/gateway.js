@@ -12,6 +12,11 @@ import { commandInProcess } from "./command-in-process.js";
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const COMMAND = [process.execPath, MAIN];
 export const BASE_TOOLS = ["drive", "turn", "go_to", "observe"];
+/**
+ * For a drive that must end within 5 cm of its target. On a busy machine the last command may come
+ * 300 ms late, and the gateway does not drive back from an overshoot within `base.goalTolerance`.
+ */
+export const EXACT_SPEED = 0.15;
 
 /** Runs the real command line. */
 export function interlock(args, env = {}, [program, ...first] = COMMAND) {
