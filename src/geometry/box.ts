@@ -18,7 +18,7 @@ export function boxAround(points: readonly Point[], padding: number): Box {
   return box;
 }
 
-/** Never more than the true distance, and negative inside. */
+/** A cheap lower bound on the distance from a point to the box. It is negative inside. */
 export function distanceOutside({ left, bottom, right, top }: Box, x: number, y: number): number {
   return Math.max(left - x, x - right, bottom - y, y - top);
 }

@@ -6,21 +6,23 @@ import { distanceBetween, distanceTo, type Point, type Pose, wrapAngle } from ".
 import { timeUntilContact } from "./swept-contact.js";
 import { advance, edgeSpeed } from "./velocity.js";
 
-/** Metres. Slack beyond this is not measured. */
+/** Clearance is measured only up to this many metres beyond the margin. */
 export const FAR = 0.2;
-/** Metres around the start in which the base may stay as near to things as it already is. */
+/**
+ * Within this many metres of its start, the base may keep the low clearance that it started with.
+ */
 const START_AREA = 0.6;
-/** The spacing of the points that stand for unseen ground. */
+/** Metres between the points that represent unseen ground. */
 export const UNSEEN_SPACING = 0.02;
 
 export interface Start {
   shape: { footprint: Polygon; margin: number };
   from: Pose;
-  /** Ground next to the base that it may not cross, though it needs no margin from it. */
+  /** Unseen ground beside the base. The footprint may not cross it, but needs no margin from it. */
   unseen: Point[];
 }
 
-/** Which turns and legs the footprint can make, with `spare` metres beyond its margin. */
+/** Collision checks for path search: which turns and legs keep the margin plus `spare` metres. */
 export class FreeSpace {
   private readonly reach: number;
   private readonly box: Box;
@@ -38,20 +40,24 @@ export class FreeSpace {
     this.box = boxAround(shape.footprint, 0);
     this.needed = shape.margin + spare;
     const atStart = this.clearance(from, obstacles.around(from.x, from.y));
-    // A base that starts nearer to something than is needed must still be able to leave. It may
-    // give up half of the spare metres to do so, but none of its margin.
+    // A base that starts too close to an obstacle must still be able to leave. Near the start it
+    // may lose half of `spare` from its current clearance, but may not move any deeper into its
+    // margin.
     const eased = Math.max(Math.min(atStart, shape.margin), atStart - spare / 2);
     this.neededAtStart = Math.max(0, Math.min(this.needed, eased));
     this.neededFromUnseen = Math.min(UNSEEN_SPACING, this.clearance(from, unseen));
   }
 
-  /** How far it can turn on the spot, up to `angle`, whose sign gives the side. */
+  /**
+   * Returns the radians that the base can turn on the spot, up to `angle`, whose sign is the
+   * direction.
+   */
   turnRoom(pose: Pose, angle: number): number {
     const { x, y, yaw } = pose;
     const most = Math.abs(angle);
     const needed = this.neededAt(pose);
     const obstacles = within(this.obstacles.around(x, y), pose, this.reach + needed);
-    // Unseen ground lies between its points too, so a turn keeps their whole spacing from them.
+    // The ground between the sample points is unseen too, so a turn keeps a full spacing from them.
     const unseen = within(this.start.unseen, pose, this.reach + UNSEEN_SPACING);
     const slackAt = (turned: number) => {
       const at = { x, y, yaw: yaw + Math.sign(angle) * turned };
@@ -68,19 +74,22 @@ export class FreeSpace {
     return this.turnRoom(pose, angle) >= Math.abs(angle) - 1e-6;
   }
 
-  /** The leg alone, without the turn before it. */
+  /** Whether the leg is collision-free. The turn on the spot before it is not checked. */
   canDrive(from: { x: number; y: number }, to: Waypoint): boolean {
     return this.driveRoom(from, to) === Infinity;
   }
 
-  /** Metres of the leg that fit; Infinity if all of it does. */
+  /** Returns the metres of the leg that are collision-free, or Infinity if all of it is. */
   driveRoom(from: { x: number; y: number }, to: Waypoint): number {
     const { start, velocity, metres: length } = motionOf(from, to);
     const slackAt = (metres: number) => this.slack(advance(start, velocity, metres));
     return timeUntilContact(slackAt, edgeSpeed(velocity, this.reach), length);
   }
 
-  /** Every leg and every turn, from the heading `first` to the heading `last` if they are given. */
+  /**
+   * Whether every leg and turn of the path is collision-free. `first` and `last` are the headings
+   * at its start and its end, and add the turns there.
+   */
   canFollow(path: Path, first?: number, last?: number): boolean {
     let yaw = first;
     for (const [from, to] of legsOf(path)) {

@@ -1,24 +1,28 @@
 import { distanceBetween, type Pose } from "./pose.js";
 import { advance, type Velocity } from "./velocity.js";
 
-/** The base turns on the spot at each one, the shorter way, and then drives to the next. */
+/**
+ * A point of a path. By default the base turns on the spot, the shorter way round, to face the next
+ * waypoint, and then drives straight to it.
+ */
 export interface Waypoint {
   x: number;
   y: number;
-  /** It is reached backwards. */
+  /** The base reverses along the leg that ends here. */
   reverse: boolean;
-  /** An omni base slides to it with this heading, whichever way the leg leads. */
+  /** For an omni base: the heading that it keeps along the leg that ends here. */
   facing?: number;
   /**
-   * A car reaches it on an arc, which turns it anticlockwise by so many radians for each metre
-   * travelled. Its legs join with no turn between them, and are short enough to count as chords.
+   * For a car: the curvature of the leg that ends here, in radians per metre, positive
+   * anticlockwise. A car's legs join without turns on the spot, and are short enough to be measured
+   * as chords.
    */
   curvature?: number;
 }
 
 type Position = { x: number; y: number };
 
-/** The first waypoint is where it starts. */
+/** The first waypoint is the start position. */
 export type Path = Waypoint[];
 
 /** Half of the angle by which the base turns along the leg that ends at `to`. */
@@ -32,12 +36,12 @@ export function headingOf(from: Position, to: Waypoint): number {
   return to.facing ?? chord + (to.reverse ? Math.PI : 0) - halfTurn(from, to);
 }
 
-/** Which way it faces at the end of that leg. */
+/** Which way the base faces at the end of the leg that ends at `to`. */
 export function headingAfter(from: Position, to: Waypoint): number {
   return headingOf(from, to) + 2 * halfTurn(from, to);
 }
 
-/** A leg as a velocity of 1 m/s, which is held from `start` for `metres`. */
+/** Expresses a leg as a constant velocity of 1 m/s, held from the pose `start` for `metres`. */
 export function motionOf(
   from: Position,
   to: Waypoint,

@@ -2,7 +2,7 @@ import type { Point } from "./pose.js";
 
 const NONE: readonly Point[] = [];
 
-/** Finds the points within one fixed radius of a place. */
+/** A spatial hash that finds the points within a fixed radius of a position. */
 export class PointIndex {
   private readonly buckets = new Map<number, Point[]>();
   private readonly neighbourhoods = new Map<number, Point[]>();
@@ -19,14 +19,14 @@ export class PointIndex {
     }
   }
 
-  /** All of those within the radius, and some further off. */
+  /** Returns every point within the radius, and possibly some that are further away. */
   around(x: number, y: number): readonly Point[] {
     const { radius, buckets, neighbourhoods } = this;
     const key = cellKey(x, y, radius);
     let points = neighbourhoods.get(key);
     if (!points) {
       points = [];
-      // Counted in whole cells: at a cell's edge, adding the radius could round past a neighbour.
+      // Neighbours are found by cell index. Adding the radius to x or y could round past a cell.
       const [column, row] = [Math.floor(x / radius), Math.floor(y / radius)];
       for (const i of [column - 1, column, column + 1]) {
         for (const j of [row - 1, row, row + 1]) {
@@ -39,7 +39,7 @@ export class PointIndex {
   }
 }
 
-/** One number for the square of side `size` that a point lies in. */
+/** Returns a hash key for the grid cell of side `size` that contains the point. */
 export function cellKey(x: number, y: number, size: number): number {
   // It stays a small integer, which maps hash fastest. Cells 32,768 apart share a key.
   return ((Math.floor(x / size) & 0x7fff) << 15) | (Math.floor(y / size) & 0x7fff);

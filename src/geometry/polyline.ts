@@ -10,10 +10,11 @@ export function polylineLength(line: Point[]): number {
     );
 }
 
-/** Whether a corner of either line is more than `metres` from the other line. */
+/** Whether any vertex of either polyline is more than `metres` from the other polyline. */
 export function strays(a: Point[], b: Point[], metres: number): boolean {
   const leaves = (line: Point[], other: Point[]) => {
-    // There and back again, a line is a polygon with no inside.
+    // A polyline that is traced out and back is a polygon of zero area, so `signedDistance`
+    // applies.
     const outline = [...other, ...other.toReversed()];
     return line.some(([x, y]) => Math.abs(signedDistance(outline, x, y)) > metres);
   };

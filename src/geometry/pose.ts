@@ -6,7 +6,7 @@ export interface Pose {
   yaw: number;
 }
 
-/** The same direction, within -pi..pi. */
+/** Wraps an angle to the range -pi..pi. */
 export function wrapAngle(angle: number): number {
   return angle - 2 * Math.PI * Math.round(angle / (2 * Math.PI));
 }
@@ -15,7 +15,7 @@ export function distanceBetween(a: { x: number; y: number }, b: { x: number; y: 
   return Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 }
 
-/** A point given relative to `pose`, in the frame that `pose` is in. */
+/** Transforms a point from the local frame of `pose` into the frame that `pose` is given in. */
 export function toWorld(pose: Pose, point: Point): Point {
   return transformFrom(pose)(point);
 }
@@ -38,14 +38,14 @@ export function transformInto({ x, y, yaw }: Pose): (point: Point) => Point {
   };
 }
 
-/** A point in the frame that `pose` is in, given relative to `pose`. */
+/** Transforms a point into the local frame of `pose`. It is the inverse of `toWorld`. */
 export function toLocal(pose: Pose, point: Point): Point {
   return transformInto(pose)(point);
 }
 
 export const ORIGIN: Pose = { x: 0, y: 0, yaw: 0 };
 
-/** A pose given relative to `frame`, in the frame that `frame` is in. */
+/** Transforms a pose from the local frame of `frame` into the frame that `frame` is given in. */
 export function compose(frame: Pose, pose: Pose): Pose {
   const [x, y] = toWorld(frame, [pose.x, pose.y]);
   return { x, y, yaw: wrapAngle(frame.yaw + pose.yaw) };

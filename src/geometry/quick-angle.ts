@@ -1,6 +1,6 @@
 /**
- * Math.atan2 to within 0.00002 rad, and quicker, for the rays of a point cloud. The
- * polynomial is from Abramowitz and Stegun's handbook.
+ * A faster Math.atan2, accurate to 0.00002 rad, for the many rays of a point cloud. The polynomial
+ * is from Abramowitz and Stegun's handbook.
  */
 export function quickAngle(y: number, x: number): number {
   const across = Math.abs(y);

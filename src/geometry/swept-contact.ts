@@ -1,11 +1,14 @@
-/** Metres. A sweep advances by at least this, so it can miss a dip of half as much. */
+/**
+ * The smallest step of a sweep, in metres. A sweep can therefore miss an overlap of half as much.
+ */
 const FINEST_STEP = 0.005;
 const ROUNDING = 1e-9;
 
 /**
- * The last time at which `slackAt` is not yet negative, or Infinity if it lasts until `horizon`.
- * Slack is the metres of room beyond what must be kept clear. It changes by at most `speed` a
- * second, so the sweep can skip ahead by what is left of it.
+ * Finds the time of contact by conservative advancement. `slackAt` gives the metres of clearance
+ * beyond what is required. That changes by at most `speed` metres a second, so the sweep can safely
+ * skip ahead by slack / speed. Returns the last time before the slack turns negative, or Infinity
+ * if it does not within `horizon`.
  */
 export function timeUntilContact(
   slackAt: (seconds: number) => number,

@@ -11,14 +11,14 @@ export const STILL: Velocity = { x: 0, y: 0, yaw: 0 };
 
 export const isZero = ({ x, y, yaw }: Velocity): boolean => x === 0 && y === 0 && yaw === 0;
 
-/** m/s of the base's centre. */
+/** The linear speed of the base's centre, in m/s. */
 export const speedOf = ({ x, y }: Velocity): number => Math.sqrt(x * x + y * y);
 
 export function scaled({ x, y, yaw }: Velocity, factor: number): Velocity {
   return { x: x * factor, y: y * factor, yaw: yaw * factor };
 }
 
-/** The chord of an arc, as a share of its length. `half` is half of the angle that it turns. */
+/** The ratio of an arc's chord to its length. `half` is half of the angle that the arc turns. */
 const chordShare = (half: number) => (half === 0 ? 1 : Math.sin(half) / half);
 
 /** Where a base is after holding `velocity` for `seconds`. */
@@ -42,22 +42,22 @@ export function velocityBetween(from: Pose, to: Pose, seconds: number): Velocity
   return { x: x / chord, y: y / chord, yaw: (2 * half) / seconds };
 }
 
-/** m/s of one point that is fixed to the base. */
+/** The speed of a point that is fixed to the base, in m/s. */
 export function pointSpeed({ x, y, yaw }: Velocity, point: Point): number {
   return Math.sqrt((x - yaw * point[1]) ** 2 + (y + yaw * point[0]) ** 2);
 }
 
-/** No point within `reach` of the centre moves faster than this, in m/s. */
+/** An upper bound on the speed of any point within `reach` of the centre, in m/s. */
 export function edgeSpeed(velocity: Velocity, reach: number): number {
   return speedOf(velocity) + Math.abs(velocity.yaw) * reach;
 }
 
-/** No point within `reach` of the centre is further than this from where it was, in metres. */
+/** An upper bound on how far any point within `reach` of the centre moves between two poses. */
 export function edgeDistance(from: Pose, to: Pose, reach: number): number {
   return distanceBetween(from, to) + Math.abs(wrapAngle(to.yaw - from.yaw)) * reach;
 }
 
-/** The speed from which a base stops within `room`, if it brakes only after `delay` seconds. */
+/** The highest speed from which a base stops within `room`, if it brakes after `delay` seconds. */
 export function speedToStopIn(room: number, delay: number, deceleration: number): number {
   return deceleration * (Math.sqrt(delay ** 2 + (2 * room) / deceleration) - delay);
 }

@@ -4,12 +4,12 @@ import { STILL, scaled, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { approach } from "./controllers.js";
 
-/** It backs off by up to so many metres, at this speed. */
+/** The longest back-off, in metres. SPEED is its speed in m/s. */
 const DISTANCE = 0.5;
 const SPEED = 0.2;
-/** Metres of the way that must be clear for it to set off, and to go on. */
+/** Metres that must be clear in the direction of the back-off, both to start it and to continue. */
 const CLEAR = 0.1;
-/** Metres beyond the margin, within which something crowds the base. */
+/** An obstacle within this many metres of the margin is close enough to back away from. */
 const CROWDING = 0.12;
 
 /** What the guard knows of the space around the base. Points are in the base's frame. */
@@ -24,11 +24,14 @@ export class BackOff {
     private readonly base: BaseProfile,
     private readonly room: Room,
     private readonly from: Pose,
-    /** At 1 m/s. */
+    /** The direction of the move, as a velocity of 1 m/s. */
     private readonly direction: Velocity,
   ) {}
 
-  /** Away from what crowds the base, or else from `blockage`. Undefined if there is no need or no room. */
+  /**
+   * Starts a move away from the nearest close obstacle, or else from `blockage`. Returns undefined
+   * if there is nothing to back away from, or no room to do so.
+   */
   static begin(base: BaseProfile, room: Room, from: Pose, blockage?: Point): BackOff | undefined {
     const { footprint, margin } = base;
     const gapTo = (point: Point) => signedDistance(footprint, ...point);
@@ -39,10 +42,10 @@ export class BackOff {
     const point = nearest ?? blockage;
     if (!point) return undefined;
     const away = point[0] < 0 ? 1 : -1;
-    // What is beside the base can be left either way.
+    // An obstacle beside the base can be left behind by driving forwards or backwards.
     const isBeside = footprint.some(([x]) => (point[0] - x) * away > 0);
     const directions = (isBeside ? [away, -away] : [away]).map((x) => ({ ...STILL, x }));
-    // An omni base can step aside too, and prefers that for what is beside it.
+    // An omni base can also move sideways, and tries that first for an obstacle beside it.
     if (base.kind === "omni") {
       directions.splice(isBeside ? 0 : 1, 0, { ...STILL, y: point[1] < 0 ? 1 : -1 });
     }
@@ -51,7 +54,7 @@ export class BackOff {
       .find((backOff) => backOff.steer(from));
   }
 
-  /** Undefined once it is done. */
+  /** Returns the next velocity, or undefined once the move is finished or blocked. */
   steer(pose: Pose): Velocity | undefined {
     const { base, direction } = this;
     const left = DISTANCE - distanceBetween(this.from, pose);

@@ -7,9 +7,9 @@ import type { DeadBand } from "../safety/guard.js";
 
 /** Seconds between two commands, at most. */
 const PERIOD = 0.05;
-/** The share of the base's braking that a controller plans with. */
+/** Controllers plan with this fraction of the base's deceleration, which leaves some in reserve. */
 const GENTLE = 0.8;
-/** The final approach, in m/s and rad/s, unless the motors need more. */
+/** The speeds of the final approach, in m/s and rad/s. A dead band may raise them. */
 const LAST_SPEED = 0.04;
 const LAST_TURN_SPEED = 0.12;
 /** Radians by which a step may miss its heading. */
@@ -17,15 +17,18 @@ export const TURN_TOLERANCE = 0.1;
 /** Metres and radians. A drive or a turn that ends further from its target tries again. */
 const GOOD_DRIVE = 0.03;
 const GOOD_TURN = 0.035;
-/** Radians. A drive leaves its heading by no more to get onto its line, since it may end so. */
+/**
+ * The most that a drive turns from its heading to regain its line, in radians. It is small because
+ * the drive may end at any moment with that heading.
+ */
 const DRIVE_SLANT = 0.06;
 
-/** What a controller steers by. */
+/** The inputs of a controller. */
 export interface ControlInput {
   now: number;
   /**
-   * Where the base will be once the commands that are on their way have had their effect: in
-   * odometry, and in the frame of places and zones.
+   * The predicted pose once the commands already sent have taken effect. `odometry` is in the
+   * odometry frame, and `pose` is in the frame of places and zones.
    */
   odometry: Pose;
   pose: Pose;
@@ -33,17 +36,17 @@ export interface ControlInput {
   slowest: DeadBand;
 }
 
-/** A controller may go on moving while it waits, to draw up or to make room. */
+/** A controller's output. It may move while it waits, to approach a blockage or to make room. */
 export type Steering = { velocity: Velocity; waitingFor?: Problem } | "arrived" | Problem;
 
 export interface Miss {
-  /** With its unit. */
+  /** How far off the target it ended, with the unit, such as "0.08 m". */
   by: string;
-  /** It is worth another try, but no failure. */
+  /** True if the miss is worth another try, but does not fail the step. */
   isTolerable: boolean;
 }
 
-/** A miss by `off`, unless that is within `good`. */
+/** Describes an error of `off`, or returns undefined if it is within `good`. */
 export function missOf(
   off: number,
   unit: string,
@@ -58,36 +61,45 @@ export function missOf(
 /** Proposes velocities for one step. The guard decides what becomes of them. */
 export interface Controller {
   steer(input: ControlInput): Steering;
-  /** Asked at rest after it has arrived. Undefined if it is near enough. */
+  /**
+   * Called once the base has come to rest after arriving. Returns undefined if it is near enough.
+   */
   missed?(input: ControlInput): Miss | undefined;
 }
 
-/** The speed, with the sign of `left`, at which the base can still stop in those metres. */
+/**
+ * Returns the speed, up to `top`, from which the base can stop in `left` metres. It has the sign of
+ * `left`.
+ */
 export function approach(base: BaseProfile, left: number, top: number): number {
   const speed = speedToStopIn(Math.abs(left), 2 * PERIOD, GENTLE * base.acceleration);
   return Math.sign(left) * Math.min(top, Math.max(LAST_SPEED, speed));
 }
 
-/** The same for a turn on the spot, of `left` radians. */
+/** Like `approach`, for a turn on the spot with `left` radians to go. */
 export function turnBy(base: BaseProfile, left: number, top = base.maxTurnSpeed): Velocity {
   const speed = speedToStopIn(Math.abs(left), 2 * PERIOD, GENTLE * base.turnAcceleration);
   return { ...STILL, yaw: Math.sign(left) * Math.min(top, Math.max(LAST_TURN_SPEED, speed)) };
 }
 
-/** How far a base at its last speed rolls on. Most brake about twice as well as their profile says. */
+/**
+ * How far the base coasts after its last command. Most brake twice as hard as their profile says.
+ */
 const coast = (speed: number, braking: number) => speed * (PERIOD / 2 + speed / (4 * braking));
 
-/** Metres before its target at which a drive stops commanding. */
+/** Metres before its target at which a drive sends zero, so that it coasts onto the target. */
 export function driveAim(base: BaseProfile, { slowest }: ControlInput, top: number): number {
   return coast(Math.min(top, Math.max(LAST_SPEED, slowest.speed)), base.acceleration);
 }
 
-/** Radians before its target at which a turn does. */
+/** Radians before its target at which a turn sends zero. */
 export function turnAim(base: BaseProfile, { slowest }: ControlInput, top = Infinity): number {
   return coast(Math.min(top, Math.max(LAST_TURN_SPEED, slowest.turnSpeed)), base.turnAcceleration);
 }
 
-/** The turn that would lead the base onto `line`, driving forwards (1) or backwards (-1). */
+/**
+ * The heading change that would steer the base onto `line`, driving forwards (1) or backwards (-1).
+ */
 export function courseError(line: Pose, pose: Pose, direction: number, slant = Infinity): number {
   const [, aside] = toLocal(line, [pose.x, pose.y]);
   return wrapAngle(line.yaw - direction * clamp(Math.atan(aside / 0.4), -slant, slant) - pose.yaw);
@@ -99,7 +111,7 @@ export function holdCourse(speed: number, error: number): Velocity {
   return { x: speed, y: 0, yaw: Math.abs(error) < 0.003 ? 0 : gain * clamp(error, -0.2, 0.2) };
 }
 
-/** Turns `velocity`, which leads straight ahead, so that an omni base slides onto a leg and along it. */
+/** Rotates a forward `velocity` so that an omni base slides onto a leg and along it. */
 export function slideAlong(from: Waypoint, to: Waypoint, pose: Pose, velocity: Velocity): Velocity {
   const leg = { ...from, yaw: Math.atan2(to.y - from.y, to.x - from.x) };
   const bearing = courseError(leg, pose, 1);
@@ -110,7 +122,7 @@ export function slideAlong(from: Waypoint, to: Waypoint, pose: Pose, velocity: V
 /** Which of the input's poses a target is given in. */
 export type Frame = "odometry" | "pose";
 
-/** Drives along the heading of `end` until it is level with it. */
+/** A controller that drives along the heading of `end` until it is level with `end`. */
 export function drive(base: BaseProfile, frame: Frame, end: Pose, speed: number): Controller {
   const offsetAt = (input: ControlInput) => toLocal(end, [input[frame].x, input[frame].y]);
   let start: { left: number; aside: number } | undefined;
@@ -126,14 +138,14 @@ export function drive(base: BaseProfile, frame: Frame, end: Pose, speed: number)
     },
     missed(input) {
       const [past, aside] = offsetAt(input);
-      // It does not answer for having started beside its line.
+      // A sideways offset that the base already had at the start does not count as a miss.
       const off = Math.hypot(past, Math.max(0, Math.abs(aside) - Math.abs(start?.aside ?? 0)));
       return missOf(off, "m", Math.max(0.05, base.goalTolerance), GOOD_DRIVE);
     },
   };
 }
 
-/** Turns by `angle` from the heading `from`, the whole way round if need be. */
+/** A controller that turns by `angle` from the heading `from`. The angle may exceed half a turn. */
 export function turn(
   base: BaseProfile,
   frame: Frame,
@@ -154,7 +166,7 @@ export function turn(
         ? "arrived"
         : { velocity: turnBy(base, left, speed) },
     missed(input) {
-      // Another try goes the way that is left, which is back if it has turned too far.
+      // A retry turns by what is left, which is backwards after an overshoot.
       way = leftAt(input);
       return missOf(Math.abs(left), "rad", TURN_TOLERANCE, GOOD_TURN);
     },

@@ -4,24 +4,28 @@ import { reachOf, signedDistance } from "../geometry/polygon.js";
 import { clamp, distanceBetween, type Point } from "../geometry/pose.js";
 import type { Shape } from "./path-finder.js";
 
-/** Metres of clearance beyond a free turn that a path keeps where it can. */
+/** Metres of clearance that a path prefers to keep, beyond what a turn on the spot needs. */
 const COMFORT = 0.25;
-/** Cells grow with the area, between these sizes, so that a search stays quick. */
+/**
+ * The cell size grows with the area, between these sizes in metres, so that a search stays quick.
+ */
 const FINEST = 0.05;
 const COARSEST = 0.15;
 const USUAL_CELLS = 120_000;
-/** A metre backwards or sideways costs so many ahead, where most bases see and drive best. */
+/** The cost factor for reversing or sliding, since most bases see and drive best forwards. */
 export const REVERSE_COST = 2;
 
-/** What a metre costs at each place, from the distance between the base's centre and an obstacle. */
+/** A costmap: the cost of driving a metre in each cell, by its distance to the nearest obstacle. */
 export class CostGrid {
   readonly size: number;
   readonly width: number;
-  /** Per metre: 1 in the open, more near obstacles, Infinity where no heading can fit. */
+  /**
+   * The cost per metre: 1 in the open, more near obstacles, and Infinity where no heading can fit.
+   */
   readonly costs: Float32Array;
-  /** The radius of the largest circle within the footprint, and the margin. */
+  /** The footprint's inscribed radius plus the margin. */
   readonly inner: number;
-  /** Squared, and no more than the distance at which obstacles stop costing anything. */
+  /** Each cell's squared distance to the nearest obstacle, capped where the cost falls to 1. */
   private readonly distances: Float32Array;
 
   constructor(
@@ -39,7 +43,7 @@ export class CostGrid {
     this.width = width;
     this.inner = inner;
     this.distances = new Float32Array(width * height).fill(outer ** 2);
-    // One point stands for its cell. A noisy wall has many, and FreeSpace checks against them all.
+    // One point in each cell is enough here. FreeSpace checks the path against every point.
     const isStamped = new Uint8Array(width * height);
     for (const point of obstacles) {
       const cell = this.cellAt(point[0], point[1]);
@@ -47,7 +51,7 @@ export class CostGrid {
       isStamped[cell] = 1;
     }
 
-    // A gap may lie between two cells' centres, so a cell that nearly fits is dear but not closed.
+    // A gap may lie between two cell centres, so a cell that nearly fits is costly but not closed.
     const closed = Math.max(inner - size / 2, size * 0.71);
     this.costs = new Float32Array(width * height).fill(Infinity);
     for (let row = 1; row < height - 1; row++) {
@@ -94,7 +98,7 @@ export class CostGrid {
     return (this.costs[this.cellAt(x, y)] ?? Infinity) < Infinity;
   }
 
-  /** Per metre. It is never Infinity, since whether a leg fits is for FreeSpace to say. */
+  /** The cost per metre. It is always finite, because FreeSpace decides whether a leg fits. */
   costAt(x: number, y: number): number {
     return Math.min(this.costs[this.cellAt(x, y)] ?? Infinity, 20);
   }

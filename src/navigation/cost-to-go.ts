@@ -1,16 +1,16 @@
 import type { CostGrid } from "./cost-grid.js";
 
-/** Metres. Estimates that differ by less are taken in any order, which spares a heap. */
+/** The width of a bucket in the open list, in metres. A bucket queue is quicker than a heap. */
 const BUCKET = 0.01;
 
 /**
- * The cost from any place to the goal for a base with no heading. It is an A* from the goal towards
- * the start, which goes on only when it is asked about a cell that it has not settled.
+ * The search heuristic: the cost from any position to the goal, ignoring heading. It is a lazy A*
+ * from the goal towards the start, which resumes whenever it is asked about an unsettled cell.
  */
 export class CostToGo {
   private readonly totals: Float32Array;
   private readonly settled: Uint8Array;
-  /** The open cells by their estimate, counted from the least that there can be. */
+  /** The open cells, in buckets by how far their estimate exceeds `leastEstimate`. */
   private readonly buckets: number[][] = [];
   private readonly leastEstimate: number;
   private bucket = 0;
@@ -38,7 +38,7 @@ export class CostToGo {
     }
   }
 
-  /** Infinity if there is no way. */
+  /** The cost from a position to the goal, or Infinity if there is no way. */
   from(x: number, y: number): number {
     const { grid, totals, settled } = this;
     const corner = grid.cellAt(x - grid.size / 2, y - grid.size / 2);
@@ -78,7 +78,7 @@ export class CostToGo {
     buckets[bucket]?.push(cell);
   }
 
-  /** By straight and diagonal moves over an open floor. */
+  /** The octile distance to the start, which ignores obstacles. */
   private toStart(x: number, y: number): number {
     const dx = Math.abs(x - this.start.x);
     const dy = Math.abs(y - this.start.y);

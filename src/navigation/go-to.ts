@@ -21,22 +21,24 @@ import type { Goal, PathAnswer, Route } from "./path-finder.js";
 import { PathFollower } from "./path-follower.js";
 import { isRoute } from "./route-search.js";
 
-/** How often the path is checked against what is seen, and how often a better one is sought. */
+/** How often the path is checked against new obstacles. A better one is sought every IMPROVE_MS. */
 const CHECK_MS = 200;
 const IMPROVE_MS = 1000;
-/** A search for a car takes longer, and it pays more for a change of mind. */
+/** A car seeks a better path less often, since its search is slower and a change costs it more. */
 const CAR_IMPROVE_MS = 4000;
-/** How often it looks for a way while there is none, which takes a whole search each time. */
+/** How often a blocked trip searches again. It is less often because each try is a full search. */
 const BLOCKED_MS = 400;
-/** A search that finds no way at all must say so for this long, since a pose on the map jitters. */
+/**
+ * The trip fails only after searches have found no way for this long, since the map pose jitters.
+ */
 const NO_WAY_MS = 2000;
-/** Metres short of what blocks its way at which it waits, so that a person can get past. */
+/** The base waits this many metres before a blockage, so that a person can get past. */
 const STAND_OFF = 0.6;
-/** Metres after which the ground that it could not see is behind it. */
+/** After unseen ground has held the base, paths avoid such ground until it has moved this far. */
 const CAUTIOUS_FOR = 0.4;
 /** Metres before the goal at which the last turn may begin. */
 const EARLY_TURN = 0.1;
-/** Seconds of waiting after which it looks for a new path, and after which it backs off. */
+/** Seconds of waiting before the base looks for a new path. After BACK_OFF seconds it backs off. */
 const START_OVER = 0.15;
 const BACK_OFF = 1.5;
 
@@ -49,23 +51,26 @@ export interface WayFinding extends Room {
   ): void;
 }
 
-/** Follows a path and replans as it sees more. Where there is no way, it draws up and waits. */
+/**
+ * The controller for `go_to`. It follows a path and replans as it sees more. If the only way is
+ * blocked, it drives up to the blockage and waits.
+ */
 export class GoToController implements Controller {
   /** Set once there is no way but through unseen space. */
   needsCreep = false;
   private follower: PathFollower | CarFollower | undefined;
   private lastTurn: Controller | undefined;
   private backingOff: BackOff | undefined;
-  /** What blocks the only way, while the follower has just the part before that. */
+  /** Set while the only way is blocked. The follower then has just the path up to the blockage. */
   private blockedBy: Problem | undefined;
-  /** Where that is, if the base is nearer to it than it should wait. */
+  /** The blockage's position, if the base is too close to it and should back off. */
   private tooNear: Point | undefined;
   private noWay: { since: number; until: number; problem: Problem } | undefined;
   private avoidsUnseen = false;
   private blindAt: Pose | undefined;
-  /** The seconds waited at which it last did each. */
+  /** How long it had waited, in seconds, when it last started over and last backed off. */
   private readonly tried = { startOver: 0, backOff: 0 };
-  /** The share of the goal's tolerance within which the end of a path will do. */
+  /** The end of a path counts as the goal if it is within this fraction of the goal's tolerance. */
   private nearEnough = 0.8;
   private hasTurnedEarly = false;
   private isAsking = false;
@@ -97,11 +102,12 @@ export class GoToController implements Controller {
     const velocity = follower?.steer(input, this.ways.isClear);
     if (velocity) return this.earlyTurn(input, velocity)?.steer(input) ?? { velocity };
     if (!follower || blockedBy) return { velocity: STILL, waitingFor: blockedBy ?? noWay?.problem };
-    // A car cannot make a last turn, so its path must bring it in with the right heading.
+    // A car cannot turn on the spot, so its path must end with the right heading.
     const isAskew =
       base.turningRadius && Math.abs(this.turnLeft(pose)) > TURN_TOLERANCE * this.nearEnough;
     if (isAskew || distanceBetween(pose, goal) > base.goalTolerance * this.nearEnough) {
-      // Beside an obstacle, the next path may get no nearer.
+      // Plan again, but accept the full tolerance, since an obstacle may keep any path from the
+      // goal.
       this.nearEnough = 1;
       this.follower = undefined;
       return { velocity: STILL };
@@ -120,10 +126,12 @@ export class GoToController implements Controller {
     );
   }
 
-  /** Called at rest while it waits, with the seconds waited and what the guard holds it for. */
+  /**
+   * Called while the base waits at rest. `waited` is in seconds, and `held` is the guard's reason.
+   */
   tryAnotherWay(input: ControlInput, waited: number, held: Problem | null): void {
     const { tried } = this;
-    // The count starts afresh once the base has got somewhere.
+    // `waited` restarts from zero once the base has made progress, so these do too.
     if (waited < Math.max(tried.startOver, tried.backOff)) tried.startOver = tried.backOff = 0;
     if (held && waited - tried.startOver >= START_OVER) {
       tried.startOver = waited;
@@ -135,17 +143,20 @@ export class GoToController implements Controller {
     this.backingOff = BackOff.begin(this.base, this.ways, input.pose, blockage);
   }
 
-  /** The path has to start afresh from where the base stands. */
+  /** Drops the path, so that the next search starts from where the base stands. */
   private startOver({ pose }: ControlInput, isBlind: boolean): void {
     this.follower = this.lastTurn = this.backingOff = undefined;
     if (!isBlind) return;
     const { blindAt } = this;
-    // The path that was to keep off unseen ground did not get it away either.
+    // Even the path that avoided unseen ground did not move the base, so it has to creep.
     if (this.avoidsUnseen && blindAt && distanceBetween(blindAt, pose) < 0.01) this.needCreep();
     this.blindAt = pose;
   }
 
-  /** In the open, the last turn begins while the base still rolls. It is tried once. */
+  /**
+   * In open space, the final turn starts while the base still rolls, to save time. It is tried
+   * once.
+   */
   private earlyTurn({ pose }: ControlInput, { x, y }: Velocity): Controller | undefined {
     const { base, goal } = this;
     const isNear = distanceBetween(pose, goal) < EARLY_TURN && x > 0 && y === 0 && !this.blockedBy;
@@ -203,7 +214,7 @@ export class GoToController implements Controller {
   private follow({ path, blocked }: Route): void {
     const clear = blocked ? blocked.afterMetres : Infinity;
     const metres = (clear ?? 0) - STAND_OFF;
-    // It does not inch forwards each time that what it waits for shifts a little.
+    // A short advance is skipped, or the base would inch forwards whenever the blockage shifted.
     const part = firstPartOf(path, metres > STAND_OFF / 2 ? metres : 0);
     const Follower = this.base.turningRadius ? CarFollower : PathFollower;
     this.follower = new Follower(this.base, this.goal.speed, part);

@@ -5,10 +5,10 @@ import { type Point, type Pose, toWorld, transformFrom, transformInto } from "..
 import { advance, STILL } from "../geometry/velocity.js";
 import { type GridMap, OCCUPIED } from "../protocol/sensors.js";
 
-/** Metres between the points that stand for a wall. */
+/** Metres between the points that represent a wall. */
 const SPACING = 0.05;
 
-/** The surfaces alone, since nothing can reach the inside of a wall. */
+/** Returns points on the walls' surfaces only, since nothing can reach the inside of a wall. */
 export function wallPoints({ cells, width, resolution, origin }: GridMap): Point[] {
   const surfaces = new Map<number, Point>();
   for (let i = cells.indexOf(OCCUPIED); i >= 0; i = cells.indexOf(OCCUPIED, i + 1)) {
@@ -22,7 +22,7 @@ export function wallPoints({ cells, width, resolution, origin }: GridMap): Point
   return [...surfaces.values()];
 }
 
-/** Metres of a straight drive, with its sign, until the footprint meets a wall; undefined if never. */
+/** Returns the signed metres of a straight drive until the footprint meets a wall, if it does. */
 export function driveUntilWall(
   { cells, width, height, resolution, origin }: GridMap,
   footprint: Polygon,

@@ -3,18 +3,25 @@ import { advance, STILL, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { DeadBand } from "../safety/guard.js";
 
-/** Seconds, beyond the base's latency, for which a command must move nothing to count as too slow. */
+/**
+ * A speed counts as too slow if it moves nothing for this many seconds beyond the base's latency.
+ */
 const TRIAL = 0.35;
-/** It has moved if odometry shows this share of what was commanded, or so many metres or radians. */
+/**
+ * An axis has moved if odometry shows this fraction of the command, or NOTICEABLE metres or
+ * radians.
+ */
 const ENOUGH = 0.1;
 const NOTICEABLE = 0.003;
-/** A speed that is only this much above one that was too slow is taken to be too slow as well. */
+/** The dead band is taken to reach this factor above the speed that moved nothing. */
 const NEARLY = 1.05;
 /** A speed that was too slow is raised by this factor. */
 const RAISE = 1.45;
-/** A base that does not move at over this share of its top speed is stuck, not in its dead band. */
+/**
+ * A base that does not move above this fraction of its top speed is stuck, not in its dead band.
+ */
 const WIDEST_BAND = 0.6;
-/** The share of the learnt band that is kept from one step to the next, so that an error fades. */
+/** The learnt dead band shrinks by this factor after each step, so that an overestimate fades. */
 const KEPT = 0.95;
 
 /** Learns the dead band of one axis: the speeds at which its motors do not turn. */
@@ -22,7 +29,9 @@ class Axis {
   /** The greatest speed that has been seen to move nothing. */
   tooSlow = 0;
   private trial = { seconds: 0, commanded: 0, moved: 0, least: Infinity };
-  /** Metres or radians that were asked for in speeds too slow to send. */
+  /**
+   * Metres or radians that were requested at too low a speed, and are yet to be sent as a pulse.
+   */
   private owed = 0;
 
   constructor(
@@ -69,14 +78,14 @@ class Axis {
 }
 
 /**
- * How the base answers its commands: late, and not at all to slow ones. The dead band is learnt as
- * it drives, so that no setting is needed, and is kept from one step to the next.
+ * Models the base's latency and its dead band, the low speeds at which the motors do not turn. The
+ * dead band is learnt while driving, so it needs no setting, and it carries over between steps.
  */
 export class MotorModel {
   private readonly ahead: Axis;
   private readonly aside: Axis;
   private readonly turning: Axis;
-  /** The commands of the last moments, oldest first. */
+  /** The commands sent within the last `brakeLatency`, oldest first. */
   private sent: { at: number; velocity: Velocity; odometry: Pose }[] = [];
 
   constructor(private readonly base: BaseProfile) {
@@ -93,7 +102,9 @@ export class MotorModel {
     return { speed: this.ahead.slowest, turnSpeed: this.turning.slowest };
   }
 
-  /** A failed step may have taught the wrong thing, if a wheel was held or the motors were off. */
+  /**
+   * A failed step resets the dead band, since a held wheel or disabled motors would have misled it.
+   */
   stepEnded(hasSucceeded: boolean): void {
     for (const axis of [this.ahead, this.aside, this.turning])
       axis.tooSlow *= hasSucceeded ? KEPT : 0;
@@ -129,13 +140,14 @@ export class MotorModel {
     const { ahead, aside, turning } = this;
     if (x === 0 && y === 0) return { ...STILL, yaw: turning.raised(yaw) };
     const seconds = (now - (this.sent.at(-1)?.at ?? now)) / 1000;
-    // The axis that leads is raised, and the others keep their share of it.
+    // The faster axis is raised out of its dead band, and the others are scaled to keep the
+    // direction.
     if (Math.abs(y) > Math.abs(x)) {
       const speed = aside.raised(y);
       const share = (axis: Axis, other: number) => axis.pulsed((other * speed) / y, seconds);
       return { x: share(ahead, x), y: speed, yaw: share(turning, yaw) };
     }
-    // A car turns only as fast as it rolls.
+    // A car's turn rate depends on its speed, so it must roll fast enough for its slowest turn.
     const toTurn = yaw === 0 ? 0 : turning.slowest * (this.base.turningRadius ?? 0);
     const speed = Math.sign(x) * Math.max(Math.abs(ahead.raised(x)), toTurn);
     const share = (axis: Axis, other: number) => axis.pulsed((other * speed) / x, seconds);

@@ -20,39 +20,51 @@ export interface Shape extends Kinematics {
   goalTolerance: number;
 }
 
-/** All in the frame of places and zones. It can be copied to another thread. */
+/**
+ * The input of a path search, in the frame of places and zones. It can be copied to another thread.
+ */
 export interface PathRequest extends Start {
   shape: Shape;
   goal: Goal;
   now: number;
-  /** Obstacles seen before this are doubted if they leave no way. */
+  /**
+   * When the trip began. Obstacles seen before then are forgotten if they leave no way to the goal.
+   */
   startedAt: number;
-  /** It changes when the pose has jumped, and what was seen before is misplaced. */
+  /**
+   * The count of pose jumps. When it changes, remembered obstacles are misplaced and are dropped.
+   */
   jumps: number;
   scans: Scan[];
   depthViews?: PlacedView[];
   /** The obstacles next to the base, and those of range sensors, exactly as the guard has them. */
   near: Point[];
-  /** Outlines that it may not cross. */
+  /** The outlines of zones, which the path may not cross. */
   fences: Polygon[];
-  /** What is left of its path. While that is clear it is kept, unless `improve` finds a better. */
+  /** The remaining path. It is kept while it is clear, unless `improve` finds a better one. */
   current?: Path;
   improve?: boolean;
-  /** A car may not reverse. */
+  /** Forbids a car to reverse. */
   forwardsOnly?: boolean;
 }
 
 export interface Route {
   path: Path;
-  /** Set if there is no way just now. The path is then the one that it waits for. */
+  /** Set if every way is blocked for now. `path` is then the way that is expected to open. */
   blocked?: {
     problem: Problem;
-    /** How much of the path is clear. Undefined if the path is a guess, and not worth starting on. */
+    /**
+     * Metres of the path that are clear. Undefined if the path is only a guess, not worth starting
+     * on.
+     */
     afterMetres?: number;
   };
 }
 
-/** A Problem is one that waiting does not mend, such as a goal inside a wall of the map. */
+/**
+ * "keep" means to keep the current path. A Problem is one that waiting will not solve, such as a
+ * goal inside a wall of the map.
+ */
 export type PathAnswer = Route | "keep" | Problem;
 
 export interface PathFinder {

@@ -27,20 +27,22 @@ import {
   turnBy,
 } from "./controllers.js";
 
-/** Metres from the end of a leg that count as there. */
+/** The base has reached a waypoint when it is within this many metres of it. */
 const AT_CORNER = 0.008;
-/** Radians off course at which it stops to turn, and at which it drives on. */
+/** The base stops to turn at this heading error in radians, and drives on below END_TURN. */
 const START_TURN = 0.15;
 const END_TURN = 0.02;
-/** Radians. An arc to a point further aside swings too wide of the path. */
+/**
+ * The largest bearing of an arc's target, in radians. A wider arc would swing too far off the path.
+ */
 const WIDEST_BEARING = 1.2;
 const SHORTEST_ARC = 0.15;
 /** An arc turns no faster than the base can start or stop turning in this time. */
 const SWING_SECONDS = 0.8;
 
 /**
- * Rounds a path's corners in arcs where those are clear. Elsewhere it turns and drives just as the
- * search did, which is known to fit.
+ * Follows a path by pure pursuit wherever the arc is collision-free. Elsewhere it turns on the spot
+ * and drives straight, exactly as the search planned, which is known to fit.
  */
 export class PathFollower {
   private isTurning = true;
@@ -49,11 +51,11 @@ export class PathFollower {
   constructor(
     private readonly base: BaseProfile,
     private readonly speed: number,
-    /** What is left of it. Its first waypoint moves along with the base. */
+    /** The remaining path. Its first waypoint moves along with the base. */
     readonly path: Path,
   ) {}
 
-  /** Undefined at the end of the path. */
+  /** Returns the next velocity, or undefined at the end of the path. */
   steer(
     input: ControlInput,
     isClear: (velocity: Velocity, seconds: number) => boolean,
@@ -116,7 +118,7 @@ export class PathFollower {
       const length = chord * (bearing / Math.sin(bearing) || 1);
       const turning = Math.min(base.maxTurnSpeed, SWING_SECONDS * base.turnAcceleration);
       const top = Math.min(speed, turning / Math.abs(curvature));
-      // Past a point in mid-path, the next arc may have to be a shorter one.
+      // Plan to stop within half of the arc, because the next arc may have to be a shorter one.
       const linear = approach(base, isLast ? length : length / 2, top);
       const velocity = { x: linear, y: 0, yaw: linear * curvature };
       if (isClear(velocity, length / linear)) return velocity;
@@ -124,7 +126,9 @@ export class PathFollower {
     return undefined;
   }
 
-  /** The point that is `metres` along the path, or the last that it reaches going forwards. */
+  /**
+   * The look-ahead point `metres` along the path, or the end of its forward legs if that is nearer.
+   */
   private ahead(metres: number): { point: Point; isLast: boolean } {
     let left = metres;
     let last = this.path[0] as Waypoint;

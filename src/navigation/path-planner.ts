@@ -38,13 +38,13 @@ export class PathPlanner implements PathFinder {
     return this.seen.points;
   }
 
-  /** A search that leaves the memory as it is, so that another planner can run it. */
+  /** A search that does not use this planner's memory of obstacles, so any planner can run it. */
   previewAmong(request: PathRequest, seen: Seen): PathAnswer {
     const { walls } = this;
     let known = { walls, ...seen };
     let found = clearRoute(request, known);
     if (found === NO_WAY) {
-      // As the trip itself will, it doubts all that is out of sight.
+      // Retry with only the obstacles that are in sight now, as the trip itself would.
       known = { walls, ...new PathPlanner().look(request) };
       found = clearRoute(request, known);
     }

@@ -8,9 +8,9 @@ import type { ObstacleSource } from "../safety/obstacle-source.js";
 import type { StepRules } from "../safety/step-rules.js";
 import type { Goal, PathRequest } from "./path-finder.js";
 
-/** Metres beyond the margin within which the search gets the guard's own obstacles. */
+/** Obstacles within this many metres of the margin are passed on exactly as the guard has them. */
 const NEAR = 0.3;
-/** Metres beyond the footprint's reach within which it can be told of unseen ground. */
+/** Unseen ground is passed to the search out to this many metres beyond the footprint's radius. */
 const UNSEEN_RING = 0.1;
 
 /** A search from where the base stands. With `avoidUnseen` it keeps off unseen ground beside it. */
@@ -34,7 +34,7 @@ export function pathRequest(
     scans: surroundings.sources
       .flatMap(({ scan }) => scan ?? [])
       .map((scan) => ({ ...scan, origin: compose(frame, scan.origin) })),
-    // Every trip starts at rest, and the search then catches up on what was seen without it.
+    // At rest, which is how every trip starts, the search also gets the marks that it has missed.
     depthViews: surroundings.depthSensors
       .flatMap((one) => (surroundings.odometry.isAtRest(now) ? one.recalled() : one.latest) ?? [])
       .map((latest) => ({ ...latest, pose: compose(frame, latest.pose) })),
@@ -42,7 +42,7 @@ export function pathRequest(
       surroundings.rangeSensors.flatMap(pointsOf).map(transformFrom(frame)),
     ),
     unseen: avoidUnseen ? placed(unseenAround(base, sensed)) : [],
-    // The way back over a fence that it has crossed is for `wayBack` to find.
+    // A fence that the base has already crossed is left out. `wayBack` deals with that.
     fences: fences
       .filter((fence) => fenceClearance(fence, footprint, from) > 0)
       .map(({ polygon }) => polygon),
@@ -52,7 +52,9 @@ export function pathRequest(
 const pointsOf = ({ visible, remembered }: ObstacleSource): Point[] =>
   visible.concat(Array.from(remembered, ({ point }) => point));
 
-/** Unseen ground near the base, out to where a depth sensor that it must wait for can show it. */
+/**
+ * Samples the unseen ground around the base, out to the `minRange` of any required depth sensor.
+ */
 function unseenAround({ footprint, depthSensors }: BaseProfile, sensed: Sensed): Point[] {
   const reach = reachOf(footprint);
   const beside = reach + UNSEEN_RING;

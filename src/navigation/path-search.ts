@@ -11,15 +11,19 @@ import type { PathRequest } from "./path-finder.js";
 const HEADINGS = 32;
 const SHORTEST_STEP = 0.06;
 const LONGEST_STEP = 0.25;
-/** In metres of open floor: what a radian costs, and what any change of course does. */
+/**
+ * The costs of turning a radian and of any change of course, in equivalent metres of open floor.
+ */
 const TURN_COST = 0.15;
 const CHANGE_COST = 0.03;
-/** Above 1, the search trusts the grid's estimate and looks at far fewer poses. */
+/** The weight of the heuristic. Above 1, the search expands far fewer poses but is not optimal. */
 const GREED = 1.6;
-/** Poses tried without getting nearer, before a passage is taken not to fit. */
+/** After this many poses without progress, the passage is taken to be too narrow. */
 const PATIENCE = 2500;
 const MOST_PASSAGES = 8;
-/** Radians from its heading at which an omni base may slide, where it has no room to turn. */
+/**
+ * The directions, relative to its heading, in which an omni base may slide where it cannot turn.
+ */
 const SLIDES = [1, 2, 3, -1, -2, -3].map((eighths) => (eighths * Math.PI) / 4);
 
 interface Node extends Waypoint, Pose {
@@ -29,13 +33,15 @@ interface Node extends Waypoint, Pose {
   parent?: Node;
 }
 
-/** With neither, there is no way. */
+/**
+ * A path, or else the position where the search got stuck. With neither, there is no way at all.
+ */
 export interface Attempt {
   path?: Path;
   stuckAt?: { x: number; y: number };
 }
 
-/** Finds turns and straight moves that fit the real footprint. */
+/** A* search over poses, for turns on the spot and straight moves that the real footprint fits. */
 export function searchPath(
   request: PathRequest,
   space: FreeSpace,
@@ -49,8 +55,8 @@ export function searchPath(
 }
 
 /**
- * The grid, which knows no heading, leads each attempt. Where it leads into a passage that the
- * footprint cannot take, that is closed for the next.
+ * Repeats `attempt` until it finds a path. The grid that guides it ignores heading, so it can lead
+ * into a passage that the footprint does not fit. That passage is then closed for the next attempt.
  */
 export function throughPassages(
   grid: CostGrid,
@@ -59,7 +65,8 @@ export function throughPassages(
   passages = MOST_PASSAGES,
 ): Path | undefined {
   for (let i = 0; i < passages; i++) {
-    // The base may stand nearer to something than the grid allows.
+    // Open the start's cells, because the base may stand closer to an obstacle than the grid
+    // allows.
     for (const cell of grid.cellsAround(from, grid.size * 1.5))
       grid.costs[cell] = Math.min(grid.costs[cell] as number, 20);
     const { path, stuckAt } = attempt();
@@ -89,7 +96,9 @@ class Search {
     let best = nodeAt(from.x, from.y, from.yaw, false);
     best.left = this.toGo.from(from.x, from.y);
     if (best.left === Infinity) return {};
-    /** Within the tolerance, for a goal that is itself too near an obstacle. */
+    /**
+     * A fallback pose within the goal's tolerance, in case the goal itself is too near an obstacle.
+     */
     let nearEnough: Node | undefined;
     let tried = 0;
     for (let node: Node | undefined = best; node; node = this.open.pop()) {
@@ -111,14 +120,15 @@ class Search {
     return this.open.length > 0 ? { stuckAt: best } : {};
   }
 
-  /** The whole path, if one more straight move ends it. */
+  /** Returns the whole path if one more straight move from `node` reaches the goal. */
   private finish(node: Node): Path | undefined {
     const { goal, shape } = this.request;
     const off = distanceBetween(node, goal);
     if (off > 2 * LONGEST_STEP) return undefined;
     const isThere = off < Math.min(0.05, shape.goalTolerance / 2);
     if (isThere && this.space.canFace(node, goal.yaw ?? node.yaw)) return pathTo(node);
-    // For a short hop, an omni base spares itself the turns. After a drive, a slide is a last resort.
+    // An omni base slides straight to a nearby goal. After a drive, a slide is only the last
+    // resort.
     const slide = this.slideToGoal(node);
     if (slide && !node.parent) return slide;
     for (const reverse of [false, true]) {
@@ -130,7 +140,7 @@ class Search {
     return slide;
   }
 
-  /** The whole path, if a slide ends it, with the turn to the goal's heading after it or before. */
+  /** Returns the whole path if a slide reaches the goal, with the final turn before or after it. */
   private slideToGoal(node: Node): Path | undefined {
     const { goal, shape } = this.request;
     if (shape.kind !== "omni") return undefined;
@@ -180,7 +190,10 @@ class Search {
     return this.grid.clearanceAt(node.x, node.y) - this.turningRoom;
   }
 
-  /** Poses that share a key are tried once. The heading counts only where it may not be changed. */
+  /**
+   * Discretizes a pose, so that near duplicates are expanded once. Heading counts only in tight
+   * spots.
+   */
   private keyOf(node: Node): number {
     const room = this.roomAt(node);
     if (room > 0.1) return cellKey(node.x, node.y, 0.1) * 64 + HEADINGS + 1;
@@ -189,7 +202,7 @@ class Search {
   }
 }
 
-/** All nodes come from here, so that they have one shape and the search stays compiled. */
+/** Every node is made here, so that all have one object shape, which V8 optimizes. */
 function nodeAt(x: number, y: number, yaw: number, reverse: boolean, parent?: Node): Node {
   return { x, y, yaw, reverse, facing: undefined, cost: 0, left: 0, rank: 0, parent };
 }

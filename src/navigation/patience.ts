@@ -6,25 +6,34 @@ import type { BaseProfile } from "../protocol/profile.js";
 import { type BaseStep, DEFAULT_PATIENCE } from "../protocol/robot.js";
 import { SLOW } from "../safety/limits.js";
 
-/** Metres that end a wait. At the margin, noise lets the guard allow a crawl now and then. */
+/**
+ * A wait ends once the base has moved this many metres. Any movement would not do, because range
+ * noise lets the guard allow a brief crawl at the margin.
+ */
 const MOVED_ON = 0.02;
-/** Seconds that a drive, a turn or a jog waits: for what stands in its way, and for a person. */
+/**
+ * Seconds that a drive, a turn or a jog waits for an obstacle to clear. A drive or a turn waits
+ * WAIT_FOR_WALKER seconds if a person was just seen walking nearby.
+ */
 const BRIEF_WAIT = 1.5;
 const WAIT_FOR_WALKER = 20;
 /** Seconds that a `go_to` waits even with no patience, which is the time for one new path. */
 const LEAST_PATIENCE = 0.5;
-/** Metres that a `go_to` must get from where it waited to have its whole patience again. */
+/** A `go_to` gets its full patience back once it is this many metres from where it waited. */
 const FRESH_START = 1;
-/** Seconds, beyond its patience and what its speed explains, that it may spend within those. */
+/**
+ * A `go_to` that keeps moving but stays within FRESH_START of one spot gives up too. It gets this
+ * many seconds, plus its patience and the time needed to turn round and leave.
+ */
 const DITHERING = 20;
 
 const DITHERED: Problem = { code: "blocked", reason: "it found no way past what is around it" };
 
 /** Counts how long a step has waited without getting anywhere, and says when that is too long. */
 export class Patience {
-  /** What it waits for. It stands until the base has moved on. */
+  /** What the step is waiting for. It stays set until the base has moved on. */
   waitingFor: Problem | undefined;
-  /** Seconds that it has waited, and spent in all, since it last got somewhere. */
+  /** Seconds spent waiting since the step last made progress. `spent` counts all of that time. */
   waited = 0;
   private spent = 0;
   private waitingAt: Pose | undefined;
@@ -34,13 +43,13 @@ export class Patience {
   constructor(
     private readonly base: BaseProfile,
     private readonly step: BaseStep,
-    /** m/s of any point of the base. */
+    /** The speed limit for every point of the footprint, in m/s. */
     private readonly maxSpeed = Infinity,
   ) {
     this.reach = reachOf(base.footprint);
   }
 
-  /** `heldBy` keeps the base from going on just now, and `seconds` have passed since the last call. */
+  /** `heldBy` is what holds the base right now, and `seconds` is the time since the last call. */
   update(pose: Pose, seconds: number, heldBy: Problem | undefined): void {
     if (this.waitingFor) this.waited += seconds;
     this.spent += seconds;

@@ -11,18 +11,21 @@ import { NO_WAY, type PathAnswer, type PathRequest, type Route } from "./path-fi
 import { searchPath } from "./path-search.js";
 import { straighten } from "./straighten.js";
 
-/** Metres beyond the margin: for a new path, for one where that finds none, and to keep one. */
+/**
+ * Extra clearance beyond the margin, in metres. A search tries each in turn. A path that is already
+ * being followed needs only SPARE_TO_KEEP, so that noise does not cause replanning.
+ */
 const SPARES = [0.025, 0.012];
-/** A car cannot turn back onto its path as quickly, so it first tries for more. */
+/** A car corrects tracking errors more slowly, so it asks for more clearance. */
 const CAR_SPARES = [0.05, 0.02];
 const SPARE_TO_KEEP = 0.005;
-/** A path is swapped only for one that costs less than this share, so the base does not dither. */
+/** A new path must cost less than this fraction of the current one, so the base does not dither. */
 const BETTER = 0.93;
 /** In metres. Together they bound the grid, and so the memory of a search. */
 const FARTHEST_GOAL = 200;
 const WIDEST_DETOUR = 50;
 const FENCE_SPACING = 0.04;
-/** Radians. A pose fits if the base could turn by this much there. */
+/** A pose counts as collision-free if the base could turn by this many radians there. */
 const WIGGLE = 0.001;
 /** Metres beyond the footprint's reach, within which something counts as standing on the goal. */
 const ON_THE_GOAL = 0.5;
@@ -30,15 +33,15 @@ const ON_THE_GOAL = 0.5;
 const GOAL_TAKEN: Problem = { code: "blocked", reason: "something stands on the goal" };
 const WAY_SHUT: Problem = { code: "blocked", reason: "there is no way past what it sees" };
 
-/** The obstacles that a search knows, from the most lasting to the least. */
+/** The obstacles that a search knows: the map's walls, static obstacles, and probable people. */
 export interface KnownObstacles {
-  /** Of the map, if there is one. */
+  /** Empty if there is no map. */
   walls: Point[];
   fixed: Point[];
   visitors: Point[];
 }
 
-/** A way round everything that is known. What has not been seen counts as free. */
+/** Finds a path around every known obstacle. Space that has not been seen counts as free. */
 export function clearRoute(request: PathRequest, known: KnownObstacles): PathAnswer {
   if (distanceBetween(request.from, request.goal) > FARTHEST_GOAL) {
     return { code: "out_of_range", reason: `the goal is more than ${FARTHEST_GOAL} m away` };
@@ -47,20 +50,23 @@ export function clearRoute(request: PathRequest, known: KnownObstacles): PathAns
     new SearchArea(asked, everything(asked, known)).route(asked);
   const { shape, unseen, from } = request;
   if (!shape.turningRadius || unseen.length === 0) return routeFor(request);
-  // A car that is blind behind drives round forwards if it can, which shows it that ground too.
+  // A car that cannot see behind it first tries a forward loop, which also shows it that ground.
   const ahead = unseen.filter((point) => toLocal(from, point)[0] > 0);
   const loop = routeFor({ ...request, unseen: ahead, forwardsOnly: true });
   return loop === NO_WAY ? routeFor(request) : loop;
 }
 
-/** When there is no clear route: the one that will open once something has moved, or NO_WAY. */
+/**
+ * For when no path is clear: finds the one that will open once something moves, or returns NO_WAY.
+ */
 export function awaitedRoute(given: PathRequest, known: KnownObstacles): PathAnswer {
   const request = { ...given, current: undefined, unseen: [] };
   const { goal, shape } = request;
   const { walls, fixed } = known;
   const taken = reachOf(shape.footprint) + ON_THE_GOAL;
   const routeRound = (points: Point[]) => new SearchArea(request, points).route(request);
-  // With no map to tell walls from people, it first tries the way that only people block.
+  // Plan around the lasting obstacles only: the map's walls, or with no map, the static obstacles
+  // that are not on the goal.
   const likely =
     walls.length > 0 ? walls : fixed.filter((point) => distanceTo(goal, point) > taken);
   const route = routeRound(likely);
@@ -79,7 +85,7 @@ export const isRoute = (answer: PathAnswer): answer is Route =>
 const everything = ({ near }: PathRequest, { walls, fixed, visitors }: KnownObstacles) =>
   walls.concat(fixed, visitors, near);
 
-/** Some points and the request's fences, made ready for a search. */
+/** A set of obstacle points and the request's fences, indexed for searching. */
 class SearchArea {
   private readonly points: Point[];
   private readonly index: PointIndex;
@@ -102,12 +108,12 @@ class SearchArea {
 
   route({ current, improve, goal, shape }: PathRequest): PathAnswer {
     const { turningRadius = 0 } = shape;
-    // A car makes no last turn.
+    // A car does not turn on the spot at the goal.
     const last = turningRadius ? undefined : goal.yaw;
     const isClear = current && this.space(SPARE_TO_KEEP).canFollow(current, undefined, last);
     if (isClear && !improve) return "keep";
 
-    // A search would try every pose around a goal that is taken before it gave up.
+    // Fail early if the goal is occupied, since a search would first try every pose around it.
     if (!isClear && !this.fitsAtGoal(SPARE_TO_KEEP)) return NO_WAY;
 
     const box = boxAround(
@@ -123,7 +129,7 @@ class SearchArea {
     return NO_WAY;
   }
 
-  /** Metres of the path that the base can drive before it meets one. */
+  /** Metres of the path that the base can drive before it meets an obstacle. */
   roomOn(path: Path): number {
     const space = this.space(SPARE_TO_KEEP);
     let metres = 0;
@@ -135,7 +141,7 @@ class SearchArea {
     return metres;
   }
 
-  /** The path for this kind of base, and how to tell what any path costs. */
+  /** Runs the search for this kind of base. Returns its path and its cost function. */
   private search(spare: number, box: Box): { path?: Path; cost(path: Path): number } {
     const { request, points } = this;
     const space = this.space(spare);
@@ -175,7 +181,9 @@ class SearchArea {
   }
 }
 
-/** A fence as obstacles. What lies outside `box` is skipped, so a huge zone costs no more. */
+/**
+ * Samples a fence as obstacle points. It skips ahead outside `box`, so a huge zone costs no more.
+ */
 function fencePosts(fence: Polygon, box: Box): Point[] {
   const posts: Point[] = [];
   fence.forEach(([x, y], i) => {

@@ -7,22 +7,28 @@ import type { PathRequest } from "./path-finder.js";
 /** Metres. The grid keeps the latest return in each cell, at its exact place. */
 const CELL = 0.03;
 /**
- * Metres. Further off, a table leg fits between two beams. So a scan clears a point only from this
- * near, or from about as near as the point was seen.
+ * A scan clears a point only from within this many metres, or from about the range at which the
+ * point was seen. From further away, a table leg fits between two beams.
  */
 const CLEARING_RANGE = 4;
-/** Odometry drifts, and things get moved. */
+/** Every point expires after this long, because odometry drifts and things get moved. */
 export const FORGET_AFTER_MS = 10 * 60_000;
-/** What came into free space is likely a person, who does not stay once out of sight. */
+/**
+ * A "visitor" is an obstacle that appeared in space which had been free. It is probably a person,
+ * so its points expire this soon once they are out of sight.
+ */
 const VISITOR_MS = 20_000;
 const VISITED_CELL = 0.1;
 const BODY_WIDTH = 0.4;
-/** A return is moving if a scan of about this age saw through it, by so many metres. */
+/** A return is moving if a scan from about this long ago saw CLEARLY_PAST metres beyond it. */
 const COMPARED_MS = 1000;
 const CLEARLY_PAST = 0.15;
-/** Metres. Further off, a small error in the heading can make a wall look as if it had moved. */
+/** Beyond this many metres, a small heading error can make a wall look as if it had moved. */
 const SURELY_MOVING = 3.5;
-/** Metres. What moves further off will be elsewhere by the time that the base gets there. */
+/**
+ * A moving obstacle beyond this many metres is ignored, since it will be gone when the base
+ * arrives.
+ */
 const MOVING_MATTERS = 1.5;
 
 interface Sighting {
@@ -32,19 +38,24 @@ interface Sighting {
   isVisitor: boolean;
 }
 
-/** The obstacles that the sensors have shown path search, less those that have gone since. */
+/**
+ * Path search's memory of obstacles: what the sensors have seen, minus what has since been cleared.
+ */
 export class SeenObstacles {
   private readonly cells = new Map<number, Sighting>();
-  /** When something last stood in a place that it had come into. */
+  /** For each coarse cell, when a visitor was last seen in it. */
   private readonly visited = new Map<number, number>();
   private earlier: { at: number; scans: Scan[] }[] = [];
   /** The moving returns of the latest scans, which are not kept. */
   private passing: Point[] = [];
-  /** By sensor. They are kept apart, because a lidar looks under or over them. */
+  /**
+   * Each depth sensor's marks. They are kept apart, since a lidar may look under or over an
+   * obstacle.
+   */
   private readonly inDepth = new Map<string, DepthMemory>();
   private jumps = 0;
 
-  /** The points to plan round, apart by whether they are likely to go away by themselves. */
+  /** The points to plan around, split by whether they are likely to go away by themselves. */
   get points(): { fixed: Point[]; visitors: Point[] } {
     const fixed: Point[] = [];
     const visitors = [...this.passing];
@@ -98,7 +109,7 @@ export class SeenObstacles {
     }
   }
 
-  /** Returns whether there was anything to forget. */
+  /** Forgets the points last seen before `time`. Returns whether there were any. */
   forgetBefore(time: number): boolean {
     const { cells } = this;
     const { size } = cells;
@@ -109,7 +120,10 @@ export class SeenObstacles {
     return cells.size < size || inDepth.includes(true);
   }
 
-  /** A visitor's far side came into view only after it had arrived, and goes with the rest of it. */
+  /**
+   * Forgets the points near an expired visitor. Its far side may have been seen only after it
+   * stopped moving, and so was stored as a static obstacle.
+   */
   private forgetAround(visitors: Point[], now: number): void {
     for (const [key, { point, at }] of this.cells) {
       const isNear = ([x, y]: Point) => distanceTo({ x, y }, point) < BODY_WIDTH;

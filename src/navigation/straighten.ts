@@ -5,7 +5,9 @@ import type { PathRequest } from "./path-finder.js";
 
 /** A straight leg may cost this much more than the zigzag that it replaces. */
 const WORTH = 1.04;
-/** Waypoints that are tried past the last one that a straight leg was worth it for. */
+/**
+ * How many waypoints are tried beyond the last one that a straight leg could replace the path to.
+ */
 const LOOK_PAST = 8;
 
 /** Replaces runs of short moves with long legs, where those fit and keep as clear of obstacles. */

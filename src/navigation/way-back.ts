@@ -5,13 +5,16 @@ import { type Fence, fenceClearance, sideOf } from "../safety/geofence.js";
 import { SLOW } from "../safety/limits.js";
 import { turnBy } from "./controllers.js";
 
-/** Radians off the shortest way back: up to which it need not turn, and still gains by driving. */
+/**
+ * Angles from the shortest way back, in radians. Within ALIGNED the base drives without turning
+ * first. Beyond GLANCING, driving straight would hardly bring it back.
+ */
 const ALIGNED = 0.3;
 const GLANCING = 1.45;
 
 /**
- * The velocity that takes a base back over a fence that it has crossed, as it may have after a
- * correction of its position or a new zone. Path search cannot start from there.
+ * Returns the velocity that takes the base back across a fence that it has crossed, as it may have
+ * after a localization correction or when a zone is added. Path search cannot start from there.
  */
 export function wayBack(base: BaseProfile, fences: Fence[], pose: Pose): Velocity | undefined {
   const fence = fences.find((one) => fenceClearance(one, base.footprint, pose) < base.margin / 2);
@@ -26,7 +29,7 @@ export function wayBack(base: BaseProfile, fences: Fence[], pose: Pose): Velocit
   }
   const bearing = Math.atan(aside / ahead);
   const x = (ahead < 0 ? -1 : 1) * SLOW;
-  // The guard lets it turn only while its centre is over the line.
+  // The guard allows a turn here only while the base's centre is over the line.
   if (here < 0 && Math.abs(bearing) > ALIGNED) {
     if (!base.turningRadius) return turnBy(base, bearing);
     return { x, y: 0, yaw: (Math.sign(bearing) * SLOW) / base.turningRadius };

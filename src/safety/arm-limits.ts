@@ -5,7 +5,10 @@ export type ArmLimits = Record<string, JointLimits>;
 
 export const unitOf = ({ type }: JointLimits) => (type === "prismatic" ? "m" : "rad");
 
-/** A controller checks neither limit, so the hub does, and the motion process again. */
+/**
+ * Throws a Refusal if a move breaks a joint's position or speed limit. A trajectory controller
+ * checks neither by default, so the hub calls this, and the motion process calls it again.
+ */
 export function checkArmMove({ joints, speed = 0 }: ArmMove, limits: ArmLimits): void {
   for (const [name, position] of Object.entries(joints)) {
     const joint = Object.hasOwn(limits, name) && limits[name];

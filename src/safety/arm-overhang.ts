@@ -7,12 +7,16 @@ export interface Disc {
   radius: number;
 }
 
-/** An arm that is stowed flush may sag or settle by this much. It is half the least margin. */
+/**
+ * Metres by which an arm that is stowed flush with the footprint may sag outside it. This is half
+ * of the smallest `base.margin` that the config accepts.
+ */
 export const OVERHANG_TOLERANCE = 0.005;
 
 /**
- * Metres by which the arm sticks out of the footprint, or undefined if it is stowed. The guard keeps
- * only the footprint clear. A disc that is not a number gives NaN, and so is never taken as stowed.
+ * Metres by which the arm sticks out of the footprint, or undefined if it is stowed. It matters
+ * because the guard protects only the footprint. A NaN in any disc gives NaN, so a bad joint
+ * reading never counts as stowed.
  */
 export function overhangOf(arm: readonly Disc[], footprint: Polygon): number | undefined {
   const metres = arm.reduce(

@@ -7,17 +7,19 @@ import type { Obstacles } from "./obstacles.js";
 
 export const OBSTACLE: Problem = { code: "blocked", reason: "an obstacle is in the way" };
 
-/** All that the footprint must keep its margin from: obstacles, and the fences of zones. */
+/**
+ * Everything that the footprint must keep its margin from: obstacle points and the edges of zones.
+ */
 export class Barriers {
   constructor(
     private readonly footprint: Polygon,
     private readonly obstacles: Obstacles,
     private readonly fences: Fence[],
-    /** The base, in the frame of the fences. */
+    /** The base's pose in the frame of the zones. */
     private readonly pose: Pose,
   ) {}
 
-  /** Metres from the footprint to the nearest one. */
+  /** Metres from the footprint to the nearest obstacle or zone edge. */
   get clearance(): number {
     const { footprint, obstacles, fences, pose } = this;
     const toFences = fences.map((fence) => fenceClearance(fence, footprint, pose));
@@ -30,7 +32,11 @@ export class Barriers {
     return new Barriers(footprint, obstacles.seenFrom(offset), fences, compose(pose, offset));
   }
 
-  /** The one that `velocity` meets first, and after how many seconds: Infinity if it meets none. */
+  /**
+   * Returns the barrier that the footprint first comes within `margin` of while it holds
+   * `velocity`, and the seconds until then. The time is Infinity if that does not happen within
+   * `horizon` seconds.
+   */
   first(velocity: Velocity, horizon: number, margin: number): { time: number; problem: Problem } {
     const { footprint, obstacles, fences, pose } = this;
     let first = { time: obstacles.timeToReach(velocity, horizon, margin), problem: OBSTACLE };

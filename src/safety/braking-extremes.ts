@@ -3,18 +3,22 @@ import { STILL, speedOf, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 import { stoppingTime } from "./stopping.js";
 
-/** To each side. It bounds the work for a base whose centre is at the edge of its footprint. */
+/**
+ * The most slide directions tested along each axis. Without a limit, a base whose centre lies on
+ * the edge of its footprint would need endlessly many.
+ */
 const MOST_SLIDES = 16;
 
-/** A motion that covers a braking distance in `seconds`. */
+/** One worst case of braking: holding `motion` for `seconds` covers the same ground. */
 export interface Extreme {
   motion: Velocity;
   seconds: number;
 }
 
 /**
- * The furthest that a base can stray from the arc of `velocity` as it brakes, if its axes do not
- * stop together. A motion along one axis has none, since it keeps its course.
+ * Returns the worst cases of braking from `velocity`. A base's axes may come to rest at different
+ * times, which takes it off the arc that it was driving. A motion along a single axis keeps its
+ * course, so it has no such cases.
  */
 export function brakingExtremes(base: BaseProfile, velocity: Velocity): Extreme[] {
   const { x, y, yaw } = velocity;
@@ -31,9 +35,9 @@ export function brakingExtremes(base: BaseProfile, velocity: Velocity): Extreme[
 }
 
 /**
- * An omni base may stop going ahead before it stops going sideways, or the other way round. So it
- * ends anywhere in the rectangle that has the straight stop for a diagonal. These slides lead to
- * the two far sides, so close together that nothing fits between their sweeps.
+ * An omni base may finish braking along x before y, or the reverse. It can therefore stop anywhere
+ * in the rectangle whose diagonal is the straight-line stop. These slides fan out to the
+ * rectangle's two far sides, closely enough that no obstacle fits between their swept areas.
  */
 function slidesOf({ footprint }: BaseProfile, { motion, seconds }: Extreme): Extreme[] {
   const spacing = -signedDistance(footprint, 0, 0);

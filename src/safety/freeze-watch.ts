@@ -3,7 +3,7 @@ import { isApart, type Pose } from "../geometry/pose.js";
 /** Metres or radians. After this much motion, no working sensor repeats every range exactly. */
 const NOTICEABLE = 0.01;
 
-/** Notices a driver that sends an old reading again and again, with new stamps. */
+/** Detects a frozen sensor, whose driver keeps sending one old reading with new timestamps. */
 export class FreezeWatch {
   // Stryker disable next-line BooleanLiteral: the first reading sets it before anything reads it.
   isFrozen = false;

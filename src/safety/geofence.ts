@@ -3,8 +3,9 @@ import { type Pose, toLocal, toWorld } from "../geometry/pose.js";
 import { timeUntilContact } from "../geometry/swept-contact.js";
 import { advance, edgeSpeed, type Velocity } from "../geometry/velocity.js";
 
+/** The edge of a zone, which the base must stay inside (`keepIn`) or outside. */
 export interface Fence {
-  /** As a reason names it: `the keep-out zone "stairs"`. */
+  /** How a refusal refers to it, such as `the keep-out zone "stairs"`. */
   name: string;
   polygon: Polygon;
   keepIn: boolean;
@@ -16,7 +17,10 @@ export function sideOf({ polygon, keepIn }: Fence, x: number, y: number): number
   return keepIn ? -outside : outside;
 }
 
-/** Likewise for the footprint. Two polygons are nearest at a corner of one of them. */
+/**
+ * Metres from the footprint to the fence; negative once it has crossed. Only vertices are tested,
+ * because the nearest points of two polygons always include a vertex of one of them.
+ */
 export function fenceClearance(fence: Fence, footprint: Polygon, pose: Pose): number {
   return Math.min(
     ...footprint.map((corner) => sideOf(fence, ...toWorld(pose, corner))),
@@ -24,7 +28,10 @@ export function fenceClearance(fence: Fence, footprint: Polygon, pose: Pose): nu
   );
 }
 
-/** Seconds of `velocity` until the footprint is within `margin` of the fence, or further over it. */
+/**
+ * Seconds until the footprint comes within `margin` of the fence while it holds `velocity`. If it
+ * is already closer than that, it is the time until its clearance shrinks further.
+ */
 export function timeToFence(
   fence: Fence,
   { footprint, margin }: { footprint: Polygon; margin: number },
@@ -32,8 +39,8 @@ export function timeToFence(
   velocity: Velocity,
   horizon: number,
 ): number {
-  // Any turn takes some corner further over the line. So a base whose centre is over it is judged by
-  // that centre alone, which lets it turn to face the way back.
+  // Once the base's centre is over the line, any turn would push some corner further over, and the
+  // base could never face the way back. In that case only the centre is tested.
   const clearanceAt =
     sideOf(fence, from.x, from.y) < 0
       ? (pose: Pose) => sideOf(fence, pose.x, pose.y)

@@ -14,17 +14,18 @@ import { reactionTime, shareThatStops, stoppingTime } from "./stopping.js";
 import { UnseenSpace } from "./unseen-space.js";
 
 /**
- * Seconds, beyond the base's latency, by which slowing starts ahead of the stopping distance. With
- * less, a base that follows its commands late would overrun them, and be braked in jerks.
+ * Extra seconds of look-ahead, on top of the brake latency, so that slowing begins before the
+ * stopping distance is used up. Without them, a base that lags its commands would overshoot the
+ * allowed speed and be braked in jerks.
  */
 const EASING = 0.15;
-/** m/s. Hardly any motors turn at less, so a motion that is slowed to this is held instead. */
+/** In m/s. Few motors turn at a lower speed, so the guard commands zero instead. */
 const CRAWL = 0.015;
-/** m/s. Less is taken as zero, since the sums below would underflow to NaN. */
+/** In m/s. A lower speed counts as zero, because the arithmetic would underflow to NaN. */
 const NEGLIGIBLE = 1e-9;
-/** An arc is slowed by this factor, again and again, until it is safe to brake off it too. */
+/** A velocity is repeatedly multiplied by this factor until every worst case of braking is safe. */
 const BACK_OFF = 0.8;
-/** The motors are expected to turn at this many times a speed that is known to be too slow. */
+/** The motors are assumed to turn at this multiple of their measured dead band. */
 const ABOVE_BAND = 1.5;
 
 export const UNSEEN: Problem = { code: "blocked", reason: "the way is not known to be free" };
@@ -32,29 +33,29 @@ const NOT_A_VELOCITY: Problem = { code: "invalid_args", reason: "the velocity is
 
 /** What the sensors say at one moment. Points are in the base's frame. */
 export interface Sensed {
-  /** A stale or invalid sensor, or a hardware stop. */
+  /** Why the base may not move at all: a stale or invalid sensor, or a hardware stop. */
   fault: Problem | null;
   hazards: Hazard[];
   measured: Velocity;
   /** Seconds since the oldest of the sensors' latest readings. */
   sensorAge: number;
-  /** The most m/s that the sensors allow. It is low while a lidar sees nothing at all. */
+  /** The highest speed that the sensors allow, in m/s. It is low while a lidar has no returns. */
   sensorSpeedLimit: number;
   obstaclesWithin(radius: number): Point[];
-  /** Those of the obstacles that move. */
+  /** The obstacle points that belong to something moving, such as a person. */
   moving: Point[];
   isKnownFree(point: Point): boolean;
-  /** The base, in the frame of the fences. */
+  /** The base's pose in the frame of the zones. */
   pose: Pose;
 }
 
-/** m/s and rad/s, at or below which the motors are known not to turn. */
+/** The speeds, in m/s and rad/s, at or below which the motors have been seen not to turn. */
 export interface DeadBand {
   speed: number;
   turnSpeed: number;
 }
 
-/** All that the guard judges a velocity by: what is sensed, and what the step may do. */
+/** The guard's inputs: the sensor data, and the limits of the running step. */
 export interface GuardInput extends Sensed {
   fences: Fence[];
   limits: SpeedLimits;
@@ -69,17 +70,18 @@ type Around = Pick<GuardInput, "obstaclesWithin" | "fences" | "pose">;
 
 export interface GuardDecision {
   velocity: Velocity;
-  /** Why it is zero, though motion was asked for. */
+  /** Why the guard commands zero although motion was requested. Null if it does not. */
   held: Problem | null;
-  /** It uses up the step's blind distance. */
+  /** True if the base is entering unseen space, which uses up the step's `creepLeft`. */
   creeping: boolean;
 }
 
 const hold = (held: Problem | null): GuardDecision => ({ velocity: STILL, held, creeping: false });
 
 /**
- * Every velocity passes here, and loses what this kind of base cannot do. The rest comes out as it
- * was, slower along the same arc, or as zero.
+ * The collision guard, through which every velocity command passes. It first drops the components
+ * that this kind of base cannot drive. It then returns the command unchanged, slowed along the same
+ * arc, or as zero. It never steers.
  */
 export class Guard {
   private readonly reach: number;
@@ -125,19 +127,22 @@ export class Guard {
     return decision;
   }
 
-  /** Whether `velocity` can be held for `seconds` and leave `spare` metres beyond the margin. */
+  /**
+   * Whether holding `velocity` for `seconds` keeps the margin plus `spare` metres from every
+   * barrier.
+   */
   isCollisionFree(velocity: Velocity, seconds: number, spare: number, input: Around): boolean {
     const margin = this.base.margin + spare;
     const barriers = this.barriersWithin(this.reach + margin + speedOf(velocity) * seconds, input);
     return barriers.first(velocity, seconds, margin).time === Infinity;
   }
 
-  /** Whether all that `velocity` sweeps in `seconds` is known to be free. */
+  /** Whether the whole area that `velocity` sweeps in `seconds` is known to be free. */
   canSee(velocity: Velocity, seconds: number, isKnownFree: Sensed["isKnownFree"]): boolean {
     return this.unseen.timeToEnter(isKnownFree, velocity, seconds) === Infinity;
   }
 
-  /** Metres from the base's centre beyond which no obstacle stops or slows `velocity`. */
+  /** The radius around the base's centre outside which no obstacle can stop or slow `velocity`. */
   private lookAhead(velocity: Velocity, reaction: number): number {
     const { base, reach } = this;
     const stopping = speedOf(velocity) * stoppingTime(base, velocity, reaction);
@@ -150,7 +155,10 @@ export class Guard {
     return new Barriers(footprint, obstacles, input.fences, input.pose);
   }
 
-  /** What lies within the stopping distance of a motion that the base has, or is about to have. */
+  /**
+   * Returns the barrier or unseen space that is already inside the stopping distance of `motion`,
+   * which is the base's measured or transient velocity. The guard then commands zero at once.
+   */
   private overrun(
     motion: Velocity,
     { isKnownFree, creepLeft }: GuardInput,
@@ -163,13 +171,16 @@ export class Guard {
     if (barrier.time < Infinity) return barrier.problem;
     const veer = offArc.barrier(motion, reaction, barriers);
     if (veer || creepLeft > 0) return veer;
-    // No base holds a perfect line, so its tail may stray into unseen space by the margin.
+    // No base drives a perfect line, so its rear may swing into unseen space by up to the margin.
     const blindAt = unseen.timeToEnter(isKnownFree, motion, horizon, base.margin);
     const isBlind = blindAt < Infinity || offArc.entersUnseen(motion, reaction, isKnownFree);
     return isBlind ? UNSEEN : undefined;
   }
 
-  /** A car gathers speed only as far as it could stop on the arc that its wheels are still set for. */
+  /**
+   * Returns the fraction of `allowed` at which a car could still stop on the arc that its wheels
+   * are set for now. Its steering takes time to reach the commanded angle.
+   */
   private shareUntilSteered(
     allowed: Velocity,
     { measured, deadBand, isKnownFree }: GuardInput,
@@ -183,7 +194,8 @@ export class Guard {
       const blindAt = unseen.timeToEnter(isKnownFree, arc, horizon, base.margin);
       return shareThatStops(base, arc, reaction, Math.min(time, blindAt));
     });
-    // It has to roll for its steering to show, and the speed that it has was judged already.
+    // Odometry shows the steering angle only while the car rolls, so a low speed is always allowed.
+    // So is the current speed, which the overrun check has already passed.
     const least = Math.max(SLOW, ABOVE_BAND * deadBand.speed, measured.x * Math.sign(allowed.x));
     return Math.min(1, Math.max(Math.min(...shares), least / speedOf(allowed)));
   }
@@ -197,18 +209,19 @@ export class Guard {
   ): GuardDecision {
     const { base, reach, unseen, offArc } = this;
     const { hazards, deadBand, isKnownFree } = input;
-    // A pressed bumper or a cliff is right at the outline, wherever the lidars see things.
+    // A pressed bumper or a cliff means zero clearance, whatever the lidars report.
     const standing = hazards.some(isDanger) ? 0 : barriers.clearance;
     const moving = new Obstacles(base.footprint, input.moving).clearance;
     const velocity = scaled(allowed, shareNearThings(base, allowed, { standing, moving }));
 
-    // From here on, each result is a share of `velocity`, from 0 to 1.
+    // Each limit below is a fraction of `velocity`, from 0 to 1.
     const speed = edgeSpeed(velocity, reach);
     const horizon = stoppingTime(base, velocity, reaction);
     const shareFor = (room: number) => shareThatStops(base, velocity, reaction, room);
     const turnsMotors = (tried: Velocity) =>
       speedOf(tried) > deadBand.speed || Math.abs(tried.yaw) > deadBand.turnSpeed;
-    // A step that asks for such a speed itself is not held: it stalls, which names the real cause.
+    // The guard holds the base only if its own slowing makes the command too slow for the motors.
+    // If the step itself asked for such a speed, it ends as `stalled`, which names the real cause.
     const isTooSlow = (share: number) =>
       share < Math.min(1, CRAWL / speed) ||
       (turnsMotors(allowed) && !turnsMotors(scaled(velocity, share)));

@@ -10,7 +10,10 @@ const DIRECTIONS: Record<Side, Point> = {
   right: [0, -1],
 };
 
-/** A hardware stop that is on, a bumper that is pressed, a cliff that is seen, or a limit. */
+/**
+ * An active hazard input: a hardware stop, a pressed bumper, a cliff, or a limit of the base's own,
+ * such as the Create 3's limit on reversing.
+ */
 export interface Hazard extends HazardInput {
   problem: Problem;
 }
@@ -32,13 +35,16 @@ export function hazardOf(input: HazardInput): Hazard {
   return { ...input, problem: { code: "blocked", reason: `${cause}, ${rule}` } };
 }
 
-/** A limit only bars one way. Any other hazard means that something has gone wrong. */
+/**
+ * A `limit` only forbids one direction of travel. Every other hazard means something has gone
+ * wrong.
+ */
 export const isDanger = ({ kind }: HazardInput): boolean => kind !== "limit";
 
 /**
- * Whether the base may move so while the hazard is active. By itself it may only go straight away
- * from a known side. A person who jogs it can see what it touches, so may also slide it along that
- * side, and may move it any way if the side is not known.
+ * Whether `velocity` is allowed while this hazard is active. On its own, the base may only drive
+ * straight away from the hazard's side. A person who jogs it (`byHand`) can see what it touches, so
+ * a jog may also slide along that side, or go in any direction if the side is not configured.
  */
 export function allows({ kind, side }: Hazard, velocity: Velocity, byHand: boolean): boolean {
   if (kind === "stop") return false;

@@ -1,10 +1,10 @@
-// What each kind of base can do with a velocity.
+// The kinematic constraints of differential, omni and Ackermann bases.
 import { clamp } from "../geometry/pose.js";
 import { speedOf, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
 import type { Kinematics } from "../protocol/profile.js";
 
-/** m/s. A car that is slower shows too little of where its wheels point. */
+/** In m/s. Below this speed, a car's odometry says too little about its steering angle. */
 const ROLLING = 0.03;
 
 /** Why the base cannot turn on the spot, if it cannot. */
@@ -14,7 +14,10 @@ export function turnProblem({ turningRadius }: Kinematics): Problem | undefined 
   return { code: "not_permitted", reason };
 }
 
-/** What the base does with `velocity`. Only an omni base moves sideways, and a car has a full lock. */
+/**
+ * Returns the part of `velocity` that the base can drive. Only an omni base moves sideways, and a
+ * car cannot turn tighter than its turning radius.
+ */
 export function drivable({ kind, turningRadius }: Kinematics, velocity: Velocity): Velocity {
   if (kind === "omni") return velocity;
   const { x, yaw } = velocity;
@@ -22,7 +25,10 @@ export function drivable({ kind, turningRadius }: Kinematics, velocity: Velocity
   return { x, y: 0, yaw: clamp(yaw, -tightest, tightest) };
 }
 
-/** The motions that a base may pass through on its way from the measured velocity to the commanded. */
+/**
+ * Returns the transient velocities that the base may have while it changes from the measured
+ * velocity to the commanded one. The guard checks these too, because they leave the commanded arc.
+ */
 export function swerves(base: Kinematics, measured: Velocity, commanded: Velocity): Velocity[] {
   const { x, y, yaw } = commanded;
   const found: Velocity[] = [];
@@ -30,7 +36,7 @@ export function swerves(base: Kinematics, measured: Velocity, commanded: Velocit
   if (x * measured.x + y * measured.y < speedOf(measured) ** 2) {
     const turning = { ...measured, yaw };
     if (!base.turningRadius) found.push(turning);
-    // A car's driver may set the steering by the commanded speed, or by the one that it has.
+    // An Ackermann driver may derive the steering angle from the commanded or the current speed.
     else found.push(drivable(base, turning), { ...measured, yaw: (measured.x * yaw) / x || 0 });
   }
   if (base.kind !== "omni") return found;
@@ -41,8 +47,9 @@ export function swerves(base: Kinematics, measured: Velocity, commanded: Velocit
 }
 
 /**
- * A car may gather speed before its steering has come round. These are the arcs that it would then
- * drive at the commanded speed: the measured one, or any while that says nothing of its wheels.
+ * A car may accelerate before its steering has reached the commanded angle. Returns the arcs that
+ * it could then drive at the commanded speed: the measured arc if it is rolling, and otherwise
+ * straight ahead and full lock to each side.
  */
 export function unsteered(base: Kinematics, measured: Velocity, { x }: Velocity): Velocity[] {
   if (!base.turningRadius) return [];

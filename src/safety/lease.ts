@@ -11,13 +11,14 @@ const BRAKE_SILENT: Problem = {
 };
 
 /**
- * The right to move. It needs both the hub's renewals and the brake's cover, which is the brake's
- * word that it will stop the base if this process falls silent. Once ended, it never revives.
+ * A time-limited permission to move. It lasts only while the hub keeps renewing it and the brake
+ * process keeps confirming its cover, which is its promise to send zero if the motion process falls
+ * silent. A lease that has ended never becomes valid again.
  */
 export class Lease {
-  /** Why it has ended. The first cause stands. */
+  /** Why the lease ended. Only the first cause is kept. */
   problem: Problem | undefined;
-  /** Once it has lapsed: when the hub or the brake was last known to be there. */
+  /** Set when the lease lapses: the last time that the silent hub or brake was heard from. */
   silentSince: number | undefined;
   /** The brake has confirmed its cover, so the step may start. */
   isCovered = false;
@@ -36,7 +37,7 @@ export class Lease {
     if (now < this.deadline) this.deadline = deadline;
   }
 
-  /** Call it before every publish. */
+  /** Ends the lease if the hub or the brake has fallen silent. Call this before every publish. */
   check(now: number, brakeCoversUntil: number): void {
     if (this.problem) return;
     if (now >= this.deadline) {

@@ -2,23 +2,29 @@ import { reachOf } from "../geometry/polygon.js";
 import { edgeSpeed, pointSpeed, scaled, speedOf, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
-/** m/s of any part of a base that is within its margin of something, or backs off a bumper. */
+/**
+ * The speed limit, in m/s, for every point of a base that is within its margin of an obstacle, or
+ * that is backing off a bumper.
+ */
 export const SLOW = 0.1;
-/** m/s more for each metre of clearance beyond the margin: 0.5 m/s needs 0.1 m. */
+/**
+ * The speed limit rises by this many m/s for each metre of clearance beyond the margin. For
+ * example, 0.5 m/s needs 0.1 m.
+ */
 const SPEED_PER_METRE = 4;
-/** The same for clearance from something that moves, since it may step into the way. */
+/** The limit rises more slowly near something that moves, because it may step into the way. */
 const SPEED_PER_METRE_FROM_MOVING = 0.5;
 
-/** What a step, a role or a grant leaves of the profile's speeds. */
+/** Speed limits from a step, a role or a grant. They apply on top of the profile's limits. */
 export interface SpeedLimits {
-  /** m/s of the centre, and rad/s. */
+  /** The limit for the base's centre, in m/s. `turnSpeed` is in rad/s. */
   speed?: number;
   turnSpeed?: number;
-  /** m/s of every point of the footprint. */
+  /** The limit for every point of the footprint, in m/s, so that it also bounds turning. */
   pointSpeed?: number;
 }
 
-/** The clearance beyond which nothing that stands still slows a base that moves at `speed`. */
+/** The clearance at which a static obstacle begins to slow a base that moves at `speed`. */
 export function slowingDistance(base: BaseProfile, speed: number): number {
   return base.margin + speed / SPEED_PER_METRE;
 }
@@ -36,7 +42,10 @@ export function limited(base: BaseProfile, velocity: Velocity, limits: SpeedLimi
   return scaled(velocity, share);
 }
 
-/** The share of `velocity` that is slow enough, so many metres from the nearest thing of each kind. */
+/**
+ * Returns the fraction of `velocity` that is allowed at these clearances, in metres, from the
+ * nearest static obstacle and the nearest moving one.
+ */
 export function shareNearThings(
   base: BaseProfile,
   velocity: Velocity,

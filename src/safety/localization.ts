@@ -14,7 +14,10 @@ export class MapTransform {
     return this.latest.odomInMap;
   }
 
-  /** `pose` is the base's in odometry. Returns whether that has jumped on the map. */
+  /**
+   * Stores a new transform. `pose` is the base's pose in the odometry frame. Returns true if the
+   * new transform makes the base jump on the map.
+   */
   take(localization: Localization, pose: Pose): boolean {
     const { at, odomInMap } = localization;
     const isValid = Number.isFinite(Math.hypot(at, odomInMap.x, odomInMap.y, odomInMap.yaw));
@@ -29,7 +32,10 @@ export class MapTransform {
     return frame === "odom" || now - this.latest.at <= localizationTimeout * 1000;
   }
 
-  /** The frame of reported and previewed poses: odometry itself, while the transform is stale. */
+  /**
+   * The transform to apply to reported and previewed poses. While localization is stale it is the
+   * identity, so those poses are in the odometry frame.
+   */
   frameAt(now: number): Pose {
     return this.isFresh(now) ? this.frame : ORIGIN;
   }

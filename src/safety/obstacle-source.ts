@@ -6,35 +6,40 @@ import type { Scan } from "./lidar/scan.js";
  * times in milliseconds on the monotonic clock.
  */
 export interface ObstacleSource {
-  /** Its kind, and its name in the profile: `lidar` and `front`. */
+  /**
+   * Messages name a source by its kind and its name in the profile, such as `lidar` and `front`.
+   */
   readonly kind: string;
   readonly name: string;
   /**
-   * The heights at which it shows free space; undefined if it only adds obstacles. Sources of one
-   * layer stand in for each other. Space is known free once it is so in every layer.
+   * Names the band of heights in which it can prove space free. It is undefined for a sensor that
+   * only reports obstacles. A point is known to be free when, in every layer, at least one source
+   * has seen it free.
    */
   readonly layer: string | undefined;
   /** When its latest good reading was measured. */
   readonly readAt: number;
-  /** The most m/s that its latest reading allows. */
+  /** The highest speed that its latest reading allows, in m/s. */
   readonly speedLimit: number;
-  /** What its latest reading shows. */
+  /** The obstacle points in its latest reading. */
   readonly visible: readonly Point[];
-  /** What it saw earlier, and has not seen to be gone. */
+  /** Obstacle points from earlier readings, which no later reading has cleared. */
   readonly remembered: Iterable<{ point: Point }>;
-  /** Those of the visible points that have just come into free space near the base. */
+  /** The visible points near the base that lie in space which was free a moment ago. */
   readonly moving: readonly Point[];
-  /** When it last saw something walk about near the base. */
+  /** When it last saw a nearby obstacle that kept moving, such as a person. */
   readonly walkerSeenAt: number;
   /** Its latest reading as ranges by bearing, for path search and for reports. */
   readonly scan: Scan | undefined;
-  /** Why it may see less than expected, with the setting that mends that. */
+  /** Advice for a message: why it may see less than expected, and which setting fixes that. */
   readonly hint: string | undefined;
-  /** What is wrong with it, as the end of a sentence. Any trouble forbids all motion. */
+  /** Its fault, worded to follow its name in a sentence. Any fault forbids all motion. */
   trouble(now: number): string | undefined;
   isKnownFree(point: Point): boolean;
-  /** Whether it would see a point if nothing stood in between. This one is in the base's frame. */
+  /**
+   * Whether a point is in its field of view, ignoring occlusion. This point is in the base's frame.
+   */
   covers(point: Point): boolean;
-  /** After a jump of odometry, all that it saw is in the wrong place. */
+  /** Discards all that it has seen. After an odometry jump, those points are in the wrong place. */
   forget(): void;
 }

@@ -5,7 +5,7 @@ import { advance, pointSpeed, type Velocity } from "../geometry/velocity.js";
 
 /** Obstacle points in the base's frame, measured against the footprint. */
 export class Obstacles {
-  /** Metres from the footprint to the nearest one. */
+  /** Metres from the footprint to the nearest point. */
   readonly clearance: number;
   private readonly gaps: { point: Point; gap: number }[];
 
@@ -23,10 +23,14 @@ export class Obstacles {
     return new Obstacles(this.footprint, points);
   }
 
-  /** Seconds of `velocity` until one comes within `margin`, or nearer than it already is. */
+  /**
+   * Seconds until a point comes within `margin` of the footprint while the base holds `velocity`.
+   * If the base is already inside its margin, it is the time until its clearance shrinks further.
+   */
   timeToReach(velocity: Velocity, horizon: number, margin: number): number {
-    // Inside the margin, the base may move only if its clearance does not shrink. Noise in the ranges
-    // could wear the margin away step by step, so nothing new may come within half of it.
+    // Inside the margin, the base may move only if its clearance does not shrink. Range noise could
+    // wear that clearance away a little on each scan, so no other point may come within half of the
+    // margin.
     const kept = clamp(this.clearance, margin / 2, margin);
     let soonest = Infinity;
     for (const { point, gap } of this.gaps) {

@@ -11,17 +11,23 @@ import type { BaseProfile } from "../protocol/profile.js";
 import type { Odometry } from "../protocol/sensors.js";
 import { longestStop } from "./stopping.js";
 
-/** Metres or radians of unexplained motion that count as a jump. A localiser's corrections are less. */
+/**
+ * A pose change of this many metres or radians, which motion cannot explain, counts as a jump. A
+ * localizer's ordinary corrections are smaller.
+ */
 export const JUMP = 0.3;
 /** Readings are kept for this long, to find the pose at which a late scan was taken. */
 const HISTORY_MS = 2500;
-/** Those of a fast driver are thinned out to this spacing. */
+/** The history keeps about one reading in this time, however fast the driver publishes. */
 const SPACING_MS = 10;
 /** The velocity is measured over at least this long, so that jitter in the stamps matters little. */
 const VELOCITY_MS = 75;
-/** m/s or rad/s by which a twist may differ from what the poses show. */
+/** How far a reported twist may differ from the velocity that the poses show, in m/s or rad/s. */
 const TWIST_ERROR = 0.02;
-/** Rest over either span counts. The short one is quick, and the long one allows 5 mm of jitter. */
+/**
+ * The base is at rest if its pose was steady over either window. The short window detects rest
+ * quickly, and the long one tolerates 5 mm of jitter.
+ */
 const REST_MS = [150, 1000];
 /** m/s and rad/s. Below these the base is at rest; the slowest step that is allowed is faster. */
 const REST_SPEED = 0.005;
@@ -30,8 +36,8 @@ const REST_TURN_SPEED = 0.008;
 const NEVER: Odometry = { at: -Infinity, pose: ORIGIN, twist: STILL };
 
 /**
- * Where the base is in the odometry frame, and how fast it moves. A driver's twist may be missing,
- * biased, noisy or in the wrong frame, so it is used only while the poses bear it out.
+ * Tracks the base's pose in the odometry frame, and its velocity. A driver's twist may be missing,
+ * biased, noisy or in the wrong frame, so it is used only while it agrees with the poses.
  */
 export class OdometryTrack {
   latest = NEVER;
@@ -39,7 +45,7 @@ export class OdometryTrack {
   velocity: Velocity = STILL;
   /** The odometer, in metres. */
   travelled = 0;
-  /** Where the odometer last counted. */
+  /** The pose up to which `travelled` has been counted. */
   private countedAt = ORIGIN;
   private history: Odometry[] = [];
   private isInvalid = false;
@@ -58,7 +64,8 @@ export class OdometryTrack {
     this.remember(reading);
     this.measureVelocity();
     if (jumped || previous === NEVER) this.countedAt = pose;
-    // A pose that jitters at rest would use up a trip's approved length while it waits.
+    // Distance counts only while the base moves. Otherwise pose jitter would use up a trip's
+    // approved length while the robot waits.
     if (!isZero(this.velocity)) {
       this.travelled += distanceBetween(this.countedAt, pose);
       this.countedAt = pose;
@@ -66,7 +73,7 @@ export class OdometryTrack {
     return jumped;
   }
 
-  /** The pose at a time between the readings, or shortly after the last. */
+  /** Interpolates the pose at `time`, or extrapolates it a little past the latest reading. */
   poseAt(time: number): Pose {
     const { history, base } = this;
     const index = history.findLastIndex(({ at }) => at <= time);
@@ -79,7 +86,7 @@ export class OdometryTrack {
       : advance(before.pose, this.velocity, Math.min(seconds, base.odometryTimeout));
   }
 
-  /** Whether the readings come near enough to `time` for `poseAt` to be right. */
+  /** Whether odometry is recent enough for `poseAt(time)` to be trusted. */
   canPlace(time: number): boolean {
     return !(time - this.latest.at > this.base.odometryTimeout * 1000);
   }
@@ -88,7 +95,7 @@ export class OdometryTrack {
     return !this.trouble(now) && isZero(this.velocity);
   }
 
-  /** What is wrong with odometry, as the end of a sentence. */
+  /** The fault of odometry, worded to follow "odometry" in a sentence. */
   trouble(now: number): string | undefined {
     const { odometryTimeout } = this.base;
     if (this.isInvalid) return "holds a value that is not a number";
@@ -99,7 +106,7 @@ export class OdometryTrack {
 
   private isJump(from: Odometry, to: Odometry): boolean {
     const { base } = this;
-    // However long odometry was silent, the base was stopped once that was noticed.
+    // The base is stopped when odometry times out, so a longer gap cannot explain more motion.
     const seconds = Math.min((to.at - from.at) / 1000, base.odometryTimeout + longestStop(base));
     // A base that is driven by hand may be faster than the profile allows.
     const speed = Math.max(base.maxSpeed, speedOf(this.velocity));
@@ -115,7 +122,7 @@ export class OdometryTrack {
     while (reading.at - (history[1] ?? reading).at >= HISTORY_MS) history.shift();
   }
 
-  /** Until there are enough readings, as after a jump, the last velocity stands. */
+  /** Keeps the previous velocity until the history is long enough, as just after a jump. */
   private measureVelocity(): void {
     const { history, latest } = this;
     const earlier = history.findLast(({ at }) => latest.at - at >= VELOCITY_MS);
@@ -124,7 +131,10 @@ export class OdometryTrack {
     this.velocity = isAtRest ? STILL : this.velocitySince(earlier);
   }
 
-  /** The poses give the mean velocity since `earlier`. A twist is more recent, so it wins if it agrees. */
+  /**
+   * The poses give the mean velocity since `earlier`, which lags. The reported twist is more
+   * recent, so it is used instead when it agrees with that mean.
+   */
   private velocitySince(earlier: Odometry): Velocity {
     const { latest, base } = this;
     const mean = velocityFrom(earlier, latest);
@@ -139,7 +149,9 @@ export class OdometryTrack {
     return isBorneOut && !isZero(latest.twist) ? latest.twist : mean;
   }
 
-  /** It is false until the readings reach back that far, or a slow drive would pass for jitter. */
+  /**
+   * False until the history covers the whole span. Otherwise a slow drive could pass for jitter.
+   */
   private hasRestedFor(span: number): boolean {
     const { history, latest } = this;
     const first = history.findLastIndex(({ at }) => latest.at - at >= span);

@@ -10,10 +10,11 @@ const brakingStarts = (velocity: Velocity, reaction: number) =>
   [0, reaction / 2, reaction].map((seconds) => advance(ORIGIN, velocity, seconds));
 
 /**
- * Most bases ramp their speed and their turn down separately, so they leave an arc as they brake.
- * This checks the extremes, such as a straight stop and a turn on the spot. The base may begin to
- * brake at once or only after `reaction` seconds, and an early straight stop runs wide of the bend,
- * so they are checked from the start, the middle and the end of that time.
+ * Checks the paths that a base may take while it brakes. Most bases ramp their linear and angular
+ * speeds down separately, so they leave the arc that they were driving. The worst cases, such as a
+ * straight stop and a turn on the spot, are each swept. Braking may begin at any moment within the
+ * reaction time, and an early straight stop runs wide of the bend, so each case is swept from the
+ * start, the middle and the end of that time.
  */
 export class OffArcCheck {
   constructor(
@@ -21,7 +22,10 @@ export class OffArcCheck {
     private readonly unseen: UnseenSpace,
   ) {}
 
-  /** The barrier that it could meet. These are the extremes, so half of the margin is enough. */
+  /**
+   * Returns the barrier that the base could hit while it brakes from `velocity`. These are worst
+   * cases, so they need to keep only half of the margin.
+   */
   barrier(velocity: Velocity, reaction: number, barriers: Barriers): Problem | undefined {
     const extremes = brakingExtremes(this.base, velocity);
     // Stryker disable next-line ConditionalExpression: a short cut.
@@ -36,7 +40,9 @@ export class OffArcCheck {
     return undefined;
   }
 
-  /** Whether it could get further into unseen space than its margin. */
+  /**
+   * Whether braking from `velocity` could take the base into unseen space by more than its margin.
+   */
   entersUnseen(
     velocity: Velocity,
     reaction: number,

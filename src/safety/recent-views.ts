@@ -2,7 +2,7 @@ import { contains, reachOf } from "../geometry/polygon.js";
 import { distanceTo, isApart, type Point, type Pose, toLocal } from "../geometry/pose.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
-/** An earlier view is kept for every 0.1 m, 0.1 rad or second. */
+/** An earlier reading is kept each time the base has moved 0.1 m or 0.1 rad, and once a second. */
 const VIEW_SPACING = 0.1;
 const VIEW_PERIOD_MS = 1000;
 const MOST_VIEWS = 256;
@@ -15,7 +15,7 @@ export interface Viewpoint {
   pose: Pose;
 }
 
-/** The space that one sensor has seen through, or the base has stood on, lately. */
+/** Remembers the free space that one sensor has recently seen, or that the base has stood on. */
 export class RecentViews<View extends Viewpoint> {
   /** Newest first. */
   views: View[] = [];
@@ -32,7 +32,8 @@ export class RecentViews<View extends Viewpoint> {
   add(view: View): void {
     const { seconds, distance } = this.base.memory;
     const [last, kept] = this.views;
-    // The newest view always counts, but stays only if it adds something to the one before it.
+    // The newest view is always kept. The one that it follows is dropped if it was taken at nearly
+    // the same time and pose as its own predecessor.
     if (kept && isSameView(last as View, kept)) this.views.shift();
     this.views = [view, ...this.views.slice(0, MOST_VIEWS)].filter(
       ({ at, travelled }) =>

@@ -1,14 +1,14 @@
 import type { Pose } from "../geometry/pose.js";
 import { edgeDistance } from "../geometry/velocity.js";
 
-/** The share of the commanded motion that counts as moving. */
+/** The base counts as moving if it covers this fraction of the commanded distance. */
 const ENOUGH = 0.15;
-/** Metres by which the pose of a base that stands may jitter. */
+/** Metres by which the pose of a stationary base may jitter. */
 const JITTER = 0.005;
 
-/** Notices a base that is commanded to move, and by its odometry does not. */
+/** Detects a stall: the base is commanded to move, but odometry shows that it does not. */
 export class StallWatch {
-  /** Seconds and metres of commanded motion since it was last seen to move, which was at `mark`. */
+  /** The seconds and metres of motion commanded since the base was last seen to move, at `mark`. */
   private seconds = 0;
   private commanded = 0;
 
@@ -18,13 +18,13 @@ export class StallWatch {
     private readonly timeout: number,
   ) {}
 
-  /** `speed` is what its fastest point was asked for during the last `seconds`. */
+  /** `speed` is the commanded speed of the footprint's fastest point during the last `seconds`. */
   isStalled(pose: Pose, speed: number, seconds: number): boolean {
     if (speed === 0) return false;
     this.seconds += seconds;
     this.commanded += speed * seconds;
     const moved = edgeDistance(this.mark, pose, this.reach);
-    // A very slow step may not get as far as the jitter within the timeout, so less will do for it.
+    // A very slow step covers less than JITTER within the timeout, so its threshold is lower.
     const least = Math.min(JITTER, ENOUGH * speed * this.timeout);
     if (moved > Math.max(ENOUGH * this.commanded, least)) {
       this.mark = pose;

@@ -15,7 +15,10 @@ const AGE_FADING = 0.1;
 const ENDING_DELAY = 0.1;
 const STALLED: Problem = { code: "stalled", reason: "the base was commanded to move, and did not" };
 
-/** Watches one step of the base from its start to its end, and keeps its accounts for the guard. */
+/**
+ * Supervises one step of the base. It decides when the step must end, and tracks what the guard
+ * needs from the step's past, such as how far it has crept into unseen space.
+ */
 export class StepMonitor {
   private readonly reach: number;
   private readonly atStart: { jumps: number; travelled: number; hazards: Set<Hazard> };
@@ -47,7 +50,10 @@ export class StepMonitor {
     this.accountedAt = now;
   }
 
-  /** Why the step must end now. A silent sensor is not among the causes: that only pauses it. */
+  /**
+   * Why the step must end now. A silent sensor is not reported here, because it only pauses the
+   * step.
+   */
   problem(now: number): Problem | undefined {
     const { rules, step, bounds, atStart } = this;
     const { jumps, hazards, hardwareStop } = rules.surroundings;
@@ -57,7 +63,8 @@ export class StepMonitor {
       [...hazards.values()].find((hazard) => this.isEndedBy(hazard))?.problem ??
       rules.batteryProblem(step) ??
       this.pathProblem() ??
-      // The map transform arrives with odometry, so a silence must not end it as "not localized".
+      // The map transform arrives along with odometry. While a sensor is silent the step is paused,
+      // and must not be ended as "not localized".
       (rules.surroundings.sensorFault(now)
         ? undefined
         : rules.localizationProblem(step, rules.fences(step, bounds), now)) ??
@@ -65,7 +72,7 @@ export class StepMonitor {
     );
   }
 
-  /** What the guard is to judge by now. */
+  /** Collects the guard's inputs for this moment. */
   guardInput(now: number, mayCreep: boolean, deadBand: DeadBand): GuardInput {
     const { rules, step, bounds, limits } = this;
     this.accountUpTo(now);
@@ -86,18 +93,22 @@ export class StepMonitor {
   record(decision: GuardDecision, now: number): void {
     this.accountUpTo(now);
     this.last = decision;
-    // Near the margin the guard allows speeds that the motors may not manage. That is no stall.
+    // Near an obstacle the guard may slow the base below what its motors can do before it holds it.
+    // That time must not count as a stall.
     if (decision.held) this.stall.reset();
   }
 
-  /** A limit ends only a drive that leads into it. A trip may find another way. */
+  /**
+   * A bumper or a cliff ends the step unless it was already active at the start. A `limit` ends
+   * only a drive towards it, because a `go_to` may find another way.
+   */
   private isEndedBy(hazard: Hazard): boolean {
     const { step, atStart } = this;
     if (isDanger(hazard)) return !atStart.hazards.has(hazard);
     return step.kind === "drive" && !allows(hazard, wholeMotion(step), false);
   }
 
-  /** Counts the time for which the last command has been in force. */
+  /** Charges the time since the last command to the creep distance and to the stall watch. */
   private accountUpTo(now: number): void {
     const { last } = this;
     // If this process was frozen, the last command did not outlast its lease.

@@ -1,4 +1,4 @@
-// What a step of the base is checked for, both when it is previewed and while it runs.
+// The checks on a step of the base that its preview and its execution share.
 import { distanceBetween, isApart, type Pose } from "../geometry/pose.js";
 import { STILL, type Velocity } from "../geometry/velocity.js";
 import type { Problem } from "../protocol/problem.js";
@@ -14,12 +14,15 @@ import type { Surroundings } from "./surroundings.js";
 /** Metres ahead and behind that the sensors must cover, for a drive to count as seen. */
 const COVERED_DRIVE = 0.3;
 
-/** A drive or a turn as a velocity that is held for one second. */
+/** Expresses a whole drive or turn as the velocity that would complete it in one second. */
 export function wholeMotion(step: { distance?: number; angle?: number }): Velocity {
   return { x: step.distance ?? 0, y: 0, yaw: step.angle ?? 0 };
 }
 
-/** A drive or a turn is relative to the base, so from another pose it is not what was approved. */
+/**
+ * Refuses a drive or a turn that does not start from its previewed pose. It is relative to the
+ * base, so from anywhere else it would not be the motion that was approved.
+ */
 export function startProblem({ start }: StepTerms, pose: Pose): Problem | undefined {
   if (!start || !isApart(start.pose, pose, start.metres, start.radians)) return undefined;
   const reason = "the robot is not at the pose from which this step was previewed";
@@ -37,7 +40,9 @@ export class StepRules {
     this.guard = new Guard(base);
   }
 
-  /** The lines that the step may not cross. Those of the bounds come first. */
+  /**
+   * The zone edges that the step may not cross, beginning with those of the requester's own zones.
+   */
   fences(step: BaseStep, { within }: Bounds): Fence[] {
     const zones = Object.entries(this.surroundings.zones).filter(([, { kind }]) => kind !== "area");
     const avoided = ("avoid" in step && step.avoid) || [];
@@ -59,7 +64,7 @@ export class StepRules {
     return { code: "not_localized", reason: "the robot does not know where it is on the map" };
   }
 
-  /** A step that this kind of base cannot make. */
+  /** Refuses a step that this kind of base cannot make, such as a car's turn on the spot. */
   kindProblem(step: BaseStep): Problem | undefined {
     return step.kind === "turn" ? turnProblem(this.base) : undefined;
   }
@@ -77,7 +82,10 @@ export class StepRules {
     return { code: "low_battery", reason };
   }
 
-  /** An active hazard that the step does not lead straight away from, or a limit that it is at. */
+  /**
+   * Refuses a step that an active hazard forbids. A `go_to` is refused for any hazard but a
+   * `limit`.
+   */
   hazardProblem(step: BaseStep & { kind: "drive" | "turn" | "go_to" }): Problem | undefined {
     const hazards = [...this.surroundings.hazards.values()];
     if (step.kind === "go_to") return hazards.find(isDanger)?.problem;
@@ -85,8 +93,9 @@ export class StepRules {
   }
 
   /**
-   * Whether the step leads where the sensors do not look. Memory is left out, since it may have faded
-   * by the time of the approval. Only a step for which this holds is warned of, and may creep.
+   * Whether the step may move outside the sensors' fields of view. Remembered free space does not
+   * count, because it may have expired by the time the step is approved. Only such a step gets a
+   * warning on its card, and only such a step may creep into unseen space.
    */
   mayBeBlind(step: BaseStep): boolean {
     const isCovered = (velocity: Partial<Velocity>) =>

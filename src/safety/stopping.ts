@@ -1,7 +1,10 @@
 import { speedOf, speedToStopIn, type Velocity } from "../geometry/velocity.js";
 import type { BaseProfile } from "../protocol/profile.js";
 
-/** Seconds for which the base may go on at full speed after the sensors' last reading. */
+/**
+ * The worst-case seconds between the last sensor reading and the start of braking. It assumes that
+ * a sensor dies right now, which is noticed only after its timeout.
+ */
 export function reactionTime(base: BaseProfile, sensorAge: number): number {
   const timeouts = [base.lidars, base.depthSensors, base.rangeSensors]
     .flatMap((sensors) => Object.values<{ timeout: number }>(sensors))
@@ -19,12 +22,18 @@ export function longestStop(base: BaseProfile): number {
   return base.brakeLatency + brakingTime(base, { x: base.maxSpeed, y: 0, yaw: base.maxTurnSpeed });
 }
 
-/** The stopping distance, as the seconds that `velocity` takes to cover it. That suits turns too. */
+/**
+ * The stopping distance, expressed as the seconds that it takes to cover at `velocity`. Unlike a
+ * length, a time also describes turns and arcs.
+ */
 export function stoppingTime(base: BaseProfile, velocity: Velocity, reaction: number): number {
   return reaction + brakingTime(base, velocity) / 2;
 }
 
-/** The share of `velocity` whose stopping distance `velocity` itself covers in `room` seconds. */
+/**
+ * Returns the largest fraction of `velocity` from which the base can stop in the free distance
+ * ahead. `room` is that distance, expressed as the seconds that it takes to cover at `velocity`.
+ */
 export function shareThatStops(
   base: BaseProfile,
   velocity: Velocity,

@@ -23,19 +23,19 @@ import { OdometryTrack } from "./odometry.js";
 const named = <Source extends ObstacleSource>(sources: Source[], name: string) =>
   sources.find((source) => source.name === name);
 
-/** All that is known about the base and what is around it. Every reading comes in here. */
+/** The current state of the base and its surroundings. Every sensor reading is passed in here. */
 export class Surroundings {
   readonly odometry: OdometryTrack;
   readonly localization: MapTransform;
   readonly lidars: Lidar[];
   readonly depthSensors: DepthSensor[];
   readonly rangeSensors: RangeSensor[];
-  /** The active ones, by name. */
+  /** The active hazards, by name. */
   readonly hazards = new Map<string, Hazard>();
   zones: Record<string, Zone> = {};
-  /** From 0 to 1. */
+  /** The battery's charge from 0 to 1, or null if it is not reported. */
   battery: number | null = null;
-  /** How often the pose has jumped, and what to say about the last time. */
+  /** Counts the pose jumps, so that a step can notice a new one. `problem` describes the latest. */
   jumps: { count: number; problem?: Problem } = { count: 0 };
 
   constructor(base: BaseProfile) {
@@ -50,11 +50,11 @@ export class Surroundings {
     return [...this.lidars, ...this.depthSensors, ...this.rangeSensors];
   }
 
-  /** The sources that show free space, in groups that stand in for each other. */
+  /** The sources that can prove space free, grouped by the band of heights that they see. */
   private get layers(): ObstacleSource[][] {
     const { sources } = this;
     const names = new Set(sources.flatMap(({ layer }) => layer ?? []));
-    // With nothing that shows free space, none is known.
+    // One empty layer makes every point unknown. No layers at all would make every point free.
     if (names.size === 0) return [[]];
     return [...names].map((name) => sources.filter(({ layer }) => layer === name));
   }
@@ -117,12 +117,12 @@ export class Surroundings {
     return this.hardwareStop ?? this.sensorFault(now) ?? null;
   }
 
-  /** The base in the frame of places and zones; in odometry, while it is not localised. */
+  /** The base's pose in the frame of places and zones, or in odometry while it is not localized. */
   poseAt(now: number): Pose {
     return compose(this.localization.frameAt(now), this.odometry.poseAt(now));
   }
 
-  /** Whether the sensors would see a point of the base's frame, if nothing stood in between. */
+  /** Whether a point of the base's frame is in view at every height, ignoring occlusion. */
   covers(point: Point): boolean {
     return this.layers.every((layer) => layer.some((source) => source.covers(point)));
   }
@@ -165,7 +165,7 @@ export class Surroundings {
     sensor: { take(reading: Reading, pose: Pose, travelled: number): void } | undefined,
   ): void {
     const { odometry } = this;
-    // With no pose for it, a reading would put free space and obstacles in the wrong place.
+    // Without a pose for its timestamp, the reading's points would be put in the wrong place.
     if (!odometry.canPlace(reading.at)) return;
     sensor?.take(reading, odometry.poseAt(reading.at), odometry.travelled);
   }

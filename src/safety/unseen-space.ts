@@ -2,9 +2,9 @@ import { outlineOf, type Polygon, reachOf, signedDistance } from "../geometry/po
 import { ORIGIN, type Point, transformFrom } from "../geometry/pose.js";
 import { advance, edgeSpeed, type Velocity } from "../geometry/velocity.js";
 
-/** Metres between the points that are looked up, along the outline and along the motion. */
+/** Metres between the sample points, both along the footprint's outline and along the motion. */
 const SPACING = 0.03;
-/** An edge that slides along itself enters nothing new. */
+/** A tolerance in metres, so that an edge which slides along itself does not count as advancing. */
 const ROUNDING = 1e-6;
 
 /** Finds where a motion would take the footprint out of the space that is known to be free. */
@@ -17,7 +17,10 @@ export class UnseenSpace {
     this.reach = reachOf(footprint);
   }
 
-  /** Seconds of `velocity` until it does. Ground within `forgiven` metres of the footprint is exempt. */
+  /**
+   * Seconds until the footprint enters unseen space while it holds `velocity`, or Infinity. Ground
+   * within `forgiven` metres of the current footprint counts as free.
+   */
   timeToEnter(
     isKnownFree: (point: Point) => boolean,
     velocity: Velocity,
@@ -27,7 +30,7 @@ export class UnseenSpace {
     const step = SPACING / edgeSpeed(velocity, this.reach);
     const isBeyond = (point: Point, metres: number) =>
       signedDistance(this.footprint, point[0], point[1]) > metres;
-    // At a steady velocity the same points of the outline lead, and only they reach new ground.
+    // At a constant velocity the leading edge stays the same, and only its points reach new ground.
     const first = transformFrom(advance(ORIGIN, velocity, step));
     const leading = this.outline.filter((point) => isBeyond(first(point), ROUNDING));
     for (let time = 0; time < horizon; time += step) {

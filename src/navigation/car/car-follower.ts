@@ -4,14 +4,17 @@ import { advance, type Velocity } from "../../geometry/velocity.js";
 import type { BaseProfile } from "../../protocol/profile.js";
 import { approach, type ControlInput, driveAim } from "../controllers.js";
 
-/** Errors die away over this share of the turning radius, or over so many seconds if that is further. */
+/**
+ * Tracking errors are corrected over this fraction of the turning radius, or over the distance
+ * driven in SETTLING_SECONDS if that is longer.
+ */
 const SETTLING_RADII = 0.45;
 const SETTLING_SECONDS = 0.7;
-/** The steering takes time, so it is set for the path that the next so many seconds cover. */
+/** The steering lags, so it is set for the mean curvature of the next this many seconds of path. */
 const LEAD_SECONDS = 0.3;
-/** The share of its speed that it keeps through a swing of the steering from lock to lock. */
+/** The fraction of its speed that the car keeps while the steering swings from lock to lock. */
 const IN_A_SWING = 0.4;
-/** Metres and radians off its path at which it needs a new one. */
+/** A car that is further off its path than these needs a new path. */
 const LOST_METRES = 0.15;
 const LOST_RADIANS = 0.4;
 
@@ -23,13 +26,13 @@ export class CarFollower {
   constructor(
     private readonly base: BaseProfile,
     private readonly speed: number,
-    /** What is left of it. Its first waypoint moves along with the base. */
+    /** The remaining path. Its first waypoint moves along with the base. */
     readonly path: Path,
   ) {
     this.radius = base.turningRadius as number;
   }
 
-  /** Undefined at the end of the path, and if the car has strayed from it. */
+  /** Returns the next velocity, or undefined at the end of the path or if the car has left it. */
   steer(input: ControlInput): Velocity | undefined {
     const { base, radius } = this;
     const { pose } = input;
@@ -63,7 +66,7 @@ export class CarFollower {
     return cusp === -1 ? legs : legs.slice(0, cusp);
   }
 
-  /** The mean over the next `metres`, or up to the next change of direction. */
+  /** The path's mean curvature over the next `metres`, or up to the next change of direction. */
   private curvatureOver(metres: number): number {
     let [covered, turned] = [0, 0];
     for (const [from, to] of this.run()) {

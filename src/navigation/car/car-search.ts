@@ -12,30 +12,49 @@ import type { PathRequest } from "../path-finder.js";
 import { type Attempt, throughPassages } from "../path-search.js";
 import { type Piece, poseAfter, shortestCurve, waypointsOf } from "./curves.js";
 
-/** Paths are this much wider than the full lock, which leaves some steering to correct errors with. */
+/**
+ * Paths use this multiple of the turning radius, so the follower has steering left for corrections.
+ */
 const WIDER = 1.2;
-/** The shares of that lock that are tried. */
+/** The curvatures that each search step tries, as fractions of the tightest one allowed. */
 const LOCKS = [0, 0.5, -0.5, 1, -1];
 const HEADINGS = 48;
-/** Metres of a step in the open: this share of the radius, within these bounds. Half in a tight spot. */
+/**
+ * The length of a search step in open space: a fraction of the radius, clamped to these metres. It
+ * is halved near obstacles.
+ */
 const STEP = { share: 0.4, least: 0.16, most: 0.8 };
 /** Metres. A step that is cut short by an obstacle is kept if it is at least this long. */
 const SHORTEST_STEP = 0.05;
-/** In metres of open floor: a change of direction, and a swing of the steering from straight to lock. */
+/**
+ * The costs of a change of direction and of steering from straight to full lock, as the metres of
+ * open floor that cost the same.
+ */
 const CUSP_COST = 0.6;
 const STEERING_COST = 0.06;
-/** Above 1, the search trusts its estimate and looks at far fewer poses. */
+/** The weight of the heuristic. Above 1, the search expands far fewer poses but is not optimal. */
 const GREED = 1.5;
-/** In radii from the goal, within which a curve straight to it is tried. */
+/**
+ * Within this many turning radii of the goal, the search tries a "shot", which is a Dubins curve
+ * that ends exactly at the goal.
+ */
 const SHOT_RANGE = 6;
-/** Where it gets no nearer, one is tried from only one in so many poses. */
+/** While the search makes no progress, it tries shots from only one in this many poses. */
 const SHOT_EVERY = 3;
-/** In radii. A straight run to the goal lets errors of heading die away; a curve without one costs this. */
+/**
+ * The length, in turning radii, of a straight final approach, which lets heading errors settle. A
+ * shot without one costs NO_RUN_IN_COST extra.
+ */
 const RUN_IN = 0.5;
 const NO_RUN_IN_COST = 0.4;
-/** Poses tried without getting nearer before a passage is taken not to fit, and passages tried. */
+/**
+ * `patience` is how many poses are expanded without progress before a passage is taken to be too
+ * narrow. `passages` is how many passages are tried.
+ */
 const EFFORT = { first: { patience: 600, passages: 1 }, last: { patience: 3000, passages: 4 } };
-/** Metres by which each such pose makes the search less fussy about a curve to the goal. */
+/**
+ * Each pose that is expanded without progress raises the cost that a shot may have by this much.
+ */
 const TIRING = 0.004;
 
 interface Node extends Pose {
@@ -43,23 +62,25 @@ interface Node extends Pose {
   left: number;
   rank: number;
   parent: Node | undefined;
-  /** The way from the parent. One piece is a step, and more are a curve that ends at the goal. */
+  /** The motion from the parent. A single piece is a search step, and several are a shot. */
   pieces: Piece[];
 }
 
 /**
- * Hybrid A*: finds arcs, forwards and backwards, that a car can steer and that its footprint fits.
- * The rear axle is far from the middle of a car, so the grid is one of the middle's places.
+ * Hybrid A* search for forward and reverse arcs that a car can steer and its footprint fits. The
+ * cost grid is looked up at the middle of the body, because the car's origin is its rear axle.
  */
 export class CarSearch {
   private readonly grid: CostGrid;
   private readonly radius: number;
   private readonly step: number;
-  /** Metres from the rear axle ahead to the middle, and from that to the furthest corner. */
+  /**
+   * Metres from the rear axle to the body's middle. `reach` is from there to the furthest corner.
+   */
   private readonly middle: number;
   private readonly reach: number;
   private readonly directions: number[];
-  /** Metres before it may steer, since that swings its tail, beside which the ground may be unseen. */
+  /** Metres to drive straight first, because steering would swing the tail into unseen ground. */
   private readonly straightStart: number;
 
   constructor(
@@ -92,7 +113,7 @@ export class CarSearch {
     return throughPassages(grid, from, attempt, passages);
   }
 
-  /** For comparing two paths. */
+  /** The cost of a path, for comparing it with another. */
   costOf(path: Path): number {
     const legs = legsOf(path);
     const cusps = legs.slice(1).filter(([from, to]) => from.reverse !== to.reverse).length;
@@ -112,7 +133,9 @@ export class CarSearch {
     const { x, y, yaw } = from;
     let best: Node = { x, y, yaw, cost: 0, left: 0, rank: 0, parent: undefined, pieces: [] };
     offer(best);
-    /** Within the tolerance, for a goal that is itself too near an obstacle. */
+    /**
+     * A fallback pose within the goal's tolerance, in case the goal itself is too near an obstacle.
+     */
     let nearEnough: Node | undefined;
     let tried = 0;
     for (let node = open.pop(); node; node = open.pop()) {
@@ -122,7 +145,7 @@ export class CarSearch {
       if (visited.has(key)) continue;
       if (parent && piece) {
         const room = this.space.driveRoom(parent, waypointAt(node, piece));
-        // A turn in a narrow street takes every centimetre that there is.
+        // A blocked step is retried up to the obstacle, because a tight turn needs all of the room.
         const shorter = { ...piece, metres: Math.sign(piece.metres) * (room - 0.01) };
         if (room < Infinity && room > SHORTEST_STEP) offer(this.after(parent, [shorter]));
         if (room < Infinity) continue;
@@ -161,7 +184,9 @@ export class CarSearch {
     return this.space.canFollow([{ ...from, reverse: false }, ...waypointsOf(from, pieces)]);
   }
 
-  /** Curves that end exactly at the goal. Whether one fits is checked only if its turn comes. */
+  /**
+   * Returns the shots from this pose. Each is checked for collisions only when it is the cheapest.
+   */
   private shots(node: Node): Node[] {
     const { radius } = this;
     const { goal } = this.request;
@@ -184,7 +209,9 @@ export class CarSearch {
     return shots;
   }
 
-  /** All nodes but the first come from here, so that they have one shape and the search stays compiled. */
+  /**
+   * Every node but the first is made here, so that all have one object shape, which V8 optimizes.
+   */
   private after(parent: Node, pieces: Piece[]): Node {
     const { grid, radius } = this;
     let { cost } = parent;
@@ -199,7 +226,7 @@ export class CarSearch {
       for (let i = 0; i < samples && cost < Infinity; i++) {
         pose = poseAfter(pose, part);
         const { x, y } = this.middleOf(pose);
-        // A step may have to leave a cell that is closed, but a curve through one cannot fit.
+        // A search step may have to start in a closed cell, but a shot through one cannot fit.
         const isShut = pieces.length > 1 && !grid.isOpenAt(x, y);
         cost += isShut ? Infinity : weight * grid.costAt(x, y);
       }
@@ -210,7 +237,9 @@ export class CarSearch {
     return { x: pose.x, y: pose.y, yaw: pose.yaw, cost, left: 0, rank: 0, parent, pieces };
   }
 
-  /** The grid knows no heading, but a car needs so many metres to turn to the goal's. */
+  /**
+   * The heuristic: the grid's cost to go, combined with the arc needed to reach the goal's heading.
+   */
   private estimate(node: Node, toGo: CostToGo): number {
     const { x, y } = this.middleOf(node);
     const turn = wrapAngle((this.request.goal.yaw ?? node.yaw) - node.yaw);
@@ -226,7 +255,7 @@ export class CarSearch {
     return this.grid.clearanceAt(x, y) < this.reach + this.request.shape.margin + this.grid.size;
   }
 
-  /** Poses that share a key are tried once. */
+  /** Discretizes a pose, so that nearly equal poses are expanded only once. */
   private keyOf(node: Pose): number {
     const isTight = this.isTight(node);
     const heading = (Math.round((node.yaw * HEADINGS) / (2 * Math.PI)) + HEADINGS) % HEADINGS;

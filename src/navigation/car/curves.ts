@@ -1,20 +1,25 @@
-// The ways that a car can take between two poses when nothing is in its way.
+// Dubins curves: the paths that a car can drive between two poses when nothing is in its way.
 import type { Waypoint } from "../../geometry/path.js";
 import { distanceBetween, type Pose, toWorld } from "../../geometry/pose.js";
 import { advance } from "../../geometry/velocity.js";
 import type { Goal } from "../path-finder.js";
 
-/** Metres and radians. A leg is no longer, so that its chord can stand for it in a drawing or a sum. */
+/**
+ * The longest leg, in metres and radians. Within these, its chord is close enough to its arc for
+ * drawing it and for adding up lengths.
+ */
 const LONGEST_LEG = 1;
 const WIDEST_LEG = 0.4;
-/** Metres. A piece that is shorter is left out, since its ends give no heading. */
+/**
+ * A piece of fewer metres than this is dropped, because its ends are too close to give a heading.
+ */
 const SHORTEST_LEG = 1e-4;
 
 /** An arc or a straight line. */
 export interface Piece {
-  /** Negative backwards. */
+  /** The length, which is negative when the car reverses. */
   metres: number;
-  /** As a Waypoint has it. */
+  /** Radians of anticlockwise turn for each metre travelled, as in a Waypoint. */
   curvature: number;
 }
 
@@ -25,7 +30,7 @@ export function poseAfter(from: Pose, { metres, curvature }: Piece): Pose {
   return advance(from, { x: Math.sign(metres), y: 0, yaw: curvature }, Math.abs(metres));
 }
 
-/** The waypoints after `from`. */
+/** Converts pieces that start at `from` into waypoints. `from` itself is not included. */
 export function waypointsOf(from: Pose, pieces: Piece[]): Waypoint[] {
   const waypoints: Waypoint[] = [];
   let start = from;
@@ -43,8 +48,8 @@ export function waypointsOf(from: Pose, pieces: Piece[]): Waypoint[] {
 }
 
 /**
- * The shortest of Dubins' curves that turn, go straight and turn again, forwards (1) or backwards
- * (-1). A goal with no heading needs no second turn.
+ * Returns the shortest Dubins curve of the form turn, straight, turn. `direction` is 1 for forwards
+ * and -1 for backwards. A goal with no heading needs no second turn.
  */
 export function shortestCurve(
   from: Pose,
@@ -52,7 +57,7 @@ export function shortestCurve(
   radius: number,
   direction: number,
 ): Piece[] | undefined {
-  // Backwards, a car drives as one that faces the other way does forwards.
+  // Reversing is the same as driving forwards with both headings flipped.
   const flip = direction < 0 ? Math.PI : 0;
   const start = { x: from.x, y: from.y, yaw: from.yaw + flip };
   const end = { x: goal.x, y: goal.y, yaw: (goal.yaw ?? 0) + flip };
@@ -79,7 +84,7 @@ function curveOf(start: Pose, end: Pose, radius: number, first: number, last: nu
   const straight = Math.sqrt(apart ** 2 - offset ** 2);
   const tangent = Math.atan2(b.y - a.y, b.x - a.x) + Math.atan2(offset, straight);
   const turn = (side: number, angle: number): Piece => {
-    // Rounding must not make a full circle of no turn at all.
+    // The epsilon keeps rounding from turning a zero angle into a full circle.
     const circles = Math.floor((side * angle + 1e-9) / (2 * Math.PI));
     const turned = Math.max(0, side * angle - 2 * Math.PI * circles);
     return { metres: turned * radius, curvature: side / radius };

@@ -13,16 +13,19 @@ import type { DepthSettings } from "../../protocol/depth-profile.js";
 import { keyOf, unpacked } from "./marks.js";
 import { type Mark, showsGone } from "./view.js";
 
-/** Metres, or radians. Within this of where it was, a sensor has the very same view. */
+/** A sensor that has moved less than this, in metres or radians, still has the same view. */
 const UNMOVED = 0.002;
 /**
- * Metres. Further off, a thin thing fits between the rays and a narrow pit looks like floor. So a
- * mark is cleared only from this near, or from little further than it was seen.
+ * A mark is cleared only from within this many metres, or from at most LITTLE_FURTHER beyond the
+ * range at which it was seen. From further away, a thin obstacle fits between the rays and a narrow
+ * pit looks like floor.
  */
 const CLEARING_RANGE = 1.2;
 const LITTLE_FURTHER = 0.5;
 
-/** Metres to either side of its point that a mark may hide. */
+/**
+ * How far to either side of its point, in metres, an obstacle's mark is assumed to block the view.
+ */
 const MARK_WIDTH = 0.04;
 
 /** A view, and where the base was when it was taken. It can be copied to another thread. */
@@ -36,7 +39,7 @@ export interface PlacedView {
 }
 
 export interface Sighting extends Mark {
-  /** When it was last seen, and from how many metres. */
+  /** When the mark was last seen. `range` is its distance from the sensor at that time. */
   at: number;
   range: number;
   /** Where the base was when it was first seen. */
@@ -44,8 +47,9 @@ export interface Sighting extends Mark {
 }
 
 /**
- * All that one depth sensor has seen, and has not seen to be gone. Nothing is dropped for leaving
- * the view or coming too close, and no other sensor clears it: one may look under it or over it.
+ * Remembers the obstacles and drops that one depth sensor has seen, until it sees that they are
+ * gone. A mark is not dropped for leaving the view or coming too close. No other sensor may clear
+ * it, because that sensor may be looking under or over the obstacle.
  */
 export class DepthMemory {
   private readonly cells = new Map<number, Sighting>();
@@ -66,7 +70,7 @@ export class DepthMemory {
     this.forget((seen) => seen.at !== at && isGone(seen, view, pose, settings));
   }
 
-  /** Returns whether there was anything to forget. */
+  /** Deletes the marks for which `isOver` holds. Returns whether there were any. */
   forget(isOver: (seen: Sighting) => boolean): boolean {
     const { cells } = this;
     const { size } = cells;
@@ -85,14 +89,17 @@ export class DepthMemory {
     }
     known.low = Math.min(known.low, seen.low);
     known.high = Math.max(known.high, seen.high);
-    // Of two marks that fall into one square, the nearer stands for both.
+    // If one reading has two marks in the same cell, the nearer one is kept.
     if (known.at === seen.at && known.range < seen.range) return;
     known.point = seen.point;
     known.at = seen.at;
     known.range = seen.range;
   }
 
-  /** Leaves out the missing floor that lies behind a known obstacle which is too close to measure. */
+  /**
+   * Removes the missing-floor points that are hidden behind a known obstacle which is too close to
+   * measure. Those are not evidence of a drop.
+   */
   private unexplained(missing: Point[], sensor: Pose, minRange: number): Point[] {
     if (missing.length === 0) return missing;
     const fromSensor = transformInto(sensor);

@@ -14,16 +14,25 @@ import { DepthMemory, type PlacedView, type Sighting } from "./depth-memory.js";
 import { packed } from "./marks.js";
 import { BIN, COLUMNS, NO_DEPTH, STEP, showsFree } from "./view.js";
 
-/** A cover leaves a few stray points. Under this share of the most rays that it has had, it sees nothing. */
+/**
+ * A reading counts as empty if its hits are at most this fraction of the sensor's largest ray
+ * count. It is above zero because a covered lens still gives a few stray points.
+ */
 const NEXT_TO_NOTHING = 0.05;
 
-/** What is kept of an earlier view: its free space, in odometry, and its outline as a scan. */
+/**
+ * What is kept of an earlier view: its free space in the odometry frame, and its obstacles as a
+ * scan.
+ */
 type EarlierView = View & Pick<DepthView, "origin" | "free">;
 
 /** One depth camera or 3-D lidar: what it has seen, and whether it can be trusted. */
 export class DepthSensor implements ObstacleSource {
   readonly kind = "depth sensor";
-  /** Its outline is not offered as a scan, which would clear what lidars saw at another height. */
+  /**
+   * It offers no scan, because path search would use that to clear what a lidar saw at another
+   * height.
+   */
   readonly scan = undefined;
   readonly layer: string | undefined;
   readAt = Number.NEGATIVE_INFINITY;
@@ -40,7 +49,7 @@ export class DepthSensor implements ObstacleSource {
   private checksum: number | undefined;
   private mostRays = 0;
   private isEmpty = false;
-  /** Something that it knows of is so close that it may fill the view. */
+  /** A known obstacle is nearer than `minRange`, which would explain an empty reading. */
   private isCrowded = false;
 
   constructor(
@@ -56,7 +65,10 @@ export class DepthSensor implements ObstacleSource {
     this.free = new RecentViews<EarlierView>(base, showsFree);
   }
 
-  /** With no depth at all it may be covered. Facing a wall, it must still be able to back away. */
+  /**
+   * An empty reading may mean a covered lens, so it stops the base unless `emptySpeed` is set. If a
+   * known obstacle explains the empty reading, the base may still move slowly to back away.
+   */
   get speedLimit(): number {
     if (!this.isEmpty) return Infinity;
     return this.settings.emptySpeed ?? (this.isCrowded ? SLOW : 0);
@@ -76,7 +88,9 @@ export class DepthSensor implements ObstacleSource {
     return `the depth sensor "${this.name}" must have seen it, from ${this.layer}${fix}`;
   }
 
-  /** `pose` is the base's in odometry when the reading was taken, and `travelled` its odometer. */
+  /**
+   * `pose` and `travelled` are the base's odometry pose and odometer at the time of the reading.
+   */
   take({ at, view: given, flaw }: DepthReading, pose: Pose, travelled: number): void {
     this.flaw = flaw;
     if (!given || at <= this.readAt) return;
@@ -85,7 +99,8 @@ export class DepthSensor implements ObstacleSource {
     const isRepeat = !this.isEmpty && given.checksum === this.checksum;
     this.checksum = given.checksum;
     if (this.freeze.note(isRepeat, pose)) return;
-    // What may be a cover on the lens shows no free space and clears nothing, whatever noReturn says.
+    // The lens may be covered, so this reading proves no space free and clears no mark, even with
+    // `noReturn: free`.
     const isDoubted = this.isEmpty && this.settings.emptySpeed === undefined;
     const view = isDoubted ? blanked(given) : given;
 
@@ -124,7 +139,7 @@ export class DepthSensor implements ObstacleSource {
     return !!this.latest && showsFree(this.latest.view, point);
   }
 
-  /** Its latest view, with all that it remembers among the marks. */
+  /** Returns its latest view with every remembered mark added, so that path search can catch up. */
   recalled(): PlacedView | undefined {
     const { latest } = this;
     if (!latest) return undefined;
@@ -149,7 +164,8 @@ export class DepthSensor implements ObstacleSource {
       // Stryker disable next-line ConditionalExpression,EqualityOperator: a short cut for far points.
       const mayBeUnder = distance < reach && seen.at !== at;
       const isUnder = mayBeUnder && contains(base.footprint, toLocal(pose, seen.point));
-      // Out of range, it goes when the free space around it does. Nearer, only a view clears it.
+      // A mark beyond the sensor's range expires along with the remembered free space around it. A
+      // mark within range is cleared only by a view that shows it gone.
       const isFaded =
         distance > reach + base.memory.distance || at - seen.at > base.memory.seconds * 1000;
       return isUnder || (isFaded && distance > reach + settings.maxRange);
@@ -171,7 +187,9 @@ const blanked = (view: DepthView): DepthView => ({
   free: new Uint8Array(view.free.length),
 });
 
-/** The nearest obstacle at each bearing, or else how far it is free. */
+/**
+ * Flattens a view into a scan of the nearest obstacle at each bearing. An unseen bearing is BLIND.
+ */
 function outlineOf({ nearest, free }: DepthView, origin: Pose): Scan {
   const steps = free.length / COLUMNS;
   const beams = nearest.map((distance, column) => {

@@ -1,16 +1,21 @@
-// What each value from a range sensor means. Points are in the base's frame.
+// Interprets the readings of a sonar or infrared range sensor. Points are in the base's frame.
 import { distanceTo, type Point, toLocal, toWorld } from "../../geometry/pose.js";
 import type { RangeReading } from "../../protocol/depth.js";
 import type { RangeSettings } from "../../protocol/depth-profile.js";
 import type { BaseProfile } from "../../protocol/profile.js";
 import { ownBodyOf } from "./own-body.js";
 
-/** Metres between the points of an arc, and between the places tried for something too close. */
+/**
+ * Metres between the points of an echo's arc. It is also the step of the search for a too-close
+ * obstacle.
+ */
 const SPACING = 0.02;
-/** Metres. An echo from this near to an earlier one is of the same surface. */
+/** An echo within this many metres of an earlier one is taken to be the same surface. */
 const RANGE_NOISE = 0.03;
 
-/** Metres. A sensor that has come no nearer than this would hear the same thing again. */
+/**
+ * A sensor that has approached by less than this many metres would still detect the same obstacle.
+ */
 const UNMOVED = 0.002;
 
 export interface Echo {
@@ -20,14 +25,18 @@ export interface Echo {
   isMeasured: boolean;
   /** Metres along the ground to the points. */
   distance: number;
-  /** What this reading says of an earlier echo, whose point is in the base's frame. */
+  /** Judges a point of an earlier echo by this reading. The point is in the base's frame. */
   verdictOn(earlier: Pick<Echo, "isDrop" | "distance">, point: Point): Verdict;
 }
 
-/** Something `hidden` is in line with the cone, but may be too near for it, or under it, or over it. */
+/**
+ * What a reading says about a remembered point. `gone` clears it, and `aside` means that it is
+ * outside the cone's bearings. `hidden` is within those bearings, but may be too near for the
+ * sensor, or below or above its cone.
+ */
 export type Verdict = "gone" | "hidden" | "aside";
 
-/** Metres along its axis to the floor; Infinity if it does not point down. */
+/** Metres along the sensor's axis to the floor, or Infinity if it does not point down. */
 function floorRangeOf({ mount }: RangeReading, { frameHeight }: BaseProfile): number {
   return (mount.position[2] + frameHeight) / Math.max(0, -mount.axes[0][2]);
 }
@@ -63,7 +72,7 @@ export function echoOf(reading: RangeReading, settings: RangeSettings, base: Bas
   // Drivers say "no echo" with 0, with +Inf, or with their longest range.
   const range = reading.range === 0 || reading.range >= rangeMax ? Infinity : reading.range;
   if (range < rangeMin) {
-    // It is taken to be as near as it can be without being the robot itself.
+    // The obstacle is too close to measure, so assume the nearest spot outside the robot's body.
     let distance = SPACING;
     while (distance < rangeMin * level && isOwn(...pointAt(distance, 0))) distance += SPACING;
     const points = arcAt(distance);
@@ -72,9 +81,11 @@ export function echoOf(reading: RangeReading, settings: RangeSettings, base: Bas
 
   const floorRange = floorRangeOf(reading, base);
   const height = z + base.frameHeight + range * slope;
-  // A cone whose upper edge does not fall may hear a wall at any range, wherever its axis is by then.
+  // An echo at floor height is taken for the floor only if the sensor watches for drops, or its
+  // whole cone points down. Otherwise the cone's upper part may have hit a wall.
   const isFloor = (drops || -slope > Math.sin(half)) && Math.abs(height) <= minHeight;
-  // The echo may come from anywhere on the cone's cap, so the cap need only touch the band.
+  // The echo may come from anywhere across the cone, so it counts if any part of the cone is
+  // between `minHeight` and `maxHeight` at that range.
   const spread = range * Math.sin(half) * level;
   const isInBand = height + spread > minHeight && height - spread <= maxHeight;
   const isDrop = drops && height < -minHeight;

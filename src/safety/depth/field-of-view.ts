@@ -1,6 +1,6 @@
 import { COLUMNS, columnOf } from "./view.js";
 
-/** How far up and down a sensor has had rays at each bearing, in rows with their fractions. */
+/** Learns a sensor's vertical field of view at each bearing from its rays, in fractional rows. */
 export class FieldOfView {
   private readonly lowest = new Float32Array(COLUMNS).fill(Infinity);
   private readonly highest = new Float32Array(COLUMNS).fill(-Infinity);
@@ -10,7 +10,10 @@ export class FieldOfView {
     if (row > (this.highest[column] as number)) this.highest[column] = row;
   }
 
-  /** The rows that all of a column has in view. Its rays may lie at one side, so its neighbours count. */
+  /**
+   * Returns the rows that are in view across a column's whole width. The column's own rays may
+   * cover only one side of it, so its two neighbours must have those rows in view too.
+   */
   across(column: number): { lowest: number; highest: number } {
     const around = [column - 1, column, column + 1].map(columnOf);
     return {

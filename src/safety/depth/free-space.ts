@@ -5,8 +5,9 @@ import type { FieldOfView } from "./field-of-view.js";
 import { COLUMNS, FLOOR, floorRows, leastOf, rowOf, rowsAcross, STEP } from "./view.js";
 
 /**
- * The table of free space. Ground is in it if rays went past it at every height of the band, none
- * of the band is too close to measure there, and, where drops matter, rays ended on its floor.
+ * Builds the table of free space, by bearing and distance. A cell is free if rays passed it at
+ * every height from `minHeight` to `maxHeight`, and none of those heights is nearer than
+ * `minRange`. With `drops`, rays must also have hit its floor.
  */
 export function freeSpaceOf(
   sight: Pick<DepthView, "bins" | "height">,

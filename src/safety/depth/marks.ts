@@ -3,13 +3,15 @@ import { type Pose, transformFrom, transformInto } from "../../geometry/pose.js"
 import { MARK_SIZE } from "../../protocol/depth.js";
 import type { Mark } from "./view.js";
 
-/** Metres. One mark is kept for each square of this side, and one more if it has a drop. */
+/** The grid size in metres. Each cell keeps at most one mark for an obstacle and one for a drop. */
 const CELL = 0.03;
 
 export const keyOf = (x: number, y: number, high: number) =>
   high === 0 ? ~cellKey(x, y, CELL) : cellKey(x, y, CELL);
 
-/** Thins the points of one reading, in the base's frame, to the nearest of each square. */
+/**
+ * Downsamples one reading's points, in the base's frame, to the nearest point in each grid cell.
+ */
 export class MarkList {
   private readonly starts = new Map<number, number>();
   private readonly numbers: number[] = [];
@@ -32,19 +34,21 @@ export class MarkList {
     numbers[start + 3] = Math.max(numbers[start + 3] as number, height);
   }
 
-  /** In a form that is quick to send to another process. */
+  /**
+   * Returns x, y, low and high of each mark in a flat array, which is quick to send to a process.
+   */
   packed(): Float32Array {
     return Float32Array.from(this.numbers);
   }
 }
 
-/** Marks as a base at `pose` would have packed them. */
+/** Packs marks from the odometry frame into a flat array, in the frame of a base at `pose`. */
 export function packed(marks: Mark[], pose: Pose): Float32Array {
   const onBase = transformInto(pose);
   return Float32Array.from(marks.flatMap(({ point, low, high }) => [...onBase(point), low, high]));
 }
 
-/** Packed marks, for a base at `pose`. */
+/** The inverse of `packed`. */
 export function unpacked(numbers: Float32Array, pose: Pose): Mark[] {
   const placed = transformFrom(pose);
   const marks: Mark[] = [];

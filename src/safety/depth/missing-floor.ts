@@ -1,16 +1,21 @@
-// A deep drop, or a black one, sends nothing back. It shows only as floor that is not there.
+// A deep or dark drop returns no depth at all, so it can be detected only as missing floor.
 import type { Point } from "../../geometry/pose.js";
 import type { DepthView } from "../../protocol/depth.js";
 import { BIN, COLUMNS, columnOf, NO_DEPTH, OUT_OF_VIEW, ROWS, rowOf } from "./view.js";
 
-/** Bins side by side that have lost their depth. Fewer are glare, or a stereo camera's shadow. */
+/**
+ * A drop needs this many adjacent bins that have lost their depth. Fewer are glare, or a stereo
+ * camera's occlusion shadow.
+ */
 const LEAST_LOST = 4;
-/** The same for bins that never had any. A stereo camera has a band of them down one side. */
+/**
+ * Bins that never had depth need a longer run, since a stereo camera has such a band on one side.
+ */
 const LEAST_NEVER = 8;
 
 type Sight = Pick<DepthView, "origin" | "height" | "bins">;
 
-/** The rows below this one meet the floor within `maxRange`. */
+/** Returns how many of the lowest rows meet the floor within `maxRange`. */
 const rowsOnFloor = (height: number, maxRange: number) => Math.floor(rowOf(-height, maxRange));
 
 export function facesFloor({ bins, height }: Sight, maxRange: number): boolean {

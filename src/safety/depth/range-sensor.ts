@@ -7,7 +7,7 @@ import type { BaseProfile } from "../../protocol/profile.js";
 import type { ObstacleSource } from "../obstacle-source.js";
 import { type Echo, echoOf, flawOf } from "./echo.js";
 
-/** Metres. One point is kept for each square of this side. */
+/** The memory keeps one point in each grid cell of this size, in metres. */
 const CELL = 0.02;
 
 interface Sighting {
@@ -17,8 +17,8 @@ interface Sighting {
 }
 
 /**
- * One sonar or infrared ranger. It only adds obstacles and drops: a soft or slanted thing gives no
- * echo, so the lack of one never makes space known free.
+ * One sonar or infrared range sensor. It only reports obstacles and drops. A soft or slanted
+ * surface gives no echo, so the lack of an echo never proves space free.
  */
 export class RangeSensor implements ObstacleSource {
   readonly kind = "range sensor";
@@ -45,11 +45,11 @@ export class RangeSensor implements ObstacleSource {
     return this.cells.values();
   }
 
-  /** `pose` is the base's in odometry when the reading was taken. */
+  /** `pose` is the base's odometry pose at the time of the reading. */
   take(reading: RangeReading, pose: Pose): void {
     const { settings, base, cells, last } = this;
     this.flaw = flawOf(reading, settings, base);
-    // NaN is one failed measurement. A run of them is a silence.
+    // NaN is one failed measurement and is skipped. If they continue, the sensor times out.
     if (this.flaw || Number.isNaN(reading.range) || reading.at < this.readAt) return;
     if (last?.isMeasured) {
       for (const point of this.visible) {
@@ -60,7 +60,8 @@ export class RangeSensor implements ObstacleSource {
     for (const [key, { point, at, echo: earlier }] of cells) {
       const onBase = toLocal(pose, point);
       const verdict = echo.verdictOn(earlier, onBase);
-      // An arc is wider than what made it, so it fades once it is aside. A drop stays where it is.
+      // An echo's arc is wider than the obstacle that caused it, so its points expire once they are
+      // outside the cone. A drop's points do not expire.
       const isFaded = verdict === "aside" && reading.at - at > base.memory.seconds * 1000;
       const isOver = !earlier.isDrop && (isFaded || contains(base.footprint, onBase));
       const isFar = distanceTo(pose, point) > base.memory.distance + settings.maxRange;

@@ -1,4 +1,4 @@
-// What each ray of a cloud or a depth image means.
+// Reduces the rays of a point cloud or a depth image to obstacles, drops and free space.
 import { quickAngle } from "../../geometry/quick-angle.js";
 import {
   type DepthView,
@@ -30,13 +30,14 @@ import {
 /** Metres. No such sensor sees further, so a cloud that mostly does is not in metres. */
 const FARTHEST = 150;
 /**
- * Metres of height for each metre of distance: a base pitches by about a degree as it brakes. A
- * point that this could explain is not marked, but neither does it show floor or free space.
+ * The height error for each metre of distance, since a base pitches by about a degree as it brakes.
+ * A point within this error of the floor is not marked, but it does not prove floor or free space
+ * either.
  */
 const PITCH = 0.015;
 /** Metres. The edge of a drop may be this much nearer than the first ray that passes over it. */
 const BETWEEN_RAYS = 0.02;
-/** Metres, or radians. A sensor that has shifted by more since its last reading is on a joint. */
+/** A mount that has shifted by more than this, in metres or radians, is on a moving joint. */
 const SHIFT = 0.005;
 
 /** Turns one sensor's rays into views. It learns from them in which directions the sensor works. */
@@ -54,7 +55,7 @@ export class ViewMaker {
     this.isOwn = ownBodyOf(base);
   }
 
-  /** The view, or why there is none, as the end of a sentence about the reading. */
+  /** Returns the view, or else the reading's flaw, worded to follow "sent a reading that". */
   make(rays: Rays, mount: SpatialMount): DepthView | string {
     const { settings } = this;
     const [x, y, z] = mount.position;
@@ -86,7 +87,10 @@ export class ViewMaker {
     };
   }
 
-  /** The transform of a moving joint is of another moment than the picture, and misplaces all of it. */
+  /**
+   * Whether the sensor has moved on the base. The transform of a moving joint is not from the
+   * instant of the image, so it would put every point in the wrong place.
+   */
   private hasShifted({ position, axes }: SpatialMount): boolean {
     const [before, now] = [this.mount, [...position, ...axes.flat()]];
     const hasShifted = now.some((value, i) => Math.abs(value - (before?.[i] ?? value)) > SHIFT);
@@ -104,7 +108,7 @@ export class ViewMaker {
     const [[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]] = axes;
     const [fromX, fromY] = position;
     const bins = new Uint16Array(COLUMNS * ROWS).fill(FLOOR);
-    /** For each bin, its hits less its misses, and NaN while it has had no ray. */
+    /** For each bin, its hits minus its misses. It is NaN for a bin that no ray fell into. */
     const votes = new Float32Array(COLUMNS * ROWS).fill(Number.NaN);
     const nearest = new Float32Array(COLUMNS).fill(Infinity);
     const marks = new MarkList();
@@ -138,10 +142,10 @@ export class ViewMaker {
       const z = height + rise;
       const isSure = distance <= maxRange && z > minHeight + PITCH * distance;
       let reached = FLOOR;
-      // A rising ray that ends under the band hides the band behind it.
+      // A rising ray that ends below `minHeight` still hides the space behind it.
       if (z > minHeight || rise > 0) {
         reached = Math.max(BLOCKED, Math.floor(distance * 100));
-        // A picture of nothing but the robot, or of a cover on it, shows nothing.
+        // Hits on the robot itself do not count, so a covered sensor reads as empty.
         if (this.isOwn(fromX + dx, fromY + dy)) hits.all--;
         else if (isSure && z <= maxHeight) {
           marks.add(fromX + dx, fromY + dy, z);
@@ -149,14 +153,15 @@ export class ViewMaker {
         }
       } else if (z < -minHeight) {
         hits.below++;
-        // The floor is missing where the ray passed its level, however far below it ended.
+        // The drop is marked where the ray crossed floor level, however far below that it ended.
         const share = height / -rise;
         const isDrop = distance * share <= maxRange && -z > minHeight + PITCH * distance;
         const edge = Math.max(0, share - BETWEEN_RAYS / distance);
         if (drops && isDrop) marks.add(fromX + dx * edge, fromY + dy * edge, 0);
-        // It is missing where the ray ended too, which on a pit's far wall is the very edge.
+        // The ray's end is marked too. If it hit a pit's far wall, that is the pit's far edge.
         if (drops && isDrop && distance <= maxRange) marks.add(fromX + dx, fromY + dy, 0);
-        // With no drop to stop the base, a sensor that reads too far must not show free space.
+        // A sensor that overestimates range sees points below the floor. With `drops` off, no mark
+        // stops the base for them, so these rays must not prove free space.
         reached = isDrop && !drops ? BLOCKED : THROUGH;
       } else hits.floor++;
       hits.all++;
@@ -165,13 +170,13 @@ export class ViewMaker {
     return { bins, votes, nearest, marks, hits, checksum, tooFar };
   }
 
-  /** A bin shows nothing unless at least half of its rays hit something. */
+  /** Marks a bin as NO_DEPTH or OUT_OF_VIEW unless at least half of its rays hit something. */
   private settleEmpty(bins: Uint16Array, votes: Float32Array): void {
     const { hasWorked } = this;
     for (let bin = 0; bin !== bins.length; bin++) {
       const vote = votes[bin] as number;
       if (vote >= 0) hasWorked[bin] = 1;
-      // The few hits of a thin thing still stop the view there.
+      // With `noReturn: free`, the few hits on a thin obstacle must still limit the free space.
       else if ((bins[bin] as number) < THROUGH && this.settings.noReturn === "free") continue;
       else bins[bin] = vote < 0 || hasWorked[bin] ? NO_DEPTH : OUT_OF_VIEW;
     }

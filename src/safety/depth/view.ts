@@ -1,4 +1,5 @@
-// The tables of a DepthView, and what they say about a place.
+// The layout of a DepthView's tables, and lookups in them. "The band" means the heights from
+// `minHeight` to `maxHeight`, in which a point counts as an obstacle.
 import type { Point } from "../../geometry/pose.js";
 import { quickAngle } from "../../geometry/quick-angle.js";
 import type { DepthView } from "../../protocol/depth.js";
@@ -11,27 +12,30 @@ export const BIN = Math.PI / ROWS;
 export const STEP = 0.025;
 
 /**
- * A bin holds the centimetres, along the ground, at which its shortest ray ended, or one of these.
- * They are ordered so that the least of two is the one that shows less.
+ * A bin holds the horizontal range of its shortest ray in centimetres, or one of these special
+ * values. A lower value always proves less, so taking the minimum of several bins is safe.
  */
 export const NO_DEPTH = 0;
 export const OUT_OF_VIEW = 1;
 export const BLOCKED = 2;
-/** The rays left the band of heights, and not all of them on the floor. */
+/**
+ * The rays passed out of the band without hitting an obstacle, but not all of them hit the floor.
+ */
 export const THROUGH = 0xfffe;
 export const FLOOR = 0xffff;
 
-/** Metres by which rays must go past a point to show that it has gone. Noise explains less. */
+/** Rays must pass a mark by this many metres to clear it, which exceeds the noise. */
 const CLEARLY_PAST = 0.05;
 /**
- * A ray that enters a pit close to its far wall ends too high to tell from the floor. So the floor
- * counts as seen only if the rays that aim this many tolerances under it end on the floor too.
+ * A ray that enters a pit near its far wall ends almost at floor height, and looks like floor. So
+ * floor counts as seen only if the rays aimed this many times `minHeight` below it also hit the
+ * floor.
  */
 const UNDER_FLOOR = 1.5;
 
 type Bins = Pick<DepthView, "bins" | "height">;
 
-/** The bearing's column, with the fraction that says where in it. It may be negative. */
+/** Returns the fractional column of a point's bearing. It may be negative; `columnOf` wraps it. */
 const placeOf = ({ origin }: Pick<DepthView, "origin">, x: number, y: number) =>
   (quickAngle(y - origin.y, x - origin.x) - origin.yaw) / BIN;
 
@@ -55,7 +59,9 @@ export type Rows = ReturnType<typeof rowsAcross>;
 export const floorRows = (height: number, distance: number, tolerance: number, spare = 0): Rows =>
   rowsAcross(height, distance, -UNDER_FLOOR * tolerance, 0, spare);
 
-/** The least of some bins of a column. With `inViewOnly`, it passes over those out of view. */
+/**
+ * Returns the minimum of these rows in a column. `inViewOnly` skips the bins that are out of view.
+ */
 export function leastOf({ bins }: Bins, column: number, rows: Rows, inViewOnly = false): number {
   let least = Infinity;
   for (let row = rows.first; row <= rows.last; row++) {
@@ -75,7 +81,7 @@ export function showsFree(view: Pick<DepthView, "origin" | "free">, point: Point
   return step < steps && free[columnOf(placeOf(view, point[0], point[1])) * steps + step] === 1;
 }
 
-/** Something over a point of the ground, between two heights. Both are 0 for a drop. */
+/** An obstacle above a point of the ground, from height `low` to `high`. Both are 0 for a drop. */
 export interface Mark {
   point: Point;
   low: number;
@@ -83,9 +89,10 @@ export interface Mark {
 }
 
 /**
- * Whether the rays on all sides of a mark went past it, or for a drop, ended on the floor. A mark
- * at the edge of the view has no rays on one side. That is good enough only with `isUnmoved`: the
- * sensor is exactly where it was when it saw the mark, which therefore cannot have left the view.
+ * Whether the view clears a mark: the rays on all sides of it went past it or, for a drop, hit the
+ * floor. A mark at the edge of the view has no rays on one side. It can be cleared only if
+ * `isUnmoved`, because a sensor that has not moved since it saw the mark must still have it in
+ * view.
  */
 export function showsGone(
   view: DepthView,

@@ -2,32 +2,41 @@ import { wrapAngle } from "../../geometry/pose.js";
 import { BLIND, FULL_TURN, isReturn, type Scan } from "./scan.js";
 
 const DEGREE = FULL_TURN / 360;
-/** So many degrees of returns do not vanish between two scans, unless something blanks them. */
+/** If this many degrees of returns vanish between two scans, something has blanked them. */
 const SUDDEN_LOSS = 45;
-/** Degrees to either side of straight ahead. A gap that reaches into these is a gap ahead. */
+/** A gap counts as "ahead" if it reaches within this many degrees of straight ahead. */
 const AHEAD = 40;
-/** Degrees to either side. Driving forwards needs nothing further back to be taken as open. */
+/** An open gap ahead is trusted up to this many degrees to each side, which is enough to drive. */
 const FLANKS = 120;
-/** Degrees. A gap ahead that is narrower is a far door or a dark patch. */
+/** A gap ahead of fewer degrees than this is taken to be a distant doorway or a dark patch. */
 const NARROW = 30;
-/** A wall that is seen out to this share of `range_max` ends there because the range does. */
+/**
+ * If the returns beside a gap are beyond this fraction of `range_max`, the gap is taken to be a
+ * wall that continues out of range.
+ */
 const FADING = 0.7;
-/** Degrees. A blind sector that is narrower is a few lost beams, and not worth naming. */
+/** A blind sector of fewer degrees than this is only a few lost beams, and is not reported. */
 const NOTABLE = 4;
 
-/** In degrees anticlockwise from straight ahead. It runs anticlockwise from `from` to `to`. */
+/**
+ * A range of bearings, in degrees from straight ahead. It runs anticlockwise from `from` to `to`.
+ */
 export interface Sector {
   from: number;
   to: number;
 }
 
-/** In place of a scan's number: a bearing has had no return, or has lost it in a sudden loss. */
+/**
+ * Special values in `lastReturn`. NEVER marks a bearing that has had no return, and BLANKED one
+ * whose returns vanished in a sudden loss.
+ */
 const NEVER = -1;
 const BLANKED = -2;
 
 /**
- * Which of a lidar's bearings are known to work. A scan filter blanks a sector in a way that reads
- * like open space, so "no return" can mean "free" only at a bearing that has had a return.
+ * Tracks which of a lidar's bearings are known to work. A sector that a scan filter has blanked
+ * looks just like open space, so "no return" may mean "free" only at a bearing that has had a
+ * return before.
  */
 export class Coverage {
   /** The sectors of the latest scan that are not known to work, and so are unseen. */
@@ -38,8 +47,8 @@ export class Coverage {
   private rangeMax = 0;
 
   /**
-   * Settles each beam with no return, of a scan in the base's frame: it becomes `noReturn` if it can
-   * be trusted, and BLIND if not. With `unfiltered`, every one is trusted.
+   * Rewrites each beam that has no return: to `noReturn` if its bearing is trusted, and to BLIND if
+   * not. With `unfiltered`, every bearing is trusted. The scan must be in the base's frame.
    */
   resolve(scan: Scan, noReturn: number, unfiltered: boolean): void {
     const { beams } = scan;
@@ -52,7 +61,7 @@ export class Coverage {
       .map((run) => sectorOf(scan, run));
   }
 
-  /** Notes the scan's returns, and gives those beams with no return that a filter may have blanked. */
+  /** Records the scan's returns, and returns the empty beams that a filter may have blanked. */
   private unprovenBeams(scan: Scan): Set<number> {
     const { lastReturn } = this;
     const { beams } = scan;
@@ -74,8 +83,9 @@ export class Coverage {
       const isOpen = looksOpenAhead(scan, gap, isMostlyEmpty);
       for (const beam of gap) {
         const last = lastReturn[degreeOf(scan, beam)];
-        // A gap that is open ahead may run on into a sector that a filter blanks. A scan with no
-        // return at all moves the base only if the profile's `emptyScanSpeed` vouches for it.
+        // An open gap ahead may continue into a blanked sector at the rear, so it is trusted only
+        // up to the flanks. A completely empty scan is exempt, because `emptyScanSpeed` decides
+        // whether that lets the base move.
         const isTakenAsOpen =
           isOpen &&
           beams[beam] === Infinity &&
@@ -86,7 +96,7 @@ export class Coverage {
     return unproven;
   }
 
-  /** If much of a gap had returns in the scan before, no earlier return vouches for any of it. */
+  /** If much of a gap had returns in the previous scan, stops trusting all of its bearings. */
   private noteSuddenLoss(scan: Scan, gap: number[], previous: number): void {
     const { lastReturn } = this;
     const degrees = gap.map((beam) => degreeOf(scan, beam));
@@ -98,8 +108,8 @@ export class Coverage {
 }
 
 /**
- * A robot that starts in a hall, or facing a long corridor, has had no return from ahead, and could
- * never move to get one. So a gap ahead is taken as open if it looks as open space does.
+ * Whether a gap ahead looks like real open space. A robot that starts in a hall, or facing a long
+ * corridor, has had no return from ahead. Without this exception it could never move to get one.
  */
 function looksOpenAhead(scan: Scan, gap: number[], isMostlyEmpty: boolean): boolean {
   const { beams, rangeMax } = scan;
@@ -111,7 +121,7 @@ function looksOpenAhead(scan: Scan, gap: number[], isMostlyEmpty: boolean): bool
   );
 }
 
-/** The numbers of the beams that pass a test, in groups of neighbours. */
+/** Groups the indices of the beams that pass `test` into runs of neighbours. */
 function runsOf(beams: Float32Array, test: (range: number, beam: number) => boolean): number[][] {
   const runs: number[][] = [];
   let run: number[] | undefined;
@@ -132,7 +142,7 @@ function runsOf(beams: Float32Array, test: (range: number, beam: number) => bool
   return runs;
 }
 
-/** In whole degrees, from -180 to 180. */
+/** A beam's bearing in whole degrees, from -180 to 180. */
 const bearingOf = ({ origin, increment }: Scan, beam: number) =>
   Math.round(wrapAngle(origin.yaw + beam * increment) / DEGREE);
 

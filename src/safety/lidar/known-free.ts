@@ -7,7 +7,7 @@ export interface View extends Viewpoint {
   scan: Scan;
 }
 
-/** The space that one lidar has seen through, or the base has stood on, lately. */
+/** Remembers the free space that one lidar has recently seen, or that the base has stood on. */
 export class KnownFreeSpace extends RecentViews<View> {
   constructor(base: BaseProfile) {
     super(base, ({ scan }, point) => seesThrough(scan, point[0], point[1]));

@@ -34,7 +34,7 @@ export class Lidar implements ObstacleSource {
     this.obstacles = new ObstacleMemory(base);
   }
 
-  /** A lidar that sees nothing at all may be in an open hall, or covered. */
+  /** A lidar with no returns may be covered, so the base then moves only at `emptyScanSpeed`. */
   get speedLimit(): number {
     return this.visible.length > 0 ? Infinity : (this.settings.emptyScanSpeed ?? 0);
   }
@@ -67,7 +67,7 @@ export class Lidar implements ObstacleSource {
     return `the lidar "${this.name}" has had no return ${sectors.join(" or ")}; if that is open space, set ${settings}.${fix}, and if a post on the robot hides it, add that to base.masks`;
   }
 
-  /** `pose` is the base's in odometry when the scan was taken, and `travelled` its odometer. */
+  /** `pose` and `travelled` are the base's odometry pose and odometer at the time of the scan. */
   take(reading: ScanReading, pose: Pose, travelled: number): void {
     const { base, settings } = this;
     this.flaw = flawOf(reading);
@@ -108,7 +108,9 @@ export class Lidar implements ObstacleSource {
     return this.free.has(point);
   }
 
-  /** Where no return means "unknown", no bearing is sure to show free space. */
+  /**
+   * With `noReturn: unknown` this is always false, since open space may then never be seen as free.
+   */
   covers(point: Point): boolean {
     const { onBase, settings } = this;
     return (

@@ -2,25 +2,32 @@ import { distanceTo, type Point } from "../../geometry/pose.js";
 import type { View } from "./known-free.js";
 import { seesThrough } from "./scan.js";
 
-/** Metres from the lidar. What moves further off does not slow the base. */
+/** Metres from the lidar. Moving obstacles beyond this range are treated as static ones. */
 const WATCHED_RANGE = 2;
 /** A scan is compared with one that is at least this much older, so that a slow walker shows. */
 const COMPARED_MS = 250;
-/** Metres by which the older beams must have gone past a return. Noise explains less. */
+/**
+ * A return is new only if the older beams went this many metres past it, which exceeds the noise.
+ */
 const CLEARLY_PAST = 0.12;
-/** Returns side by side. Fewer may be a corner that lay between two of the older beams. */
+/**
+ * A moving obstacle needs this many adjacent new returns. Fewer may be a static corner that lay
+ * between two of the older beams.
+ */
 const LEAST_RETURNS = 3;
-/** Metres. What has moved this far is walking, and was not just put down. */
+/** An obstacle that has moved this many metres is walking, and was not just put down. */
 const WALKED = 0.3;
 
-/** Finds the returns near a lidar that lie in space which it saw free a moment before. */
+/**
+ * Detects moving obstacles, as nearby returns in space that the lidar saw free a moment earlier.
+ */
 export class MovingThings {
   points: Point[] = [];
   walkerSeenAt = Number.NEGATIVE_INFINITY;
-  /** The middle of the moving points, when they first appeared. */
+  /** The centroid of the moving points when they first appeared. */
   private appearedAt: { x: number; y: number } | undefined;
 
-  /** `views` has the newest first, and `returns` are that one's. */
+  /** `views` is ordered newest first, and `returns` are the points of the newest view. */
   update(views: readonly View[], returns: readonly Point[]): void {
     const { at, scan } = views[0] as View;
     const older = views.find((view) => at - view.at >= COMPARED_MS);

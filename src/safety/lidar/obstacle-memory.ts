@@ -5,34 +5,43 @@ import type { BaseProfile } from "../../protocol/profile.js";
 import type { View } from "./known-free.js";
 import { BLIND, beamsAround } from "./scan.js";
 
-/** Metres. Whatever its `range_min` says, a lidar may be blind this near. An LDS-02 says 0. */
+/**
+ * Any lidar is assumed blind within this many metres, because `range_min` is unreliable. The
+ * LDS-02, for example, reports 0.
+ */
 const USUAL_BLIND_ZONE = 0.2;
-/** Metres past the blind zone, which is how far a walking person comes between two scans. */
+/** Metres added to the blind zone, for the distance that a person walks between two scans. */
 const VANISHING_BAND = 0.15;
-/** Metres. Up to here, a return that vanishes while the base nears it is in a blind zone too. */
+/**
+ * Up to this range in metres, a return that vanishes as the base approaches is assumed to have
+ * entered the lidar's blind zone.
+ */
 const LARGEST_BLIND_ZONE = 0.6;
-/** Metres. A return this near to an earlier one is the same surface. */
+/** A return within this many metres of an earlier one is taken to be the same surface. */
 const RANGE_NOISE = 0.03;
-/** Metres that a thin thing, and a wide one such as a person, may move between two scans. */
+/** Metres that a thin obstacle may move between two scans. WIDE_SHIFT is for one like a person. */
 const THIN_SHIFT = 0.06;
 const WIDE_SHIFT = 0.4;
 /** A thing is wide if it has this many returns within THIN_SHIFT of each other. */
 const WIDE_RETURNS = 3;
-/** How long a return that only one scan had is remembered. */
+/** How long a ghost, which is a return that appeared in only one scan, is remembered. */
 const GHOST_MS = 2000;
-/** Metres. One point is kept for each square of this side. */
+/** The memory keeps one point in each grid cell of this size, in metres. */
 const CELL = 0.01;
 
 interface Sighting {
   point: Point;
-  /** When it was last seen, and from how many metres. */
+  /** When the point was last seen. `range` is its distance from the lidar at that time. */
   at: number;
   range: number;
-  /** Only one scan had it, as with dust or a reflection. */
+  /** It appeared in only one scan, as dust or a reflection does. */
   isGhost: boolean;
 }
 
-/** The returns that a lidar can no longer see: behind it, hidden, or too close. In odometry. */
+/**
+ * Remembers the obstacle points that a lidar can no longer see, because they are outside its field
+ * of view, occluded or too close. The points are in the odometry frame.
+ */
 export class ObstacleMemory {
   private readonly cells = new Map<number, Sighting>();
   private readonly reach: number;
@@ -48,7 +57,9 @@ export class ObstacleMemory {
     return this.cells.values();
   }
 
-  /** Keeps what earlier scans showed and this one cannot. `returns` are this scan's. */
+  /**
+   * Remembers the earlier points that this scan cannot see, and clears those that it sees through.
+   */
   add(view: View, returns: readonly Point[]): void {
     const { cells, last } = this;
     cells.forEach((remembered, key) => {
@@ -72,18 +83,20 @@ export class ObstacleMemory {
     this.last = { view, returns };
   }
 
-  /** Whether the scan leaves it open that the point is still there. */
+  /** Whether the point may still be there, because this scan cannot prove that it is gone. */
   private isHidden(seen: Sighting, view: View): boolean {
     const { point, at } = seen;
     const { pose, scan } = view;
     const { footprint, memory } = this.base;
     const fromBase = distanceTo(pose, point);
-    // Further off, the free space around it is forgotten before the base can get there.
+    // A distant point can be dropped. The free space around it expires before the base gets there,
+    // so the base must see that ground again anyway.
     if (fromBase > memory.distance + this.reach + scan.rangeMin) return false;
     const { distance, shorter, longer, nearest } = beamsAround(scan, point[0], point[1]);
-    // Beams that pass beside a shadow or a blind sector say nothing of a thin thing within it.
+    // The beams beside a shadow or a blind sector say nothing about a thin obstacle inside it.
     const isReachedBy = (range: number) => nearest > BLIND && range > distance - RANGE_NOISE;
-    // Too close to measure reads as no return, so there only a real return sees through it.
+    // An obstacle in the blind zone reads as no return, so there a point is cleared only by a real
+    // return from behind it.
     const isGone = isInBlindZone(seen, distance, view)
       ? longer < Infinity && isReachedBy(shorter)
       : isReachedBy(longer) || view.at - at > memory.seconds * 1000;
@@ -92,7 +105,7 @@ export class ObstacleMemory {
     return !isGone && !(mayBeUnder && contains(footprint, toLocal(pose, point)));
   }
 
-  /** Whether the scan before had nothing that this return could have been. */
+  /** Whether the previous scan had no return near this one, which makes this one a ghost. */
   private isUnconfirmed([x, y]: Point, returns: readonly Point[]): boolean {
     const within = (metres: number) => (other: Point) => distanceTo({ x, y }, other) < metres;
     const isWide = returns.filter(within(THIN_SHIFT)).length >= WIDE_RETURNS;
@@ -100,7 +113,10 @@ export class ObstacleMemory {
   }
 }
 
-/** Whether the point may now be too close to measure: it is very near, or nearer than last seen. */
+/**
+ * Whether the point may be too close to measure: it is very near the lidar, or fairly near and
+ * nearer than when it was last seen.
+ */
 function isInBlindZone({ range }: Sighting, distance: number, { scan }: View): boolean {
   const usual = Math.max(scan.rangeMin, USUAL_BLIND_ZONE) + VANISHING_BAND;
   return distance < Math.max(usual, Math.min(range, LARGEST_BLIND_ZONE));

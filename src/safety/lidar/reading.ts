@@ -1,4 +1,4 @@
-// What each value in a driver's scan means.
+// Interprets the values of a LaserScan, whose special cases differ from one driver to the next.
 import { contains, type Polygon, reachOf } from "../../geometry/polygon.js";
 import { type Pose, toWorld, wrapAngle } from "../../geometry/pose.js";
 import type { BaseProfile } from "../../protocol/profile.js";
@@ -6,9 +6,9 @@ import type { ScanReading } from "../../protocol/sensors.js";
 import { BLIND, FULL_TURN, type Scan, SHADOW } from "./scan.js";
 
 const MOST_BEAMS = 32_768;
-/** Metres. Under `range_min`, a value up to this is a driver's error code and not a distance. */
+/** A value below both `range_min` and this many metres is a driver's error code, not a distance. */
 const LARGEST_CODE = 0.05;
-/** Metres between the places that are tried for something that is too close to measure. */
+/** The step, in metres, of the search for the nearest spot where a too-close obstacle could be. */
 const SEARCH_STEP = 0.01;
 const FARTHEST_TOO_CLOSE = 2;
 
@@ -25,8 +25,9 @@ export function flawOf(reading: ScanReading): string | undefined {
 }
 
 /**
- * The reading in the base's frame. A beam with no return is Infinity if the driver sent 0 or +Inf,
- * as drivers do for open space. It is NaN for any other value, such as a filter writes.
+ * Converts a reading to a Scan in the base's frame. A beam with no return becomes Infinity if the
+ * driver sent 0 or +Inf, as drivers do for open space. Any other invalid value becomes NaN, since a
+ * filter may have written it.
  */
 export function readBeams(reading: ScanReading, { footprint, masks }: BaseProfile): Scan {
   const { mount, ranges, rangeMin, rangeMax } = reading;
@@ -40,7 +41,7 @@ export function readBeams(reading: ScanReading, { footprint, masks }: BaseProfil
     return outlines.some((outline) => contains(outline, point));
   };
 
-  /** Something is nearer than the lidar can measure. It is taken to be as near as it can be. */
+  /** For an obstacle nearer than `range_min`, assumes the nearest spot outside the robot's body. */
   const tooClose = (beam: number) => {
     let nearest = SHADOW;
     for (let range = Math.min(rangeMin, FARTHEST_TOO_CLOSE); range > 0; range -= SEARCH_STEP) {
@@ -65,7 +66,9 @@ export function readBeams(reading: ScanReading, { footprint, masks }: BaseProfil
   return { origin, increment, rangeMin, rangeMax, beams };
 }
 
-/** A blind beam that points at a mask is the shadow of that part, which a filter has blanked. */
+/**
+ * Marks as SHADOW the blind beams that point at a mask, since that part of the robot explains them.
+ */
 export function markShadows({ origin, increment, beams }: Scan, masks: Polygon[]): void {
   for (const mask of masks) {
     const { middle, half } = spanOf(mask, origin);
@@ -77,7 +80,9 @@ export function markShadows({ origin, increment, beams }: Scan, masks: Polygon[]
   }
 }
 
-/** The bearing of an outline's middle, and half of the angle that it takes up. */
+/**
+ * Returns the bearing of an outline's middle as seen from a pose, and half of its angular width.
+ */
 function spanOf(outline: Polygon, from: Pose) {
   const bearings = outline.map(([x, y]) => Math.atan2(y - from.y, x - from.x));
   const first = bearings[0] as number;

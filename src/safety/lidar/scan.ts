@@ -1,34 +1,40 @@
 import type { Point, Pose } from "../../geometry/pose.js";
 
-/** A beam that says nothing: outside the field of view, lost, or blanked by a filter. */
+/**
+ * The value of a beam with no information: outside the field of view, lost, or blanked by a filter.
+ */
 export const BLIND = 0;
-/** A beam that a part of the robot stops. */
+/** The value of a beam that hits a part of the robot itself. */
 export const SHADOW = -1;
 export const FULL_TURN = 2 * Math.PI;
 /**
- * Metres. A gap in the beams that is narrower is judged by the beams on either side. The shadow of
- * a post on the robot never goes away, so without a wider allowance the base could never turn.
+ * A gap in the beams that is narrower than this many metres is judged by the beams on either side.
+ * BRIDGED_SHADOW is wider, because the shadow of a post on the robot never goes away, and the base
+ * could otherwise never turn.
  */
 const BRIDGED_GAP = 0.05;
 const BRIDGED_SHADOW = 0.12;
 
-/** A lidar's reading with its driver's habits resolved, placed in the world. */
+/** A lidar's reading, with the driver's special values normalized and the lidar's pose attached. */
 export interface Scan {
-  /** The lidar, facing along beam 0. */
+  /** The lidar's pose, with its yaw along beam 0. */
   origin: Pose;
   /** Negative if the beams run clockwise. */
   increment: number;
   rangeMin: number;
   rangeMax: number;
-  /** A whole turn: the range of a return, Infinity for free up to `rangeMax`, BLIND or SHADOW. */
+  /**
+   * One value for each beam of a full 360°: a return's range, Infinity if the beam is free up to
+   * `rangeMax`, BLIND or SHADOW.
+   */
   beams: Float32Array;
 }
 
 export const isReturn = (range: number): boolean => range > BLIND && range < Infinity;
 
 /**
- * The points that its beams hit. To bound their number, a point is left out if its distance from
- * the last one kept is under `share` of its range.
+ * Returns the points that the beams hit. To thin them, a point is skipped if its distance from the
+ * last kept point is less than the fraction `share` of its range.
  */
 export function returnsOf({ origin, increment, beams }: Scan, share = 0.01): Point[] {
   const points: Point[] = [];
@@ -48,8 +54,9 @@ export function returnsOf({ origin, increment, beams }: Scan, share = 0.01): Poi
 }
 
 /**
- * How far a point is from the lidar, the `shorter` and `longer` of the beams on either side of it,
- * and the one `nearest` to it. The first two skip a narrow gap of BLIND or SHADOW beams.
+ * Looks a point up in a scan. Returns its `distance` from the lidar, the `shorter` and `longer`
+ * range of the two beams on either side of it, and the range of the `nearest` beam. `shorter` and
+ * `longer` skip over a narrow gap of BLIND or SHADOW beams.
  */
 export function beamsAround({ origin, increment, beams }: Scan, x: number, y: number) {
   const distance = Math.sqrt((x - origin.x) ** 2 + (y - origin.y) ** 2);
@@ -77,7 +84,7 @@ export function beamsAround({ origin, increment, beams }: Scan, x: number, y: nu
   }
 }
 
-/** Whether the beams on both sides of a point went on for `beyond` metres past it. */
+/** Whether the beams on both sides of a point reach more than `beyond` metres past it. */
 export function seesThrough(scan: Scan, x: number, y: number, beyond = 0): boolean {
   const { distance, shorter } = beamsAround(scan, x, y);
   return Math.min(shorter, scan.rangeMax) > distance + beyond;
