@@ -21,6 +21,7 @@ import { Grants } from "./grants.js";
 import type { Card } from "./jobs/card.js";
 import { CardReview } from "./jobs/card-review.js";
 import { Charging } from "./jobs/charging.js";
+import { Finals } from "./jobs/finals.js";
 import type { Job } from "./jobs/job.js";
 import { Jobs } from "./jobs/jobs.js";
 import { Odometer } from "./jobs/odometer.js";
@@ -76,6 +77,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
   readonly poses: PoseHistory;
   readonly detections: Detections;
   private readonly jobs: Jobs;
+  private readonly finals: Finals;
   private readonly continuations: Continuations;
   private readonly cardReview: CardReview;
   private isReviewingWaiting = false;
@@ -118,8 +120,10 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     );
     this.cardReview = new CardReview(cards, pacer, records.clock);
     this.continuations = new Continuations(records.clock);
+    this.finals = new Finals({ records, router, port, missionLog });
     this.jobs = new Jobs({
       ...{ ...core, approvals, grants, queue, charging, missionLog, named, cards, slices, port },
+      finals: this.finals,
       odometer: new Odometer(robot),
       continuations: this.continuations,
     });
@@ -161,7 +165,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     const isQueued = new Set(queued.map(({ id }) => id));
     const endCutOff = async (id: string) => {
       const stored = missionLog.get(id);
-      if (stored) jobs.endCutOff(stored, await missions.cutOff(stored));
+      if (stored) this.finals.endCutOff(stored, await missions.cutOff(stored));
     };
     // These come first, so that no queued mission starts and is then taken for one that was cut off.
     for (const id of missionLog.openIds()) if (!isQueued.has(id)) await endCutOff(id);

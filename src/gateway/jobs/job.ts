@@ -1,15 +1,5 @@
-import type { Config } from "../../config/schema.js";
-import {
-  type ApprovalNotes,
-  failed,
-  type Progress,
-  type Result,
-  refused,
-} from "../../protocol/plan.js";
+import { type ApprovalNotes, failed, type Result, refused } from "../../protocol/plan.js";
 import { type Code, decidersOf, problemOf, Refusal } from "../../protocol/problem.js";
-import type { Received } from "../../router/message.js";
-import type { Transaction } from "../../store/store.js";
-import type { Grants } from "../grants.js";
 import {
   isHarmless,
   type Plan,
@@ -23,42 +13,16 @@ import type { Scope } from "../rights.js";
 import { motionsOf } from "../tool.js";
 import { Card } from "./card.js";
 import { coverByGrants } from "./grant-cover.js";
-import type { Order } from "./order.js";
+import type { JobHost, JobParts, JobSpec } from "./job-spec.js";
 import { checkOrder } from "./order-check.js";
 import { type Authority, Permit } from "./permit.js";
-import type { Run, RunParts, Started } from "./run.js";
+import type { Run } from "./run.js";
 
 /** A queued request outlasts these, as the robot may be well again by its turn. */
 const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery"];
 const RETRY_MS = 1000;
 /** An offer keeps the robot's devices this long for a requester that may be gone. */
 const CLAIM_SECONDS = 5;
-
-/** What every job of one gateway works with. */
-export type JobParts = RunParts & {
-  config: Pick<Config, "limits">;
-  grants: Pick<Grants, "list" | "whyEnded">;
-};
-
-export interface JobSpec {
-  id: string;
-  request: Received;
-  order: Order;
-  /** Milliseconds between its `sentAt` and its arrival, if both clocks were set. */
-  age: number | undefined;
-  /** For a mission that people have agreed to already: who, and the plan as they agreed to it. */
-  agreed?: { signers: string[]; scopes: Scope[]; narrow(plan: Plan): Plan };
-}
-
-/** What the gateway does for a job. */
-export interface JobHost {
-  report(progress: Progress): void;
-  /** It may be ready for its turn now, or no longer in another's way. */
-  changed(): void;
-  /** Inside the transaction that records the start. */
-  start(tx: Transaction, started: Started): Run;
-  ended(result: Result): void;
-}
 
 type State =
   | { name: "previewing" }

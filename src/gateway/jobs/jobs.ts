@@ -18,28 +18,27 @@ import type { Transaction } from "../../store/store.js";
 import type { StoredMission } from "../missions/mission-log.js";
 import type { NamedMissions } from "../missions/named-missions.js";
 import {
-  endedWith,
   newMission,
   type Resumed,
   TrackedMission,
   type TrackingParts,
 } from "../missions/tracked-mission.js";
-import { isHarmless } from "../plan.js";
+import { mayStayOpen, requireRoomFor, requireStartable } from "./admission.js";
 import { doubtInWords, quotesOf, senderOf } from "./authorship.js";
-import { Job, type JobParts, type JobSpec } from "./job.js";
+import type { Finals } from "./finals.js";
+import { Job } from "./job.js";
 import { type Arrival, JobLine, type LineParts, noteRefusal } from "./job-line.js";
+import type { JobParts, JobSpec } from "./job-spec.js";
 import { type Order, readOrder, toolsOf } from "./order.js";
 import { checkOrder } from "./order-check.js";
 import type { Queue, QueuedRow } from "./queue.js";
 import { StepsRun } from "./run.js";
 
-/** Of one agent, at one time: missions and waits that need no approval, and so nobody would notice. */
-const MOST_UNATTENDED = 16;
-
 export type JobsParts = JobParts &
   LineParts &
   TrackingParts & {
     router: Router;
+    finals: Finals;
     port: Port;
     queue: Queue;
     named: Pick<NamedMissions, "resolve">;
@@ -81,8 +80,11 @@ export class Jobs extends EventEmitter<JobsEvents> {
       let mission: TrackedMission | undefined;
       const spec = { id, request, order, age, agreed: this.leftoverFor(order, request) };
       const job = this.create(spec, () => mission);
-      this.requireStartable(job);
-      this.requireRoomFor(job);
+      requireStartable(job, this.parts.devices);
+      if (mayStayOpen(job)) {
+        if (this.shutdown) throw this.shutdown;
+        requireRoomFor(job, this.all, this.parts.config.limits.pendingApprovals);
+      }
       if (job.isQueued) queue.requireRoom();
       if (order.mission) {
         const stored = newMission(job, records.clock.wall());
@@ -98,7 +100,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
       const where = error instanceof MissionError && { line: error.line, column: error.column };
       const result = { ...refused(problemOf(error)), ...where };
       if (order) noteRefusal(this.parts, request, order, result);
-      this.answer(request, result);
+      this.parts.finals.answer(request, result);
     }
   }
 
@@ -109,10 +111,10 @@ export class Jobs extends EventEmitter<JobsEvents> {
     const { log } = this.parts.router;
     if (job?.isUnclaimed && senderOf(job.spec.request, log) === senderOf(request, log)) {
       tx.afterCommit(() => job.claim());
-      this.answer(request, { outcome: "succeeded" });
+      this.parts.finals.answer(request, { outcome: "succeeded" });
     } else {
       const reason = `no offer of yours waits for the claim "${claim}"`;
-      this.answer(request, refused({ code: "not_found", reason }));
+      this.parts.finals.answer(request, refused({ code: "not_found", reason }));
     }
   }
 
@@ -122,7 +124,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
     const mission = new TrackedMission(this.parts, stored, resumed);
     const order = this.attributed(spec.order, spec.request);
     const job = this.create({ ...spec, order }, () => mission);
-    this.requireStartable(job);
+    requireStartable(job, this.parts.devices);
     this.parts.records.store.afterCommit(undefined, (error) => job.abort(error));
     this.enqueue(job, undefined);
   }
@@ -158,24 +160,12 @@ export class Jobs extends EventEmitter<JobsEvents> {
       // The transaction that starts a job takes its row out of the queue, so this one never started.
       const result = { ...failed(problemOf(error)), ...(offer && neverStarted(row.id)) };
       this.parts.history.takeUp(row.id)?.end({ ...problemOf(error), endedBy: decidersOf(error) });
-      this.answer(request, result, undefined, (tx) => {
+      this.parts.finals.answer(request, result, undefined, (tx) => {
         drop(tx);
         mission?.end(tx, result);
       });
     }
     return true;
-  }
-
-  /** After a restart: the final of a mission that was cut off. */
-  endCutOff(stored: StoredMission, result: Result): void {
-    const { router, records, missionLog } = this.parts;
-    const ended = endedWith(stored, result, records.clock.wall());
-    const request = router.log.is(stored.request) ? router.carryOn(stored.request.seq) : undefined;
-    if (request) this.answer(request, result, undefined, (tx) => missionLog.put(tx, ended));
-    else {
-      records.store.writeEventually((tx) => missionLog.put(tx, ended));
-      if (!router.requests.isOpen(stored.request.seq)) this.announce(stored.request, result);
-    }
   }
 
   /** For a shutdown. It resolves once every request has its final, or waits in the stored queue. */
@@ -223,31 +213,6 @@ export class Jobs extends EventEmitter<JobsEvents> {
     return job;
   }
 
-  /** A request that may wait in the queue is not refused for a busy device. */
-  private requireStartable(job: Job): void {
-    const why = this.parts.devices.whyUnavailable(job.plan);
-    if (why && !(job.isQueued && why.code === "device_busy")) throw why;
-  }
-
-  private requireRoomFor(job: Job): void {
-    const { pendingApprovals } = this.parts.config.limits;
-    const isFree = isHarmless(job.plan);
-    const lasts = ({ plan }: Job) => !!plan.mission || plan.tools.some(({ waits }) => waits);
-    if (isFree && !lasts(job)) return;
-    if (this.shutdown) throw this.shutdown;
-    const own = this.all.filter(({ spec }) => spec.request.chain[0] === job.spec.request.chain[0]);
-    if (own.length >= pendingApprovals) {
-      throw new Refusal("rate_limited", `${pendingApprovals} of your requests are waiting already`);
-    }
-    const unattended = own.filter((other) => isHarmless(other.plan) && lasts(other));
-    if (isFree && unattended.length >= MOST_UNATTENDED) {
-      throw new Refusal(
-        "rate_limited",
-        `${MOST_UNATTENDED} of your missions and waits are running`,
-      );
-    }
-  }
-
   private enqueue(job: Job, row: QueuedRow | undefined): void {
     const report = (progress: Progress) => this.report(job.spec.request, progress);
     if (job.isQueued) this.parts.queue.insert(job, row, report);
@@ -277,43 +242,13 @@ export class Jobs extends EventEmitter<JobsEvents> {
     this.open.delete(id);
     this.lines.get(job)?.end(result, job.endedBy);
     if (mission?.resumed) {
-      records.store.writeEventually((tx) => {
-        store(tx);
-        this.audit(request, result, toolsOf(order));
-      });
-      this.announce(request, result);
-    } else this.answer(request, result, toolsOf(order), store);
+      this.parts.finals.endResumed(request, result, toolsOf(order), store);
+    } else this.parts.finals.answer(request, result, toolsOf(order), store);
     if (result.outcome === "succeeded" && job.plan.risk !== "none") {
       records.store.writeEventually((tx) => router.loopGuard.noteProgress(tx, request));
     }
     this.emit("status", request, result);
     if (this.open.size === 0) this.emit("idle");
-  }
-
-  private answer(
-    request: Message,
-    result: Result,
-    tools?: string[],
-    alongside?: (tx: Transaction) => void,
-  ): void {
-    this.parts.port.answer(request, result, (tx) => {
-      alongside?.(tx);
-      this.audit(request, result, tools);
-    });
-  }
-
-  private audit({ id, from, chain, task }: Message, result: Result, tools?: string[]): void {
-    const code = result.outcome === "succeeded" ? undefined : result.code;
-    const detail = { request: id, chain, tools, code, mission: result.mission };
-    this.parts.records.audit.record(`tool.${result.outcome}`, from, detail, task);
-  }
-
-  /** A resumed mission's request has had its one final, so this end goes to its requester as a message. */
-  private announce(cause: Message, body: Result): void {
-    const { roles, sessions } = this.parts.records;
-    const to = cause.chain.findLast((agent) => roles.get(agent)?.type !== "service") ?? "";
-    if (roles.get(to)?.type !== "remote" || !sessions.admits(cause.session, to)) return;
-    this.parts.port.sendEventually({ to, type: "message", body, cause });
   }
 }
 

@@ -3,7 +3,7 @@ import type { Clock } from "../../protocol/clock.js";
 import type { MissionLimits } from "../../protocol/mission.js";
 import type { Result } from "../../protocol/plan.js";
 import type { Message } from "../../router/message.js";
-import type { JobSpec } from "../jobs/job.js";
+import type { JobSpec } from "../jobs/job-spec.js";
 import type { Started } from "../jobs/run.js";
 import { isSameSpot, type Plan } from "../plan.js";
 import type { Allowed } from "./mission-log.js";
