@@ -9,16 +9,18 @@ import type { Quote } from "../protocol/quote.js";
 import type { Message } from "../router/message.js";
 import type { PreviewedPlan } from "./plan.js";
 
-/** A plan that waits for people, as the gateway hands it over. */
+/** A request for approval, as a Card hands it to Approvals. */
 export interface Ask {
   request: Message;
   words?: string;
   quotes?: Quote[];
   plan: PreviewedPlan;
   notes: ApprovalNotes;
-  /** Beside those of the plan's tools and its preview. */
+  /** Warnings to show in addition to those from the plan's tools and its preview. */
   warnings: string[];
-  /** On the monotonic clock. It moves while the request waits in the queue. */
+  /**
+   * When it expires, on the monotonic clock. It is put off while the request waits in the queue.
+   */
   deadline(): number;
   /** Throws a Refusal if a signature cannot be taken now. */
   requireCurrent(): void;
@@ -31,7 +33,7 @@ interface Pending extends Ask {
   signed: string[];
 }
 
-/** The key of every card of one request. */
+/** A key that stays the same when a request's card is replaced by a new preview. */
 export const cardKeyOf = ({ seq }: Pick<Message, "seq">) => `r${seq}`;
 
 const keyOf = ({ request }: Ask) => cardKeyOf(request);

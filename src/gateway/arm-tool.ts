@@ -4,7 +4,7 @@ import type { ArmMove, JointLimits, Robot } from "../protocol/robot.js";
 import { type ArmLimits, checkArmMove, unitOf } from "../safety/arm-limits.js";
 import { objectSchema, type Tool } from "./tool.js";
 
-/** Any slower, and an approval would hold the arm for a quarter of an hour. */
+/** The lowest speed accepted. A slower move could occupy the arm for a quarter of an hour. */
 const SLOWEST = 0.01;
 
 type ArmArgs = Partial<ArmMove> & { pose?: string };

@@ -4,8 +4,9 @@ import type { Attachments } from "../store/attachments.js";
 import { objectSchema, type Tool } from "./tool.js";
 
 /**
- * An attachment travels as ordinary answers, so it takes any route that a request does. It is given
- * only in its own session, since the answer is stored there and sealed with that session's key.
+ * Reads an attachment in parts, as ordinary answers, so it works over any route that a request can
+ * take. It is readable only in its own session, because each answer is stored in the requester's
+ * session and sealed with that session's key.
  */
 export function attachmentTool(
   attachments: Pick<Attachments, "require">,

@@ -8,9 +8,12 @@ import { type Limits, objectSchema, type Tool } from "./tool.js";
 
 /** Metres from the origin. It only keeps absurd numbers away from the path search. */
 const FARTHEST = 10_000;
-/** Any slower, and an approval would hold the robot for hours. It is also below most bases' step. */
+/**
+ * The lowest speed accepted. A slower step could occupy the robot for hours, and most bases cannot
+ * drive that slowly anyway.
+ */
 const SLOWEST = 0.01;
-/** Seconds. A robot that waits holds its base against every other request. */
+/** The longest `patience`, in seconds. It is limited because a waiting trip blocks the base. */
 const MOST_PATIENCE = 600;
 const MOST_AVOIDED = 16;
 
@@ -26,7 +29,7 @@ const between = (minimum: number, maximum: number, description: string) => ({
 export const topSpeed = (base: BaseProfile, limits?: Limits) =>
   Math.min(base.maxSpeed, limits?.maxSpeed ?? Number.POSITIVE_INFINITY);
 
-/** A speed limit holds for the point of the footprint that is farthest from the centre. */
+/** A role's or a grant's speed limit also limits turning, by the footprint's outermost point. */
 export const topTurnSpeed = (base: BaseProfile, limits?: Limits) =>
   Math.min(
     base.maxTurnSpeed,
@@ -63,7 +66,7 @@ export function driveTool(base: BaseProfile): Tool<{ distance: number; speed?: n
 }
 
 export function turnTool(base: BaseProfile): Tool<{ angle: number; speed?: number }> {
-  // A full turn as people round it: 6.2832, or 6.3.
+  // Slightly more than 2 pi, so that a full turn which was rounded up to 6.3 is accepted.
   const fullTurn = 6.3;
   return {
     name: "turn",

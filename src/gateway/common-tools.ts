@@ -44,7 +44,7 @@ export function stopTool(stop: StopSwitch): Tool {
     description: "Stop the robot, until an operator releases it.",
     risk: "none",
     forEveryone: true,
-    // Whatever is added to a stop, it is still a stop.
+    // Extra arguments are allowed, because a stop must never be refused for its form.
     schema: () => ({ type: "object", properties: {} }),
     prepare: (_, { request }) => ({
       summary: "Stop the robot",

@@ -9,9 +9,9 @@ export interface DeviceUse {
   devices: string[];
   /** The chain of who asked, without the hub's own agents. */
   requesters: Role[];
-  /** It names a place or is bound to a zone, so the robot must know where it is. */
+  /** True if it goes to a place or is confined to a zone, so the robot must be localized. */
   needsPosition: boolean;
-  /** It plainly cannot end sooner. Worked out on demand, since few checks need it. */
+  /** A lower bound on its duration. It is computed on demand, since few checks need it. */
   leastSeconds?(): number;
 }
 
@@ -44,12 +44,14 @@ export class Devices extends EventEmitter<{ released: [] }> {
     super();
   }
 
-  /** For causes that the gateway does not know itself, such as a booking or an overheated box. */
+  /** Adds a check for something outside the gateway, such as a booking or an overheated box. */
   addCheck(check: DeviceCheck): void {
     this.checks.push(check);
   }
 
-  /** For a reading that a device needs at its start. After that, the motion process watches it. */
+  /**
+   * Adds a check that runs only before a device is taken. The motion process watches it after that.
+   */
   addSensorCheck(check: DeviceCheck): void {
     this.sensorChecks.push(check);
   }
@@ -95,7 +97,10 @@ export class Devices extends EventEmitter<{ released: [] }> {
     for (const check of [...this.sensorChecks, ...this.checks]) check(use);
   }
 
-  /** For the holder, before it goes on after a pause. The motion process checks the sensors. */
+  /**
+   * Checks that the holder of the devices may go on using them, as after a pause. Sensors are left
+   * to the motion process.
+   */
   checkHeld(use: DeviceUse): void {
     if (use.devices.length === 0) return;
     if (this.stop.stopped) throw this.stop.refusal;

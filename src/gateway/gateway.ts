@@ -51,14 +51,20 @@ interface GatewayEvents {
   status: [request: Message, status: Progress | Result];
 }
 
-/** The motion process ends only the step that runs. A job between two steps must not go on either. */
+/**
+ * Whether a fault of the robot must end this job. The motion process ends only the running step, so
+ * the hub has to end a job that is between two steps.
+ */
 const holdsRobot = ({ isRunning, plan }: Job) =>
   isRunning && plan.devices.some((device) => plan.mission || ["base", "arm"].includes(device));
 
 /** It uses a device or is a mission, unlike a single reading. A stop ends such a job. */
 const isWork = ({ plan }: Job) => plan.devices.length > 0 || !!plan.mission;
 
-/** The one door to the robot. It takes `tool.request`s, and keeps checking each until it has ended. */
+/**
+ * The only way for agents to use the robot. It takes `tool.request`s, and keeps checking each one
+ * until it has ended.
+ */
 export class Gateway extends EventEmitter<GatewayEvents> {
   readonly records: Records;
   readonly toolbox = new Toolbox();
@@ -157,7 +163,10 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     return this.jobs.all.filter(isWork).length;
   }
 
-  /** Takes up the queue, and ends the missions that the last run left. Call it before the router's. */
+  /**
+   * Restores the queue, and ends the missions that the last run left open. Call it before the
+   * router recovers.
+   */
   async recover(): Promise<void> {
     const { queue, jobs, missionLog, missions, stopSwitch } = this;
     const stopped = stopSwitch.stopped ? stopSwitch.refusal : undefined;
@@ -199,7 +208,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     await Promise.all([this.jobs.stop(why), this.charging.end(why)]);
   }
 
-  /** Checks every request against who may do what now. A waiting one is checked at its start too. */
+  /** Checks every open request against the current rights. Each is checked again when it starts. */
   review(): void {
     for (const job of this.jobs.all) if (job.isRunning) job.review();
     this.advance();
@@ -251,7 +260,7 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     void this.charging.end(why);
   }
 
-  /** Before any other request is read, so that none can take a device from under the queue. */
+  /** Advances the queue in a microtask, so that no new request can take a freed device first. */
   private advanceSoon(): void {
     if (this.isAdvanceDue) return;
     this.isAdvanceDue = true;

@@ -10,7 +10,7 @@ import type { Transaction } from "../store/store.js";
 import type { Site } from "./site.js";
 import type { Toolbox } from "./toolbox.js";
 
-/** For this long after a grant's end, a card says that it has ended. */
+/** For this long after a grant has ended, a card names that as the reason why it needs approval. */
 const RECENT_MS = 24 * 3_600_000;
 
 export const grantTermsSchema = z.strictObject({
@@ -30,7 +30,9 @@ export function revokeAllGrants(tx: Transaction): number {
 
 /** Standing grants: an operator's approval in advance, for one agent and within terms. */
 export class Grants {
-  /** On the monotonic clock, fixed when first seen, so that setting the time back extends nothing. */
+  /**
+   * Each grant's end on the monotonic clock, so that setting the wall clock back cannot extend it.
+   */
   private readonly deadlines = new Map<string, number>();
 
   constructor(
@@ -41,7 +43,7 @@ export class Grants {
     this.list();
   }
 
-  /** Those in force. */
+  /** The grants that are in force. */
   list(): Grant[] {
     const rows = this.records.store.sql<string>("SELECT terms FROM grants WHERE NOT revoked");
     const grants: Grant[] = rows
@@ -51,7 +53,7 @@ export class Grants {
     return grants.filter((grant) => this.inForce(grant));
   }
 
-  /** Why the agent's newest grant is not in force, unless it has none that is recent. */
+  /** Why the agent's newest grant is not in force. Undefined if the agent has no recent grant. */
   whyEnded(agent: string): string | undefined {
     const { store, clock, operators } = this.records;
     const row = store
@@ -120,7 +122,7 @@ export class Grants {
   private inForce({ id, agent, by, since, until }: Grant): boolean {
     const { clock, store, roles, operators } = this.records;
     const left = Date.parse(until) - clock.wall();
-    // A clock that is behind the grant's own start cannot say how much of it is left.
+    // A wall clock that is earlier than the grant's start is wrong, so it cannot set the deadline.
     if (!this.deadlines.has(id) && clock.wall() >= Date.parse(since)) {
       this.deadlines.set(id, clock.monotonic() + left);
     }

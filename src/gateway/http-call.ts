@@ -23,7 +23,9 @@ export interface HttpAnswer {
   text?: string;
 }
 
-/** Refuses an argument that could not travel as plain data in its place. */
+/**
+ * Fills the arguments into an endpoint. It refuses any that would change the request's structure.
+ */
 export function prepareCall(endpoint: Endpoint, args: Record<string, unknown>): HttpCall {
   const { method = "GET", tokenFile, tokenHeader } = endpoint;
   const url = fillUrl(endpoint.url, args);
@@ -46,7 +48,7 @@ export function prepareCall(endpoint: Endpoint, args: Record<string, unknown>): 
 
 function fillUrl(template: string, args: Record<string, unknown>): URL {
   const [path = ""] = template.split("?");
-  // No escaping keeps these from naming another resource: a URL reads %2E%2E as "..".
+  // Escaping cannot make a dot segment safe, because URL parsing reads %2E%2E as "..".
   for (const segment of path.split("/").filter((part) => part.includes("{"))) {
     const filled = fillText(segment, args);
     if (filled === "" || filled.split(/[/\\]/).some((part) => /^\.\.?$/.test(part))) {
@@ -81,7 +83,8 @@ export async function send(call: HttpCall, seconds: number, cancel: AbortSignal)
   let connected = false;
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      // A connection of its own, because a kept one that has died looks like a lost answer.
+      // Each call opens a new connection. On a dead keep-alive one, a request that was never sent
+      // would look like one whose answer was lost.
       (request as typeof import("node:http").request)(url, {
         method,
         headers,

@@ -25,10 +25,12 @@ interface Press {
   timer: NodeJS.Timeout;
 }
 
-/** Hold-to-jog. The operator's finger is the approval, and the guard still applies. */
+/**
+ * Manual driving while a button is held. Holding it is the approval, and the guard still applies.
+ */
 export class Jog {
   private press: Press | undefined;
-  /** So that a late report of a press that has ended does not start it again. */
+  /** The last press that ended, kept so that a delayed report of it cannot start it again. */
   private last: { id: string; problem: Problem } | undefined;
 
   constructor(

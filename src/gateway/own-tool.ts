@@ -9,7 +9,7 @@ import type { Action, Tool } from "./tool.js";
 
 type Args = Record<string, unknown>;
 
-/** A proxy gave up on the service, which may have gone on. */
+/** With these statuses a proxy has given up waiting, and the service may still have acted. */
 const LOST_BY_PROXY = [502, 504];
 
 const BYPASS: Record<string, string> = {
@@ -39,7 +39,7 @@ export function ownTool(name: string, declared: OwnTool): Tool {
       const owner = ownerFinder(declared, args);
       const shown = { summary: summaryOf(description, args), findOwner: owner };
       if (!http) {
-        // Refuses now what could not be filled in later.
+        // Fill the template now, so that bad arguments are refused before anyone approves them.
         fillTemplate(ros?.message, args);
         return { ...shown, step: { kind: "ros", tool: name, args } };
       }
@@ -55,14 +55,17 @@ export function ownTool(name: string, declared: OwnTool): Tool {
   };
 }
 
-/** Every argument is shown, as JSON, so that none can pass for the summary's own words. */
+/** Every argument is shown as JSON, so that its text cannot pass for part of the description. */
 function summaryOf(description: string, args: Args): string {
   const pairs = Object.entries(args).map(([key, value]) => `${key}: ${JSON.stringify(value)}`);
   const words = description.replace(/\.$/, "");
   return pairs.length > 0 ? `${words} (${pairs.join(", ")})` : words;
 }
 
-/** The function refuses if a later answer differs from the first, which is who approved. */
+/**
+ * Returns a function that finds the resource's owner. It refuses if the owner changes, because the
+ * first owner is the one who approved.
+ */
 function ownerFinder(declared: OwnTool, args: Args): Action["findOwner"] {
   const { argument, lookup } = declared.owner ?? {};
   if (argument) return () => asText(argument, args[argument]);

@@ -21,13 +21,17 @@ import type { Toolbox } from "./toolbox.js";
 
 /** Steps that passed permission, schema and range, with every default filled in. */
 export interface Plan extends DeviceUse {
-  /** For a mission, only the calls that it is sure to begin with. Each has its action. */
+  /**
+   * For a mission, these are only the first calls that it is certain to make. Each has an action.
+   */
   steps: Step[];
   actions: Action[];
   /** The tool of each step, followed by any other that a mission may call. */
   tools: Tool[];
   mission?: MissionSummary;
-  /** The base may move relative to its pose before it has gone to any destination. */
+  /**
+   * True if the first base motion may be relative, such as a drive, so that the start pose matters.
+   */
   startsRelative: boolean;
   risk: Risk;
   bounds: Bounds;
@@ -40,7 +44,7 @@ export interface Plan extends DeviceUse {
 export interface PreviewedPlan extends Plan {
   /** Undefined if the plan does not use the base. */
   preview?: Preview;
-  /** The operators whose things it touches. */
+  /** The operators who own the resources that it uses. Each of them must approve it. */
   owners: string[];
 }
 
@@ -79,7 +83,7 @@ export function checkPlan(
   };
 }
 
-/** Such a plan runs at once. Any other needs an approval or a grant. */
+/** A harmless plan runs at once. Any other needs an approval or a grant. */
 export function isHarmless({ risk, actions }: Plan): boolean {
   return risk === "none" && !actions.some(({ findOwner }) => findOwner);
 }
@@ -115,7 +119,7 @@ export function isAt(expected: Pose | undefined, pose: Pose | undefined): boolea
   return !!expected && !!pose && !isApart(expected, pose, POSE_TOLERANCE);
 }
 
-/** One step of a previewed plan, with all that the motion process holds it to. */
+/** One step of a previewed plan, with the bounds that the motion process enforces on it. */
 export interface PreviewedCall {
   action: Action;
   bounds: Bounds & StepTerms;
@@ -130,8 +134,9 @@ export function callsOf({ actions, bounds, preview }: PreviewedPlan): PreviewedC
 }
 
 /**
- * For a plan that begins with a `go_to` and now starts somewhere else. Only the length of that
- * first trip changes: it must still end as it was previewed, since later moves start from there.
+ * Updates the preview of a plan that begins with a `go_to` and now starts from another pose. Only
+ * the length of that first trip changes. It must still end as previewed, because the later moves
+ * start from there.
  */
 export async function previewFromHere(
   plan: PreviewedPlan,
@@ -159,7 +164,9 @@ export function isSameSpot(a: Place | undefined, b: Place | undefined): boolean 
   return a?.x === b?.x && a?.y === b?.y && a?.yaw === b?.yaw;
 }
 
-/** In words, a change to the places and zones since the plan was checked that bears on its way. */
+/**
+ * Describes a change to the places or zones, since the plan was checked, that affects its route.
+ */
 export function siteChangeUnder(plan: Plan, now: Layout): string | undefined {
   const { layout: then, actions, boundZones, devices, mission } = plan;
   if (!devices.includes("base") || (then.places === now.places && then.zones === now.zones)) {

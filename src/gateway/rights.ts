@@ -4,7 +4,10 @@ import { Refusal } from "../protocol/problem.js";
 import type { Message } from "../router/message.js";
 import type { Limits } from "./tool.js";
 
-/** The roles of all who asked, as they stand now. It refuses if one has lost its place. */
+/**
+ * The current roles of everyone in a request's chain. It refuses if one of them has been revoked or
+ * has left the session.
+ */
 export function rolesOf(
   { chain, session }: Message,
   { roles, sessions, operators }: Records,
@@ -24,12 +27,12 @@ export function rolesOf(
   });
 }
 
-/** The chain without the hub's own agents, which add no wish of their own. */
+/** The chain without the hub's own agents, which only pass on what others asked for. */
 export function requestersOf(chain: Role[]): Role[] {
   return chain.filter((role) => role.type !== "service");
 }
 
-/** What a role or a grant holds a motion to. */
+/** The limits that a role or a grant puts on motion. */
 export interface Scope {
   zone?: string;
   maxSpeed?: number;

@@ -19,7 +19,7 @@ import type { Reader, Transaction } from "../store/store.js";
 const PLACE_CLEARANCE = 1;
 const CIRCLE_CORNERS = 16;
 
-/** Its edges touch the circle from outside, so no point outside it is nearer than the clearance. */
+/** A polygon that encloses the circle of PLACE_CLEARANCE around a place. */
 function outlineAround({ x, y }: Place): Polygon {
   const radius = PLACE_CLEARANCE / Math.cos(Math.PI / CIRCLE_CORNERS);
   return Array.from({ length: CIRCLE_CORNERS }, (_, corner) => {
@@ -51,7 +51,10 @@ export function zoneAliasesOf(zones: Layout["zones"]): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-/** What admins have saved. It is read as it is, even where an earlier version checked less. */
+/**
+ * The places and zones that admins have saved. They are not validated again, so that those which an
+ * earlier version accepted stay in force.
+ */
 export function savedLayout(store: Reader): Layout {
   const saved = (kind: keyof Layout) =>
     Object.fromEntries(
@@ -76,7 +79,10 @@ export function putSaved(
 
 /** Places and zones: those in the config, and those that an admin saved. */
 export class Site extends EventEmitter<{ changed: [] }> implements Layout {
-  /** Each is replaced on a change, so a plan can keep the ones that it was checked against. */
+  /**
+   * These two are replaced, never modified, so a plan can keep the ones that it was checked
+   * against.
+   */
   places: Layout["places"];
   zones: Layout["zones"];
   private readonly useFinders: UseFinder[] = [];
@@ -108,7 +114,9 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     return Object.keys(this.zones).find((name) => this.zones[name]?.aliases?.includes(called));
   }
 
-  /** What a name in `avoid` stands for. A zone and a place of the same name are both avoided. */
+  /**
+   * The outlines that a name in `avoid` means. If a zone and a place share the name, it means both.
+   */
   toAvoid(name: string): { name: string; polygon: Polygon }[] {
     const outlines = [];
     const zone = this.zoneCalled(name);
@@ -124,7 +132,10 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     throw new Refusal("invalid_args", `avoid: there is no zone or place "${name}"; ${known}`);
   }
 
-  /** What could not be saved today, but is in force because it was saved earlier. */
+  /**
+   * Describes the saved places and zones that are in force although today's checks would refuse
+   * them.
+   */
   faults(): string[] {
     const outlines = Object.entries(this.zones).flatMap(([name, { polygon }]) => {
       const fault = faultOfOutline(polygon);
@@ -138,15 +149,15 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
     this.useFinders.push(finder);
   }
 
-  /** In words, all that refers to this name, whether or not anything has the name now. */
+  /** Describes everything that refers to this name, even if no place or zone has it now. */
   usesOf(kind: keyof Layout, name: string): string[] {
     return [...new Set(this.useFinders.flatMap((find) => find(kind, name)))];
   }
 
   /**
-   * One change, so a zone is never absent between its old and its new outline or name. A `value` of
-   * null removes the entry. `was` is the entry as the operator saw it, perhaps under another name,
-   * or null for a new one; without it, whatever has the name is replaced.
+   * Adds, changes, renames or removes an entry in one step, so a zone is never briefly absent. A
+   * `value` of null removes it. `was` is the entry as the operator last saw it, perhaps under
+   * another name, or null for a new entry. Without `was`, any entry of that name is replaced.
    */
   async save(
     kind: keyof Layout,
@@ -174,7 +185,7 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
       this.requireUnused(kind, renamedFrom, name);
     }
     store.write((tx) => {
-      // The table also has what was saved a moment ago, and is not committed yet.
+      // Read the table, which also has the saves that are not committed yet.
       const saved = savedLayout(store)[kind];
       if (was !== undefined) requireAsSeen(saved, was, name);
       const { [oldName]: _, ...others } = saved;
@@ -203,7 +214,7 @@ export class Site extends EventEmitter<{ changed: [] }> implements Layout {
   }
 }
 
-/** So that of two admins, neither undoes the other's change without having seen it. */
+/** Refuses a save that would overwrite another admin's change unseen. */
 function requireAsSeen(saved: Record<string, object>, was: Seen | null, name: string): void {
   if (was && !(Object.hasOwn(saved, was.name) && isDeepStrictEqual(saved[was.name], was.value))) {
     throw new Refusal("conflict", `"${was.name}" was changed or removed meanwhile; open it again`);

@@ -10,7 +10,9 @@ const RETRY_MS = 1000;
 
 interface StopEvents {
   stopped: [];
-  /** For each who stops it, once the robot and its jobs have been told. */
+  /**
+   * Emitted once for each agent or operator who stops it, after the robot and its jobs were told.
+   */
   stoppedBy: [by: string];
   released: [by: string, stoppers: string[]];
   fault: [unknown];
@@ -35,7 +37,7 @@ export class StopSwitch extends EventEmitter<StopEvents> {
     return this.record.stopped;
   }
 
-  /** All who have stopped it since the last release, the first one first. */
+  /** Everyone who has stopped it since the last release, in order. */
   get stoppers(): string[] {
     return this.stopped ? [this.record.by, ...(this.record.alsoBy ?? [])] : [];
   }

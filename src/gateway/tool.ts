@@ -5,9 +5,9 @@ import type { Message } from "../router/message.js";
 
 export type JsonSchema = Record<string, unknown>;
 
-/** What the scopes of the whole chain, and a grant, leave of the robot's own limits. */
+/** The tightest limits among the roles of everyone who asked, and their grants. */
 export interface Limits {
-  /** m/s of any point of the footprint. */
+  /** The speed limit for every point of the footprint, in m/s. */
   maxSpeed?: number;
   /** Zones that the robot must stay inside. */
   zones: string[];
@@ -17,11 +17,14 @@ export interface Tool<Args = Record<string, unknown>> {
   name: string;
   description: string;
   risk: Risk;
-  /** What it takes for the length of a plan: "base", "arm" or an integrator's own. Stop ends it. */
+  /**
+   * The device that a plan with this tool occupies: "base", "arm" or an integrator's own. A stop
+   * ends and refuses every tool that has one.
+   */
   device?: string;
   /** Every authenticated agent has it. */
   forEveryone?: boolean;
-  /** The tool that a role or a grant must name for it, if that is not itself. */
+  /** The tool name that a role or a grant must list to allow this one. By default it is its own. */
   permission?: string;
   /** It is listed among the functions for missions, not among the tools. */
   isFunction?: boolean;
@@ -33,13 +36,19 @@ export interface Tool<Args = Record<string, unknown>> {
   dependsOnPose?: boolean;
   /** It may take long, though it moves nothing. */
   waits?: boolean;
-  /** Each call touches somebody's things, and its action says whose. */
+  /** Each call uses a resource that has an owner, whom the action's `findOwner` names. */
   hasOwner?: boolean;
-  /** Why this robot cannot do it. It is not described then, and a call is refused with this. */
+  /**
+   * Set if this robot cannot do it. `describe` then omits the tool, and calls are refused with
+   * this.
+   */
   impossible?: Problem;
-  /** For the approver. */
+  /** A warning for the approval card. */
   warning?: string;
-  /** With no `limits` it is the schema that is checked; with them, the one that is described. */
+  /**
+   * Without `limits`, the schema that arguments are checked against. With them, the narrower schema
+   * that `describe` shows to a limited agent.
+   */
   schema(limits?: Limits): JsonSchema;
   /** Gets arguments that passed the schema. It has no effect, and may throw a Refusal. */
   prepare(args: Args, context: { limits: Limits; request: Message }): Action;
@@ -49,11 +58,11 @@ export interface Tool<Args = Record<string, unknown>> {
 export type Action = {
   /** In plain language, with units. */
   summary: string;
-  /** A text for the requester. */
+  /** A message to send to the requester while the step runs. */
   told?: string;
   /** The places and zones that it names. If one changes, its card is previewed again. */
   siteNames?: string[];
-  /** The operator whose thing it touches, and who must approve. */
+  /** Looks up the operator who owns the resource that it uses, and who must approve it. */
   findOwner?: (signal: AbortSignal) => string | Promise<string>;
 } & ({ step: RobotStep } | { step?: undefined; run: (signal: AbortSignal) => unknown });
 
@@ -66,7 +75,7 @@ export async function perform(
   return action.step ? robot.run(action.step, bounds, supervisor) : action.run(supervisor.signal);
 }
 
-/** The numbers of a motion go on the record. An integrator's arguments may be private. */
+/** The steps that go into the audit log. An integrator's are left out, as they may be private. */
 export function motionsOf(actions: Action[]): RobotStep[] {
   return actions.flatMap(({ step }) => (step && step.kind !== "ros" ? step : []));
 }

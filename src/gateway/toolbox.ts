@@ -42,14 +42,16 @@ export class Toolbox {
     return tool;
   }
 
-  /** The same, if this robot can also do it. A role or a grant may name a tool that it cannot. */
+  /**
+   * Like `permitted`, but it also refuses a tool that this robot cannot do, such as a car's `turn`.
+   */
   callable(name: string, chain: Role[]): Tool {
     const tool = this.permitted(name, chain);
     if (tool.impossible) throw Refusal.of(tool.impossible);
     return tool;
   }
 
-  /** Every step's shape is judged before any step's range. */
+  /** Reports a malformed argument in any step before it reports one that is out of range. */
   checkArguments(steps: Step[]): void {
     const faults = steps.flatMap(({ tool, args }, index) => {
       const validate = this.validator((this.tools.get(tool) as Tool).schema());
@@ -86,7 +88,10 @@ export class Toolbox {
     return reasons.length > 0 ? Object.fromEntries(reasons) : undefined;
   }
 
-  /** Ahead of the first request, since compiling takes longer than a running motion can spare. */
+  /**
+   * Call this at start-up. Compiling blocks the hub long enough for a running step's lease to
+   * lapse.
+   */
   compileSchemas(): void {
     for (const tool of this.tools.values()) this.validator(tool.schema());
   }

@@ -11,8 +11,8 @@ function refuse(reason: string): never {
 }
 
 /**
- * Holds a running mission to its limits. Check a call against its tool's schema first: the limits
- * leave out what the schema refuses, such as a drive past the longest that the robot makes.
+ * Enforces a running mission's limits. Check each call against its tool's schema first, because the
+ * limits assume that the schema refuses such things as a drive beyond `maxDriveDistance`.
  */
 export class Allowance {
   private readonly calls = new Map<string, number>();

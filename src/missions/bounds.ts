@@ -1,14 +1,14 @@
 /** The stated limits of the language. docs/reference/mission-language.md lists them. */
 
-/** A source is parsed in one go, on the thread that also renews the leases. */
+/** It is small because parsing blocks the thread that also renews the leases. */
 export const MAX_SOURCE_BYTES = 16 * 1024;
 /** Statements and expressions inside one another. Each link of `a + b + c` or `else if` is a level. */
 export const MAX_NESTING = 100;
 export const MAX_VARIABLES = 500;
 
 /**
- * For a whole run. Whatever takes memory costs an instruction for every 32 bytes or so, which
- * makes this the bound on a mission's own memory too.
+ * The instruction budget of a whole run. Allocating costs about one instruction for every 32 bytes,
+ * so this also bounds a mission's memory.
  */
 export const MAX_INSTRUCTIONS = 1_000_000;
 /** Calls in one mission, whatever its limits say. */

@@ -4,7 +4,7 @@ import { type Call, execute } from "./execute.js";
 import type { Mission } from "./parse.js";
 
 export interface DryRun {
-  /** Those that failed too. */
+  /** Every call that it made, including those that failed. */
   calls: Step[];
   result?: unknown;
   problem?: Problem;

@@ -13,7 +13,10 @@ export type { Call };
 /** A call's failure that the mission may catch, as `{code, reason}`. */
 export class ToolFailure extends Refusal {}
 
-/** Whatever either throws, but a `ToolFailure` from `call`, ends the mission at once. */
+/**
+ * What a mission runs against. The mission can catch a `ToolFailure` from `call`. Any other error
+ * from either method ends it at once.
+ */
 export interface Host {
   call(call: Call): Promise<unknown>;
   /** Awaited after each slice of work, so that the host can do other things. */
@@ -77,7 +80,10 @@ function fail(work: Work<unknown>, failure: ToolFailure, line: number) {
 
 const LEFT_OUT = "(left out: too large, or it contains itself)";
 
-/** This cannot pause. After so many instructions on variables that did not fit, it tries only small ones. */
+/**
+ * Exporting the variables cannot pause. So after this many instructions spent on variables that
+ * were too large, it tries only small ones.
+ */
 const MOST_WASTED = 50_000;
 const SMALL_BYTES = 256;
 

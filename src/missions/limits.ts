@@ -11,15 +11,20 @@ import { durationInWords, listed, nameInWords, quoted, rounded } from "./text.js
 export type { Conditions };
 
 export interface Analysis {
-  /** `speed` is that of `drive` and `go_to`. A mission that only turns has 0. */
+  /** `limits.speed` covers `drive` and `go_to`, so it is 0 for a mission that only turns. */
   limits: MissionLimits;
-  /** The calls that it is sure to make first, with just these arguments, if each succeeds. */
+  /**
+   * The calls that the mission is certain to begin with, with exact arguments, if each succeeds.
+   */
   certain: Step[];
   /** Its first move of the base may be a `drive`, a `turn` or a `face`, rather than a `go_to`. */
   mayStartRelative: boolean;
   /** It cannot succeed in less time than this, from `pose`. */
   leastSeconds: number;
-  /** The highest speeds that it spells out, in m/s and rad/s, even if they are past the top speeds. */
+  /**
+   * The highest speeds written in the source, in m/s and rad/s, even if the robot cannot reach
+   * them.
+   */
   fastestAsked: { drive: number; turn: number };
 }
 

@@ -44,7 +44,7 @@ class OutlineWriter extends Phrases {
   readonly lines: OutlineLine[] = [];
   private depth = 0;
   private callbacks: Callback[] = [];
-  /** What a `break` and a `return` would leave just here. */
+  /** What a `break` and a `return` would exit at this point, for wording them. */
   private leaves = { break: "loop", return: "mission" };
 
   protected below(callback: Callback): void {
@@ -198,7 +198,10 @@ class OutlineWriter extends Phrases {
     this.section(line, counted ?? heading(), body, { break: "loop" });
   }
 
-  /** For `for (let i = 0; i < 3; i++)`. It gives no count, since the body may change `i`. */
+  /**
+   * Words a loop like `for (let i = 0; i < 3; i++)`. It states no count, as the body may change
+   * `i`.
+   */
   private counting({ start, test, update }: StatementOf<"loop">): string | undefined {
     const first =
       start?.kind === "expression" && start.value.kind === "assign" ? start.value : undefined;

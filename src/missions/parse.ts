@@ -18,8 +18,8 @@ export function parseMission(source: string, tools: readonly string[]): Mission 
 }
 
 /**
- * Flat steps as a mission, which returns the sole step's result or the list of results. Step N is
- * on line N of its source. That source is for people: to run the steps again, keep the steps.
+ * Wraps flat steps as a mission, which returns a single step's result or else the list of results.
+ * Step N is on line N of its source. That source is only for display; the steps are what runs.
  */
 export function missionOfSteps(steps: Step[]): Mission {
   if (steps.length > MAX_STEPS)

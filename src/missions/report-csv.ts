@@ -24,7 +24,7 @@ export function reportAsCsv(report: MissionReport): string {
     {
       columns: COLUMNS,
       header: true,
-      // Without the mark, Excel reads the file in the computer's own code page.
+      // Without a byte-order mark, Excel reads the file in the computer's own code page.
       bom: true,
       escape_formulas: true,
       // Where the list separator is a semicolon, an unquoted text could begin a cell of its own.

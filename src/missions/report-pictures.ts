@@ -38,7 +38,8 @@ export async function* withPictures(
       yield `\n${captions.get(id)}\n\n${url ? `![${id}](${url})` : "It is no longer kept."}\n`;
     }
   } else {
-    // The object is opened again before its closing brace.
+    // Cut off the report's closing brace, so that the attachments can be streamed in as one more
+    // key.
     yield `${text.trimEnd().slice(0, -1).trimEnd()},\n  "attachments": {`;
     for (const [index, id] of ids.entries()) {
       const url = JSON.stringify((await urlOf(id)) ?? null);

@@ -12,7 +12,7 @@ export function shortened(text: string, most: number): string {
 /** Characters that cannot be seen, that reorder text, or that look like the closing quote. */
 const MISLEADING = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}“”„‟″‶ʺ˝ˮ״〃〝〞〟＂❝❞‹›]/gu;
 
-/** Somebody's text in quotes, such that no part of it can pass for the words around it. */
+/** Quotes a user's text, escaping whatever could make part of it look like the text around it. */
 export function quoted(text: string, most = 200): string {
   return JSON.stringify(shortened(text, most)).replace(
     MISLEADING,

@@ -15,7 +15,9 @@ const MOST_HELD = 8;
 /** The robots that may still take one mission. */
 export class Candidates {
   private readonly refusals = new Map<Member, { last: Failure; count: number; until: number }>();
-  /** Those whose queue it has left. Going back could go on for ever. */
+  /**
+   * The robots whose queue the mission has left. It never goes back, or it could shuttle for ever.
+   */
   private readonly left = new Set<Member>();
 
   /** An urgent mission is offered even to a robot that holds many. */
@@ -29,7 +31,7 @@ export class Candidates {
     return this.members.filter((one) => one.isOnline && this.until(one) <= performance.now());
   }
 
-  /** Waiting cannot help. */
+  /** True once every robot is gone or has refused for good. */
   get isExhausted(): boolean {
     return this.members.every((one) => one.isGone || this.until(one) === Infinity);
   }

@@ -28,8 +28,9 @@ export interface DispatchParts {
 }
 
 /**
- * Takes one mission to its final. A robot starts it only on a claim, and a second claim is given
- * only after the holder of the first has said that it never started. docs/guides/fleet.md has the argument.
+ * Finds a robot for one mission, and follows it to its final answer. A robot starts the mission
+ * only when it gets a claim, and a second robot gets one only after the first has said that it
+ * never started. docs/guides/fleet.md explains why it therefore runs at most once.
  */
 export class Dispatch {
   private readonly candidates: Candidates;
@@ -75,7 +76,7 @@ export class Dispatch {
     this.parts.changes.notify();
   }
 
-  /** The same, but a mission that may have started goes on. */
+  /** Like `abort`, but a mission that may have started is not cancelled. */
   close(why: unknown): void {
     if (this.offer?.mayHaveClaim) this.aborted ??= { why };
     else this.abort(why);
@@ -102,7 +103,9 @@ export class Dispatch {
     }
   }
 
-  /** An offer with no claim cannot start, so leaving it needs no word from its robot. */
+  /**
+   * Moves the offer elsewhere if that is better. With no claim it cannot start, so this is safe.
+   */
   private reconsider({ member, draft, sentAt, wasShown }: Offer): void {
     if (!member.isOnline) this.offerTo(undefined);
     else if (!draft && performance.now() - sentAt >= ANSWER_MS) {
@@ -138,7 +141,10 @@ export class Dispatch {
     return this.endsMission(offer, final) ? final : undefined;
   }
 
-  /** For an offer that ended with no start. A person's no is not taken to another robot. */
+  /**
+   * Handles an offer that ended without starting. Returns true if a person turned it down, in which
+   * case no other robot is asked.
+   */
   private endsMission({ member, wasShown }: Offer, final: Failure): boolean {
     const { outcome, code } = final;
     this.offer = undefined;

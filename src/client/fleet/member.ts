@@ -66,7 +66,9 @@ export class Member {
     };
   }
 
-  /** Its state lags, and does not count yet what this client has just sent. */
+  /**
+   * Its number of jobs. The robot's own count lags, so what this client has sent is counted too.
+   */
   get load(): number {
     return Math.max(this.held, this.client?.state?.jobs ?? 0);
   }

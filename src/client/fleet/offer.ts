@@ -55,7 +55,7 @@ export class Offer {
       });
   }
 
-  /** Its answer is of no use, because the offer's own final says what came of it. */
+  /** Sends the claim. Its answer is ignored, because the offer's final says whether it started. */
   claim(): void {
     this.mayHaveClaim = true;
     this.client.request({ ...TO_GATEWAY, body: { claim: this.claimId } }).catch(() => {});

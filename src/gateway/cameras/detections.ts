@@ -5,10 +5,12 @@ import type { Detection, DetectorReport } from "../../protocol/camera.js";
 import type { Clock } from "../../protocol/clock.js";
 import type { PoseHistory } from "./pose-history.js";
 
-/** A class that is missed for less has not gone, so a flickering detector raises one event. */
+/** A class counts as gone only after this long, so a flickering detector raises just one event. */
 const GONE_AFTER_MS = 3000;
 
-/** What each camera's detector sees now. It says when a class appears that none of them saw. */
+/**
+ * Holds each camera's current detections, and emits `appeared` when a new class comes into view.
+ */
 export class Detections extends EventEmitter<{ appeared: [string] }> {
   private readonly latest = new Map<string, { at: number; detections: Detection[] }>();
   private readonly inViewUntil = new Map<string, number>();
@@ -37,7 +39,7 @@ export class Detections extends EventEmitter<{ appeared: [string] }> {
     const now = this.clock.monotonic();
     const pose = this.poses.before(age)?.pose;
     this.latest.set(camera, { at: now - age, detections: detections.map((d) => placed(d, pose)) });
-    // A slow detector has not lost sight of anything between two of its messages.
+    // The time between two messages of a slow detector must not count as the class being gone.
     const timeout = (this.cameras[camera]?.detections?.timeout ?? 0) * 1000;
     for (const [name, until] of inViewUntil) if (until < now) inViewUntil.delete(name);
     for (const { class: name } of detections) {

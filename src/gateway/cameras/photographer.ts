@@ -19,7 +19,7 @@ export type Taken = Omit<Picture, "attachment" | "type" | "bytes"> & { jpeg: Buf
 /** Takes pictures, with their time and pose, and keeps them as attachments. */
 export class Photographer {
   readonly names: string[];
-  /** Of a tool's `camera` argument. */
+  /** The schema of a tool's `camera` argument. */
   readonly cameraSchema: JsonSchema;
 
   constructor(
@@ -38,7 +38,10 @@ export class Photographer {
     return { camera, ...picture, at, pose, localized };
   }
 
-  /** For the request's session. It counts against the last who asked, as the answer does. */
+  /**
+   * Stores a picture in the request's session. It counts against the last requester's storage
+   * share.
+   */
   async keep({ jpeg, ...facts }: Taken, request: Message): Promise<Picture> {
     const { records, attachments } = this.parts;
     const agent = requestersOf(rolesOf(request, records)).at(-1)?.id ?? request.from;

@@ -2,7 +2,7 @@ import { type Pose, wrapAngle } from "../../geometry/pose.js";
 import type { Clock } from "../../protocol/clock.js";
 import type { Robot } from "../../protocol/robot.js";
 
-/** Far longer than a camera or a detector lags. */
+/** How long poses are kept, which is far longer than a camera or a detector lags. */
 const KEPT_MS = 5000;
 
 interface Located {
@@ -26,7 +26,7 @@ export class PoseHistory {
     const at = this.clock.monotonic() - age;
     const index = this.samples.findLastIndex((sample) => sample.at <= at);
     const [earlier, later] = [this.samples[index], this.samples[index + 1]];
-    // The two frames have nothing in common, so there is no pose between one of each.
+    // A map pose and an odometry pose are in different frames, so they cannot be interpolated.
     if (!earlier || earlier.localized !== later?.localized) return earlier ?? later;
     const share = (at - earlier.at) / (later.at - earlier.at);
     const [from, to] = [earlier.pose, later.pose];

@@ -5,10 +5,13 @@ import type { MessageLog } from "../../router/message-log.js";
 
 type Log = Pick<MessageLog, "is" | "parentOf" | "get">;
 
-/** These hand a request on. Any other sender may have written what it liked. */
+/** These agents pass a request on for someone else. Any other sender counts as its author. */
 const RELAYS = ["execution", "planning"];
 
-/** The bodies that a trigger sends in an agent's name. No message from outside can be among them. */
+/**
+ * The message bodies that come from a trigger in the config. They are known by object identity, so
+ * a message from outside cannot pose as one.
+ */
 const configured = new WeakSet<object>();
 
 export function writtenByConfig<Body extends object>(body: Body): Body {
@@ -16,7 +19,7 @@ export function writtenByConfig<Body extends object>(body: Body): Body {
   return body;
 }
 
-/** The request, and then each goal that a relay of the hub turned into the one before. */
+/** Yields the request, and then the messages that the hub's relays made it from, newest first. */
 function* handedOn(request: Message, log: Log): Generator<Message> {
   let message: Message | undefined = request;
   while (message) {
@@ -51,7 +54,10 @@ export function quotesOf(request: Message, words: string | undefined, log: Log):
   return [{ by, text: words }];
 }
 
-/** A card's warnings are the gateway's own, so anybody's doubt but the planner's is quoted. */
+/**
+ * Words a doubt for a card. Only the planner's is shown as it is. Anyone else's is quoted, so that
+ * it cannot pass for one of the gateway's own warnings.
+ */
 export function doubtInWords(request: Message, doubt: string, log: Log): string {
   const senders = [...handedOn(request, log)].map(({ from }) => from);
   if (senders.includes("planning")) return doubt;

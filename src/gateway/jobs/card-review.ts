@@ -2,9 +2,9 @@ import type { Clock } from "../../protocol/clock.js";
 import type { Pacer } from "../../router/pacer.js";
 import type { Card } from "./card.js";
 
-/** Cards that are previewed again at one time. After a motion, every waiting card is outdated. */
+/** The most cards that are previewed again at once. One motion can outdate every waiting card. */
 const MOST_PREVIEWS_AGAIN = 16;
-/** One card's route is searched again this often, so that the searches never crowd out a new preview. */
+/** The pause between two route checks, so that they never delay the preview of a new request. */
 const ROUTE_CHECK_MS = 1000;
 
 /** Keeps the open cards current, within a bounded share of the hub's and the path search's time. */

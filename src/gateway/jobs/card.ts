@@ -9,7 +9,7 @@ import type { Approvals } from "../approvals.js";
 import { type PreviewedPlan, siteChangeUnder, startsFrom } from "../plan.js";
 import type { Site } from "../site.js";
 
-/** Metres. A route that stays nearer than this to the one on the card is a swerve, not another way. */
+/** A route that stays within this many metres of the card's route counts as the same route. */
 const SAME_ROUTE = 1.5;
 
 export interface CardParts {
@@ -21,20 +21,20 @@ export interface CardParts {
   cards: Set<Card>;
 }
 
-/** What people are asked about, and where their answer goes. */
+/** The request that a card is about, and the callbacks for its decision. */
 export interface Subject {
   request: Message;
   words?: string;
   quotes?: Quote[];
   notGranted?: NotGranted;
   warnings: string[];
-  /** On the monotonic clock. */
+  /** When the card expires, on the monotonic clock. */
   deadline(): number;
   /** Checks and previews it from the present state. */
   preview(): Promise<PreviewedPlan>;
-  /** Whether the approval holds only for the pose and the route of the preview, just now. */
+  /** Whether the approval is currently tied to the preview's start pose and route. */
   bindsStart(): boolean;
-  /** Throws a Refusal if the requester may no longer have it. */
+  /** Throws a Refusal if the requester has lost the right to this request. */
   requireAllowed(): void;
   report(progress: Progress): void;
   approved(plan: PreviewedPlan, signers: string[]): void;
@@ -67,7 +67,10 @@ export class Card {
     if (this.parts.cards.delete(this) && this.shown) this.parts.approvals.close(this.shown.id);
   }
 
-  /** Returns whether it has begun a new preview. A robot that has moved is first left to come to rest. */
+  /**
+   * Starts a new preview if the card is outdated, and returns whether it did. If only the robot's
+   * pose has changed, it waits until the robot is at rest.
+   */
   previewAgainIfOutdated(): boolean {
     const { shown, parts } = this;
     if (!shown || this.isPreviewing) return false;
@@ -83,7 +86,10 @@ export class Card {
     return !!trips && this.subject.bindsStart();
   }
 
-  /** Replaces the card if obstacles have changed the route twice in a row: once may be a passer-by. */
+  /**
+   * Replaces the card if the route differs in two checks in a row. One may be caused by a
+   * passer-by.
+   */
   async checkRoute(): Promise<void> {
     const { shown } = this;
     const now = await this.subject.preview().catch(() => undefined);

@@ -58,7 +58,7 @@ export class Charging {
   private retryAt = 0;
   /** Set from a successful `dock` until the `undock`, which a cancel or a stop may put off. */
   private dockedAt: Pose | undefined;
-  /** Counted, so that a switch that waits for the disk does not undo a later one. */
+  /** Counts the calls of `switch`, so that one which waits for the disk cannot undo a later one. */
   private switches = 0;
   private attempt: { controller: AbortController; ended: Promise<unknown> } | undefined;
 
@@ -115,7 +115,7 @@ export class Charging {
       signal: new AbortController().signal,
       checkAgain: () => devices.checkHeld(BASE),
     };
-    // The status has what went wrong.
+    // A failure is reported through `status`.
     this.charge({ within: [] }, supervisor)
       .catch(() => {})
       .finally(giveBack);
@@ -135,8 +135,9 @@ export class Charging {
   }
 
   /**
-   * For whoever holds the base. It resolves when the robot may go on with its work, even if it could
-   * not charge. It rejects if something has happened after which only a person may send it on.
+   * Charges the robot for a caller that holds the base. It resolves when the robot may go on with
+   * its work, even if it could not charge. It rejects after a stop or a fault, from which only a
+   * person may send the robot on.
    */
   async charge(bounds: Bounds, holder: StepSupervisor): Promise<void> {
     const { store, audit, clock } = this.parts.records;
@@ -172,7 +173,7 @@ export class Charging {
     await this.attempt?.ended;
   }
 
-  /** Whose rule is in force. */
+  /** The operator who switched the rule on, unless that operator has been revoked. */
   private get operator(): string | undefined {
     const name = this.rule?.operator;
     return name !== undefined && this.parts.records.operators.get(name) ? name : undefined;
@@ -221,7 +222,9 @@ export class Charging {
     return true;
   }
 
-  /** A robot without the tool needs no such call. */
+  /**
+   * Calls a tool under the rule's authority. It skips a tool that this robot lacks, such as `dock`.
+   */
   private async call(name: string, args: object, bounds: Bounds, supervisor: StepSupervisor) {
     const { toolbox, robot, records, devices } = this.parts;
     const tool = toolbox.get(name);

@@ -45,7 +45,7 @@ export class Finals {
     this.announce(request, result);
   }
 
-  /** After a restart: the final of a mission that was cut off. */
+  /** Ends a mission that a restart cut off, and sends its final answer if one is still due. */
   endCutOff(stored: StoredMission, result: Result): void {
     const { router, records, missionLog } = this.parts;
     const ended = endedWith(stored, result, records.clock.wall());
@@ -63,7 +63,9 @@ export class Finals {
     this.parts.records.audit.record(`tool.${result.outcome}`, from, detail, task);
   }
 
-  /** A resumed mission's request has had its one final, so this end goes to its requester as a message. */
+  /**
+   * Sends the end as an ordinary message, because the request has already had its one final answer.
+   */
   private announce(cause: Message, body: Result): void {
     const { roles, sessions } = this.parts.records;
     const to = cause.chain.findLast((agent) => roles.get(agent)?.type !== "service") ?? "";

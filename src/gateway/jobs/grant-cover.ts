@@ -5,10 +5,10 @@ import type { Plan, PreviewedPlan } from "../plan.js";
 import type { Scope } from "../rights.js";
 import { needsPerson, permissionOf } from "../tool.js";
 
-/** Each combination of grants costs a preview. */
+/** The most combinations of grants that are tried, since each needs a preview. */
 const MOST_COMBINATIONS = 8;
 
-/** The refusals that a zone can cause. Any other would have met the plan without the grant too. */
+/** The refusals that a grant's zone can cause. Any other would also happen without the grant. */
 const CAUSED_BY_ZONES: Code[] = ["not_permitted", "blocked", "not_localized"];
 
 /** A request that needs an approval or a grant. */
@@ -32,9 +32,9 @@ export interface GrantRules {
 type Covered = { plan: PreviewedPlan; grants: Grant[] };
 
 /**
- * Finds one grant for each requester, such that together they cover the plan. Without them it says
- * which term failed, or gives undefined if no requester has a grant to speak of. It rejects if the
- * plan cannot run just now, for a cause that has nothing to do with a grant.
+ * Finds one grant for each requester, such that together they cover the plan. If there are none, it
+ * returns the term that failed, or undefined if no requester has had a grant lately. It rejects if
+ * the plan cannot run now for a reason unrelated to grants.
  */
 export async function coverByGrants(
   candidate: Candidate,
@@ -75,7 +75,10 @@ export async function coverByGrants(
   return newest;
 }
 
-/** A mission's calls that need a person ask for one when they are made. */
+/**
+ * The plan's tools that a grant lacks. Tools that always need a person are left out, because a
+ * mission asks for one when it calls them.
+ */
 function toolsOutside(grant: Grant, { tools }: Plan): string[] {
   const needed = tools.filter((tool) => tool.risk !== "none" && !needsPerson(tool));
   return [...new Set(needed.map(permissionOf))].filter((name) => !grant.tools.includes(name));
@@ -93,7 +96,7 @@ function whyAlwaysAttended({ plan, doubt }: Candidate): NotGranted | undefined {
   return { term: "owner", reason: "it touches somebody's things, so their owner must approve" };
 }
 
-/** A request that is too old has been refused before this. */
+/** Checks that `sentAt` is usable. A request that is too old has already been refused. */
 function whyNotFresh({ sentAt, age }: Candidate, rules: GrantRules): NotGranted | undefined {
   const failed = (reason: string): NotGranted => ({ term: "sentAt", reason });
   if (sentAt === undefined) return failed("a grant needs the request's sentAt, and it has none");

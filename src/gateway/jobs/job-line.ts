@@ -33,7 +33,7 @@ function factsOf({ records }: LineParts, { chain, session, task }: Message, { qu
   return { kind: "job", askers: askersOf(chain, records.roles), session, task, quotes } as const;
 }
 
-/** For a request that failed its checks. One that only wanted to look gets no line. */
+/** Adds a history line for a refused request, unless it would only have read something. */
 export function noteRefusal(
   parts: LineParts,
   request: Message,
@@ -48,7 +48,7 @@ export function noteRefusal(
   parts.history.note({ ...factsOf(parts, request, order), what, code, reason, outcome: "refused" });
 }
 
-/** Keeps a job's line in the history. A call that only looks has none. */
+/** Maintains a job's line in the history. A single call that only reads gets no line. */
 export class JobLine {
   private authority: Authority | undefined;
 
@@ -76,7 +76,7 @@ export class JobLine {
     this.line.start({ ...narrowed, ...this.allowedBy }, plan.devices.length > 0);
   }
 
-  /** People may have approved single calls of a mission since its start. */
+  /** Records the approvers again, because people may have approved single calls since the start. */
   end(result: Result, endedBy: string[] | undefined): void {
     if (result.outcome === "succeeded") this.line.end(this.allowedBy);
     else {

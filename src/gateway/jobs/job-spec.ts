@@ -21,16 +21,19 @@ export interface JobSpec {
   order: Order;
   /** Milliseconds between its `sentAt` and its arrival, if both clocks were set. */
   age: number | undefined;
-  /** For a mission that people have agreed to already: who, and the plan as they agreed to it. */
+  /**
+   * Set for a resumed or continued mission, which needs no new approval: who approved it, and how
+   * to narrow its plan to what they approved.
+   */
   agreed?: { signers: string[]; scopes: Scope[]; narrow(plan: Plan): Plan };
 }
 
-/** What the gateway does for a job. */
+/** The callbacks through which a job reports to the gateway. */
 export interface JobHost {
   report(progress: Progress): void;
-  /** It may be ready for its turn now, or no longer in another's way. */
+  /** Called when a queued job changes state, since the queue may be able to advance. */
   changed(): void;
-  /** Inside the transaction that records the start. */
+  /** Creates the job's Run, inside the transaction that records its start. */
   start(tx: Transaction, started: Started): Run;
   ended(result: Result): void;
 }

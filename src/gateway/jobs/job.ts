@@ -18,10 +18,10 @@ import { checkOrder } from "./order-check.js";
 import { type Authority, Permit } from "./permit.js";
 import type { Run } from "./run.js";
 
-/** A queued request outlasts these, as the robot may be well again by its turn. */
+/** A queued request is retried after these faults, which may have cleared by its turn. */
 const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery"];
 const RETRY_MS = 1000;
-/** An offer keeps the robot's devices this long for a requester that may be gone. */
+/** How long an offer holds the devices while it waits for a claim. Its requester may be gone. */
 const CLAIM_SECONDS = 5;
 
 type State =
@@ -34,18 +34,22 @@ type State =
   | { name: "ended" };
 
 /**
- * One request, from its checks to its final answer: previewing → waiting for people, unless it is
- * harmless or granted → running → ended. A queued one is `ready` between its approval and its turn,
- * and `deferred` while it cannot be previewed. An offer is `unclaimed` just before it runs.
+ * The state machine of one request, from its checks to its final answer: previewing → waiting (for
+ * an approval, unless it is harmless or granted) → running → ended. A queued request is `ready`
+ * between its approval and its turn, and `deferred` while it cannot be previewed. A fleet's offer
+ * is `unclaimed` from its turn until its requester's claim.
  */
 export class Job {
-  /** As it was checked on request. A grant may narrow it, and a place in it may be moved. */
+  /**
+   * The plan as checked on arrival. The one that runs may be narrowed by a grant, or previewed
+   * anew.
+   */
   readonly plan: Plan;
   private state: State = { name: "previewing" };
   private readonly controller = new AbortController();
   private readonly permit: Permit;
   private deadline = 0;
-  /** Set while it holds its devices. */
+  /** Releases the job's devices. It is set only while the job holds them. */
   private giveBack: (() => void) | undefined;
 
   /** Throws a Refusal unless identity, permission, schema and range pass, in that order. */
@@ -86,7 +90,7 @@ export class Job {
     return decidersOf(this.controller.signal.reason);
   }
 
-  /** What it waits for apart from its devices, in words. */
+  /** What the job waits for other than its devices, in words. */
   get ownDelay(): string | undefined {
     if (this.state.name === "deferred") return this.state.why.message;
     return this.state.name === "waiting" ? "it is not approved yet" : undefined;
@@ -109,7 +113,9 @@ export class Job {
     );
   }
 
-  /** For a shutdown: it ends with no final, so that the next start can take it up. */
+  /**
+   * Ends a queued job at shutdown without a final answer, so that the next start can restore it.
+   */
   shelve(): void {
     this.enter({ name: "ended" });
     this.controller.abort(new Refusal("interrupted", "the gateway is shutting down"));
@@ -128,7 +134,7 @@ export class Job {
     return this.state.name === "unclaimed";
   }
 
-  /** An offer that waited for its claim has started or ended when this returns. */
+  /** Starts an offer that waits for its claim, or ends it if it may no longer run. */
   claim(): void {
     this.review();
     const { state } = this;
@@ -138,18 +144,18 @@ export class Job {
     else this.start(state.plan, state.authority);
   }
 
-  /** The time for an approval runs only while nothing else holds the job up. */
+  /** Restarts the approval timeout, which must not run while something else holds the job up. */
   postponeDeadline(): void {
     const { records, config } = this.parts;
     this.deadline = records.clock.monotonic() + config.approvals.timeout * 1000;
   }
 
-  /** For the queue, when its devices are free. Returns whether those behind it must wait. */
+  /** Called by the queue when the job's devices are free. Returns whether later jobs must wait. */
   offerTurn(): boolean {
     const { state, parts } = this;
     if (state.name === "waiting") return state.keepsTurn || !state.card.isShown;
     this.postponeDeadline();
-    // A trip home must be able to pass those that wait for a charged battery.
+    // A trip to the charger must be able to overtake the jobs that wait for a charged battery.
     if (state.name === "deferred") return state.why.code !== "low_battery";
     if (state.name === "ready") {
       this.giveBack = parts.devices.take(this.plan, this.spec.request.from);
@@ -202,7 +208,7 @@ export class Job {
     const mayWait = this.isQueued && why instanceof Refusal && why.code !== "denied";
     // The robot will be somewhere else by its turn, so a relative move may be possible by then.
     const isEarly = this.plan.startsRelative && !this.hasDevices && !!devices.holderOf("base");
-    // An offer does not wait for this robot to get well, since another can take it.
+    // An offer does not wait for a fault to clear, since another robot can take it.
     if (mayWait && (isEarly || (PASSING.includes(why.code) && !this.spec.order.offer))) {
       this.enter({ name: "deferred", why, until: records.clock.monotonic() + RETRY_MS });
     } else this.abort(why);
@@ -228,7 +234,9 @@ export class Job {
     this.authorise(cover.plan, { signers: [], grants: cover.grants });
   }
 
-  /** At its turn in the queue: an approval that was given earlier may no longer fit. */
+  /**
+   * At its turn in the queue, checks that the earlier approval still fits the pose and the site.
+   */
   private async confirm(approved: PreviewedPlan, authority: Authority): Promise<void> {
     const { robot, site } = this.parts;
     if (authority.signers.length === 0 || this.spec.agreed) return this.seekAuthority();
@@ -254,7 +262,7 @@ export class Job {
       },
       deadline: () => this.deadline,
       preview: () => this.preview(this.check()),
-      // A busy base is left for the start to judge.
+      // While another job moves the base, the pose is checked only when this job starts.
       bindsStart: () => !devices.holderOf("base") && (!this.isQueued || this.plan.startsRelative),
       requireAllowed: () => this.requireAllowed(),
       report: (progress) => this.host.report(progress),
@@ -264,7 +272,7 @@ export class Job {
       },
       failed: (why) => this.deferOrAbort(why),
     });
-    // Whoever approved it once is likely to again. Until then, no other job may move the robot on.
+    // A job that needs approving again keeps its turn, or the next job would move the robot again.
     if (this.enter({ name: "waiting", card, keepsTurn: !!previewedAgain }))
       card.open(previewedAgain);
   }

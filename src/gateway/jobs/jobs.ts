@@ -46,7 +46,7 @@ export type JobsParts = JobParts &
 
 interface JobsEvents {
   idle: [];
-  /** A queued job may be ready, or out of another's way. */
+  /** A queued job has changed state, so the queue may be able to advance. */
   changed: [];
   status: [request: Message, status: Progress | Result];
 }
@@ -69,7 +69,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
     return this.open.get(id);
   }
 
-  /** A new request. If it is refused, it is answered. */
+  /** Checks a new request and opens a job for it, or answers it with a refusal. */
   receive(tx: Transaction, request: Received): void {
     const { records, toolbox, named, missionLog, queue } = this.parts;
     let order: Order | undefined;
@@ -118,7 +118,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
     }
   }
 
-  /** It goes to the front of the queue. Throws a Refusal if it may not run. */
+  /** Puts a resumed mission at the front of the queue. Throws a Refusal if it may not run. */
   resume(spec: JobSpec, stored: StoredMission, resumed: Resumed): void {
     if (this.shutdown) throw this.shutdown;
     const mission = new TrackedMission(this.parts, stored, resumed);
@@ -130,8 +130,8 @@ export class Jobs extends EventEmitter<JobsEvents> {
   }
 
   /**
-   * After a restart: a request that was in the queue. Its approval is void, and it is checked anew.
-   * Returns false if nobody waits for it any more.
+   * Restores a queued request after a restart. It is checked and approved again. Returns false if
+   * the request is no longer open.
    */
   takeUp(row: QueuedRow, stopped: Refusal | undefined): boolean {
     const { router, records, toolbox, named, missionLog, queue } = this.parts;
@@ -180,7 +180,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
     if (this.open.size > 0) await once(this, "idle");
   }
 
-  /** With each text in it put down to whoever wrote it. */
+  /** Marks each text in the order with its author, for the approval card. */
   private attributed(order: Order, request: Message): Order {
     const { log } = this.parts.router;
     if (order.words) order.quotes = quotesOf(request, order.words, log);
@@ -252,7 +252,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
   }
 }
 
-/** On this word, and on no other, a fleet client gives a claimed mission to another robot. */
+/** A fleet client gives a claimed mission to another robot only after it has received this. */
 function neverStarted(id: string) {
   return { mission: id, started: false } as const;
 }

@@ -1,7 +1,7 @@
 import { distanceBetween, type Pose } from "../../geometry/pose.js";
 import type { Robot } from "../../protocol/robot.js";
 
-/** Metres between two reports. More than this is a correction of the pose, not travel. */
+/** A pose change of this many metres between two reports is a localization jump, not travel. */
 const JUMP = 1;
 
 /** How far the base has travelled since the hub started. */

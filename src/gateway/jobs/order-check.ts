@@ -56,7 +56,9 @@ interface Reading {
   outline: OutlineLine[];
 }
 
-/** One order is checked several times in a row, for its requesters and for each grant. */
+/**
+ * Caches a mission's analysis, since an order is checked once for its roles and again for grants.
+ */
 const lastReadings = new WeakMap<MissionOrder, Reading>();
 
 function read(order: MissionOrder, conditions: Conditions, tools: Config["tools"]): Reading {
@@ -85,7 +87,7 @@ function checkMission(
   const { analysis, outline } = read(order, conditions, config.tools);
   const { limits, certain, fastestAsked } = analysis;
   toolbox.checkArguments(certain);
-  // Another robot may know the place, so an offer is refused now and does not fail half way.
+  // An offer with an unknown place is refused now, so that the fleet can try another robot.
   if (order.offer && limits.places !== "any") for (const name of limits.places) site.place(name);
   const isLate = (tool: Tool | undefined) => !tool || needsPerson(tool) || tool.dependsOnPose;
   const steps = leading(certain, ({ tool }) => !isLate(toolbox.get(tool)));
@@ -106,7 +108,7 @@ function checkMission(
   }
   return {
     ...plan,
-    // One signature starts it. A call that needs more asks for them when it is made.
+    // One approval starts a mission. A sensitive or critical call asks for its own when it is made.
     risk: plan.risk === "none" ? "none" : "normal",
     mission: { ...order.mission, outline, limits },
     startsRelative: analysis.mayStartRelative,
@@ -119,7 +121,10 @@ function leading(steps: Step[], holds: (step: Step) => boolean): Step[] {
   return end < 0 ? steps : steps.slice(0, end);
 }
 
-/** A role's zone is enforced on each trip. A grant covers only destinations that are known to lie inside. */
+/**
+ * Refuses a mission with a destination outside the zone. Unknown destinations pass for a role,
+ * whose zone is enforced on each trip, but a grant does not cover them.
+ */
 function requireWithin(zone: string, limits: MissionLimits, site: Site, isGrant: boolean): void {
   const { places, points } = limits;
   if (isGrant && (places === "any" || points === "any")) {

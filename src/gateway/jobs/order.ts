@@ -21,14 +21,14 @@ export interface MissionSource {
 export type Order = {
   program: Mission;
   words?: string;
-  /** The same, by who wrote it. */
+  /** `words`, split into parts by author. */
   quotes?: Quote[];
   queue?: boolean;
   /** It waits in the queue, and then for its requester's claim. docs/guides/fleet.md says why. */
   offer?: boolean;
   /** Why the planner is unsure of it. No grant covers such an order. */
   doubt?: string;
-  /** The mission whose rest it is. */
+  /** The id of the failed mission that this order continues. */
   continues?: string;
 } & ({ steps: Step[]; mission?: undefined } | { mission: MissionSource });
 

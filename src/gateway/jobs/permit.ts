@@ -8,7 +8,7 @@ import { rolesOf } from "../rights.js";
 import type { Site } from "../site.js";
 import type { Toolbox } from "../toolbox.js";
 
-/** Who let a plan run. A harmless plan needs neither a signer nor a grant. */
+/** The people or grants that allowed a plan to run. A harmless plan needs neither. */
 export interface Authority {
   signers: string[];
   grants: Grant[];
@@ -23,7 +23,7 @@ export interface PermitParts {
 
 const scopesOf = (chain: Role[]) => JSON.stringify(chain.map(({ scope }) => scope));
 
-/** Whether what allowed a request at first still holds. Its methods throw a Refusal if not. */
+/** Checks that a request's rights and approval still hold. Its methods throw a Refusal if not. */
 export class Permit {
   private readonly scopes: string;
 

@@ -13,9 +13,9 @@ import type { MissionLog } from "../missions/mission-log.js";
 import type { Job } from "./job.js";
 import { planInWords } from "./job-line.js";
 
-/** Further back than this, a requester hears of every tenth step forward only. */
+/** Beyond this position, a requester is told only when it has moved up by this many places. */
 const TOLD_EACH_STEP = 10;
-/** The whole queue is looked through ten times a second. */
+/** The queue's length is limited because all of it is scanned ten times a second. */
 const LONGEST = 1000;
 const AHEAD = "others are ahead of it";
 
@@ -59,7 +59,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     super();
   }
 
-  /** What the last run left, by rank. */
+  /** The queue as it is stored, by rank. It is read after a restart. */
   stored(): QueuedRow[] {
     return this.parts.records.store.sql<QueuedRow>("SELECT * FROM queue ORDER BY rank").all();
   }
@@ -81,7 +81,10 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     tx.afterCommit(undefined, () => this.forget(id));
   }
 
-  /** For a job that the table has already, or that needs no row. It goes first if it has no rank. */
+  /**
+   * Queues a job without storing it: one restored after a restart, or a resumed mission. Without a
+   * `row` it goes to the front.
+   */
   insert(job: Job, row: Pick<QueuedRow, "rank" | "at"> | undefined, report: Entry["report"]): void {
     const { clock } = this.parts.records;
     const { rank, at } = row ?? { rank: (this.entries[0]?.rank ?? 0) - 1, at: clock.wall() };
@@ -92,7 +95,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     this.emit("changed");
   }
 
-  /** When it starts or ends. */
+  /** Takes a job out of the queue and its table, when it starts or ends. */
   remove(tx: Transaction, { id, message }: Pick<QueuedRow, "id" | "message">): void {
     tx.sql("DELETE FROM queue WHERE message = ? AND id = ?").run(message, id);
     this.forget(id);
@@ -127,7 +130,8 @@ export class Queue extends EventEmitter<{ changed: [] }> {
       const busy = job.plan.devices.find((device) => devices.holderOf(device));
       const held = busy ? `the ${busy} is busy` : this.whyHeld(job, claimed, paused);
       if (held) job.postponeDeadline();
-      // One that needs two devices keeps the free one for itself, or it might never get both.
+      // An approved job that waits for one device reserves its others, or it might never get them
+      // all.
       if (held ? busy && job.isApproved : job.offerTurn()) claim(job);
       entry.waitingFor = held ?? job.ownDelay ?? "it is about to start";
       if (held) this.tell(entry, position);
@@ -138,7 +142,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     return this.entries.length;
   }
 
-  /** From the front. */
+  /** The first `most` entries, from the front. */
   list(most?: number): QueueEntry[] {
     return this.entries.slice(0, most).map(({ job, at, waitingFor }, index) => {
       const { plan, spec } = job;
@@ -155,7 +159,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
     });
   }
 
-  /** A `position` of 1 is next. One past the end is last. */
+  /** Moves a request. Position 1 is next, and any position past the end is last. */
   async move(id: string, position: number, operator: Operator): Promise<void> {
     const { store, audit } = this.parts.records;
     requireRole(operator, "operator", "reordering the queue");
@@ -164,7 +168,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
       throw new Refusal("out_of_range", "position: expected a whole number from 1");
     }
     const order = this.entries.filter((other) => other !== entry).toSpliced(position - 1, 0, entry);
-    // The same ranks are dealt out again, so newcomers still find their place among them.
+    // The existing ranks are reassigned in the new order, so new requests still sort among them.
     const ranks = this.entries.map(({ rank }) => rank);
     store.write((tx) => {
       for (const [i, { job, rank }] of order.entries()) {
@@ -205,7 +209,7 @@ export class Queue extends EventEmitter<{ changed: [] }> {
   private tell(entry: Entry, position: number): void {
     const { job, told, waitingFor } = entry;
     const step = position <= TOLD_EACH_STEP ? 1 : TOLD_EACH_STEP;
-    // After an approval, the requester's last draft would still say that it waits for one.
+    // Report again after an approval, or the requester's last draft would still say it awaits one.
     const isNews = !told || (!!told.delay && !job.ownDelay);
     if (told) told.delay = job.ownDelay;
     if (!isNews && Math.abs(position - told.position) < step) return;

@@ -28,7 +28,7 @@ export interface Started {
   order: Order;
   plan: PreviewedPlan;
   authority: Authority;
-  /** What its grants hold it to, beside the roles' own scopes. */
+  /** The limits from its grants, which apply on top of those of the roles. */
   scopes: Scope[];
   signal: AbortSignal;
   /** Throws a Refusal if what allowed the job no longer holds. */
@@ -63,8 +63,9 @@ export class Caller {
   }
 
   /**
-   * A low battery is charged before a trip, since that is the one call that may start anywhere.
-   * Returns the call as it is from the charger, or undefined if nothing was due.
+   * Charges or undocks before a `go_to` if that is due. Only a `go_to` qualifies, because it can
+   * start from any pose. Returns the call as previewed from the charger, or undefined if nothing
+   * was due.
    */
   chargeBefore(call: PreviewedCall, waiting: Waiting): Promise<PreviewedCall> | undefined {
     const { charging, robot, devices } = this.parts;
@@ -100,7 +101,7 @@ export class StepsRun implements Run {
     private readonly job: Started,
   ) {}
 
-  /** Its steps are its only limit. */
+  /** Flat steps have no limit on time or distance, so there is nothing to check. */
   requireWithinLimits(): void {}
 
   async finish(): Promise<Result> {
@@ -124,7 +125,7 @@ export class StepsRun implements Run {
       return results.at(-1);
     };
     try {
-      // Nothing is acted on that a power cut could take off the record, or it would run again.
+      // Wait until the start is on disk. Otherwise, after a power cut, the request could run again.
       const callsOut = plan.steps.some(({ tool }) => Object.hasOwn(config.tools, tool));
       if (plan.risk !== "none" || callsOut) await records.store.committed();
       const result = await execute(order.program, {}, { call, pause: async () => {} }).result;

@@ -44,7 +44,7 @@ export class CallCheck {
     this.previewed = callsOf(plan).map((call, i) => ({ call, step: plan.steps[i] as Step }));
   }
 
-  /** Permission, schema, range and the mission's limits, against which it then counts. */
+  /** Checks a call's permission, schema and range, and counts it against the mission's limits. */
   admit(step: Step): AdmittedCall {
     const known = this.previewed.shift();
     if (known && isDeepStrictEqual(known.step, step)) {
@@ -63,7 +63,10 @@ export class CallCheck {
     return { ...call, plan };
   }
 
-  /** Previews the call, and asks people if the mission's approval does not cover it. `where` is for them. */
+  /**
+   * Previews the call, and asks an operator if the mission's approval does not cover it. `where`
+   * tells the operator which line of which mission is asking.
+   */
   async authorise({ plan, ...call }: AdmittedCall, where: string): Promise<PreviewedCall> {
     if (!plan) return this.withinDistance(call);
     const [step, tool] = [plan.steps[0] as Step, plan.tools[0] as Tool];

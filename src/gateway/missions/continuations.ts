@@ -17,7 +17,10 @@ interface Leftover extends Allowed {
   until: number;
 }
 
-/** What is left of an approval after its mission has failed. The planner's next plan may use it, once. */
+/**
+ * Keeps the unused part of an approval after its mission was blocked. The planner's next plan for
+ * the same goal may run under it, once, with no new approval.
+ */
 export class Continuations {
   private readonly leftovers = new Map<string, Leftover>();
 
@@ -29,7 +32,8 @@ export class Continuations {
     const now = this.clock.monotonic();
     for (const [id, { until }] of this.leftovers) if (until < now) this.leftovers.delete(id);
     const wasBlocked = result.outcome === "failed" && result.code === "blocked";
-    // The limits do not say what a trip must avoid, so only a person can tell that a new plan does.
+    // The limits do not include `avoid`, so only a person can check that a new plan still avoids
+    // it.
     const avoids = order.mission?.source.includes("avoid");
     const isApproved = authority.signers.length > 0 && authority.grants.length === 0;
     if (!wasBlocked || avoids || !isApproved || result.callsOmitted || !result.mission) return;
@@ -49,7 +53,9 @@ export class Continuations {
     this.leftovers.clear();
   }
 
-  /** The approval that covers a new plan for the rest of the mission `id`, if one does. */
+  /**
+   * Uses up the leftover approval of the mission `id`, and returns it if it covers the new plan.
+   */
   take(id: string, request: Message, plan: Plan): JobSpec["agreed"] {
     const left = this.leftovers.get(id);
     const isSameGoal =
@@ -77,7 +83,10 @@ export function agreedTo(signers: string[], { limits, scopes }: Allowed): JobSpe
   return { signers, scopes, narrow };
 }
 
-/** Only trips qualify, as their whole effect is in the limits. Another tool's arguments are not. */
+/**
+ * Whether a plan fits the leftover limits. Of the tools with an effect only `go_to` may appear,
+ * because the limits do not bound the arguments of any other.
+ */
 function fits({ mission, tools, layout }: Plan, { limits: left, places }: Allowed): boolean {
   const wanted = mission?.limits as MissionLimits;
   const isAmong = <T>(some: T[] | "any", all: T[] | "any") =>

@@ -29,7 +29,9 @@ type Parts = CheckParts & {
   attachments: Pick<Attachments, "require">;
 };
 
-/** Adds what jobs need beside the tools. An integrator's own tool of the same name is kept instead. */
+/**
+ * Adds the built-in functions for missions. An integrator's tool of the same name takes priority.
+ */
 export function addMissionFunctions(parts: Parts): void {
   const { config, toolbox, site, robot, records, inbox } = parts;
   const functions = [
@@ -79,7 +81,8 @@ function checkTool(parts: Parts): Tool {
     ...FUNCTION,
     name: "mission_check",
     description: "Check a mission without running it, and return its outline and limits.",
-    // Its limits do. This also keeps one check from setting off those that the mission would make.
+    // The limits that it returns depend on the pose. This flag also keeps it from being prepared
+    // ahead of time, so checking a mission never runs the checks that the mission itself contains.
     dependsOnPose: true,
     schema: () => objectSchema({ mission, inputs: { type: "object" } }, ["mission"]),
     prepare(args, { request }) {

@@ -6,14 +6,14 @@ import { Refusal } from "../../protocol/problem.js";
 import type { Store } from "../../store/store.js";
 import type { MissionLog, StoredCall, StoredMission } from "./mission-log.js";
 
-/** What an envelope has room for beside its own fields. */
+/** The bytes that an envelope has left for its body. */
 const ROOM = MAX_ENVELOPE_BYTES - 16 * 1024;
 
 export function recordOf({ uncounted, metres, cut, ...record }: StoredCall): CallRecord {
   return record;
 }
 
-/** The first of `calls`, as many as fit into an envelope beside `rest`. */
+/** Returns as many of the first calls as fit into an envelope together with `rest`. */
 export function fitCalls(calls: CallRecord[], total: number, rest: object) {
   let room = ROOM - bytesOf(rest);
   const end = calls.findIndex((call) => {
@@ -27,7 +27,9 @@ export function fitCalls(calls: CallRecord[], total: number, rest: object) {
   };
 }
 
-/** The record of one mission's calls, as it is written. Only what a final can carry stays in memory. */
+/**
+ * Writes the record of one mission's calls. It keeps in memory only as many as a final can carry.
+ */
 export class Journal {
   length = 0;
   private bytes = 0;
@@ -64,12 +66,14 @@ export class Journal {
     this.keep(call, Buffer.byteLength(json));
   }
 
-  /** For a change to what only the store keeps of a call. */
+  /** Rewrites the stored copy of the last call. The copy in memory is left as it is. */
   replaceLast(call: StoredCall): void {
     this.put(this.length - 1, JSON.stringify(call));
   }
 
-  /** For the final, whose other fields are `rest`. */
+  /**
+   * Returns the calls for the final answer. `rest` is its other fields, which also take up room.
+   */
   record(rest: object): MissionRecord {
     return { mission: this.mission.id, ...fitCalls(this.first.map(recordOf), this.length, rest) };
   }

@@ -10,7 +10,7 @@ import type { MissionSource } from "../jobs/order.js";
 import type { Scope } from "../rights.js";
 
 const MOST_BYTES = 16 * 1024 * 1024;
-/** What is read and unsealed in one go, which takes about a millisecond. */
+/** The most that is read and unsealed in one turn, which takes about a millisecond. */
 const CALLS_PER_READ = 25;
 const BYTES_PER_READ = 256 * 1024;
 /** How many missions a message to a person lists. */
@@ -74,12 +74,14 @@ export class MissionLog {
     });
   }
 
-  /** What the calls of one mission may fill. */
+  /** The most bytes that the calls of one mission may take. */
   get mostBytes(): number {
     return Math.max(LEAST_SHARE, Math.min(MOST_BYTES, this.records.budgets.of("missions") / 16));
   }
 
-  /** Adds or replaces it. Only a mission that has ended counts against its requester's share. */
+  /**
+   * Adds or replaces a mission. It counts against its requester's storage only once it has ended.
+   */
   put(tx: Transaction, { id, listing, resumable, ...rest }: StoredMission): void {
     const { store, vault, budgets, clock } = this.records;
     const agent = listing.requesters.at(-1) ?? "";
@@ -112,7 +114,10 @@ export class MissionLog {
     return listing && rest && { ...rest, id, listing, resumable: listing.resumable };
   }
 
-  /** In order. A damaged one is left undefined. It reads a few at a time, so the hub goes on. */
+  /**
+   * A mission's calls in order, with undefined for a damaged one. It reads them in batches, so that
+   * the hub is not blocked.
+   */
   async calls(id: string): Promise<(StoredCall | undefined)[]> {
     const { store, vault } = this.records;
     const select = store.sql<{ number: number; sealed: Buffer }>(
@@ -136,7 +141,7 @@ export class MissionLog {
     return [...calls];
   }
 
-  /** Newest first. With an `agent`, those that it asked for. */
+  /** Lists missions, newest first. With an `agent`, only those that it asked for. */
   list(limit: number, agent?: string): MissionListing[] {
     const where = agent === undefined ? "" : "WHERE agent = @agent";
     const select = `SELECT id, resumable, listing FROM missions ${where} ORDER BY seq DESC LIMIT @limit`;
@@ -169,7 +174,7 @@ export class MissionLog {
     return this.records.store.sql<string>(select).pluck().get();
   }
 
-  /** Those that have no final yet. */
+  /** The ids of the missions that have not ended. */
   openIds(): string[] {
     return this.records.store.sql<string>("SELECT id FROM missions WHERE open").pluck().all();
   }
@@ -182,13 +187,13 @@ export class MissionLog {
     });
   }
 
-  /** The oldest ones. */
+  /** The oldest missions that have ended and match `where`. */
   private ended(where: string, ...values: unknown[]): Row[] {
     const select = `SELECT id, agent, at, bytes FROM missions WHERE NOT open AND ${where} ORDER BY seq LIMIT 50`;
     return this.records.store.sql<Row>(select).all(...values);
   }
 
-  /** A batch of its calls, or the mission itself once they are gone. */
+  /** Deletes a batch of a mission's calls, and the mission itself once none are left. */
   private remove(tx: Transaction, { id, agent, bytes }: Row): void {
     this.forbidResuming(tx, id);
     const { changes } = tx

@@ -18,7 +18,10 @@ import type { Allowed, StoredCall } from "./mission-log.js";
 import { outcomeOf, Replay } from "./replay.js";
 import type { Slices } from "./slices.js";
 
-/** A lost right, a spent limit, and a call whose effect is unknown. No mission can catch these. */
+/**
+ * The failures that always end a mission, even inside a `try`. They mean a stop, a lost right, a
+ * spent limit, or a call whose effect is unknown.
+ */
 const ENDING: Code[] = [
   "stopped",
   "cancelled",
@@ -32,7 +35,7 @@ const ENDING: Code[] = [
   "internal_error",
 ];
 
-/** Beside a stop, a restart and a fault: what ends a mission though nothing is wrong with it. */
+/** Temporary conditions after which a mission can be resumed, as it can after a stop or a fault. */
 const PASSING: Code[] = ["low_battery", "unhealthy", "device_busy", "expired"];
 
 export const mayResumeAfter = (code: Code) => needsPersonToGoOn(code) || PASSING.includes(code);
@@ -56,10 +59,12 @@ export class MissionRun implements Run {
   private readonly caller: Caller;
   private readonly check: CallCheck;
   private readonly replay: Replay;
-  /** On the monotonic clock. Time at the charger is added to it. */
+  /** When its time limit is reached, on the monotonic clock. Time spent charging does not count. */
   private deadline: number;
   private lastDraft: { tool: string; at: number } | undefined;
-  /** The last call, if it failed: its record as it would be had the mission been cut off there. */
+  /**
+   * Set if the last call failed. It is that call's record, marked so that a resume would repeat it.
+   */
   private lastFailure: StoredCall | undefined;
 
   constructor(
@@ -88,7 +93,8 @@ export class MissionRun implements Run {
       signal.throwIfAborted();
     };
     try {
-      // If its start is not stored, it is still in the stored queue, and would run again.
+      // Wait until the start is on disk. Until then a restart would find it queued, and run it
+      // again.
       await this.parts.records.store.committed();
     } catch (error) {
       return failed(causeOf(error, signal));
@@ -117,7 +123,7 @@ export class MissionRun implements Run {
     return outcomeOf(recorded ?? (await this.make(call)));
   }
 
-  /** Spends what a call of an earlier run spent. */
+  /** Counts a replayed call against the limits, as it was counted in the earlier run. */
   private recall(call: StoredCall): void {
     if (!call.uncounted) this.check.allowance.admit(call);
     this.check.allowance.travelled(call.metres ?? 0);
@@ -198,14 +204,16 @@ export class MissionRun implements Run {
         motions: motionsOf([action]),
       };
       store.write(() => audit.record("tool.started", request.from, detail, request.task));
-      // Nothing is acted on that a power cut could take off the record, or it would run again.
+      // Wait until the call is on disk. Otherwise, after a power cut, a resume could repeat it.
       await store.committed();
       this.caller.requireAllowed();
     }
     return this.caller.make(call, waiting);
   }
 
-  /** A draft costs more than a quick call does, so a run of calls of one tool gets few. */
+  /**
+   * Limits the rate of drafts for repeated calls of one tool, since a draft costs more than a call.
+   */
   private isDraftDue({ name }: Tool): boolean {
     const now = this.parts.records.clock.monotonic();
     return this.lastDraft?.tool !== name || now - this.lastDraft.at >= DRAFT_EVERY_MS;

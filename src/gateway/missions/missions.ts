@@ -31,7 +31,7 @@ interface Parts {
 export class Missions {
   constructor(private readonly parts: Parts) {}
 
-  /** Newest first. With an `agent`, those that it asked for. */
+  /** Lists missions, newest first. With an `agent`, only those that it asked for. */
   list(limit: number, agent?: string): MissionListing[] {
     return this.parts.missionLog.list(limit, agent);
   }
@@ -55,7 +55,10 @@ export class Missions {
     };
   }
 
-  /** It ends `interrupted`, and the queue waits until it is resumed or cancelled. */
+  /**
+   * Ends the running mission as `interrupted`, and holds the queue until it is resumed or
+   * cancelled.
+   */
   async pause(id: string, operator: Operator): Promise<void> {
     const { store, audit } = this.parts.records;
     requireRole(operator, "operator", "pausing a mission");
@@ -71,7 +74,9 @@ export class Missions {
     await store.committed();
   }
 
-  /** It can no longer be resumed after this, however it ends or has ended. */
+  /**
+   * Ends a mission for good. It cannot be resumed afterwards, even if it had already been cut off.
+   */
   async cancel(id: string, operator: Operator): Promise<void> {
     const { records, missionLog } = this.parts;
     requireRole(operator, "operator", "cancelling a mission");
@@ -90,14 +95,16 @@ export class Missions {
     await records.store.committed();
   }
 
-  /** The operator's word is the approval of the rest, within the limits that it had. */
+  /**
+   * Resumes a mission. The operator thereby approves the rest of it, within its original limits.
+   */
   async resume(id: string, operator: Operator, decision?: UnknownCallDecision): Promise<void> {
     const { records, toolbox, missionLog } = this.parts;
     requireRole(operator, "operator", "resuming a mission");
     const { endedAt } = this.require(id).listing;
     const read = await missionLog.calls(id);
     const stored = this.require(id);
-    // The calls are whole only if it had ended before they were read, and has not run since.
+    // The calls just read are complete only if the mission had ended before, and has not run since.
     const isUnderWay = !!this.parts.job(id) || !endedAt || endedAt !== stored.listing.endedAt;
     if (isUnderWay || !stored.resumable || !stored.allowed) {
       const cause = isUnderWay ? "is under way" : "has ended for good";
@@ -161,7 +168,10 @@ export class Missions {
       : undefined;
   }
 
-  /** The record that stands in for the unknown call, unless it is to be made again. */
+  /**
+   * Applies the operator's decision about a call whose effect is unknown. Returns the record to
+   * replay in its place, or undefined if the call is to be made again.
+   */
   private decide(
     unknown: StoredCall | undefined,
     decision: UnknownCallDecision | undefined,

@@ -10,7 +10,7 @@ import type { Site } from "../site.js";
 import { objectSchema, type Tool } from "../tool.js";
 
 const NAME = { type: "string", maxLength: 64 };
-/** Each costs a path search. Those that are farther in a straight line are not tried. */
+/** `nearest` searches routes to at most this many places, the closest in a straight line first. */
 const MOST_SEARCHED = 32;
 
 export function placesTool(site: Pick<Site, "places">): Tool {
@@ -103,7 +103,7 @@ export function faceTool(
       }
       const pose = localizedPose(robot);
       const target = place === undefined ? undefined : site.place(place);
-      // From the place itself, no direction leads to it.
+      // At the place itself there is no bearing to it, so the place's own yaw is used.
       const isThere = target && distanceBetween(pose, target) <= base.goalTolerance;
       const towards = target && Math.atan2(target.y - pose.y, target.x - pose.x);
       const yaw = isThere ? (target.yaw ?? pose.yaw) : (towards ?? (heading as number));

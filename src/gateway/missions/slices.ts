@@ -1,7 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Pacer } from "../../router/pacer.js";
 
-/** Shares the hub's thread among missions: one slice of work for each turn of the event loop, in all. */
+/**
+ * Shares the hub's thread among missions. In each turn of the event loop, one of them runs a slice.
+ */
 export class Slices {
   private last: Promise<unknown> = Promise.resolve();
 

@@ -15,7 +15,9 @@ export type TrackingParts = MissionParts & {
   continuations: Continuations;
 };
 
-/** A mission that is resumed: its record, and a call to add to that for an operator's decision. */
+/**
+ * The earlier calls of a resumed mission. `decided` stands in for a call whose effect was unknown.
+ */
 export interface Resumed {
   calls: StoredCall[];
   decided?: StoredCall;
@@ -66,7 +68,7 @@ export class TrackedMission {
     const { name, requesters, session, askedAt } = this.stored.listing;
     const allowed = this.stored.allowed ?? allowedFor(job);
     const listing = { name, requesters, session, askedAt, state: "running" } as const;
-    // It is resumable from now on, because a crash leaves no time to say so.
+    // It is stored as resumable from the start, because a crash leaves no chance to mark it later.
     this.stored = { ...this.stored, listing, allowed, resumable: true, gathered: undefined };
     this.hasStarted = true;
     log.put(tx, this.stored);

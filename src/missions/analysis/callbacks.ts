@@ -1,4 +1,4 @@
-/** Follows a list method that takes a callback, as the loop that it is. */
+/** Analyses a list method that takes a callback, such as `map`, by treating it as a loop. */
 import type { ExpressionOf } from "../syntax/tree.js";
 import type { Flow } from "./flow.js";
 import type { Heap } from "./heap.js";
@@ -15,7 +15,7 @@ export interface Iteration {
   invoke(args: Possible[]): Possible;
 }
 
-/** Whether a list has ended before this round. */
+/** Whether `index` is past the end of the list. Undefined if that cannot be known. */
 export function hasEnded(list: ListShape, index: number | undefined): boolean | undefined {
   if (index === undefined) return undefined;
   if (index >= list.most) return true;
@@ -48,7 +48,10 @@ function sort({ flow, heap, library, node, list, invoke }: Iteration): Possible 
   return list;
 }
 
-/** `slot` is a spare variable. A loop settles only on what is in the state, so the total goes there. */
+/**
+ * The running total is kept in the spare variable `slot`, because a loop's fixed point is found
+ * only for values that are in the state.
+ */
 function reduce(
   { flow, heap, node, list, invoke }: Iteration,
   initial: Possible | undefined,

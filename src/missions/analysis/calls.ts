@@ -1,4 +1,6 @@
-/** Follows calls of tools: what each costs, whether it is certain, and what it may return. */
+/**
+ * Analyses tool calls: what each costs, whether it is certain to happen, and what it may return.
+ */
 import { MAX_STEPS, type Step } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import { Exporter } from "../runtime/json.js";
@@ -66,7 +68,7 @@ export abstract class CallAnalysis extends ExpressionAnalysis {
   }
 
   private argumentsOf({ argument }: ExpressionOf<"tool">): ObjectShape[] {
-    // Nothing else can refer to an object that is written in place, so it needs no cell.
+    // Nothing else can refer to an object literal in an argument, so it needs no heap cell.
     if (argument?.kind === "object") return [this.object(argument)];
     const given = argument ? this.evaluate(argument) : UNDEFINED;
     return [
@@ -100,7 +102,7 @@ export abstract class CallAnalysis extends ExpressionAnalysis {
   private resultOf(node: ExpressionOf<"tool">, args: ObjectShape): Possible {
     const { heap, flow, conditions } = this;
     if (node.tool === "places") {
-      // The site may have changed by the time that it runs.
+      // The places may change before the mission runs, so later calls are no longer certain.
       flow.isSure = false;
       return heap.make(exactList(Object.keys(conditions.places).map(just)), node, "result");
     }
@@ -127,7 +129,10 @@ export abstract class CallAnalysis extends ExpressionAnalysis {
     );
   }
 
-  /** A result is a copy, so of what was offered only the strings are known. */
+  /**
+   * The result is a copy of one of the offered values, which can be tracked only if all are
+   * strings.
+   */
   private copied(offered: Possible): Possible {
     return isNothing(offered) || offered.options.some((option) => typeof option !== "string")
       ? ANYTHING

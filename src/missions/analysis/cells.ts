@@ -1,4 +1,7 @@
-/** Keeps the shapes of the lists and objects that a mission may have made. */
+/**
+ * The abstract heap. Each list or object that a mission may create has a cell, which holds its
+ * shape.
+ */
 import { Refusal } from "../../protocol/problem.js";
 import { MAX_VALUE_DEPTH } from "../bounds.js";
 import { isPrimitive, Thrown, type Value } from "../runtime/values.js";
@@ -24,7 +27,7 @@ import {
   weightOf,
 } from "./shapes.js";
 
-/** Longer strings, and larger inputs, are not followed. */
+/** Longer strings, and larger inputs, are treated as unknown values. */
 const MOST_TEXT = 1024;
 const MOST_TAKEN = 2000;
 
@@ -37,8 +40,9 @@ export class Cells {
   constructor(protected readonly flow: Flow) {}
 
   /**
-   * In a loop of unknown length, all that one `part` of one `site` in the source makes share a
-   * cell. That keeps the cells finite, so that the loop settles.
+   * Allocates a cell. In a loop of unknown length, all allocations by the same `part` of the same
+   * `site` in the source share one cell. That keeps the number of cells finite, so that the
+   * analysis of the loop reaches a fixed point.
    */
   make(shape: Shape, site: object, part = ""): Possible {
     const { flow } = this;
@@ -56,7 +60,7 @@ export class Cells {
     return just(ref);
   }
 
-  /** A plain value, or one of a mission's, as something that is known. */
+  /** Converts a concrete value, such as an input, into an abstract one. */
   take(value: unknown, site: object): Possible {
     let room = MOST_TAKEN;
     const take = (value: unknown, depth: number): Possible => {
@@ -92,7 +96,7 @@ export class Cells {
     return take(value, 1);
   }
 
-  /** A ref that has no shape was made on another path, so it is not among the options here. */
+  /** The shapes that a value may have. A ref that was allocated only on another path is skipped. */
   shapesOf({ options }: Possible): [Ref, Shape][] {
     this.flow.spend(options.length / 4);
     return options.filter(isRef).flatMap((ref): [Ref, Shape][] => {
@@ -106,7 +110,9 @@ export class Cells {
     return contentsOf(shape);
   }
 
-  /** Stops tracking a value, and all that it holds. */
+  /**
+   * Marks a value and everything inside it as escaped, which means that it may change at any time.
+   */
   escape(value: Possible): void {
     const waiting = [value];
     for (let next = waiting.pop(); next; next = waiting.pop()) {
@@ -117,7 +123,10 @@ export class Cells {
     }
   }
 
-  /** Changes whichever list or object `target` is, so that it also holds `stored`. */
+  /**
+   * Applies `change` to each list or object that `target` may be. `stored` is the value being
+   * stored.
+   */
   update(target: Possible, stored: Possible, change: (shape: Shape) => Shape): void {
     const shapes = this.shapesOf(target);
     for (const [ref, shape] of shapes) {
@@ -130,7 +139,7 @@ export class Cells {
     if (target.open || shapes.some(([, shape]) => shape.escaped)) this.escape(stored);
   }
 
-  /** The one value that this must be, if there is just one. */
+  /** Returns the concrete value, if only one is possible. */
   exactly(possible: Possible): { value: Value } | undefined {
     const exact = (whole: Possible, depth: number): Value | typeof NOT_EXACT => {
       const [option] = whole.options;
@@ -154,8 +163,8 @@ export class Cells {
   }
 
   /**
-   * Runs the executor's own code on each combination of the operands. It gets copies, so it must
-   * neither change them, return a part of them, nor compare them by identity.
+   * Constant folding: runs the runtime's own `operation` on each combination of the operands. It
+   * gets copies, so it must not change them, return a part of them, or compare them by identity.
    */
   fold(
     operands: readonly Possible[],

@@ -1,4 +1,7 @@
-/** What each expression may give. It mirrors runtime/evaluator.ts, step for step. */
+/**
+ * Computes the values that each expression may have. It mirrors runtime/evaluator.ts, so a change
+ * to one needs the same change to the other.
+ */
 import { binary, shortCircuits, unary } from "../runtime/operators.js";
 import { isNullish, numberOf, textOf } from "../runtime/values.js";
 import {
@@ -50,7 +53,7 @@ export abstract class ExpressionAnalysis {
   protected abstract invoke(callback: Callback, args: Possible[]): Possible;
   protected abstract tool(node: ExpressionOf<"tool">): Possible;
 
-  /** An expression that can give nothing is a sure mistake, so the path ends there. */
+  /** An expression with no possible value always throws, so the current path ends there. */
   protected evaluate(node: Expression): Possible {
     const { flow } = this;
     if (!flow.state.reached) return NOTHING;
@@ -64,7 +67,10 @@ export abstract class ExpressionAnalysis {
     return flow.state.reached ? value : NOTHING;
   }
 
-  /** Whether a test holds. `unknown && false` may be many values, but each of them is false. */
+  /**
+   * Whether a condition holds, or undefined if that is not known. Logical operators are followed
+   * separately, because `unknown && false` is falsy although its value is unknown.
+   */
   protected holds(node: Expression): boolean | undefined {
     if (node.kind !== "logical" || node.operator === "??") {
       const answer = decide(this.evaluate(node));

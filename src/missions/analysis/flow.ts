@@ -1,4 +1,7 @@
-/** Follows all paths through a mission at once: it forks at a branch, and joins them after it. */
+/**
+ * The control flow of the abstract interpretation. It follows all paths through a mission at once,
+ * by forking the state at each branch and joining the states after it.
+ */
 import { MAX_CALLS } from "../bounds.js";
 import { Meter } from "../runtime/meter.js";
 import { opened, type Possible, UNDEFINED, union } from "./possible.js";
@@ -6,9 +9,9 @@ import { joinProgress, type Progress } from "./progress.js";
 import { joinShapes, type Shape, weightOf } from "./shapes.js";
 import type { Tally } from "./tally.js";
 
-/** All that may hold at one point of the mission. */
+/** Everything that may be true at one point of the mission. */
 export interface State {
-  /** False after a jump or a sure mistake. */
+  /** False in unreachable code, as after a jump or a certain error. */
   reached: boolean;
   values: (Possible | undefined)[];
   shapes: (Shape | undefined)[];
@@ -17,14 +20,17 @@ export interface State {
 
 export type JumpKind = "break" | "continue" | "return" | "throw";
 
-/** Steps of work for one analysis, which is a few milliseconds. */
+/** The work budget of one analysis, in steps. It amounts to a few milliseconds. */
 const FUEL = 20_000;
-/** The part of the fuel that is left which one loop may use to find its length. */
+/** The fraction of the remaining fuel that may be spent on unrolling one loop. */
 const UNROLLING_SHARE = 0.7;
-/** Rounds of a loop of unknown length, after which whatever still changes may be anything. */
+/**
+ * After this many rounds of a loop of unknown length, a value that still changes is widened to
+ * "anything".
+ */
 const PRECISE_ROUNDS = 3;
 
-/** Rounds in a row that decide nothing, after which a loop is taken to be of unknown length. */
+/** Unrolling is given up after this many rounds in a row in which no condition could be decided. */
 const BLIND_ROUNDS = 64;
 
 export class OutOfFuel extends Error {}
@@ -37,14 +43,19 @@ function widened(a: Possible, b: Possible): Possible {
 export class Flow {
   readonly meter = new Meter();
   state: State;
-  /** The paths that have jumped, and wait for where they land. */
+  /**
+   * The states of the paths that took a break, continue, return or throw, until its target is
+   * reached.
+   */
   jumps: Partial<Record<JumpKind, State>> = {};
-  /** Whether there has been only one path so far. */
+  /** True while only one path has been possible, so that every call so far is certain. */
   isSure = true;
   /** How many `try`s, and how many loops of unknown length, are around this point. */
   tries = 0;
   unknownLoops = 0;
-  /** How often this point is expected to be reached, by the loops that were too long to unroll. */
+  /**
+   * How often this point is expected to run, from the counts of loops that were too long to unroll.
+   */
   expectedRounds = 1;
   /** How many tests have had a known answer. */
   decisions = 0;
@@ -64,7 +75,7 @@ export class Flow {
     return { ...state, values: state.values.slice(), shapes: state.shapes.slice() };
   }
 
-  /** Adds the paths of `other` to `state`, and says whether any value gained by it. */
+  /** Joins `other` into `state`, and returns whether that added a possibility to any value. */
   private absorb(state: State, other: State | undefined, merge = union): boolean {
     if (!other?.reached) return false;
     if (!state.reached) {
@@ -117,7 +128,9 @@ export class Flow {
     return [first, second];
   }
 
-  /** With `holds` undefined, the path both jumps and goes on. */
+  /**
+   * Jumps if `holds` is true. If it is undefined, both the jump and the fall-through are followed.
+   */
   jumpIf(holds: boolean | undefined, kind: JumpKind): void {
     if (holds === false) this.decisions++;
     if (holds === false || !this.state.reached) return;
@@ -133,7 +146,7 @@ export class Flow {
     if (this.tries > 0) this.jumpIf(undefined, "throw");
   }
 
-  /** Follows `body`, whose jumps of this kind land at its end. */
+  /** Follows `body`, and makes its end the target of the jumps of this kind inside it. */
   landing(kind: JumpKind, body: () => void): void {
     const outer = this.jumps[kind];
     this.jumps[kind] = undefined;
@@ -143,9 +156,10 @@ export class Flow {
   }
 
   /**
-   * Follows a loop, which `round` leaves by a "break". It is unrolled if it ends soon enough. If
-   * not, `round` is given no index, and is repeated until it shows nothing new. Its calls are then
-   * allowed for the `expected` number of rounds, or the defaults if those allow more.
+   * Follows a loop, which `round` leaves with a "break" jump. A short loop is unrolled. Otherwise
+   * `round` gets no index, and is repeated until the state reaches a fixed point. The loop's calls
+   * are then allowed for `expected` rounds, or as often as the default limits allow if that is
+   * more.
    */
   loop(
     node: object,
@@ -156,7 +170,7 @@ export class Flow {
     this.landing("break", () => {
       if (mayBeCounted && !this.uncountable.has(node) && this.unroll(node, round)) return;
       const outer = this.expectedRounds;
-      // A count that no mission can reach is another way to write an endless loop.
+      // A count above MAX_CALLS can never be reached, so it is treated like an endless loop.
       if (expected > 1 && outer * expected <= MAX_CALLS) this.expectedRounds *= expected;
       this.settle(round);
       this.expectedRounds = outer;
@@ -187,7 +201,9 @@ export class Flow {
     return true;
   }
 
-  /** For a loop whose length cannot be known. Its exits are "break" jumps. */
+  /**
+   * Repeats a loop of unknown length until its state reaches a fixed point. It exits by "break".
+   */
   settle(round: (index: undefined) => void): void {
     this.isSure = false;
     this.unknownLoops++;

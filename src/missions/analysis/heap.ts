@@ -26,7 +26,7 @@ import {
 } from "./shapes.js";
 
 export class Heap extends Cells {
-  /** The keys that this may be. Undefined stands for one that is not known. */
+  /** The property names that `key` may have. Undefined stands for an unknown name. */
   private namesOf(key: Possible): (string | undefined)[] {
     const isKnown = !key.open && !key.options.some(isRef);
     return isKnown ? key.options.map(String) : [undefined];

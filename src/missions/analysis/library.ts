@@ -31,7 +31,7 @@ import {
 
 const CHANGING = new Set(["push", "pop", "shift", "unshift", "splice", "reverse", "fill", "sort"]);
 const STORING = new Set(["push", "unshift", "splice", "fill", "concat"]);
-/** These give a primitive, and change nothing. */
+/** The methods that return a primitive and change nothing. */
 const READING = new Set([
   "includes",
   "indexOf",
@@ -179,7 +179,10 @@ export class Library {
     }
   }
 
-  /** What `concat` and `flatMap` make of a value: a list gives its items, and all else itself. */
+  /**
+   * The items that a value adds in `concat` or `flatMap`: a list's own items, or else the value
+   * itself.
+   */
   flattened(value: Possible): ListShape {
     const shapes = this.heap.shapesOf(value);
     const lists = new Map(

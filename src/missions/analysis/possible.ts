@@ -1,10 +1,16 @@
-/** What a value may be, as far as the source tells. Every operation here errs towards "more". */
+/**
+ * Abstract values: the set of values that an expression may have, as far as the source tells. Every
+ * operation here over-approximates, so the true value is always in the set.
+ */
 import type { Primitive } from "../syntax/tree.js";
 
-/** A list or an object that the mission made. Its shape is in the state, at this position. */
+/** A reference to a list or an object. `cell` is the index of its shape in the state. */
 export interface Ref {
   cell: number;
-  /** Made in a loop of unknown length, so it stands for many, and a change may be to any one. */
+  /**
+   * True if it was allocated in a loop of unknown length. It then stands for many objects, so a
+   * write adds to what they may hold and never replaces it.
+   */
   many: boolean;
 }
 
@@ -12,7 +18,7 @@ export type Option = Primitive | Ref;
 
 export interface Possible {
   options: readonly Option[];
-  /** It may also be any primitive, or any list or object that is not tracked. */
+  /** If true, it may also be any primitive, or any list or object that is not tracked. */
   open: boolean;
 }
 
@@ -29,7 +35,9 @@ export const EITHER: Possible = { options: [true, false], open: false };
 export const isNothing = ({ options, open }: Possible) => !open && options.length === 0;
 export const isSingle = ({ options, open }: Possible) => !open && options.length === 1;
 
-/** Forgets the primitives. A tracked list or object is never forgotten, since it may yet be changed. */
+/**
+ * Widens a value to "any primitive". Its refs are kept, since writes through them must be tracked.
+ */
 export const opened = ({ options }: Possible): Possible => ({
   options: options.filter(isRef),
   open: true,
@@ -44,7 +52,7 @@ export function anyOf(all: readonly Option[], open = false): Possible {
   return open || options.length > MOST_OPTIONS ? opened({ options, open }) : { options, open };
 }
 
-/** Gives `a` itself if `b` adds nothing, which is how a loop is seen to have settled. */
+/** Returns `a` itself if `b` adds nothing, which is how a loop's fixed point is detected. */
 export function union(a: Possible, b: Possible): Possible {
   if (a === b || isNothing(b)) return a;
   if (isNothing(a)) return b;

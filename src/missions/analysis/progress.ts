@@ -1,18 +1,18 @@
 export type Position = { x: number; y: number };
 
-/** A rectangle in which the robot is. */
+/** A bounding box of the positions that the robot may be in. */
 export type Area = readonly [left: number, bottom: number, right: number, top: number];
 
 /** What a path through the mission has done so far. */
 export interface Progress {
-  /** At most. */
+  /** Upper bounds: the calls of each tool, the metres and the seconds. */
   calls: ReadonlyMap<string, number>;
   distance: number;
   seconds: number;
-  /** At least. */
+  /** A lower bound on the seconds. */
   leastSeconds: number;
   area: Area;
-  /** Where it surely was, at the moment that `leastSeconds` counts up to. */
+  /** The robot's position after `leastSeconds`, if that is known for certain. */
   lastAt?: Position;
   mayBeUnmoved: boolean;
 }

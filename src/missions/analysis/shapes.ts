@@ -1,10 +1,10 @@
-/** What a list or an object may hold. Shapes are never changed, only replaced. */
+/** A shape is the abstract content of a list or an object. Shapes are immutable. */
 import { ANYTHING, NOTHING, type Possible, UNDEFINED, union, unionOf } from "./possible.js";
 
 interface Common {
   /** What it may hold beside its known `items` or `fields`. */
   others: Possible;
-  /** Something that is not tracked may refer to it, and so change it at any time. */
+  /** True if an untracked value may refer to it, so that it may change at any time. */
   escaped?: boolean;
 }
 
@@ -19,7 +19,7 @@ export interface ListShape extends Common {
 export interface ObjectShape extends Common {
   kind: "object";
   fields: ReadonlyMap<string, Possible>;
-  /** It has just these fields, in this order. */
+  /** True if it has exactly these fields, in this order. */
   exact: boolean;
 }
 
@@ -59,7 +59,7 @@ const partsOf = (shape: Shape) =>
 
 export const contentsOf = (shape: Shape) => unionOf([...partsOf(shape), shape.others]);
 
-/** About how much work it is to go through it. */
+/** Roughly the fuel that it costs to go through a shape. */
 export const weightOf = (shape: Shape) =>
   partsOf(shape).reduce(
     (sum, { options }) => sum + 1 + options.length,
@@ -78,7 +78,7 @@ export function concatenated(lists: readonly ListShape[]): ListShape {
   );
 }
 
-/** With no key, the value may go under any. */
+/** The shape after a write to a field. If `key` is unknown, any field may get the value. */
 export function withField(
   shape: ObjectShape,
   key: string | undefined,

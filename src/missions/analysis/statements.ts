@@ -22,7 +22,10 @@ export class ProgramAnalysis extends CallAnalysis {
   /** What the callback that is being followed may return. */
   private returned = NOTHING;
 
-  /** Gives the least time that it takes. Throws `OutOfFuel` if the source is too much work. */
+  /**
+   * Analyses the mission, and returns a lower bound on its seconds. Throws `OutOfFuel` if that is
+   * too much work.
+   */
   run(inputs: Record<string, unknown>): number {
     const { flow } = this;
     flow.state.values[INPUTS.slot] = this.heap.take(inputs, INPUTS);
@@ -118,7 +121,10 @@ export class ProgramAnalysis extends CallAnalysis {
     );
   }
 
-  /** For a loop such as `for (let i = 0; i < 500; i++)`: its rounds, unless its body changes the count. */
+  /**
+   * Estimates the rounds of a counting loop such as `for (let i = 0; i < 500; i++)`. The body may
+   * change the counter, so this is not a bound.
+   */
   private roundsOf({ test, update }: Pick<StatementOf<"loop">, "test" | "update">): number {
     if (test?.kind === "logical" && test.operator === "&&") {
       const sides = [test.left, test.right];
@@ -132,7 +138,7 @@ export class ProgramAnalysis extends CallAnalysis {
     return test.operator.endsWith("=") ? Math.floor(rounds) + 1 : Math.ceil(rounds);
   }
 
-  /** NaN unless it is one number, and working it out has no effect. */
+  /** The expression's value if it is one known number and has no side effect, and otherwise NaN. */
   private knownNumber(node: Expression): number {
     const isPlain = (part: Expression): boolean =>
       part.kind === "literal" ||

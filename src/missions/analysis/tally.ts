@@ -1,4 +1,4 @@
-/** What each call may cost in distance and time, and the most that any path adds up to. */
+/** Estimates each call's distance and time, and keeps the highest totals of any path. */
 import { distanceBetween, type Pose } from "../../geometry/pose.js";
 import type { MissionLimits } from "../../protocol/mission.js";
 import { DEFAULT_PATIENCE } from "../../protocol/robot.js";
@@ -16,7 +16,7 @@ import {
 } from "./progress.js";
 
 export interface Conditions {
-  /** In the order in which `places()` gives them. */
+  /** The site's places, in the order in which `places()` returns them. */
   places: Record<string, Position>;
   /** The canonical name for an alias, or for another spelling. */
   resolvePlace(name: string): string | undefined;
@@ -38,7 +38,7 @@ export type Arguments = (field: string) => Possible;
 const DETOUR = 3;
 /** Acceleration, slow zones and weak motors may make a move take this many times as long. */
 const SLOWDOWN = 4;
-/** Times that one `go_to` may use up its patience, and still arrive. */
+/** One `go_to` is allowed the time to wait out its patience this many times. */
 const WAITS = 3;
 /** Seconds to start and settle a move, and to let people pass. */
 const MOVE_SECONDS = 60;
@@ -48,11 +48,11 @@ const OTHER_SECONDS = 120;
 const ASK_SECONDS = 600;
 const WAIT_UNTIL_SECONDS = 60;
 const FULL_TURN = 6.3;
-/** Metres by which the two ends of a move together may miss their marks. */
+/** Metres allowed for the position errors at the start and the end of a move, together. */
 const TOLERANCE = 0.5;
 const QUICK_TOOLS = new Set(["observe", "places", "nearest", "tell", "now"]);
 
-/** The gateway refuses a value of another type, so that costs nothing. */
+/** Only numbers count, because the gateway refuses a call with any other type before it moves. */
 const numbersOf = ({ options }: Possible) =>
   options.filter((option): option is number => Number.isFinite(option));
 const mayBeAbsent = ({ options, open }: Possible) => open || options.includes(undefined);
@@ -68,7 +68,7 @@ interface Cost {
 export class Tally {
   readonly start: Progress;
   mayStartRelative = false;
-  /** The most that any path has reached. */
+  /** The highest totals that any path has reached. */
   peak: Progress;
   /** The highest speeds that the source spells out, in m/s and rad/s. */
   readonly fastestAsked = { drive: 0, turn: 0 };
@@ -100,7 +100,10 @@ export class Tally {
     return Object.hasOwn(this.conditions.ownTools, tool);
   }
 
-  /** `repeats` if the call is in a loop of unknown length, which is expected to make it so many `times`. */
+  /**
+   * Counts a call. `repeats` is true in a loop of unknown length, where `times` is the expected
+   * count.
+   */
   call(
     before: Progress,
     tool: string,
@@ -126,7 +129,9 @@ export class Tally {
     return { failed, succeeded: { ...failed, ...success } };
   }
 
-  /** For a source that is too much work to follow: any of its tools, with any arguments. */
+  /**
+   * The fallback for a source that is too complex to analyse: any of its tools, with any arguments.
+   */
   assumeAnything(tools: readonly string[]): void {
     for (const tool of tools) this.call(this.start, tool, () => ANYTHING, true);
   }
@@ -175,7 +180,7 @@ export class Tally {
     const { maxDrive, topSpeed } = this.conditions;
     const [asked, speed] = [args("distance"), args("speed")];
     const lengths = numbersOf(asked).map(Math.abs);
-    // A longer one is refused, so it moves nothing.
+    // A drive beyond `maxDrive` is refused, so it cannot add more distance than that.
     const distance = asked.open ? maxDrive : Math.min(maxDrive, Math.max(0, ...lengths));
     const fastest = mayBeAbsent(speed)
       ? topSpeed
@@ -265,7 +270,7 @@ export class Tally {
   limits(): MissionLimits {
     const { peak, defaulted } = this;
     const { defaults } = this.conditions;
-    // A default never cuts short the part that could be worked out.
+    // A default limit applies only if it is higher than what the analysis could work out.
     const limit = (known: number, name: "distance" | "seconds") =>
       Math.min(Number.MAX_SAFE_INTEGER, Math.max(known, defaulted.has(name) ? defaults[name] : 0));
     const counts = [...peak.calls].map(([tool, count]) => [

@@ -97,7 +97,7 @@ export abstract class Phrases {
     private readonly describeTool?: DescribeTool,
   ) {}
 
-  /** Has the statements of a callback written below the line that is being worded. */
+  /** Schedules a callback's statements to be outlined below the current line. */
   protected abstract below(callback: Callback): void;
 
   protected call({ tool, argument }: ExpressionOf<"tool">): string {
@@ -152,7 +152,7 @@ export abstract class Phrases {
     return names && [...names, node.key.value];
   }
 
-  /** ‹reading.message.level›. */
+  /** Words a chain of member accesses, such as ‹reading.message.level›. */
   private path(node: Expression): string | undefined {
     const names = this.namesIn(node);
     return names && `‹${names.map((name) => marked(name).slice(1, -1)).join(".")}›`;
@@ -186,7 +186,7 @@ export abstract class Phrases {
     return items.map(({ value, spread }) => `${spread ? "all of " : ""}${this.part(value)}`);
   }
 
-  /** In brackets, unless it is plainly one thing. */
+  /** Words an operand, with brackets if it is a compound expression. */
   protected operand(node: Expression): string {
     const isCompound = [
       "binary",
@@ -203,7 +203,9 @@ export abstract class Phrases {
       : this.phrase(node);
   }
 
-  /** Inside a list or an object, where "a, b and c" would run into its neighbours. */
+  /**
+   * Words an item of a list or an object. A nested list gets brackets, so its items stay together.
+   */
   private part(node: Expression): string {
     return node.kind === "list" ? `[${this.items(node.items).join(", ")}]` : this.operand(node);
   }

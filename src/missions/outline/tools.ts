@@ -36,7 +36,7 @@ const timeout = (args: ArgumentWords) =>
 const withCamera = (args: ArgumentWords) =>
   optional(args, "camera", () => ` with the camera ${args.words("camera")}`);
 
-/** Each gives nothing if the arguments are not of the usual kind. */
+/** Each returns false if the arguments do not fit its sentence, and a general wording is used. */
 const SENTENCES: Record<string, (args: ArgumentWords) => string | false> = {
   drive(args) {
     if (!args.has("distance")) return false;

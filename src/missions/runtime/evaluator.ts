@@ -68,7 +68,9 @@ export abstract class Evaluator {
     }
   }
 
-  /** Apart from `evaluate`, because a generator with few variables is much quicker to start. */
+  /**
+   * Kept separate from `evaluate`, because a generator with few variables is much quicker to start.
+   */
   private *compound(node: Expression): Work<Value> {
     const { meter } = this;
     switch (node.kind) {

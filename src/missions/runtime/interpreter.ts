@@ -26,7 +26,7 @@ import {
 type Jump = undefined | "break" | "continue" | { returned: Value };
 
 const MOST_REASON = 500;
-/** Unwinding is slow in the host. */
+/** The instructions charged for each caught error, because throwing is slow in V8. */
 const CATCH_INSTRUCTIONS = 100;
 
 export class Interpreter extends Evaluator {
@@ -42,7 +42,9 @@ export class Interpreter extends Evaluator {
     }
   }
 
-  /** Only a real failure keeps its code, so a mission cannot claim that it was stopped. */
+  /**
+   * Only a real failure keeps its code, so that a mission cannot fake one by throwing `stopped`.
+   */
   private *uncaught({ value, line }: Thrown): Work<Refusal> {
     if (value instanceof ErrorValue && value.isFailure) return Refusal.of(value.problem);
     let reason =

@@ -9,19 +9,19 @@ import { bytesOf, quoted } from "../text.js";
 import type { Meter, Work } from "./meter.js";
 import { ErrorValue, entriesOf, type Fields, isPrimitive, mistake, type Value } from "./values.js";
 
-/** As JSON keeps it. */
+/** A primitive as it would be after a round trip through JSON. */
 function jsonPrimitive(value: unknown): Value {
   if (typeof value === "number") return Number.isFinite(value) ? value + 0 : null;
   return typeof value === "string" || typeof value === "boolean" ? value : null;
 }
 
-/** About what a value, and a list or an object beside its items, take in memory. */
+/** Rough memory sizes of one value, and of a list or an object without its items. */
 const VALUE_BYTES = 24;
 const CONTAINER_BYTES = 200;
 
 /**
- * Takes values in as they would be after a trip through JSON, so that a run which replays recorded
- * results goes the same way as the first.
+ * Copies values into a mission as if through JSON, so that a replay from stored results behaves
+ * exactly like the first run.
  */
 export class Importer {
   private bytes = 0;
@@ -75,7 +75,7 @@ export interface ExportRules {
   exact?: boolean;
 }
 
-/** Gives out one value as plain JSON of a bounded size. */
+/** Copies one value out of a mission, as plain JSON of a bounded size. */
 export class Exporter {
   bytes = 0;
   private readonly path: Value[] = [];

@@ -7,7 +7,7 @@ export interface Call {
   line: number;
 }
 
-/** Work that hands control back: with a call to be made, or with nothing for a pause. */
+/** A computation that can be suspended. It yields a tool call to be made, or undefined to pause. */
 export type Work<T> = Generator<Call | undefined, T, unknown>;
 
 /** Instructions between pauses: a few tenths of a millisecond. */
@@ -30,7 +30,9 @@ export class Meter {
     }
   }
 
-  /** Work that brings the next pause nearer, but is not the mission's own doing. */
+  /**
+   * Counts work towards the next pause, without charging it to the mission's instruction budget.
+   */
   elapse(instructions: number): void {
     this.slice += instructions;
   }

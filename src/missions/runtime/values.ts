@@ -1,4 +1,6 @@
-/** A mission's values. Its objects are Maps, so no key leads to anything of the host. */
+/**
+ * A mission's values. Objects are Maps, so that no key can reach a prototype or anything of Node's.
+ */
 import type { Problem } from "../../protocol/problem.js";
 import { MAX_KEY, MAX_VALUE_DEPTH } from "../bounds.js";
 import type { Primitive } from "../syntax/tree.js";
@@ -34,7 +36,7 @@ export class Thrown {
   ) {}
 }
 
-/** What JavaScript would throw a TypeError for. The mission can catch it. */
+/** Throws an error that the mission can catch, where JavaScript would throw a TypeError. */
 export function mistake(meter: Meter, reason: string): never {
   const problem: Problem = { code: "mission_failed", reason: `line ${meter.line}: ${reason}` };
   throw new Thrown(new ErrorValue(problem, true), meter.line);

@@ -1,4 +1,4 @@
-/** From text to the parser's tree, with the parser's own work bounded. */
+/** Parses a mission's source with acorn, with limits on how much work the parser may do. */
 import { Parser, type Position, type Program } from "acorn";
 import { MAX_NESTING, MAX_SOURCE_BYTES, MAX_VARIABLES } from "../bounds.js";
 import { bytesOf, quoted, shortened } from "../text.js";
@@ -38,7 +38,7 @@ const BoundedParser = Parser.extend((Base) => {
       return node;
     };
   }
-  // The parser compares each new name with all earlier ones.
+  // acorn compares each new name with all earlier ones, so many names would take quadratic time.
   const declareName = methods.declareName as ParserMethod;
   methods.declareName = function (...args) {
     this.declared = (this.declared ?? 0) + 1;

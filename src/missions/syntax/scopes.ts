@@ -57,7 +57,7 @@ function varsIn(node: Node): Node[] {
 export class Scopes {
   slots = INPUTS.slot + 1;
   private readonly stack = [new Map([[INPUTS.name, INPUTS]])];
-  /** In scope, but the reading has not reached their declarations. */
+  /** The variables that are in scope but not declared yet: JavaScript's temporal dead zone. */
   private readonly early = new Set<Variable>();
 
   /** Reads with a new scope, which holds the `let`s, `const`s and parameters among `nodes`. */

@@ -21,7 +21,8 @@ export class ProgramReader extends CallReader {
   }
 
   private block(nodes: acorn.AnyNode[], line: number): Statement {
-    // A function may be called above its declaration, which is the better place to refuse it.
+    // Refuse a function declaration first, since an earlier call of it would give a less clear
+    // error.
     const declared = nodes.find(({ type }) => type === "FunctionDeclaration");
     if (declared) refuseUnsupported(declared);
     return { kind: "block", body: nodes.map((node) => this.statement(node)), line };

@@ -49,7 +49,7 @@ export type Expression = { line: number } & (
   | { kind: "list"; items: Item[] }
   | { kind: "object"; fields: Field[] }
   | { kind: "member"; object: Expression; key: Expression; optional: boolean }
-  /** As much as a `?.` inside it skips. */
+  /** An optional chain: the whole expression that a `?.` inside it short-circuits. */
   | { kind: "chain"; value: Expression }
   | { kind: "unary"; operator: UnaryOperator; value: Expression }
   | { kind: "binary"; operator: BinaryOperator; left: Expression; right: Expression }
