@@ -130,9 +130,7 @@ export class Entrance {
     if (this.router.spentIds.has(envelope)) throw noLongerKept(envelope);
     const earlier = log.sent(envelope.from, envelope.id);
     if (earlier && this.repeats(envelope, earlier)) {
-      const answer = isRequest(earlier)
-        ? log.finalAnswerTo(earlier)
-        : this.serviceAnswerTo(earlier);
+      const answer = this.answerToResend(earlier);
       if (!answer && this.wasAnswered(earlier)) throw noLongerKept(envelope);
       if (answer && records.sessions.admits(answer.session, sender.id))
         this.router.deliver(tx, answer);
@@ -148,9 +146,9 @@ export class Entrance {
     return isService && isRequest(request) && !requests.isOpen(request.seq);
   }
 
-  private serviceAnswerTo(message: Message): Message | undefined {
-    const answered = this.router.records.roles.get(message.recipient)?.type === "service";
-    return answered ? this.router.log.finalReplyTo(message) : undefined;
+  private answerToResend(message: Message): Message | undefined {
+    const isService = this.router.records.roles.get(message.recipient)?.type === "service";
+    return isService || isRequest(message) ? this.router.log.finalAnswerTo(message) : undefined;
   }
 
   /** False for a later version of a draft. Any other second use of an id is refused. */

@@ -156,15 +156,11 @@ export class MessageLog {
     );
   }
 
-  finalAnswerTo({ seq, from }: Message): Message | undefined {
-    return this.first("parent = ? AND final AND recipient = ? ORDER BY seq DESC", seq, from);
-  }
-
   /**
    * The final in which the recipient of `message` answered it. A service may also send the sender
    * other things because of it, such as a workflow's asks.
    */
-  finalReplyTo({ seq, id, from, recipient }: Message): Message | undefined {
+  finalAnswerTo({ seq, id, from, recipient }: Message): Message | undefined {
     return this.records.store
       .sql<Row>(
         `${SELECT} WHERE parent = ? AND final AND recipient = ? AND sender IN (?, 'gateway')

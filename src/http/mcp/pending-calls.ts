@@ -37,7 +37,7 @@ export class PendingCalls {
     if (!request) throw new Refusal("not_found", `${agent} has no pending call with that id`);
     const cutOff = whyCutOff(this.services, caller, request.session);
     if (cutOff) throw cutOff;
-    const final = log.finalReplyTo(request);
+    const final = log.finalAnswerTo(request);
     if (final) return final.body as Result;
     if (isRequest(request) && !requests.isOpen(request.seq)) {
       throw new Refusal("expired", "its answer is no longer kept");
