@@ -73,7 +73,9 @@ export class Continuations {
   }
 }
 
-/** A mission that these people have agreed to, within these limits. Its calls are previewed as they come. */
+/**
+ * Marks a mission as already approved within these limits. Each call is previewed when it is made.
+ */
 export function agreedTo(signers: string[], { limits, scopes }: Allowed): JobSpec["agreed"] {
   const narrow = (plan: Plan): Plan => ({
     ...plan,
