@@ -21,6 +21,8 @@ test("its settings and its own set are read", () => {
   expect(readCases(file)).toHaveLength(3);
   writeFileSync(file, example("eval-set").replace("-0.2", '"-0.2"'));
   expect(() => readCases(file)).toThrow(/line 1: .*distance/);
+  writeFileSync(file, `[\n${block("jsonl")}]`);
+  expect(() => readCases(file)).toThrow(/line 1: .*each line must be one JSON object/);
 });
 
 function inShort({ kind, steps }) {

@@ -53,6 +53,7 @@ describe("a limit that cannot be read names its line and cause, and never become
     ["a decimal comma in braces", CLEAN.replace("x: 5.5", "x: 5,5"), /with a point/],
     ["an empty optional limit", `${CLEAN}\nlimits:\n  requestAge:\n`, /limits.requestAge/],
     ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le"), /save it as UTF-8/],
+    ["a Markdown code fence", `\`\`\`yaml\n${CLEAN}\`\`\`\n`, /:1: .*code fence/],
     ["deep nesting", `a: ${"[".repeat(100)}${"]".repeat(100)}`, /nested deeper/],
     ["an alias loop", "a: &a [*a]", /refers to itself/],
     ["a huge file", "#".repeat(300_000), /larger than/],

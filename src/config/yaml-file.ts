@@ -17,6 +17,7 @@ const MAX_DEPTH = 32;
 
 /** What looks right in an editor and is not, for the message about a line that has it. */
 const LOOKALIKES: [RegExp, string][] = [
+  [/^\s*```/, "remove the Markdown code fence"],
   [/\d,\d/, "write decimals with a point, not a comma"],
   [/[\u00a0\u200b\u3000]/, "the line has a non-breaking or invisible space"],
   [/[：，]/, "the line has a full-width colon or comma"],

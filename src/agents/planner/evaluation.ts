@@ -63,7 +63,9 @@ export function readCases(set: string, robot = sampleRobot()): Case[] {
       try {
         return line.trim() ? caseOf(line) : [];
       } catch (error) {
-        throw new Refusal("invalid_args", `${file}, line ${index + 1}: ${problemOf(error).reason}`);
+        const hint = error instanceof SyntaxError ? " (each line must be one JSON object)" : "";
+        const { reason } = problemOf(error);
+        throw new Refusal("invalid_args", `${file}, line ${index + 1}: ${reason}${hint}`);
       }
     });
   if (cases.length === 0) throw new Refusal("invalid_args", `${file} holds no instructions`);
