@@ -68,7 +68,7 @@ class Member:
 
     @property
     def load(self):
-        """Its state lags, and does not count yet what this client has just sent."""
+        """Its number of jobs. The robot's own count lags, so what this client has sent is counted too."""
         return max(self.held, self.state.get("jobs", 0))
 
     @property
@@ -198,7 +198,7 @@ class Offer:
         self.answer.add_done_callback(self._end)
 
     def claim(self):
-        """Its answer is of no use, because the offer's own final says what came of it."""
+        """Sends the claim. Its answer is ignored, because the offer's final says whether it started."""
         self.may_have_claim = True
         self.member.client.begin({"claim": self.claim_id})
 
@@ -283,7 +283,7 @@ class Dispatch:
             self._wait(self.offer)
 
     def _reconsider(self, offer):
-        """An offer with no claim cannot start, so leaving it needs no word from its robot."""
+        """Moves the offer elsewhere if that is better. With no claim it cannot start, so this is safe."""
         if not offer.member.is_online:
             self._offer_to(None)
         elif not offer.draft and time.monotonic() - offer.sent_at >= ANSWER_SECONDS:
@@ -327,7 +327,7 @@ class Dispatch:
         return offer.final if self._ends_mission(offer) else None
 
     def _ends_mission(self, offer):
-        """For an offer that ended with no start. A person's no is not taken to another robot."""
+        """Handles an offer that never started. If a person turned it down, no other robot is asked."""
         outcome, code, self.offer = offer.final["outcome"], offer.final["code"], None
         self.candidates.note_refusal(offer.member, offer.final)
         return outcome == "cancelled" or code == "denied" or (offer.was_shown and code == "expired")
@@ -345,7 +345,7 @@ class Dispatch:
             self.changes.wait(TICK_SECONDS)
 
     def _unlocked(self, work):
-        """For the disk, which must not hold up a stop."""
+        """Releases the fleet's lock during disk I/O, so that a slow disk cannot delay a stop."""
         self.changes.release()
         try:
             return work()

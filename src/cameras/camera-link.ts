@@ -48,14 +48,14 @@ export class CameraLink extends EventEmitter<{ detected: [DetectorReport] }> imp
     return this.retire();
   }
 
-  /** All who ask during one capture share the next, so a crowd costs no more than one agent. */
+  /** Requests that arrive during one capture share the next one, so many cost no more than one. */
   capture(camera: string): Promise<EncodedPicture> {
     const picture =
       this.next.get(camera) ??
       Promise.allSettled([this.current.get(camera)]).then(() => {
         this.next.delete(camera);
         const begun = this.begin(camera);
-        // Only its end is kept, and not the picture.
+        // Keep only the promise of its end, so that the picture can be garbage-collected.
         this.current.set(camera, begun.then(ignore, ignore));
         return begun;
       });

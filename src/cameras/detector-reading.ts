@@ -70,7 +70,7 @@ export function requireDepth(image: RawImage): void {
   }
 }
 
-/** By the median depth, since a box also holds some of what is behind the thing. */
+/** Locates a box in 3-D by its median depth, since the box also includes some background. */
 function pointBehind(box: Box, { image, lens, mount }: DepthView): Vector | undefined {
   const valueAt = valueReader(image);
   const metres = isFloat(image.encoding) ? 1 : 0.001;

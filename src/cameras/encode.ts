@@ -5,10 +5,10 @@ import { MAX_ATTACHMENT_BYTES } from "../protocol/attachment.js";
 import type { EncodedPicture } from "../protocol/camera.js";
 import { MAX_PIXELS, pixelsOf, type RawImage } from "./pixels.js";
 
-// What arrives on a topic reaches no parser but these two.
+// Only the JPEG and PNG decoders are enabled, because the data on a topic is not trusted.
 sharp.block({ operation: ["VipsForeignLoad"] });
 sharp.unblock({ operation: ["VipsForeignLoadJpegBuffer", "VipsForeignLoadPngBuffer"] });
-// No picture is used twice, and the other cores are the robot's.
+// A cache would never be hit, and one thread leaves the other cores to the robot.
 sharp.cache(false);
 sharp.concurrency(1);
 

@@ -6,9 +6,9 @@ const RELIABLE = 1;
 const KEPT_MS = 1000;
 
 /**
- * An image takes many datagrams, and is lost whole if one of them is. So it is heard reliably where
- * every publisher allows that. It subscribes before it knows, because a client of a discovery
- * server learns of a topic's publishers only then.
+ * An image spans many datagrams, and is lost if any one of them is. So it uses reliable QoS where
+ * every publisher offers that. It first subscribes without knowing them, because a client of a
+ * discovery server learns of a topic's publishers only after subscribing.
  */
 export class ImageSubscription<Message> {
   private subscription: Subscription | undefined;

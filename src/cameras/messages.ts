@@ -8,7 +8,10 @@ export interface Configure {
   rosArguments: string[];
 }
 
-/** It gets one `captured`. A camera has one at a time. Only a simulated one needs the scene. */
+/**
+ * A request for a picture, answered by one `captured`. Each camera has at most one under way. Only
+ * a simulated camera needs `scene`.
+ */
 export interface Capture {
   camera: string;
   scene?: SimScene;

@@ -29,8 +29,8 @@ type Detail = Partial<
 >;
 
 /**
- * Reads the audit rows from before the history was kept into lines. It does so in the background,
- * and if it is cut short, the next start does it again.
+ * After an upgrade, builds history lines from the audit rows of the version that kept no history.
+ * It runs in the background, and starts again at the next start if it is interrupted.
  */
 export async function addEarlierLines(parts: Parts): Promise<void> {
   const { records, table } = parts;
@@ -53,7 +53,7 @@ export async function addEarlierLines(parts: Parts): Promise<void> {
 
 class AuditReader {
   readonly ended: StoredLine[] = [];
-  /** `counts` is set once a request has shown that it was more than a look. */
+  /** The requests that have not ended yet. `counts` marks those that did more than read. */
   private readonly open = new Map<string, StoredLine & { counts?: boolean }>();
   private readonly granters = new Map<string, string>();
   private stoppers: string[] = [];
@@ -86,7 +86,7 @@ class AuditReader {
     }
   }
 
-  /** What was open when the gateway started again has been cut off. */
+  /** Ends the open lines as interrupted, because the gateway restarted at this point of the log. */
   restart(): void {
     for (const { seq, record, counts } of this.open.values()) {
       const cutOff = {

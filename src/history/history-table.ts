@@ -6,7 +6,7 @@ import type { Transaction } from "../store/store.js";
 
 /** An allowance for a row's other columns, and its entries in the indexes. */
 const ROW_BYTES = 150;
-/** One look at so many rows takes about two milliseconds. */
+/** The most rows that one query scans, which takes about two milliseconds. */
 const ROWS_PER_LOOK = 2000;
 
 /** Requests that never had an effect have a budget of their own, so they push out none that had. */
@@ -73,7 +73,7 @@ export class HistoryTable {
     if (changes > 0 && ended !== null) budgets.charge(tx, budget, account, bytes);
   }
 
-  /** Those that have not ended. One that is damaged never will, so it is dropped. */
+  /** The lines that have not ended. A damaged one could never be ended, so it is deleted. */
   unended(tx: Transaction): HistoryRecord[] {
     const rows = tx.sql<Row>("SELECT seq, sealed FROM history WHERE ended IS NULL").all();
     return rows.flatMap((row) => {
@@ -95,7 +95,7 @@ export class HistoryTable {
     return rows.reverse().flatMap((row) => this.open(row).map(({ record }) => record));
   }
 
-  /** One bounded look at the rows below `before`, newest first. `next` is where the next begins. */
+  /** Scans a bounded number of rows below `before`, newest first. `next` is where to continue. */
   look(filter: HistoryFilter, before: number, limit: number) {
     const { store } = this.records;
     const floor = store

@@ -14,7 +14,10 @@ import { HistoryTable, type StoredLine } from "./history-table.js";
 import { ReplayTable } from "./replay-table.js";
 import { detailOf, titleOf } from "./wording.js";
 
-/** Characters of a summary, a reason or a quote. The messages and the report hold all of each. */
+/**
+ * Summaries, reasons and quotes are cut to this length. The messages and the report keep them
+ * whole.
+ */
 const LONGEST = 500;
 export const RESTARTED: Problem = {
   code: "interrupted",
@@ -83,7 +86,7 @@ export class History {
     return record && this.track(record);
   }
 
-  /** For what is over as soon as it has happened. Returns the line's id. */
+  /** Adds a line for an instant event, such as a stop. Returns the line's id. */
   note(facts: NewLine): string {
     const record = this.recordOf(facts);
     this.saveEnded({ ...record, outcome: facts.outcome ?? "succeeded", endedAt: record.at });
@@ -100,7 +103,10 @@ export class History {
     });
   }
 
-  /** A filter may have to pass over every line, so the hub gets a turn between two looks. */
+  /**
+   * Returns one page of lines. It scans in batches, since a filter may have to read the whole
+   * table.
+   */
   async page(
     filter: HistoryFilter,
     before: number | undefined,
@@ -160,7 +166,7 @@ export class History {
     else store.writeEventually((tx) => this.put(tx, record));
   }
 
-  /** What has happened stays so, even if the transaction around it is undone. */
+  /** Stores an ended line even if the enclosing transaction is rolled back, since it did happen. */
   private saveEnded(record: HistoryRecord): void {
     this.records.store.writeEventually((tx) => this.put(tx, record));
   }

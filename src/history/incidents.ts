@@ -33,7 +33,7 @@ export class IncidentWatch {
       }));
     const [fault, held] = state ? [state.fault, state.held] : [SILENT, null];
     const faultKey = fault ? causeIn(fault.reason) : undefined;
-    // A step that begins to wait is one moment, and one that gives up is another.
+    // A step's starting to wait and its giving up count as two separate incidents.
     const heldKey = held ? `${held.code} ${isDriving}` : undefined;
     // A hardware stop shows as a fault too, and has been found among the hazards.
     if (fault && fault.code !== "stopped" && faultKey !== this.lastFault && this.hasBeenWell) {

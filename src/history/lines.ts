@@ -1,4 +1,4 @@
-// What the history says of each kind of thing that is not a job.
+// The wording of the history's lines for stops, jogs, charging and whatever else is not a job.
 import type { Roles } from "../identity/roles.js";
 import type { HistoryRecord } from "../protocol/history.js";
 import type { Problem } from "../protocol/problem.js";

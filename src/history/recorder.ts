@@ -80,7 +80,10 @@ export class Recorder {
     for (const onset of this.watch.onsets(state, trace)) this.consider(onset);
   }
 
-  /** Each block and bump of a job is recorded. A fault, or anything at rest, may be flapping. */
+  /**
+   * Records every block and bump during a job. Other incidents may repeat endlessly, so each cause
+   * is recorded once in QUIET_MS.
+   */
   private consider(onset: Onset): void {
     const { at, kind, reason } = onset;
     const { history } = this.parts;
@@ -111,7 +114,7 @@ export class Recorder {
     const hasRoom =
       open.incidents.filter(({ kind }) => kind === onset.kind).length < MOST_INCIDENTS;
     if (!isEcho && hasRoom) open.incidents.push(onset);
-    // No report may come to end it.
+    // A timer ends the recording, in case the motion process sends no further report.
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.finish(), AFTER_MS + 1000).unref();
   }

@@ -66,7 +66,7 @@ function newApp(): Express {
 
 function sharedApi(services: Services): Router {
   return Router().use(
-    // Ahead of the parser: whatever its body, a stop is a stop.
+    // Before the JSON parser, so that a malformed body cannot prevent a stop.
     stopRoute(services),
     express.json({ limit: MAX_ENVELOPE_BYTES }),
     api(services),

@@ -41,7 +41,7 @@ export function bearerToken(request: Request): string | undefined {
 
 const addressOf = (request: Request) => request.socket.remoteAddress ?? "control socket";
 
-/** Only the page can read it, and only with the cookie that it belongs to. */
+/** The CSRF token is derived from the login cookie, so another site cannot know it. */
 const csrfTokenOf = (cookie: string) => hashSecret(`csrf ${cookie}`);
 
 /**

@@ -33,8 +33,8 @@ export function mcpRoutes(services: Services): Router {
 }
 
 /**
- * A site can point its own name at this box, and then its pages pass for the gateway's. TLS rules
- * that out, and without TLS the gateway is reached only as loopback.
+ * Guards against DNS rebinding, in which another site points its name at this box so that its pages
+ * count as same-origin. TLS rules that out, and without TLS only loopback names are accepted.
  */
 function isFromAnotherSite(request: Request): boolean {
   const origin = request.get("origin");
@@ -43,7 +43,9 @@ function isFromAnotherSite(request: Request): boolean {
   return !isOwnName || origin !== `${request.protocol}://${request.get("host")}`;
 }
 
-/** In steps, because the hub must go on renewing a moving robot's lease while the SDK loads. */
+/**
+ * Loads the SDK one module at a time, so that the hub can renew a moving robot's lease in between.
+ */
 async function loadEndpoint(services: Services): Promise<McpEndpoint> {
   await import("@modelcontextprotocol/sdk/types.js");
   await nextTurn();

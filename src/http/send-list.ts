@@ -4,8 +4,8 @@ import type { Pacer } from "../router/pacer.js";
 const CHUNK_CHARACTERS = 64 * 1024;
 
 /**
- * Answers with a JSON list whose length agents decide, a piece at a time. `view` is called for each
- * entry when it is reached, and one that it gives nothing for is left out.
+ * Streams a JSON list in pieces, because agents can make it long enough to block the hub. `view` is
+ * called for each entry in turn, and an entry for which it returns nothing is left out.
  */
 export async function sendList<Entry>(
   response: Response,

@@ -17,7 +17,10 @@ import { checkAction, checkPublished } from "./topic-checks.js";
 
 const STOWED = "arm within the footprint";
 
-/** Subscribes now. The function that it returns judges, once the survey has listened. */
+/**
+ * Subscribes to the arm's topics. Call the returned function for the findings once the survey has
+ * listened.
+ */
 export function watchArm(survey: Survey, config: Config, sensors: RosSensors): () => Finding[] {
   const { arm } = config;
   if (!arm) return () => [];
@@ -35,7 +38,7 @@ export function watchArm(survey: Survey, config: Config, sensors: RosSensors): (
   const looking = setInterval(look, LOOK_MS).unref();
   return () => {
     clearInterval(looking);
-    // First, while the joint states are fresh: asking the graph takes time.
+    // Check this first, while the joint states are still fresh. Querying the graph takes time.
     const stowed = checkStowed(stow, arm);
     const basics = [
       checkJointStates(survey, arm, states.names, log.lasting),
@@ -85,7 +88,10 @@ function checkJointStates(survey: Survey, arm: ArmConfig, heard: string[], stale
   );
 }
 
-/** An arm that is out may be at work, so that is only a warning. Doubt would hold the base for good. */
+/**
+ * An arm that is not stowed may just be at work, so that is a warning. Not being able to tell is a
+ * failure, because the base could then never move.
+ */
 export function checkStowed(stow: StowCheck, { linkRadius }: ArmConfig): Finding {
   const problem = stow.overhang();
   if (problem?.code === "blocked") {

@@ -23,7 +23,7 @@ export class ArmController {
     this.states = attempt(() => survey.sample(JOINT_NAMES, topic)).value;
   }
 
-  /** Undefined unless it is known to be active. */
+  /** The joints that it drives. Undefined unless it is known to be active. */
   get joints(): string[] | undefined {
     return this.states?.messages.at(-1);
   }

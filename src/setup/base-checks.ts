@@ -1,4 +1,5 @@
-// The base's sensors. The gateway's own code gives each verdict, and this adds the fix.
+// Doctor's checks of the base's sensors. The guard's own code finds each fault, and this adds the
+// fix.
 import { scanTopicOf } from "../config/lookups.js";
 import type { Config } from "../config/schema.js";
 import { DEPTH_IMAGE, POINT_CLOUD, RANGE } from "../drivers/ros2/depth-messages.js";

@@ -1,4 +1,4 @@
-// What the graph, the URDF and odometry give away about the kind of base.
+// Infers the kind of base (differential, omni or Ackermann) from the graph, the URDF and odometry.
 import { type Steering, steeringOf } from "../drivers/urdf/steering.js";
 import type { Urdf } from "../drivers/urdf/urdf.js";
 import { reachOf } from "../geometry/polygon.js";
@@ -14,15 +14,21 @@ const CONTROLLERS = {
   omni: /mecanum|omni_?wheel|swerve/i,
   ackermann: /ackermann|bicycle_steering/i,
 };
-/** m/s or rad/s, and so many readings of it, which neither slip nor noise explains. */
+/**
+ * A motion counts as real, not slip or noise, above this many m/s or rad/s in LEAST_READINGS
+ * readings.
+ */
 const CLEAR_MOTION = 0.08;
 const LEAST_READINGS = 5;
 /** Metres by which the base's frame may be off a car's fixed axle. */
 const OFF_AXLE = 0.03;
-/** The share of the URDF's turning radius below which a configured one is doubted. */
+/** A configured turning radius below this fraction of the URDF's is reported as doubtful. */
 const RADIUS_SHARE = 0.75;
 
-/** In reaches of the footprint. Most cars turn tighter, so they can follow the paths that it gives. */
+/**
+ * The turning radius to guess, as a multiple of the footprint's radius. Most cars turn tighter, so
+ * they can follow the paths that it gives.
+ */
 const GUESSED_RADIUS = 2.5;
 
 export interface Clues {

@@ -23,7 +23,8 @@ export function watchCameras(survey: Survey, { cameras, ros }: Config): () => Pr
     const ofDetectors = detectorChecks.map((check) => check());
     const ofCameras = all.map(([name, camera]) => checkCamera(survey, name, camera));
     const findings = [...(await Promise.all(ofCameras)), ...ofDetectors];
-    // ROS is closed next, which runs the event loop, and that must not be from within sharp's callback.
+    // Leave sharp's callback first. Closing ROS runs the event loop, which is unsafe from inside
+    // it.
     await setImmediate();
     return findings;
   };

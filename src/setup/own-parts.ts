@@ -15,9 +15,11 @@ const NOISE = 0.04;
 const STEADY = 0.8;
 /** Metres. A 40 mm profile is this wide across its corners, and a person's shin is wider. */
 const WIDEST_POST = 0.06;
-/** Metres outside the footprint up to which a post may stand. The guard's margin is wider. */
+/** A post of the robot may stand up to this many metres outside the footprint. */
 const AT_THE_EDGE = 0.02;
-/** Metres by which the beams on both sides must pass a post. Less, and it is part of a surface. */
+/**
+ * The beams on both sides of a post must reach this many metres further, or it is part of a wall.
+ */
 const STANDS_OUT = 0.1;
 const PADDING = 0.01;
 
@@ -30,11 +32,11 @@ interface Beam {
 }
 
 /**
- * Outlines for `base.masks` around the robot's own posts: thin things that stand alone, inside or
- * right at the footprint, in scan after scan. A mask blinds the guard, so in doubt there is none.
+ * Proposes `base.masks` for the robot's own posts: thin, isolated returns in or right beside the
+ * footprint that persist from scan to scan. A mask blinds the guard, so doubtful ones are left out.
  */
 export function findPosts(readings: ScanReading[], base: BaseProfile): Polygon[] {
-  // With no outline of its own, the guard's reading keeps the returns that it would drop.
+  // Without a footprint or masks, `readBeams` keeps the returns from the robot's own body.
   const bare = { ...base, footprint: [], masks: [] };
   const scans = readings.filter((reading) => !flawOf(reading)).map((r) => readBeams(r, bare));
   if (scans.length < LEAST_SCANS) return [];
@@ -56,7 +58,10 @@ export function findPosts(readings: ScanReading[], base: BaseProfile): Polygon[]
     .filter((mask) => !contains(mask, [origin.x, origin.y]));
 }
 
-/** By bearing and not by number, because some drivers' angles differ from scan to scan. */
+/**
+ * Groups the scans' ranges by bearing, not by index, because some drivers' angles vary between
+ * scans.
+ */
 function beamsOf(scans: Scan[]): Beam[] {
   const { origin, increment, beams } = scans[0] as Scan;
   return Array.from(beams, (_, index) => {

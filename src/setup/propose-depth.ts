@@ -14,7 +14,7 @@ import { sensorArrivals, timeoutOf } from "./timing.js";
 const DEPTH_NAME = /depth|stereo/i;
 /** Metres. Two topics whose frames are nearer than this come from one camera. */
 const SAME_DEVICE = 0.06;
-/** Metres above the highest sensor, which is the only guess at the robot's height. */
+/** The robot's height is guessed as this many metres above its highest sensor. */
 const HEADROOM = 0.1;
 const LEAST_HEIGHT = 0.3;
 /** A range sensor whose axis falls more steeply than 30° looks for the floor. */

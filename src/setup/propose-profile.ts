@@ -139,7 +139,7 @@ class Proposal {
     this.addCameras();
     this.checkArm(joints, recording, endedAt);
     if (hasOthers) {
-      // What they show depends on the settings so far, so they get a hearing of their own.
+      // Depth readings depend on the settings chosen so far, so they need a second recording.
       recording = new Recording(survey, this.config);
       await survey.listen();
       endedAt = systemClock.monotonic();
@@ -153,9 +153,11 @@ class Proposal {
     return configSchema.parse(this.document.toJS());
   }
 
-  /** Listens as a gateway would that had every scan topic for a lidar, and a map. */
+  /**
+   * Records with every scan topic as a lidar and with the map frame, to see what the robot offers.
+   */
   private record(scanTopics: string[]): Recording {
-    // A profile with no sensor at all would not be read.
+    // The config schema refuses a profile that has no sensor at all.
     if (scanTopics.length > 0) this.setLidars(scanTopics.map((topic) => ({ topic })));
     const { config } = this;
     return new Recording(this.survey, { ...config, base: { ...config.base, frame: "map" } });
@@ -190,7 +192,7 @@ class Proposal {
     return chosen;
   }
 
-  /** Returns whether there is any. */
+  /** Adds a lidar for each usable scan topic, and returns whether there is any. */
   private addLidars(scans: Sample<LaserScan>[], { readings }: Recording): boolean {
     const lidars: { topic: string; timeout: number }[] = [];
     const frames = new Set<string>();

@@ -5,7 +5,10 @@ import { systemClock } from "../protocol/clock.js";
 import type { Reading } from "./replay.js";
 import type { Survey } from "./survey.js";
 
-/** Listens to the robot with the gateway's own reading code, and keeps what that lets through. */
+/**
+ * Records the robot's sensors through the gateway's own driver code, so it sees what the gateway
+ * would.
+ */
 export class Recording {
   readonly sensors: RosSensors;
   readonly readings: Reading[] = [];

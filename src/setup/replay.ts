@@ -21,7 +21,7 @@ export interface Reading {
 export const scansOf = (readings: Reading[], lidar: string): ScanReading[] =>
   readings.flatMap(({ scan }) => (scan?.lidar === lidar ? scan : []));
 
-/** What the guard would say of one sensor, at even times through a recording. */
+/** The faults that the guard would report for one sensor, sampled evenly through a recording. */
 export class TroubleLog {
   private readonly looks: (string | undefined)[] = [];
   private beforeArrival: string | undefined;
@@ -32,7 +32,9 @@ export class TroubleLog {
     else this.beforeArrival = trouble;
   }
 
-  /** The trouble that would keep the robot from working. After a hiccup or two, a motion goes on. */
+  /**
+   * A fault that lasts long enough to keep the robot from working. Brief ones only pause a motion.
+   */
   get lasting(): string | undefined {
     const { looks } = this;
     if (looks.length === 0) return this.beforeArrival;
@@ -42,7 +44,7 @@ export class TroubleLog {
   }
 }
 
-/** A recording, played through the guard's own picture of the robot and its surroundings. */
+/** Plays a recording through the guard's own `Surroundings`, and logs each sensor's faults. */
 export class Replay {
   readonly surroundings: Surroundings;
   readonly odometry = new TroubleLog();

@@ -119,7 +119,9 @@ export class Survey {
     );
   }
 
-  /** Node by node, because the graph's list of services counts clients too. */
+  /**
+   * Asks each node for its services, because the graph's own list includes those with only clients.
+   */
   serves(service: string, type: string): boolean {
     const { node } = this.ros;
     return node

@@ -1,6 +1,9 @@
 import type { Reading } from "./replay.js";
 
-/** Seconds: the least that a busy box can keep, and the most that `base` allows. */
+/**
+ * The range of a proposed timeout, in seconds. A busy box would miss a shorter one, and the config
+ * refuses a longer one.
+ */
 const SHORTEST_TIMEOUT = 0.3;
 export const LONGEST_TIMEOUT = 2;
 
@@ -47,14 +50,20 @@ export function timingOf(arrivals: Arrival[]) {
   };
 }
 
-/** The mean, since a driver on a timer alternates two gaps, but without those where one was lost. */
+/**
+ * The mean gap, leaving out those where a message was lost. The median would not do, because a
+ * driver on a timer alternates between two gaps.
+ */
 function periodOf(gaps: number[]): number {
   const longest = 1.6 * (medianOf(gaps) as number);
   const regular = gaps.filter((gap) => gap <= longest);
   return regular.reduce((sum, gap) => sum + gap, 0) / regular.length;
 }
 
-/** Seconds that leave room for one lost message, and for the jitter that was seen, if it can tell. */
+/**
+ * Proposes a timeout that allows for one lost message and for the jitter seen. Undefined if the
+ * timestamps are unusable.
+ */
 export function timeoutFor(arrivals: Arrival[]): number | undefined {
   const timing = timingOf(arrivals);
   if (!timing || timing.isClockOff) return undefined;
@@ -65,7 +74,7 @@ export function timeoutFor(arrivals: Arrival[]): number | undefined {
   return Math.min(LONGEST_TIMEOUT, Math.max(SHORTEST_TIMEOUT, byRate, byAge));
 }
 
-/** Where the stamps are of no use until the clocks are mended, it goes by the rate alone. */
+/** Like `timeoutFor`, but it falls back on the arrival times if the sensor's clock is off. */
 export function timeoutOf({ arrivals }: { arrivals: number[] }, stamped: Arrival[]): number {
   const unstamped = arrivals.map((at) => ({ at, arrivedAt: at }));
   return timeoutFor(stamped) ?? timeoutFor(unstamped) ?? LONGEST_TIMEOUT;

@@ -6,7 +6,7 @@ import { isForeign, nodeNames, type Survey, VELOCITIES } from "./survey.js";
 
 const RELIABLE = 1;
 const TRANSIENT_LOCAL = 1;
-/** People who drive by hand may share the base. */
+/** Joystick and teleop nodes, which may publish velocities beside the gateway. */
 const BY_HAND = /joy|teleop/;
 
 const isLatched = ({ qos_profile: { reliability, durability } }: Endpoint) =>

@@ -56,7 +56,9 @@ function checkShadows({ name, onBase }: Lidar, replay: Replay): Finding[] {
   return [warned(title, `${detail}; ${cost}`, fix)];
 }
 
-/** A post inside the footprint needs no mask. One at its edge is an obstacle that never goes away. */
+/**
+ * Finds posts at the footprint's edge that lack a mask, which the guard would take for obstacles.
+ */
 function checkPosts({ name }: Lidar, { base, readings }: Replay): Finding[] {
   const middleOf = (mask: Polygon): Point => {
     const [[x1, y1], , [x2, y2]] = mask as [Point, Point, Point];

@@ -31,7 +31,10 @@ export function fillable(schema: JsonSchema): JsonSchema {
 /** Whether a blank value of an optional argument stands for none. `path` is a JSON Pointer. */
 export type IsUnused = (value: unknown, path: string) => boolean;
 
-/** The arguments as they were meant: without those that are unused, and with JSON text read. */
+/**
+ * Undoes a strict client's workarounds: drops the unused arguments, and parses those sent as JSON
+ * text.
+ */
 export function meant(args: Args, schema: JsonSchema, isUnused: IsUnused, at = ""): Args {
   const properties = propertiesOf(schema);
   const entries = Object.entries(args).flatMap(([key, given]) => {
@@ -68,7 +71,7 @@ function fromJsonText(text: string): unknown {
   }
 }
 
-/** Whether an optional argument is 0, which may have been sent for want of a value. */
+/** Whether an optional argument is 0, which a strict client may have sent as a placeholder. */
 export function hasOptionalZero(args: Args, schema: JsonSchema): boolean {
   let found = false;
   meant(args, schema, (value) => {

@@ -67,7 +67,7 @@ export class Calls {
       }
       answer = refused(problem);
     }
-    // An assistant has no connection on which mail could announce itself.
+    // An assistant has no open connection to push mail to, so each answer counts its unread mail.
     const unreadMail = name === "mail_read" ? 0 : router.mailboxes.waitingFor(role.id);
     const whole = { ...answer, ...(hint && { hint }), ...(unreadMail > 0 && { unreadMail }) };
     const isMember = records.sessions.admits(session, role.id);

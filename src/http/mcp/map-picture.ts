@@ -3,7 +3,7 @@ import { FREE, type GridMap, OCCUPIED, UNKNOWN } from "../../protocol/sensors.js
 
 /** Models scale a larger picture down themselves, and would lose thin walls. */
 const LONGEST_SIDE = 1024;
-/** The hub's thread also renews a moving robot's lease. */
+/** The map is drawn in batches of this size, because the hub's thread also renews the leases. */
 const CELLS_A_TURN = 500_000;
 const GREY: Record<number, number> = { [FREE]: 255, [UNKNOWN]: 160, [OCCUPIED]: 0 };
 

@@ -8,7 +8,10 @@ import type { McpTool } from "./mcp-tool.js";
 
 const BODIES = { ...workflowBodies, ...documentBodies, ...bookingBodies };
 
-/** Without what says nothing to a model, and what strict clients refuse. The service checks it all. */
+/**
+ * The body's JSON Schema, minus the keywords that do not help a model or that strict clients
+ * refuse. The service still validates the whole body.
+ */
 function schemaOf(body: z.ZodType): JsonSchema {
   const { $schema, ...schema } = z.toJSONSchema(body, {
     io: "input",

@@ -11,7 +11,7 @@ import type { Outgoing } from "./mcp-tool.js";
 export const ID_PREFIX = "mcp-";
 /** Some clients give up on a call that is silent for long, and a person may take minutes. */
 const REMINDER_MS = 2000;
-/** The mission's report has them all. */
+/** How many `tell` texts are kept for the next handle. The mission's report has all of them. */
 const TOLD_KEPT = 20;
 
 export interface Caller {
@@ -98,7 +98,10 @@ export class ToolCall {
     if (stored) requests.cancel(stored.seq, why);
   }
 
-  /** An approved motion is bounded and goes on. Nobody should approve what nobody waits for. */
+  /**
+   * Called when the caller disconnects. A request that has not started is cancelled, since nobody
+   * waits for it. A motion that has started is bounded, so it goes on.
+   */
   abandon(): void {
     const why = new Refusal("cancelled", "its caller has gone");
     // A service goes on with its work, and from here on its answer goes to the mailbox.
@@ -106,7 +109,9 @@ export class ToolCall {
     else if (!this.started) this.cancel(why);
   }
 
-  /** The gateway does not answer an agent that has lost its place, so the call would never end. */
+  /**
+   * Ends the call if its agent was revoked or has left the session, since no final would ever come.
+   */
   endIfCutOff(caller: Caller): boolean {
     const why = whyCutOff(this.services, caller, this.session);
     if (!why) return false;

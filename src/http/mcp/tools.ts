@@ -17,7 +17,7 @@ const APPROVAL: Record<Risk, string> = {
   critical: " It waits for two operators' approval.",
 };
 
-/** In place of what an MQTT agent hears on its open connection. */
+/** Tools for polling what an MQTT agent would receive on its open connection. */
 const WAITING_TOOLS: McpTool[] = [
   {
     name: "wait_for_request",
@@ -72,10 +72,11 @@ export class McpTools {
     return added ?? { name, description: "", schema: {}, effect: "changes", message };
   }
 
-  /** A call's arguments, without those that a strict client sent for want of a value. */
+  /** A call's arguments, without the placeholders that a strict client sent for unused ones. */
   argumentsOf(tool: McpTool, given: Args): Args {
     let refusedPaths: Set<string> | undefined;
-    // Once for the call. A list may hold thousands of blanks, and this thread renews the leases.
+    // Validate only once for the whole call. A list may hold thousands of blanks, and this thread
+    // also renews the leases.
     const isRefused = (path: string) => {
       refusedPaths ??= this.refusedPaths(tool, given);
       return refusedPaths.has(path);
@@ -96,7 +97,7 @@ export class McpTools {
       Object.fromEntries(Object.entries(args).filter(([key]) => names.includes(key) === isOption));
     const message = tool.message?.(part(false));
     if (!message) return undefined;
-    // A stop goes bare, so that nothing else in the call can hold it back.
+    // A stop is sent without the call's other arguments, so that none of them can get it refused.
     if (isStop(agent, message, this.services.records.roles)) return toolRequest("stop", {});
     // Deep nesting and 1e999 would not survive being written as an envelope.
     checkBody(args);

@@ -83,7 +83,10 @@ export class Activity extends EventEmitter<{ changed: [] }> {
     services.gateway.on("status", (request, status) => this.hear(request, status));
   }
 
-  /** Returns at once: a browser has few connections to a host, and the stop must find one free. */
+  /**
+   * Sends a goal without waiting for its answer. A browser opens only a few connections to a host,
+   * and one must stay free for the stop button.
+   */
   send(operator: Operator, body: unknown): string {
     const { operatorPorts, records, gateway } = this.services;
     const isStop = asksForStop(body);

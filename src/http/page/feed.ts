@@ -6,7 +6,7 @@ import { type Views, viewsOf } from "./views.js";
 import type { WaitingItem, WaitingItems } from "./waiting.js";
 
 const TICK_MS = 100;
-/** The page takes three missed beats for a lost connection. */
+/** The page treats three missed heartbeats as a lost connection. */
 const TICKS_PER_BEAT = 5;
 /** A browser opens six connections to a host. Its tabs must leave some for the stop button. */
 const STREAMS_PER_CALLER = 4;
@@ -38,7 +38,9 @@ export type FeedEvent = { [Part in keyof Parts]: [Part, Parts[Part]] }[keyof Par
 interface Watcher {
   caller: Caller;
   response: Response;
-  /** The keys of the waiting items that it has, and of those whose news it has yet to get. */
+  /**
+   * The keys of the waiting items that this page has. `owed` are those with changes not yet sent.
+   */
   has: Set<string>;
   owed: Set<string>;
 }

@@ -19,7 +19,7 @@ const WHILE_CHARGING = {
   charging: { state: "charging", why: "it may move again once it is charged" },
 } as const;
 
-/** A mission that has started may wait for a person's word on one of its calls. */
+/** A started mission is still under way while it waits for the approval of one of its calls. */
 const isUnderWay = ({ status, mission }: TrackedRequest) =>
   status.outcome === "running" || (!!mission && status.outcome === "awaiting_approval");
 
@@ -63,7 +63,9 @@ export function headlineOf(gateway: Parts, runs: TrackedRequest[]): Headline {
   return { state: "ready", why: why || "it is at rest" };
 }
 
-/** "Stopped" is said only on the word of the odometry, never on that of the latch. */
+/**
+ * The page says "stopped" only once odometry shows the robot at rest, not when the stop is latched.
+ */
 function afterStop({ stopSwitch: { by }, robot: { state } }: Parts): Headline {
   if (state?.still) return { state: "stopped", why: `it is at rest, stopped by ${by}` };
   const moves = state && !isZero(state.velocity);
