@@ -9,7 +9,7 @@ import { loadConfig, profileFile } from "../../dist/config/load.js";
 import { packagePath } from "../../dist/config/paths.js";
 import { dryRun } from "../../dist/missions/dry-run.js";
 import { parseMission } from "../../dist/missions/parse.js";
-import { approvingAll, BASE_TOOLS, TestGateway } from "../support/gateway.js";
+import { approvingAll, BASE_TOOLS, lenientTimeouts, TestGateway } from "../support/gateway.js";
 import { BLOCKS, isMission, isScript } from "../support/manual.js";
 import { shell } from "../support/shell.js";
 
@@ -33,7 +33,7 @@ async function makeHistory() {
   );
   const run = (mission) => ada.send({ type: "tool.request", body: { mission } });
   const final = await ada.final(await run("return snapshot();"));
-  expect(final).toMatchObject({ outcome: "succeeded" });
+  expect(final, final.reason).toMatchObject({ outcome: "succeeded" });
   missionId = final.mission;
   const drive = await ada.request("drive", { distance: 2, speed: 0.01 });
   await gateway.approve(await ada.approvalOf(drive));
@@ -47,7 +47,9 @@ beforeAll(async () => {
   await once(visionServer.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${visionServer.address().port}/v1`;
   const vision = { "model.agents.perception": { backend: "openai", openai: { url } } };
-  gateway = await TestGateway.create({ settings: { places, ...vision } });
+  gateway = await TestGateway.create({
+    settings: { places, ...vision, ...lenientTimeouts("front", "front") },
+  });
   await gateway.addTeam({ ada: { owner: "ann", tools: [...BASE_TOOLS, "snapshot"] }, watch: {} });
   for (const { file, code } of BLOCKS.filter(({ file }) => file)) {
     (file === "interlock.yaml" ? appendFileSync : writeFileSync)(join(gateway.dir, file), code);

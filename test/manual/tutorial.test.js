@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../dist/client/index.js";
-import { approvingAll, TEST_SETTINGS, TestGateway } from "../support/gateway.js";
+import { approvingAll, lenientTimeouts, TEST_SETTINGS, TestGateway } from "../support/gateway.js";
 import { example } from "../support/manual.js";
 import { temporaryFolder } from "../support/model.js";
 import { describeWith } from "../support/needs.js";
@@ -36,7 +36,11 @@ describeWith(ROS, "the tutorial", () => {
       const places = { home: NEARBY, shelves: NEARBY, packing: NEARBY };
       // The 02:00 run must not fall into a test that happens to run at that time.
       const never = { "missions.night-round.trigger.schedule": "0 2 29 2 *" };
-      const started = await start(example("tutorial-run"), /Page: \S+\n/, { places, ...never });
+      const started = await start(example("tutorial-run"), /Page: \S+\n/, {
+        places,
+        ...never,
+        ...lenientTimeouts("scan", "camera"),
+      });
       [, gateway.mqtt, gateway.web] = /Agents: (\S+) +Page: (\S+)/.exec(started.printed);
       const status = async () => (await gateway.api("/status")).body;
       await expect.poll(status, PATIENTLY).toMatchObject({ localized: true, fault: null });
@@ -71,7 +75,7 @@ describeWith(ROS, "the tutorial", () => {
     const agent = await connect({ ...file, direct: { ...file.direct, url: gateway.mqtt } });
     onTestFinished(() => agent.close());
     const final = await agent.mission({ name: "night-round" }, { queue: true });
-    expect(final).toMatchObject({ outcome: "succeeded" });
+    expect(final, final.reason).toMatchObject({ outcome: "succeeded" });
     expect(await run(example("tutorial-morning"))).toMatch(/night-round.*night-watch.*grant/s);
   });
 });

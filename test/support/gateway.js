@@ -33,6 +33,13 @@ export const TEST_SETTINGS = { "mqtt.port": 0, "web.port": 0, "model.backend": "
 export const asOverrides = (settings) =>
   Object.entries(settings).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
 
+/** For a test that is not about timing, so that a busy machine does not make a sensor look dead. */
+export const lenientTimeouts = (lidar, camera) => ({
+  [`base.lidars.${lidar}.timeout`]: 2,
+  "base.odometryTimeout": 2,
+  [`cameras.${camera}.timeout`]: 30,
+});
+
 export const asFlags = (settings) => asOverrides(settings).flatMap((text) => ["--set", text]);
 
 /** A real gateway in a temporary folder, driven from outside. It needs no test runner. */

@@ -25,7 +25,7 @@ const provided = (part, files) => (part ? files : []);
  * install. Where a file's part is missing, what is left of it is an ordinary end-to-end test.
  */
 export const ALONE = [
-  ...provided(env.ROS_DISTRO, ["test/{ros-*,launch,page/ros,chaos/*}.test.js"]),
+  ...provided(env.ROS_DISTRO, ["test/{ros-*,launch,page/ros,manual/tutorial,chaos/*}.test.js"]),
   ...provided(env.INTERLOCK_TEST_MODEL, [
     "test/{main-job,model-local,model-manual,model-server,teamwork/manual}.test.js",
   ]),
