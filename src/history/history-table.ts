@@ -125,8 +125,12 @@ export class HistoryTable {
   }
 
   prune(cutoff: number): Promise<void> {
+    const table = {
+      records: this.records,
+      timesFrom: "SELECT at FROM history WHERE seq >= ? ORDER BY seq",
+    };
     return this.records.store.inBatches((tx) =>
-      this.remove(tx, olderThan(cutoff, this.oldest("1"))),
+      this.remove(tx, olderThan(cutoff, this.oldest("1"), table)),
     );
   }
 

@@ -22,7 +22,7 @@ export class ReplayTable {
   /** How many this run has added. */
   added = 0;
 
-  constructor(private readonly records: Pick<Records, "store" | "vault" | "budgets">) {
+  constructor(private readonly records: Pick<Records, "store" | "vault" | "budgets" | "clock">) {
     records.budgets.onExcess("replays", (tx, kind, bytes) =>
       this.remove(tx, batchOf(this.oldest("WHERE kind = ?", kind), bytes)),
     );
@@ -67,8 +67,12 @@ export class ReplayTable {
   }
 
   prune(cutoff: number): Promise<void> {
+    const table = {
+      records: this.records,
+      timesFrom: "SELECT at FROM replays WHERE seq >= ? ORDER BY seq",
+    };
     return this.records.store.inBatches((tx) =>
-      this.remove(tx, batchOf(olderThan(cutoff, this.oldest("")))),
+      this.remove(tx, batchOf(olderThan(cutoff, this.oldest(""), table))),
     );
   }
 

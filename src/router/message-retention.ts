@@ -22,7 +22,7 @@ interface Row extends SpentId {
 }
 
 interface Parts {
-  records: Pick<Records, "store" | "budgets" | "deliveries">;
+  records: Pick<Records, "store" | "budgets" | "deliveries" | "clock">;
   requests: Pick<OpenRequests, "isOpen">;
   inbox: Pick<Inbox, "heldMessages">;
   spentIds: Pick<SpentIds, "add" | "prune">;
@@ -55,15 +55,16 @@ export class MessageRetention {
   async prune(cutoff: number): Promise<void> {
     const { records, spentIds } = this.parts;
     await records.store.inBatches((tx) => this.tally(tx));
+    const table = { records, timesFrom: "SELECT at FROM messages WHERE seq >= ? ORDER BY seq" };
     let after = 0;
     await records.store.inBatches((tx) => {
       const next = this.select("seq > ? AND seq <= ?", after, this.endOfBatch(after));
-      const old = batchOf(olderThan(cutoff, next));
+      const old = batchOf(olderThan(cutoff, next, table));
       after = old.at(-1)?.seq ?? after;
       this.remove(tx, this.finished(old));
       return old.length > 0;
     });
-    await records.store.inBatches((tx) => spentIds.prune(tx, (rows) => olderThan(cutoff, rows)));
+    await records.store.inBatches((tx) => spentIds.prune(tx, cutoff));
   }
 
   /** The newest message is not counted, and so never goes: its number would be used again. */

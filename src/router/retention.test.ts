@@ -65,6 +65,30 @@ test("a clock that jumps to 1970, back, or far ahead prunes nothing", async () =
   expect(count("messages")).toBe(40);
 });
 
+test.for([
+  ["unset", () => 13_000],
+  ["far ahead", (real: number) => real + 999 * DAY],
+] as const)(
+  "many rows from a clock that was %s go with the next that has an age",
+  async ([, wrong]) => {
+    const { records, time, sendMany, listen, prune, pass, count } = startRouter();
+    listen("bob");
+    const real = time.wall;
+    time.wall = wrong(real);
+    await sendMany(700, "ada", { to: "bob" });
+    time.wall = real;
+    await sendMany(5, "ada", { to: "bob" });
+    pass(29 * DAY);
+    await sendMany(3, "ada", { to: "bob" });
+    await prune();
+    expect(count("messages")).toBe(708);
+    pass(2 * DAY);
+    await prune();
+    expect(count("messages")).toBe(3);
+    expect(verifyAudit(records)).toEqual({ ok: true, rows: 4 });
+  },
+);
+
 test("undelivered mail that fills its budget does not cost the audit log", async () => {
   const { records, sendMany, listen, prune, router } = startRouter({ megabytes: 20 });
   listen("ada");

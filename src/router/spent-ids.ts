@@ -1,6 +1,7 @@
 import type { Records } from "../identity/records.js";
 import type { Envelope } from "../protocol/envelope.js";
 import { BATCH_ROWS, batchOf } from "../store/budgets.js";
+import { olderThan } from "../store/retention-horizon.js";
 import type { Transaction } from "../store/store.js";
 import { openerOf } from "./message.js";
 
@@ -80,8 +81,12 @@ export class SpentIds {
   }
 
   /** Removes a batch of those that are old. False if there was none. */
-  prune(tx: Transaction, oldOf: <Row extends { at: number }>(rows: Row[]) => Row[]): boolean {
-    return this.remove(tx, oldOf(this.oldest("")));
+  prune(tx: Transaction, cutoff: number): boolean {
+    const table = {
+      records: this.records,
+      timesFrom: "SELECT at FROM spent_ids WHERE seq >= ? ORDER BY seq",
+    };
+    return this.remove(tx, olderThan(cutoff, this.oldest(""), table));
   }
 
   private finds(where: string, ...values: unknown[]): boolean {

@@ -62,8 +62,12 @@ export class Attachments {
   }
 
   prune(cutoff: number): Promise<void> {
+    const table = {
+      records: this.records,
+      timesFrom: "SELECT at FROM attachments WHERE seq >= ? ORDER BY seq",
+    };
     return this.records.store.inBatches((tx) =>
-      this.remove(tx, batchOf(olderThan(cutoff, this.oldest("")))),
+      this.remove(tx, batchOf(olderThan(cutoff, this.oldest(""), table))),
     );
   }
 

@@ -1,3 +1,4 @@
+import type { Clock } from "../protocol/clock.js";
 import { type AuditHead, type AuditRow, chainHash } from "./audit.js";
 import {
   isGenuine,
@@ -22,6 +23,7 @@ type Sized = AuditRow & { bytes: number };
 
 interface Parts extends ShareParts {
   store: Store;
+  clock: Clock;
   signer: CheckpointSigner;
   budgets: Pick<Budgets, "of" | "charge" | "shorten">;
 }
@@ -52,7 +54,7 @@ export class AuditRetention {
     // Read once, so that the round ends however fast new rows come.
     const newest = store.sql<number>("SELECT max(seq) FROM audit").pluck().get() ?? 0;
     await store.inBatches((tx) => this.move(tx, (cut) => this.pass(tx, cut, cutoff, newest)));
-    await store.inBatches((tx) => this.drop(tx, olderThan(cutoff, this.oldestKept("true"))));
+    await store.inBatches((tx) => this.drop(tx, this.olderThan(cutoff, this.oldestKept("true"))));
     for (const budget of ["older_audit", "spared_audit"] as const) {
       await budgets.shorten(budget, (tx, account, bytes) => {
         const oldest = this.oldestKept("budget = ? AND account = ?", budget, account);
@@ -87,7 +89,7 @@ export class AuditRetention {
         `SELECT *, ${BYTES} AS bytes FROM audit WHERE seq > ? AND seq < ? ORDER BY seq LIMIT ${ROWS}`,
       )
       .all(cut.head.seq, newest);
-    const old = olderThan(cutoff, rows).length;
+    const old = this.olderThan(cutoff, rows).length;
     const passed = rows.slice(0, Math.max(old, newest - cut.head.seq - this.rowsThatFit(newest)));
     if (passed.length === 0) return false;
     const shareOf = this.shares.sorter();
@@ -123,6 +125,11 @@ export class AuditRetention {
       }
       return true;
     });
+  }
+
+  private olderThan<Row extends Sized>(cutoff: number, rows: Row[]): Row[] {
+    const timesFrom = "SELECT at FROM audit WHERE seq >= ? ORDER BY seq";
+    return olderThan(cutoff, rows, { records: this.parts, timesFrom });
   }
 
   private remove(tx: Transaction, { seq }: AuditRow): void {

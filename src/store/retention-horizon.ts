@@ -1,5 +1,6 @@
 import { type Clock, isPlausibleTime } from "../protocol/clock.js";
 import type { Audit } from "./audit.js";
+import type { Reader } from "./store.js";
 
 const DAY_MS = 86_400_000;
 
@@ -28,9 +29,41 @@ export class RetentionHorizon {
   }
 }
 
-/** The leading rows from before `cutoff`. One from an unset clock goes with the next that has an age. */
-export function olderThan<Row extends { at: number }>(cutoff: number, rows: Row[]): Row[] {
-  const young = rows.findIndex(({ at }) => isPlausibleTime(at) && at >= cutoff);
+interface Table {
+  records: { store: Reader; clock: Clock };
+  /** Selects the `at` of the table's rows from a given `seq` on, in order. */
+  timesFrom: string;
+}
+
+/**
+ * Of a batch of a table's oldest rows, the leading ones from before `cutoff`. A row from a clock that
+ * was unset, or ahead, has no age of its own, and goes with the next row that has one.
+ */
+export function olderThan<Row extends { seq: number; at: number }>(
+  cutoff: number,
+  rows: Row[],
+  table: Table,
+): Row[] {
+  const last = rows.at(-1);
+  if (!last || !isPlausibleTime(cutoff)) return [];
+  const now = Math.max(cutoff, table.records.clock.wall());
+  const hasAge = (at: number) => isPlausibleTime(at) && at <= now;
+  if (!rows.some(({ at }) => hasAge(at)))
+    return timeAfterRun(table, last.seq, hasAge) < cutoff ? rows : [];
+  const young = rows.findIndex(({ at }) => hasAge(at) && at >= cutoff);
   const before = young < 0 ? rows : rows.slice(0, young);
-  return before.slice(0, before.findLastIndex(({ at }) => isPlausibleTime(at)) + 1);
+  return before.slice(0, before.findLastIndex(({ at }) => hasAge(at)) + 1);
+}
+
+/** The time of the row after a run of rows with no age. It bisects, since a run may have millions. */
+function timeAfterRun(table: Table, seq: number, hasAge: (at: number) => boolean): number {
+  const times = table.records.store.sql<number>(table.timesFrom).pluck();
+  const isInRun = (from: number) => {
+    const at = times.get(from);
+    return at !== undefined && !hasAge(at);
+  };
+  let [inside, step] = [seq, 1];
+  for (; isInRun(inside + step); step *= 2) inside += step;
+  for (; step >= 1; step /= 2) if (isInRun(inside + step)) inside += step;
+  return times.get(inside + 1) ?? Number.POSITIVE_INFINITY;
 }

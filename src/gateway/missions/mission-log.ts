@@ -47,6 +47,7 @@ export interface StoredCall extends CallRecord {
 }
 
 interface Row {
+  seq: number;
   id: string;
   agent: string;
   open: number;
@@ -180,8 +181,12 @@ export class MissionLog {
   }
 
   prune(cutoff: number): Promise<void> {
+    const table = {
+      records: this.records,
+      timesFrom: "SELECT at FROM missions WHERE seq >= ? ORDER BY seq",
+    };
     return this.records.store.inBatches((tx) => {
-      const [oldest] = olderThan(cutoff, this.ended("1"));
+      const [oldest] = olderThan(cutoff, this.ended("1"), table);
       if (oldest) this.remove(tx, oldest);
       return !!oldest;
     });
@@ -189,7 +194,7 @@ export class MissionLog {
 
   /** The oldest missions that have ended and match `where`. */
   private ended(where: string, ...values: unknown[]): Row[] {
-    const select = `SELECT id, agent, at, bytes FROM missions WHERE NOT open AND ${where} ORDER BY seq LIMIT 50`;
+    const select = `SELECT seq, id, agent, at, bytes FROM missions WHERE NOT open AND ${where} ORDER BY seq LIMIT 50`;
     return this.records.store.sql<Row>(select).all(...values);
   }
 
