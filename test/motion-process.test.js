@@ -24,6 +24,21 @@ test("Promise 5: a hung motion process is replaced, and its motion is not resume
   await expect.poll(() => isRunning(replacement)).toBe(false);
 });
 
+test("Promise 5: what is asked for while the motion process is briefly frozen is done afterwards", async () => {
+  const { gateway, ada } = await startTeam();
+  const until = new Date(Date.now() + 3_600_000).toISOString();
+  await gateway.api("/grants", { agent: "ada", tools: ["turn"], until });
+  const { motion } = processesOf(gateway);
+  process.kill(motion, "SIGSTOP");
+  await expect.poll(async () => (await gateway.api("/status")).body.fault).toBeUndefined();
+  const turn = await ada.request("turn", { angle: 0.2 }, { sentAt: new Date().toISOString() });
+  const reading = await ada.request("observe");
+  process.kill(motion, "SIGCONT");
+
+  expect(await ada.final(turn)).toMatchObject({ outcome: "succeeded" });
+  expect(await ada.final(reading)).toMatchObject({ outcome: "succeeded" });
+});
+
 test("without ROS, a ROS robot's gateway does not start, and says why", async () => {
   const gateway = await TestGateway.create({ settings: { "robot.driver": "ros2" } });
   onTestFinished(() => gateway.dispose());

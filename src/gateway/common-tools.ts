@@ -13,7 +13,7 @@ import { objectSchema, type Tool } from "./tool.js";
 import type { Toolbox } from "./toolbox.js";
 
 interface Observed {
-  robot: Pick<Robot, "state">;
+  robot: Pick<Robot, "state" | "hiccup">;
   stopSwitch: Pick<StopSwitch, "stopped">;
   detections: Pick<Detections, "current">;
 }
@@ -34,7 +34,14 @@ export function observeTool(observed: Observed): Tool {
     risk: "none",
     repeatable: true,
     schema: () => objectSchema(),
-    prepare: () => ({ summary: "Look around", run: () => observe(observed) }),
+    prepare: () => ({
+      summary: "Look around",
+      run(signal) {
+        const { state, hiccup } = observed.robot;
+        if (state || !hiccup) return observe(observed);
+        return hiccup.passed(signal).then(() => observe(observed));
+      },
+    }),
   };
 }
 

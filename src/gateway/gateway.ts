@@ -233,6 +233,9 @@ export class Gateway extends EventEmitter<GatewayEvents> {
     robot.on("exited", () =>
       this.cutOff(new Refusal("interrupted", "the motion process ended"), holdsRobot),
     );
+    robot.on("brakeLost", () =>
+      this.cutOff(new Refusal("interrupted", "the brake ended"), holdsRobot),
+    );
     // A resumed mission has no open request that the router could cancel.
     router.cancellations.listen((tx, { covers, why }) =>
       tx.afterCommit(() => this.abort(why, ({ spec }) => !!spec.agreed && covers(spec.request))),

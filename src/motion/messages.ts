@@ -31,9 +31,10 @@ export type ToMotion =
 export type FromMotion =
   | { type: "state"; state: RobotState; trace: MotionTrace; armLimits: Robot["armLimits"] }
   | { type: "map"; map: GridMap }
-  | { type: "stop" | "release" }
+  | { type: "stop" | "release" | "brakeLost" }
   /** A paused step can go on. The hub checks it again, and grants this lease by renewing it. */
   | { type: "leaseWanted"; id: number; lease: number }
   | { type: "waiting"; id: number; problem: Problem | null }
   | { type: "failed"; problem: Problem }
-  | { type: "done"; id: number; value?: unknown; problem?: Problem };
+  /** A call that is `refused` has had no effect. */
+  | { type: "done"; id: number; value?: unknown; problem?: Problem; refused?: true };

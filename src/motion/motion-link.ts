@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.js";
 import type { Point, Pose } from "../geometry/pose.js";
 import type { SimScene } from "../protocol/camera.js";
 import type { Clock } from "../protocol/clock.js";
-import { problemOf, Refusal } from "../protocol/problem.js";
+import { type Problem, problemOf, Refusal } from "../protocol/problem.js";
 import type {
   Bounds,
   Check,
@@ -20,11 +20,15 @@ import type { GridMap } from "../protocol/sensors.js";
 import type { Zone } from "../protocol/site.js";
 import { LEASE_MS, RENEW_MS } from "../safety/timing.js";
 import { Child } from "./child.js";
+import { HiccupWatch } from "./hiccup-watch.js";
 import type { Call, Configure, FromMotion, ToMotion } from "./messages.js";
 
 const PREVIEW_MS = 30_000;
 /** A cold process's first readings are stale by the time it reports them. */
 const WARM_UP_MS = 500;
+const NOT_RUNNING: Problem = { code: "sensor_fault", reason: "the motion process is not running" };
+/** For a call that nobody can cancel. */
+const NEVER = new AbortController().signal;
 
 export interface MotionLinkOptions {
   config: Config;
@@ -48,6 +52,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   trace: Robot["trace"];
   map: GridMap | undefined;
   armLimits: Robot["armLimits"];
+  readonly hiccup = new HiccupWatch();
   private readonly child = new Child<FromMotion, ToMotion | Configure>({
     script: "dist/motion/motion-main.js",
     started: () => this.configure(),
@@ -81,7 +86,22 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     return this.child.stop();
   }
 
-  async preview(steps: RobotStep[], bounds: Bounds, signal: AbortSignal): Promise<Preview> {
+  preview(steps: RobotStep[], bounds: Bounds, signal: AbortSignal): Promise<Preview> {
+    return this.hiccup.outlast(() => this.previewOnce(steps, bounds, signal), signal);
+  }
+
+  run(step: RobotStep, bounds: Bounds & StepTerms, supervisor: StepSupervisor): Promise<unknown> {
+    return this.hiccup.outlast((isRepeat) => {
+      if (isRepeat) supervisor.checkAgain();
+      return this.runOnce(step, bounds, supervisor);
+    }, supervisor.signal);
+  }
+
+  private async previewOnce(
+    steps: RobotStep[],
+    bounds: Bounds,
+    signal: AbortSignal,
+  ): Promise<Preview> {
     signal.throwIfAborted();
     const id = ++this.lastCall;
     const giveUp = (why: unknown) => {
@@ -103,7 +123,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     }
   }
 
-  async run(
+  private async runOnce(
     step: RobotStep,
     bounds: Bounds & StepTerms,
     supervisor: StepSupervisor,
@@ -160,12 +180,16 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   }
 
   async dropObstacle(centre: Point, radius: number): Promise<void> {
-    await this.call(++this.lastCall, { type: "dropObstacle", centre, radius });
+    await this.simulate({ type: "dropObstacle", centre, radius });
   }
 
   /** Only a simulated robot has one. */
   scene(): Promise<SimScene> {
-    return this.call(++this.lastCall, { type: "scene" }) as Promise<SimScene>;
+    return this.simulate({ type: "scene" }) as Promise<SimScene>;
+  }
+
+  private simulate(call: Call): Promise<unknown> {
+    return this.hiccup.outlast(() => this.call(++this.lastCall, call), NEVER);
   }
 
   private configure(): void {
@@ -184,13 +208,15 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
       this.trace = message.trace;
       this.lastPose = message.state.pose;
       this.armLimits = message.armLimits;
+      this.hiccup.note(message.state);
       const { starting } = this;
       if (starting) setTimeout(starting.resolve, message.state.fault ? WARM_UP_MS : 0);
       this.emit("state");
     } else if (message.type === "done") {
       const call = this.settle(message.id);
-      if (message.problem) call?.reject(Refusal.of(message.problem));
-      else call?.resolve(message.value);
+      const { problem, refused, value } = message;
+      if (problem) call?.reject(refused ? this.hiccup.refusal(problem) : Refusal.of(problem));
+      else call?.resolve(value);
     } else if (message.type === "waiting" || message.type === "leaseWanted") {
       this.calls.get(message.id)?.heard?.(message);
     } else if (message.type === "map") {
@@ -208,6 +234,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   private lose(): void {
     if (!this.state) return;
     this.state = undefined;
+    this.hiccup.note(undefined);
     this.emit("state");
   }
 
@@ -215,6 +242,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     const why = new Refusal("interrupted", `the motion process ended (${cause})`);
     if (cause !== "exit code 0") this.options.log.warn({ cause }, "the motion process ended");
     this.lose();
+    this.hiccup.end();
     this.starting?.reject(why);
     for (const id of this.calls.keys()) this.settle(id)?.reject(why);
     this.emit("exited");
@@ -222,7 +250,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
 
   private call(id: number, call: Call, heard?: Waiting["heard"]): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      if (!this.state) throw new Refusal("sensor_fault", "the motion process is not running");
+      if (!this.state) throw this.hiccup.refusal(NOT_RUNNING);
       this.calls.set(id, { resolve, reject, heard });
       this.child.send({ ...call, id });
     });

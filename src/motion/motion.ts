@@ -85,11 +85,14 @@ export class Motion {
   }
 
   start(): void {
-    const { driver, brake } = this.options;
+    const { driver, brake, tell } = this.options;
     driver.start(this.senses);
     brake?.start({
       changed: () => this.steps.update(),
-      lost: (reason) => void this.interrupt(reason),
+      lost: (reason) => {
+        void this.interrupt(reason);
+        tell({ type: "brakeLost" });
+      },
     });
   }
 
@@ -153,7 +156,10 @@ export class Motion {
   }
 
   private refuse(id: number, error: unknown): void {
-    this.options.tell({ type: "done", id, problem: this.explain(problemOf(error)) });
+    const problem = this.explain(problemOf(error));
+    // The hub must know of the fault first, to tell whether it is only a hiccup.
+    if (problem.code === "sensor_fault") this.report();
+    this.options.tell({ type: "done", id, problem, refused: true });
   }
 
   private serve(call: Call & { id: number }): void {

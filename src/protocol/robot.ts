@@ -148,6 +148,8 @@ export interface RobotEvents {
   state: [];
   /** The motion process has ended, and is started again. */
   exited: [];
+  /** The brake has ended, or was told to. */
+  brakeLost: [];
   /** From the ROS services. `release` is heard only if the profile turns it on. */
   stop: [];
   release: [];
@@ -161,10 +163,18 @@ export interface JointLimits {
   velocity: number;
 }
 
+/** A sensor, the brake or the motion process has been silent for so short a time that work waits. */
+export interface Hiccup {
+  readonly isOn: boolean;
+  /** Resolves once the silence is over, or is no longer short. Rejects if the signal aborts. */
+  passed(signal: AbortSignal): Promise<void>;
+}
+
 /** The robot as the hub sees it. */
 export interface Robot {
   /** Undefined while the motion process is down or silent. */
   readonly state: RobotState | undefined;
+  readonly hiccup?: Hiccup;
   /** It comes with each state. */
   readonly trace?: MotionTrace;
   readonly map: GridMap | undefined;

@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { HiccupWatch } from "../../src/motion/hiccup-watch.js";
 import type {
   Bounds,
   Preview,
@@ -22,6 +23,7 @@ export interface ScriptedStep {
 /** The motion side as a test plays it: a step runs until the test ends it, or the hub aborts it. */
 export class ScriptedRobot extends EventEmitter<RobotEvents> implements Robot {
   state = { pose: { x: 0, y: 0, yaw: 0 }, localized: true, still: true, fault: null } as RobotState;
+  readonly hiccup = new HiccupWatch();
   map = undefined;
   armLimits = undefined;
   readonly steps: ScriptedStep[] = [];

@@ -1,6 +1,5 @@
 // Whether the gateway can take on another job now. What the job asks for has been checked already.
 import { Refusal } from "../../protocol/problem.js";
-import type { Devices } from "../devices.js";
 import { isHarmless } from "../plan.js";
 import type { Job } from "./job.js";
 
@@ -9,12 +8,6 @@ import type { Job } from "./job.js";
  * their own, because no operator would notice them piling up.
  */
 const MOST_UNATTENDED = 16;
-
-/** Refuses a job whose devices cannot be used. A busy device is fine for a job that may queue. */
-export function requireStartable(job: Job, devices: Pick<Devices, "whyUnavailable">): void {
-  const why = devices.whyUnavailable(job.plan);
-  if (why && !(job.isQueued && why.code === "device_busy")) throw why;
-}
 
 /** False for a job that ends at once, such as a reading. Such a job is never turned away. */
 export function mayStayOpen({ plan }: Job): boolean {

@@ -96,10 +96,17 @@ export class Job {
     return this.state.name === "waiting" ? "it is not approved yet" : undefined;
   }
 
+  /** Refuses the job if its devices cannot be used, unless it can queue or wait out a hiccup. */
+  requireStartable(): void {
+    const why = this.parts.devices.whyUnavailable(this.plan);
+    if (why && !(this.isQueued && why.code === "device_busy") && !this.meetsHiccup) throw why;
+  }
+
   begin(): void {
     const { signal } = this.spec.request;
     signal.addEventListener("abort", () => this.abort(signal.reason));
     if (signal.aborted) this.abort(signal.reason);
+    else if (this.meetsHiccup) this.afterHiccup(() => this.seekAuthority());
     else this.attempt(() => this.seekAuthority());
   }
 
@@ -203,6 +210,22 @@ export class Job {
     work().catch((error) => this.deferOrAbort(error));
   }
 
+  /** An offer does not wait, since another robot can take it. */
+  private get meetsHiccup(): boolean {
+    const { robot, devices } = this.parts;
+    if (!robot.hiccup?.isOn || this.spec.order.offer) return false;
+    return devices.whyUnavailable(this.plan)?.code === "sensor_fault";
+  }
+
+  private afterHiccup(work: () => Promise<void>): void {
+    this.attempt(async () => {
+      this.postponeDeadline();
+      await this.parts.robot.hiccup?.passed(this.controller.signal);
+      this.requireStartable();
+      await work();
+    });
+  }
+
   private deferOrAbort(why: unknown): void {
     const { records, devices } = this.parts;
     const mayWait = this.isQueued && why instanceof Refusal && why.code !== "denied";
@@ -235,14 +258,16 @@ export class Job {
   }
 
   /**
-   * At its turn in the queue, checks that the earlier approval still fits the pose and the site.
+   * At its turn in the queue, or after a hiccup, checks that the earlier approval still fits the
+   * pose and the site.
    */
   private async confirm(approved: PreviewedPlan, authority: Authority): Promise<void> {
     const { robot, site } = this.parts;
     if (authority.signers.length === 0 || this.spec.agreed) return this.seekAuthority();
-    const plan = approved.startsRelative
-      ? approved
-      : await previewFromHere(approved, robot, this.controller.signal);
+    const plan =
+      approved.startsRelative || !this.isQueued
+        ? approved
+        : await previewFromHere(approved, robot, this.controller.signal);
     const moved = startsFrom(plan, robot.state?.pose) ? undefined : "the robot has moved";
     const previewedAgain = siteChangeUnder(plan, site) ?? moved;
     if (previewedAgain) this.askPeople({ previewedAgain });
@@ -285,7 +310,8 @@ export class Job {
   private startOrAskForClaim(plan: PreviewedPlan, authority: Authority): void {
     const { id, order } = this.spec;
     const until = this.parts.records.clock.monotonic() + CLAIM_SECONDS * 1000;
-    if (!order.offer) this.start(plan, authority);
+    if (this.meetsHiccup) this.afterHiccup(() => this.confirm(plan, authority));
+    else if (!order.offer) this.start(plan, authority);
     else if (this.enter({ name: "unclaimed", plan, authority, until })) {
       const place = { id, position: 1, waitingFor: "its requester's claim" };
       this.host.report({ outcome: "queued", ...place, claimWithin: CLAIM_SECONDS });

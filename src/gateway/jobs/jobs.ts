@@ -23,7 +23,7 @@ import {
   TrackedMission,
   type TrackingParts,
 } from "../missions/tracked-mission.js";
-import { mayStayOpen, requireRoomFor, requireStartable } from "./admission.js";
+import { mayStayOpen, requireRoomFor } from "./admission.js";
 import { doubtInWords, quotesOf, senderOf } from "./authorship.js";
 import type { Finals } from "./finals.js";
 import { Job } from "./job.js";
@@ -80,7 +80,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
       let mission: TrackedMission | undefined;
       const spec = { id, request, order, age, agreed: this.leftoverFor(order, request) };
       const job = this.create(spec, () => mission);
-      requireStartable(job, this.parts.devices);
+      job.requireStartable();
       if (mayStayOpen(job)) {
         if (this.shutdown) throw this.shutdown;
         requireRoomFor(job, this.all, this.parts.config.limits.pendingApprovals);
@@ -124,7 +124,7 @@ export class Jobs extends EventEmitter<JobsEvents> {
     const mission = new TrackedMission(this.parts, stored, resumed);
     const order = this.attributed(spec.order, spec.request);
     const job = this.create({ ...spec, order }, () => mission);
-    requireStartable(job, this.parts.devices);
+    job.requireStartable();
     this.parts.records.store.afterCommit(undefined, (error) => job.abort(error));
     this.enqueue(job, undefined);
   }

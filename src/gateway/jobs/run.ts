@@ -17,7 +17,7 @@ import type { Authority } from "./permit.js";
 export type RunParts = CheckParts &
   CardParts & {
     config: Pick<Config, "tools">;
-    robot: Pick<Robot, "preview" | "run">;
+    robot: Pick<Robot, "preview" | "run" | "hiccup">;
     devices: Devices;
     charging: Pick<Charging, "isDueBefore" | "charge">;
   };

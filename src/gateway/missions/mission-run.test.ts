@@ -280,6 +280,7 @@ test("a call that waited for a person does not begin in another's booking", asyn
 test.each([
   ["a hardware stop", "state", "stopped"],
   ["the end of the motion process", "exited", "interrupted"],
+  ["the end of the brake", "brakeLost", "interrupted"],
 ] as const)("Promise 5: %s ends a mission that waits between two moves", async (_, event, code) => {
   const { mission, approve, gateway, robot, settle } = missionSite();
   const run = await mission('wait({ seconds: 600 }); go_to({ place: "lab" });');

@@ -168,7 +168,9 @@ export class MissionRun implements Run {
   }
 
   private async prepare(record: StoredCall, tool: Tool): Promise<PreviewedCall> {
-    const { devices, records } = this.parts;
+    const { devices, records, robot } = this.parts;
+    // Some calls are worked out from the robot's pose.
+    if (!robot.state) await robot.hiccup?.passed(this.job.signal);
     let call = this.check.admit({ tool: record.tool, args: record.args });
     record.uncounted = undefined;
     if (tool.device) devices.checkHeld(this.job.plan);
