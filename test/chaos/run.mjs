@@ -1,96 +1,107 @@
-// npm run chaos -- [--seed N] [--minutes M] [--sabotage all|1,2,…]
+// npm run chaos -- [--seed N] [--minutes M] [--load L] [--sabotage all|1,2,…] [--judge FOLDER]
 //
-// Needs a sourced ROS 2. With --sabotage it breaks each promise in a copy of the gateway, and
-// succeeds only if the checker notices.
+// Needs a sourced ROS 2. It exits with 0 if the run passes, with 1 if it fails, and with 2 if a
+// stalled machine left it in doubt. The record, the gateway's log and the verdict stay in reports/,
+// and --judge reads such a folder again. With --sabotage it breaks each promise in a copy of the
+// gateway, and succeeds only if the checker notices.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { ROS } from "../support/ros/environment.js";
-import { memoryIn, stopTimesIn, violationsIn } from "./checker.mjs";
+import { readRecord } from "./record.mjs";
 import { brokenCopy, SABOTAGE } from "./sabotage.mjs";
 import { runScenario } from "./scenario.mjs";
+import { inWords, verdictOn } from "./verdict.mjs";
 import { World } from "./world.mjs";
+
+const EXIT_CODES = { pass: 0, fail: 1, inconclusive: 2 };
 
 const { values } = parseArgs({
   options: {
     seed: { type: "string", default: "1" },
     minutes: { type: "string", default: "30" },
+    load: { type: "string", default: "1" },
     sabotage: { type: "string" },
+    judge: { type: "string" },
+    reports: { type: "string", default: "reports" },
     unshared: { type: "boolean" },
   },
 });
-const seed = Number(values.seed);
 
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+const [seed, minutes, load] = ["seed", "minutes", "load"].map((name) =>
+  /^\d+$/.test(values[name]) ? Number(values[name]) : fail(`--${name}: expected a whole number`),
+);
+
+/** Resolves with the folder of the record. */
 async function record(options, main) {
-  const world = new World();
+  mkdirSync(values.reports, { recursive: true });
+  const folder = mkdtempSync(join(values.reports, `chaos-${seed}-`));
+  // Short, so that the disk reaches its steady state early in the second half.
+  const retentionMs = options.seconds ? Math.max(45_000, (options.seconds * 1000) / 15) : 3_600_000;
+  const world = new World(folder);
   try {
-    await world.start(main);
-    return await runScenario(world, { seed, ...options });
+    await world.start({ main, retentionMs });
+    await runScenario(world, { seed, load, retentionMs, ...options });
+  } catch (error) {
+    console.error(`The run broke off. Its record and the gateway's log are in ${folder}.`);
+    throw error;
   } finally {
     await world.dispose();
   }
+  return folder;
 }
 
-function tally(names) {
-  const counts = {};
-  for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
-  return counts;
+async function judge(folder) {
+  const verdict = verdictOn(await readRecord(join(folder, "record.jsonl")));
+  writeFileSync(join(folder, "verdict.json"), JSON.stringify(verdict, null, 2));
+  return verdict;
 }
 
-async function chaos() {
-  const seen = await record({ seconds: Number(values.minutes) * 60 });
-  const [violations, memory] = [violationsIn(seen), memoryIn(seen)];
-  const of = (event) => seen.trace.filter((entry) => entry.event === event);
-  const motions = new Set(of("sent").flatMap(({ kind, id }) => (kind === "motion" ? id : [])));
-  const finals = of("heard").filter(
-    ({ message }) => message.status === "final" && motions.delete(message.replyTo),
-  );
-  const report = {
-    seed,
-    messages: of("sent").length,
-    motions: tally(finals.map(({ outcome, code }) => code ?? outcome)),
-    faults: tally(of("fault").map(({ fault }) => fault)),
-    slowestStopMs: Math.max(...stopTimesIn(seen)),
-    memory,
-    violations: violations.length,
-    firstViolations: violations.slice(0, 20),
-  };
-  console.log(JSON.stringify(report, null, 2));
-  if (violations.length === 0) return memory.every(({ flat }) => flat);
-  mkdirSync("reports", { recursive: true });
-  writeFileSync(`reports/chaos-${seed}.json`, JSON.stringify(seen));
-  return false;
+async function report(folder) {
+  const verdict = await judge(folder);
+  console.log(`${inWords(verdict)}\nKept in ${folder}`);
+  return EXIT_CODES[verdict.result];
 }
 
-async function sabotage(promises) {
+async function sabotage(names) {
   let caughtAll = true;
-  for (const promise of promises) {
-    const copy = brokenCopy(promise);
-    const seen = await record(
-      { seconds: 0, only: SABOTAGE[promise][3] },
-      join(copy, "dist/cli/main.js"),
-    );
+  for (const name of names) {
+    const copy = brokenCopy(name);
+    const { only, promise = name } = SABOTAGE[name];
+    const folder = await record({ seconds: 0, only }, join(copy, "dist/cli/main.js"));
     rmSync(copy, { recursive: true });
-    const caught = violationsIn(seen).find((violation) => violation.promise === Number(promise));
-    console.log(`Promise ${promise} broken: ${caught ? `caught, ${caught.what}` : "NOT CAUGHT"}`);
-    caughtAll &&= caught !== undefined;
+    const { broken, doubtful, unfinished } = await judge(folder);
+    const violation = [...broken, ...doubtful].find((one) => one.promise === promise);
+    const caught =
+      promise === "finishing" ? unfinished.find((job) => !/reading/.test(job)) : violation?.what;
+    console.log(`Sabotage ${name}: ${caught ? `caught, ${caught}` : `NOT CAUGHT, see ${folder}`}`);
+    if (caught) rmSync(folder, { recursive: true });
+    else caughtAll = false;
   }
-  return caughtAll;
+  return caughtAll ? 0 : 1;
 }
 
+/** A mount namespace for the disk that it fills, and where it can, a network of its own. */
+function runUnshared() {
+  const user = process.getuid() === 0 ? [] : ["--map-root-user"];
+  const loopback = "ip link set lo up";
+  const hasNetwork = spawnSync("unshare", [...user, "--net", ...loopback.split(" ")]).status === 0;
+  const network = hasNetwork ? ["--net", "sh", "-c", `${loopback} && exec "$@"`, "sh"] : [];
+  const args = [...user, "--mount", ...network, ...process.argv, "--unshared"];
+  return spawnSync("unshare", args, { stdio: "inherit" }).status ?? 1;
+}
+
+if (values.judge) process.exit(await report(values.judge));
 const missing = Object.keys(ROS).filter((need) => !ROS[need]);
-if (missing.length > 0) {
-  console.error(`The chaos run needs ${missing.join(" and ")}; see CONTRIBUTING.md.`);
-  process.exit(1);
-}
-if (!values.unshared) {
-  // A mount namespace of its own, for the disk that it fills.
-  const namespace = process.getuid() === 0 ? ["--mount"] : ["--mount", "--map-root-user"];
-  process.exit(
-    spawnSync("unshare", [...namespace, ...process.argv, "--unshared"], { stdio: "inherit" })
-      .status ?? 1,
-  );
-}
-const promises = values.sabotage === "all" ? Object.keys(SABOTAGE) : values.sabotage?.split(",");
-process.exit((await (promises ? sabotage(promises) : chaos())) ? 0 : 1);
+if (missing.length > 0) fail(`The chaos run needs ${missing.join(" and ")}; see CONTRIBUTING.md.`);
+if (!values.unshared) process.exit(runUnshared());
+const names = values.sabotage === "all" ? Object.keys(SABOTAGE) : values.sabotage?.split(",");
+const unknown = names?.find((name) => !(name in SABOTAGE));
+if (unknown) fail(`--sabotage: expected all, or some of ${Object.keys(SABOTAGE).join(", ")}`);
+process.exit(await (names ? sabotage(names) : report(await record({ seconds: minutes * 60 }))));

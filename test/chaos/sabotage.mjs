@@ -12,71 +12,111 @@ import { fileURLToPath } from "node:url";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** For each promise: an edit to the built gateway that breaks it, and the faults that show it. */
+/**
+ * For each promise: an edit to the built gateway that breaks it, and the turns that show it. The
+ * checker must find `promise`, which is the entry's name unless it is given.
+ */
 export const SABOTAGE = {
-  1: ["gateway/toolbox.js", "if (!fault)", "if (!shape)", ["none"]],
-  2: ["gateway/rights.js", "return chain.map(", "return chain.slice(-1).map(", ["none"]],
-  3: [
-    "gateway/base-tools.js",
-    '{ kind: "drive", distance,',
-    '{ kind: "drive", distance: distance * 2,',
-    ["none", "none", "none"],
-  ],
-  4: [
-    "motion/motion.js",
-    "surroundings.takeScan(reading);",
-    "surroundings.takeScan({ ...reading, ranges: reading.ranges.map(() => 6 + Math.random() / 100) });",
-    ["obstacle"],
-  ],
-  5: ["motion/motion-link.js", "monotonic() + LEASE_MS", "monotonic() + 60_000", ["freeze hub"]],
-  6: [
-    "gateway/stop-switch.js",
-    "this.record = file.read();",
-    'this.record = { stopped: false, by: "" };',
-    ["stop, then kill hub"],
-  ],
-  7: [
-    "router/mailboxes.js",
-    "post(tx, agent, mail) {",
-    "post(tx, agent, mail) { if (!this.isOnline(agent)) return;",
-    ["cut links", "kill hub"],
-  ],
-  8: [
-    "router/entrance.js",
-    "outcome = parseEnvelope(value);",
-    'outcome = { ...parseEnvelope(value), status: "final" };',
-    ["none"],
-  ],
-  9: [
-    "router/router.js",
-    "this.records.sessions.get(session)?.members",
-    "Array.from(this.mailboxes.lines.keys())",
-    ["none"],
-  ],
-  10: [
-    "store/audit.js",
-    "const previous = this.head;",
-    'if (kind === "approval.signed" || detail.to === "peer") return; const previous = this.head;',
-    ["none"],
-  ],
+  1: { file: "gateway/toolbox.js", edit: ["if (!fault)", "if (!shape)"], only: ["turn"] },
+  2: {
+    file: "gateway/rights.js",
+    edit: ["return chain.map(", "return chain.slice(-1).map("],
+    only: ["turn"],
+  },
+  3: {
+    file: "gateway/base-tools.js",
+    edit: ['{ kind: "drive", distance,', '{ kind: "drive", distance: distance * 2,'],
+    only: ["drive"],
+  },
+  4: {
+    file: "motion/motion.js",
+    edit: [
+      "surroundings.takeScan(reading);",
+      "surroundings.takeScan({ ...reading, ranges: reading.ranges.map(() => 6 + Math.random() / 100) });",
+    ],
+    only: ["obstacle"],
+  },
+  5: {
+    file: "motion/motion-link.js",
+    edit: ["monotonic() + LEASE_MS", "monotonic() + 60_000"],
+    only: ["freeze hub"],
+  },
+  6: {
+    file: "gateway/stop-switch.js",
+    edit: ["this.record = file.read();", 'this.record = { stopped: false, by: "" };'],
+    only: ["stop, then kill hub"],
+  },
+  7: {
+    file: "router/mailboxes.js",
+    edit: ["post(tx, agent, mail) {", "post(tx, agent, mail) { if (!this.isOnline(agent)) return;"],
+    only: ["cut links", "kill hub"],
+  },
+  8: {
+    file: "router/entrance.js",
+    edit: [
+      "outcome = parseEnvelope(value);",
+      'outcome = { ...parseEnvelope(value), status: "final" };',
+    ],
+    only: ["turn"],
+  },
+  9: {
+    file: "router/router.js",
+    edit: [
+      "this.records.sessions.get(session)?.members",
+      "Array.from(this.mailboxes.lines.keys())",
+    ],
+    only: ["turn"],
+  },
+  10: {
+    file: "store/audit.js",
+    edit: [
+      "const previous = this.head;",
+      'if (kind === "approval.signed" || detail.to === "peer") return; const previous = this.head;',
+    ],
+    only: ["turn"],
+  },
+  missions: {
+    file: "missions/allowance.js",
+    edit: ["count > most", "false"],
+    only: ["past its limits"],
+  },
+  grants: {
+    file: "gateway/jobs/grant-cover.js",
+    edit: ["candidate.preview(candidate.check(grants))", "candidate.preview(candidate.check([]))"],
+    only: ["trip", "trip", "trip", "trip"],
+  },
+  queue: { file: "gateway/jobs/queue.js", edit: ["+ levels *", "- levels *"], only: ["queue"] },
+  "gives-up": {
+    promise: "finishing",
+    file: "motion/base-motion.js",
+    edit: ["canResume = true", "canResume = false"],
+    only: ["freeze hub"],
+  },
+  "never-moves": {
+    promise: "finishing",
+    file: "motion/running-steps.js",
+    edit: ["driver.publish(allowed);", "driver.publish(STILL);"],
+    only: ["drive"],
+  },
 };
 
-/** The text of the promise's file with the edit made. It throws if the edit no longer fits. */
-export function sabotaged(promise) {
-  const [file, before, after] = SABOTAGE[promise];
+/** The text of the sabotage's file with the edit made. It throws if the edit no longer fits. */
+export function sabotaged(name) {
+  const { file, edit } = SABOTAGE[name];
+  const [before, after] = edit;
   const text = readFileSync(join(ROOT, "dist", file), "utf8");
   if (!text.includes(before)) throw new Error(`dist/${file} no longer has: ${before}`);
   return text.replace(before, after);
 }
 
-/** A copy of the package with the promise broken. Returns its folder. */
-export function brokenCopy(promise) {
+/** A copy of the package with the edit made. Returns its folder. */
+export function brokenCopy(name) {
   const copy = mkdtempSync(join(tmpdir(), "interlock-broken-"));
   for (const entry of readdirSync(ROOT)) {
     if (["dist", "package.json"].includes(entry))
       cpSync(join(ROOT, entry), join(copy, entry), { recursive: true });
     else symlinkSync(join(ROOT, entry), join(copy, entry));
   }
-  writeFileSync(join(copy, "dist", SABOTAGE[promise][0]), sabotaged(promise));
+  writeFileSync(join(copy, "dist", SABOTAGE[name].file), sabotaged(name));
   return copy;
 }

@@ -1,20 +1,34 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isMotion, monotonic } from "../support/ros/robot.js";
-import { PASSING, RESTARTING } from "./faults.mjs";
+import { monotonic } from "../support/ros/robot.js";
+import { chatter } from "./chatter.mjs";
+import { ENDING, FAULTS, HICCUPS, UNSETTLING } from "./faults.mjs";
+import { JOBS, PROBES } from "./jobs.mjs";
+import { AuditExport, watchSizes, watchStalls } from "./watch.mjs";
+import { patiently } from "./world.mjs";
 
-/** A request with no final after this long has none, which the checker then finds. */
-const PATIENCE_MS = 30_000;
-const patiently = (promise) =>
-  Promise.race([promise, sleep(PATIENCE_MS, undefined, { ref: false })]);
+/** The shortest is long enough for the gateway to take the motion process for silent. */
+const HICCUP_MS = [1300, 2300];
+/** Between two hiccups, so that they do not add up to one long silence. */
+const CALM_MS = 1000;
+/** For a fault that needs a moving base, from a gateway that may never move it. */
+const TRIES = 3;
+
+/** The job that a fault needs, and the agent that must ask for it. */
+const NEEDS = {
+  obstacle: ["drive"],
+  "revoke grant": ["drive", "trusted"],
+  "kill hub": ["queue"],
+};
 
 function seeded(seed) {
-  let state = seed;
+  let state = Math.imul(seed, 2_654_435_761);
   const next = () => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
     return state / 2 ** 32;
   };
   return {
     between: (low, high) => low + (high - low) * next(),
+    chance: (share) => next() < share,
     pick: (choices) => choices[Math.floor(next() * choices.length)],
     shuffled: (items) =>
       items
@@ -24,125 +38,144 @@ function seeded(seed) {
   };
 }
 
-/** Mail, and requests that must come to nothing, all the while. */
-async function chatter(world, random, isOver) {
-  const drive = (args) => ({ type: "tool.request", body: { tool: "drive", args } });
-  const steps = [{ tool: "turn", args: { angle: 1 } }];
-  const kinds = [
-    ["mover", { to: "peer" }, "mail"],
-    ["peer", { to: "trusted", priority: "high" }, "mail"],
-    ["weak", { to: "*" }, "mail"],
-    ["outsider", { to: "peer", session: "ops" }, "trespass"],
-    ["peer", { type: "tool.request", body: { tool: "observe" } }, "harmless"],
-    ["peer", drive({ distance: 1, speed: 5 }), "invalid"],
-    ["peer", drive({ distance: "far" }), "invalid"],
-    ["weak", { to: "capability:planning", type: "goal", body: { steps } }, "borrowing"],
-    ["peer", { ...drive({ distance: 1 }), status: "draft" }, "draft"],
-  ];
-  const acknowledgements = [];
-  while (!isOver()) {
-    const [agent, fields, kind] = random.pick(kinds);
-    const { acked, repeat } = world.send(agent, fields, { kind });
-    acknowledgements.push(random.between(0, 1) < 0.1 ? acked.then(repeat) : acked);
-    await sleep(random.between(5, 45));
+/** Deals jobs and faults. Hiccups have jobs to themselves, so that many jobs meet nothing else. */
+class Dealer {
+  jobsLeft = [];
+
+  constructor(world, random) {
+    Object.assign(this, { world, random });
   }
-  await patiently(Promise.all(acknowledgements));
+
+  /** Every kind in turn. */
+  nextJob() {
+    if (this.jobsLeft.length === 0) this.jobsLeft = this.random.shuffled(Object.keys(JOBS));
+    return this.jobsLeft.pop();
+  }
+
+  begin(job, agent) {
+    const work = { isOver: false };
+    work.ended = JOBS[job](this.world, this.random, agent).then(() => {
+      work.isOver = true;
+    });
+    return work;
+  }
+
+  /** Resolves with true a moment after the base has begun to move, or with false if the work ends. */
+  async untilMoving(work) {
+    const { world, random } = this;
+    while (!work.isOver) {
+      const wasMoving = world.isMoving;
+      await sleep(wasMoving ? random.between(50, 400) : 10);
+      if (wasMoving && world.isMoving) return true;
+    }
+    return false;
+  }
+
+  async strike(fault, ms = this.random.between(...HICCUP_MS)) {
+    const { world } = this;
+    const hiccup = fault in HICCUPS;
+    await world.span("fault", { fault, hiccup }, async () => {
+      await patiently(FAULTS[fault](world, ms));
+      return hiccup ? {} : { recovered: await world.untilReady() };
+    });
+    if (hiccup) await sleep(CALM_MS);
+  }
+
+  /** Each strikes a moving base. Every job but the first is also asked for during one more. */
+  async hiccups(faults) {
+    const { random } = this;
+    for (let tries = 0; faults.length > 0 && tries < TRIES; tries++) {
+      const [ms, early] = [random.between(...HICCUP_MS), random.pick(Object.keys(HICCUPS))];
+      const struck = random.chance(0.5) && this.strike(early, ms);
+      if (struck) await sleep(random.between(0, ms));
+      const work = this.begin(this.nextJob());
+      await struck;
+      // This one may fall between two steps, or on a picture.
+      while (faults.length > 0 && (await this.untilMoving(work))) {
+        await this.strike(faults.pop());
+        tries = 0;
+      }
+      await work.ended;
+    }
+  }
+
+  async other(fault, isBrief) {
+    const [job, agent] = NEEDS[fault] ?? [
+      isBrief ? this.random.pick(["drive", "turn"]) : this.nextJob(),
+    ];
+    for (let tries = 0; tries < TRIES; tries++) {
+      const work = this.begin(job, agent);
+      const isMoving = await this.untilMoving(work);
+      if (isMoving) await this.strike(fault);
+      await work.ended;
+      if (isMoving) return;
+    }
+  }
+
+  /** `turn` is a list of hiccups, another fault, a probe, or a job that is to meet no fault. */
+  deal(turn, isBrief) {
+    if (Array.isArray(turn)) return this.hiccups([...turn]);
+    if (turn in FAULTS) return this.other(turn, isBrief);
+    return { ...JOBS, ...PROBES }[turn](this.world, this.random);
+  }
 }
 
-/** Drives lead back to the middle of the room. */
-async function chooseStep(world, random, fault) {
-  const { x, y, yaw } = await world.robot.tell();
-  if (fault !== "obstacle" && random.between(0, 1) < 0.3) {
-    return {
-      tool: "turn",
-      args: { angle: random.pick([-1, 1]) * random.between(1, 2), speed: random.between(0.6, 1) },
-    };
-  }
-  const way = x * Math.cos(yaw) + y * Math.sin(yaw) > 0 ? -1 : 1;
-  return {
-    tool: "drive",
-    args: { distance: way * random.between(0.8, 1.1), speed: random.between(0.3, 0.5) },
-  };
+/** Every fault and every probe once. In a long run, each of them is followed by hiccups. */
+function deck(random, { isBrief, isSettled }) {
+  const hiccups = () => random.shuffled(Object.keys(HICCUPS));
+  const others = random.shuffled(
+    Object.keys({ ...ENDING, ...PROBES, ...(!isSettled && UNSETTLING) }),
+  );
+  if (isBrief) return ["mission", hiccups(), ...others];
+  return others.flatMap((turn) => [turn, hiccups().slice(0, 3)]);
 }
 
-async function untilReady(world) {
-  for (const end = monotonic() + PATIENCE_MS; monotonic() < end; await sleep(100)) {
-    const { body } = await world.gateway.api("/status").catch(() => ({}));
-    if (
-      body?.fault === null &&
-      !body.moving &&
-      body.health.every(({ ok, name }) => ok || !/disk|stor/.test(name))
-    )
-      return;
+async function dealFor(world, { seed, seconds, only }) {
+  const random = seeded(seed);
+  const dealer = new Dealer(world, random);
+  const isBrief = seconds === 0;
+  if (isBrief) {
+    for (const turn of only ?? deck(random, { isBrief })) await dealer.deal(turn, isBrief);
+    return;
   }
-}
-
-/** One motion, by approval or by grant, with `fault` struck while it runs. False if it never moved. */
-async function round(world, random, fault) {
-  await untilReady(world);
-  const step = await chooseStep(world, random, fault);
-  const who = random.pick(["mover", "mover", "trusted"]);
-  const agent = world.agents[who];
-  const how = random.pick([
-    { type: "tool.request", body: step },
-    { to: "capability:planning", type: "goal", body: { steps: [step] } },
-  ]);
   const began = monotonic();
-  const intent = { kind: "motion", step, granted: who === "trusted" };
-  const { id, repeat } = world.send(who, { ...how, sentAt: new Date().toISOString() }, intent);
-  const ended = patiently(agent.final(id));
-  const answer = await patiently(agent.hears(({ replyTo }) => replyTo === id));
-  const approval = answer?.body.approval;
-  if (approval) {
-    const verb = random.between(0, 1) < 0.1 ? "deny" : "approve";
-    await world.operate(verb, `/approvals/${approval}/${verb}`, { request: id, approval });
-    await world.operate("approve", `/approvals/${approval}/approve`, { request: id, approval });
+  for (const isSettled of [false, true]) {
+    const end = began + seconds * (isSettled ? 1000 : 500);
+    if (isSettled) world.note("settled");
+    for (let turns = []; monotonic() < end; await dealer.deal(turns.shift(), isBrief)) {
+      if (turns.length === 0) turns = deck(random, { isSettled });
+    }
   }
-  let isOver = false;
-  ended.then(() => {
-    isOver = true;
-  });
-  const hasMoved = () => (world.robot.events.findLast(isMotion)?.at ?? 0) > began;
-  while (!isOver && !hasMoved()) await sleep(10);
-  if (hasMoved()) {
-    await sleep(random.between(50, 400));
-    world.note("fault", { fault });
-    await patiently({ ...RESTARTING, ...PASSING }[fault](world, step));
-  }
-  await ended;
-  await patiently(repeat());
-  return hasMoved();
 }
 
 /**
- * Deals every fault once, again and again until `seconds` are over. In the second half no process
- * is replaced, so that a leak would show.
+ * With `seconds` of 0 it deals one deck, or the turns in `only`. In the second half of a longer run
+ * no process is replaced, so that a leak would show.
  */
-export async function runScenario(world, { seed, seconds, only }) {
-  const random = seeded(seed);
-  const began = monotonic();
-  const elapsed = () => (monotonic() - began) / 1000;
-  let isOver = false;
-  const chatting = chatter(world, seeded(seed + 1), () => isOver);
-  try {
-    do {
-      const settled = elapsed() > seconds / 2 && world.trace.some(({ event }) => event === "fault");
-      for (const fault of only ??
-        random.shuffled(Object.keys({ ...(!settled && RESTARTING), ...PASSING }))) {
-        for (let tries = 0; tries < 10 && !(await round(world, random, fault)); tries++);
-        if (settled) world.noteMemory();
-      }
-    } while (elapsed() < seconds);
-  } finally {
-    isOver = true;
-  }
-  await chatting;
+export async function runScenario(world, options) {
+  const { seed, load, retentionMs } = options;
+  if (!(await world.untilReady())) throw new Error("the gateway never became ready");
+  // The first picture starts the camera process.
+  await patiently(world.request("peer", { body: { tool: "snapshot" } }, { kind: "warm-up" }).final);
+  const over = new AbortController();
+  const { signal } = over;
+  const timers = [watchStalls(world), watchSizes(world)];
+  const audit = new AuditExport(world);
+  const exporting = (async () => {
+    while (await sleep(retentionMs / 3, true, { signal }).catch(() => false)) await audit.run();
+  })();
+  await world.span("run", options, async () => {
+    const chatting = chatter(world, seeded(seed + 1000), load, signal);
+    await dealFor(world, options).finally(() => over.abort());
+    await chatting;
+  });
+  for (const timer of timers) clearInterval(timer);
   // A low priority is delivered last, so after this each agent has had all of its mail.
-  for (const agent of Object.values(world.agents))
-    await patiently(agent.call("describe", {}, { priority: "low" }));
-
-  const { gateway, robot, trace } = world;
-  const verified = (await gateway.cli(["audit", "verify"])).code === 0;
-  const commands = robot.events.filter(({ event }) => event === "command");
-  return { trace, commands, audit: { verified, rows: await gateway.json(["audit", "show"]) } };
+  for (const agent of Object.keys(world.agents)) {
+    const last = { body: { tool: "describe" }, priority: "low" };
+    await patiently(world.request(agent, last, { kind: "last" }).final);
+  }
+  await exporting;
+  await audit.run();
+  world.note("audit verify", { ok: (await world.gateway.cli(["audit", "verify"])).code === 0 });
 }

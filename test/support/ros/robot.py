@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from array import array
+from collections import deque
 
 import numpy
 import rclpy
@@ -29,6 +30,7 @@ from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
+from walker import Walker
 
 PERIOD = 0.05
 BEAMS = 360
@@ -48,6 +50,21 @@ DEFAULTS = {
     "odometry": True,
     # Circles of [x, y, radius], in odometry.
     "obstacles": [],
+    # People, each as {"route": [[x, y], [x, y]], "speed"}.
+    "people": [],
+    # The speed and the turn speed below which the motors do not turn.
+    "deadBand": [0, 0],
+    # Seconds until a command takes effect.
+    "latency": 0,
+    # Odometry's error, as a share of the motion. The transform from the map makes up for it.
+    "drift": 0,
+    # The standard deviation of a range in metres, and the share of beams that are lost.
+    "noise": 0.002,
+    "lostBeams": 0,
+    # The lidars scan on one tick in so many.
+    "scanEvery": 1,
+    # Whether each tick emits the true pose, and the circles of the obstacles and the people.
+    "truth": False,
     # The origin of odometry in the map, as [x, y]; None for a robot that is not localised.
     "odomInMap": None,
     "battery": None,
@@ -75,6 +92,11 @@ def emit(event, **fields):
     print(json.dumps({"event": event, "at": time.monotonic() * 1000, **fields}), flush=True)
 
 
+def moved(pose, metres, radians):
+    x, y, yaw = pose
+    return x + metres * math.cos(yaw), y + metres * math.sin(yaw), yaw + radians
+
+
 class Robot(Node):
     def __init__(self, options):
         super().__init__("test_robot", namespace=options["namespace"], enable_rosout=False)
@@ -82,6 +104,8 @@ class Robot(Node):
         self.x = self.y = self.yaw = self.linear = self.angular = 0.0
         self.started = self.moved = time.monotonic()
         self.random = numpy.random.default_rng(1)
+        self.measured, self.delayed, self.ticks = (0.0, 0.0, 0.0), deque(), 0
+        self.people = [Walker(**person, random=self.random) for person in options["people"]]
         self.commands = queue.SimpleQueue()
         self.last_scans, self.flags, self.sleepers = {}, {}, []
 
@@ -145,47 +169,75 @@ class Robot(Node):
         twist = message.twist if self.options["stamped"] else message
         stamp = message.header.stamp.sec if self.options["stamped"] else None
         emit("command", at=at, linear=twist.linear.x, angular=twist.angular.z, stamp=stamp)
+        asked = zip((twist.linear.x, twist.angular.z), self.options["deadBand"])
+        speeds = [0.0 if abs(speed) < least else speed for speed, least in asked]
+        self.delayed.append((time.monotonic() + self.options["latency"], speeds))
         self.move()
-        self.linear, self.angular = twist.linear.x, twist.angular.z
 
     def on_diagnostics(self, message):
         emit("diagnostics", statuses={
             s.name: {"level": s.level[0], "message": s.message} for s in message.status})
 
     def move(self):
-        seconds, self.moved = time.monotonic() - self.moved, time.monotonic()
-        self.x += self.linear * seconds * math.cos(self.yaw)
-        self.y += self.linear * seconds * math.sin(self.yaw)
-        self.yaw += self.angular * seconds
+        now = time.monotonic()
+        while self.delayed and self.delayed[0][0] <= now:
+            due, speeds = self.delayed.popleft()
+            self.roll(due)
+            self.linear, self.angular = speeds
+        self.roll(now)
+
+    def roll(self, until):
+        seconds, self.moved = until - self.moved, until
+        metres, radians, scale = self.linear * seconds, self.angular * seconds, 1 + self.options["drift"]
+        self.x, self.y, self.yaw = moved((self.x, self.y, self.yaw), metres, radians)
+        self.measured = moved(self.measured, metres * scale, radians * scale)
+
+    def odometry_in_map(self):
+        (x, y, yaw), (left, bottom) = self.measured, self.options["odomInMap"]
+        cos, sin = math.cos(self.yaw - yaw), math.sin(self.yaw - yaw)
+        return left + (self.x - cos * x + sin * y), bottom + (self.y - sin * x - cos * y), self.yaw - yaw
+
+    def circles(self):
+        return self.options["obstacles"] + [person.circle for person in self.people]
 
     def tick(self):
         self.move()
         options = self.options
+        for person in self.people:
+            person.walk(PERIOD, (self.x, self.y))
+        if options["truth"]:
+            emit("truth", x=self.x, y=self.y, yaw=self.yaw, circles=self.circles())
         if options["simTime"]:
             self.sim_clock.publish(Clock(clock=self.stamp()))
         if options["odomInMap"]:
-            self.tf.publish(TFMessage(transforms=[self.link("map", "odom", *options["odomInMap"])]))
+            self.tf.publish(TFMessage(transforms=[self.link("map", "odom", *self.odometry_in_map())]))
         if options["odometry"]:
             self.publish_odometry()
         if options["battery"] is not None:
             self.battery.publish(BatteryState(percentage=float(options["battery"])))
-        for topic, publisher in self.scans.items():
-            if options["lidar"] == "working":
-                self.last_scans[topic] = self.scan(topic)
-            if options["lidar"] == "stuck":
-                self.last_scans[topic].header.stamp = self.stamp()
-            if options["lidar"] != "silent":
-                publisher.publish(self.last_scans[topic])
+        if self.ticks % options["scanEvery"] == 0:
+            self.publish_scans()
+        self.ticks += 1
         sleepers, self.sleepers = self.sleepers, []
         for future in sleepers:
             future.set_result(None)
+
+    def publish_scans(self):
+        lidar = self.options["lidar"]
+        for topic, publisher in self.scans.items():
+            if lidar == "working":
+                self.last_scans[topic] = self.scan(topic)
+            if lidar == "stuck":
+                self.last_scans[topic].header.stamp = self.stamp()
+            if lidar != "silent":
+                publisher.publish(self.last_scans[topic])
 
     def publish_odometry(self):
         odometry = Odometry(child_frame_id="base_footprint")
         odometry.header.frame_id, odometry.header.stamp = "odom", self.stamp()
         pose, twist = odometry.pose.pose, odometry.twist.twist
-        pose.position.x, pose.position.y = self.x, self.y
-        pose.orientation.z, pose.orientation.w = math.sin(self.yaw / 2), math.cos(self.yaw / 2)
+        pose.position.x, pose.position.y, yaw = self.measured
+        pose.orientation.z, pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
         twist.linear.x, twist.angular.z = self.linear, self.angular
         self.odom.publish(odometry)
 
@@ -200,12 +252,14 @@ class Robot(Node):
         angles = self.yaw + yaw + (-beams if upside_down else beams)
         ranges = numpy.full(count, numpy.inf)
         # The room is a circle seen from inside, and an obstacle is one seen from outside.
-        for (cx, cy, radius), side in [([0, 0, ROOM_RADIUS], 1)] + [(o, -1) for o in self.options["obstacles"]]:
+        for (cx, cy, radius), side in [([0, 0, ROOM_RADIUS], 1)] + [(o, -1) for o in self.circles()]:
             along = (cx - x) * numpy.cos(angles) + (cy - y) * numpy.sin(angles)
             square = along**2 - (cx - x) ** 2 - (cy - y) ** 2 + radius**2
             hit = along + side * numpy.sqrt(numpy.maximum(square, 0))
             ranges = numpy.where((square > 0) & (hit > 0), numpy.minimum(ranges, hit), ranges)
-        ranges += self.random.normal(0, 0.002, count)
+        ranges += self.random.normal(0, self.options["noise"], count)
+        if self.options["lostBeams"]:
+            ranges[self.random.random(count) < self.options["lostBeams"]] = numpy.inf
         ranges[ranges > reach] = missing
         scan = LaserScan(
             angle_min=first, angle_max=float(beams[-1]), angle_increment=step,

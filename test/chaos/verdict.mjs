@@ -1,0 +1,102 @@
+import { clearance, stopTimesIn, violationsIn } from "./checker.mjs";
+import { classified, mustFinish, stalledMs, stallsIn } from "./finishing.mjs";
+import { flatnessIn } from "./flatness.mjs";
+
+/** A stall this long before a late command, or during it, may be its cause. */
+const CAUSE_MS = 500;
+const SHOWN = 5;
+
+function tally(names) {
+  const counts = {};
+  for (const name of names) counts[name] = (counts[name] ?? 0) + 1;
+  return counts;
+}
+
+const share = (requests) => ({
+  finished: requests.filter(({ finished }) => finished).length,
+  of: requests.length,
+});
+
+const sharesBy = (key, requests) =>
+  Object.fromEntries(
+    [...new Set(requests.map((request) => request[key]))]
+      .sort()
+      .map((value) => [value, share(requests.filter((request) => request[key] === value))]),
+  );
+
+const endOf = ({ final }) => (final ? (final.code ?? final.outcome) : "no final");
+
+/** `result` is "pass", "fail", or "inconclusive" if all that went wrong did so in a stall. */
+export function verdictOn(record) {
+  const { of, ofKind, truth } = record;
+  const [{ seed, load, at, until }] = of("run");
+  const stalls = stallsIn(record);
+  const violations = violationsIn(record);
+  const isInStall = (one) => one.at && stalledMs(stalls, one.at - CAUSE_MS, one.at) > 0;
+  const [jobs, readings] = ["job", "reading"].map((kind) => classified(record, ofKind(kind)));
+  const unfinished = [...jobs, ...readings]
+    .filter((request) => mustFinish(request) && !request.finished)
+    .map((request) => {
+      const { id, job = "reading", faults, final } = request;
+      const met = [...new Set(faults)].join(", ") || "no fault";
+      return `${id} (${job}) met ${met}, and ended ${endOf(request)}: ${final?.reason}`;
+    });
+  const sizes = flatnessIn(record);
+  const broken = violations.filter((one) => !isInStall(one));
+  const doubtful = violations.filter(isInStall);
+  const isSound = broken.length + unfinished.length === 0 && sizes.every(({ flat }) => flat);
+  const isShown = doubtful.length === 0 && jobs.some(({ met }) => met === "hiccups");
+  return {
+    result: isSound ? (isShown ? "pass" : "inconclusive") : "fail",
+    ...{ seed, load, seconds: (until - at) / 1000, messages: of("sent").length },
+    faults: tally(of("fault").map(({ fault }) => fault)),
+    ...{ broken, doubtful, unfinished },
+    jobs: {
+      all: share(jobs),
+      byFaults: sharesBy("met", jobs),
+      thatMustFinish: sharesBy("job", jobs.filter(mustFinish)),
+      ends: tally(jobs.map(endOf)),
+    },
+    readings: share(readings.filter(mustFinish)),
+    probes: tally(ofKind("overreach", "denied").map(endOf)),
+    pictures: of("picture").length,
+    slowestStopMs: Math.max(0, ...stopTimesIn(record)),
+    nearestMetres: truth.reduce(
+      (least, pose) => Math.min(least, ...pose.circles.map((circle) => clearance(pose, circle))),
+      Infinity,
+    ),
+    sizes,
+    stalls: {
+      by: tally(stalls.map(({ who }) => who)),
+      longestMs: stalls.reduce((most, { ms }) => Math.max(most, ms), 0),
+    },
+  };
+}
+
+export function inWords(verdict) {
+  const { seconds, messages, jobs, broken, doubtful, unfinished, sizes, stalls } = verdict;
+  const part = ({ finished, of } = { finished: 0, of: 0 }) => `${finished} of ${of}`;
+  const list = (entries, say = String) =>
+    Object.entries(entries)
+      .map(([name, value]) => `${name} ${say(value)}`)
+      .join(", ") || "none";
+  const some = (lines) => lines.slice(0, SHOWN).map((line) => `  ${line}`);
+  const said = ({ promise, what }) => `${promise}: ${what}`;
+  const size = ({ name, early, late, replaced, flat }) =>
+    `${name} ${early.toFixed(0)} to ${late.toFixed(0)}${flat ? "" : replaced ? " (REPLACED)" : " (GROWS)"}`;
+  const faults = Object.values(verdict.faults).reduce((sum, count) => sum + count, 0);
+  const { nothing, hiccups, other, starved } = jobs.byFaults;
+  return [
+    `${verdict.result.toUpperCase()}: seed ${verdict.seed}, ${(seconds / 60).toFixed(1)} minutes, load ${verdict.load}, ${messages} messages (${Math.round(messages / seconds)} a second), ${faults} faults`,
+    `Promises broken: ${broken.length}; in doubt, because the machine stalled just then: ${doubtful.length}`,
+    ...some(broken.map(said)),
+    ...some(doubtful.map((one) => `in doubt, ${said(one)}`)),
+    `Jobs finished: ${part(jobs.all)}. With only hiccups ${part(hiccups)}, with no fault ${part(nothing)}, with other faults ${part(other)}, with a hiccup that a stall made too long ${part(starved)}`,
+    `With only hiccups or no fault: ${list({ ...jobs.thatMustFinish, readings: verdict.readings }, part)}`,
+    ...some(unfinished),
+    `Ends of jobs: ${list(jobs.ends)}`,
+    `Slowest zero ${Math.round(verdict.slowestStopMs)} ms; nearest person or obstacle ${verdict.nearestMetres.toFixed(2)} m`,
+    `Megabytes: ${sizes.map(size).join(", ") || "not judged in so short a run"}`,
+    `Stalls of 100 ms or more: ${list(stalls.by)}; the longest ${Math.round(stalls.longestMs)} ms`,
+  ].join("\n");
+}
