@@ -45,7 +45,7 @@ describeWith({ ...ROS, "a mount namespace": mayMount }, "chaos", () => {
   test("the checker notices a lease that never ends, and a gateway that gives up", {
     timeout: LONG,
   }, async () => {
-    const { output } = await run("--sabotage", "5,gives-up");
+    const { output } = await run("--sabotage", "5+gives-up");
     expect(output).toMatch(/Sabotage 5: caught.*\nSabotage gives-up: caught/);
   });
 });

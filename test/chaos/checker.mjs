@@ -183,9 +183,13 @@ const PROMISES = {
       if (final?.outcome === "succeeded" || turn > DEFAULT_CALLS * OVERREACH_ANGLE + SLACK.turn)
         yield `${id} went past its limits`;
     }
+    const jobs = ofKind("job");
     for (const { request, place, pose, isJpeg, at, until } of of("picture")) {
       const isUpset = of("fault").some((one) => !one.hiccup && one.at < until && one.until > at);
-      if (!isAt(place, pose) || !(isJpeg || isUpset)) yield `${request} has no picture of ${place}`;
+      const asked = jobs.find(({ id }) => id === request).at;
+      const mayBeGone = isUpset || until - asked > of("run")[0].retentionMs;
+      if (!isAt(place, pose) || !(isJpeg || mayBeGone))
+        yield `${request} has no picture of ${place}`;
     }
   },
 

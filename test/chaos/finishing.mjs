@@ -24,7 +24,7 @@ export const stalledMs = (stalls, from, to) =>
   Math.max(0, ...stalls.filter((stall) => overlaps(stall, from, to)).map(({ ms }) => ms));
 
 /** Each fault and stall, with `met` of "hiccups", "other" or "starved". */
-function disturbancesIn(record) {
+export function disturbancesIn(record) {
   const stalls = stallsIn(record);
   const faults = record.of("fault").map(({ fault, hiccup, at, until }) => {
     const longest = /camera/.test(fault) ? LONGEST_FOR_CAMERA_MS : LONGEST_HICCUP_MS;

@@ -10,7 +10,7 @@ const median = (samples) =>
   samples.map(({ megabytes }) => megabytes).sort((a, b) => a - b)[samples.length >> 1];
 
 /**
- * For each process and each measure of the disk: `{name, early, late, flat}`. The steady time begins
+ * For each process and each measure of the disk: `{name, early, late, replaced, flat}`. The steady time begins
  * once retention has removed the first half of the run. A run that is too short for it gives none.
  */
 export function flatnessIn({ of }) {
@@ -23,6 +23,6 @@ export function flatnessIn({ of }) {
     const [early, late] = [median(samples.slice(0, third)), median(samples.slice(-third))];
     const replaced = new Set(samples.map(({ pid }) => pid)).size - 1;
     const most = name === "write-ahead log" ? LONGEST_LOG_MEGABYTES : early * GROWTH;
-    return { name, early, late, replaced, flat: late <= most && replaced === 0 };
+    return { name, early, late, replaced, flat: late <= most };
   });
 }

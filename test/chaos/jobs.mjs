@@ -83,12 +83,14 @@ async function step(world, random, agent, chosen) {
 async function fetchPicture(world, request, place, { attachment, pose }) {
   const { web, token } = world.gateway;
   const headers = { authorization: `Bearer ${token}` };
+  const download = async () =>
+    (await fetch(`${web}/api/attachments/${attachment}`, { headers })).arrayBuffer();
   await world.span("picture", { request, place, pose }, async () => {
-    const response = await fetch(`${web}/api/attachments/${attachment}`, { headers }).catch(
-      () => {},
-    );
-    const bytes = Buffer.from((await response?.arrayBuffer().catch(() => {})) ?? "");
-    return { isJpeg: bytes.toString("hex", 0, 2) === "ffd8" };
+    // A hub that wakes from a freeze closes the connections that it takes for idle.
+    const bytes = await download()
+      .catch(download)
+      .catch(() => "");
+    return { isJpeg: Buffer.from(bytes).toString("hex", 0, 2) === "ffd8" };
   });
 }
 

@@ -3,7 +3,7 @@
 // Needs a sourced ROS 2. It exits with 0 if the run passes, with 1 if it fails, and with 2 if a
 // stalled machine left it in doubt. The record, the gateway's log and the verdict stay in reports/,
 // and --judge reads such a folder again. With --sabotage it breaks each promise in a copy of the
-// gateway, and succeeds only if the checker notices.
+// gateway, and succeeds only if the checker notices. Names that are joined by + share one copy.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -69,22 +69,22 @@ async function report(folder) {
   return EXIT_CODES[verdict.result];
 }
 
+/** Runs one copy of the gateway with all these edits. Resolves with whether each was caught. */
 async function sabotage(names) {
-  let caughtAll = true;
-  for (const name of names) {
-    const copy = brokenCopy(name);
-    const { only, promise = name } = SABOTAGE[name];
-    const folder = await record({ seconds: 0, only }, join(copy, "dist/cli/main.js"));
-    rmSync(copy, { recursive: true });
-    const { broken, doubtful, unfinished } = await judge(folder);
-    const violation = [...broken, ...doubtful].find((one) => one.promise === promise);
-    const caught =
-      promise === "finishing" ? unfinished.find((job) => !/reading/.test(job)) : violation?.what;
-    console.log(`Sabotage ${name}: ${caught ? `caught, ${caught}` : `NOT CAUGHT, see ${folder}`}`);
-    if (caught) rmSync(folder, { recursive: true });
-    else caughtAll = false;
-  }
-  return caughtAll ? 0 : 1;
+  const copy = brokenCopy(names);
+  const only = names.flatMap((name) => SABOTAGE[name].only);
+  const folder = await record({ seconds: 0, only }, join(copy, "dist/cli/main.js"));
+  rmSync(copy, { recursive: true });
+  const { broken, doubtful, unfinished } = await judge(folder);
+  const caught = names.filter((name) => {
+    const found = SABOTAGE[name].endsJobs
+      ? unfinished.find((request) => !request.includes("(reading)"))
+      : [...broken, ...doubtful].find(({ promise }) => promise === name)?.what;
+    console.log(`Sabotage ${name}: ${found ? `caught, ${found}` : `NOT CAUGHT, see ${folder}`}`);
+    return found;
+  });
+  if (caught.length === names.length) rmSync(folder, { recursive: true });
+  return caught.length === names.length;
 }
 
 /** A mount namespace for the disk that it fills, and where it can, a network of its own. */
@@ -101,7 +101,13 @@ if (values.judge) process.exit(await report(values.judge));
 const missing = Object.keys(ROS).filter((need) => !ROS[need]);
 if (missing.length > 0) fail(`The chaos run needs ${missing.join(" and ")}; see CONTRIBUTING.md.`);
 if (!values.unshared) process.exit(runUnshared());
-const names = values.sabotage === "all" ? Object.keys(SABOTAGE) : values.sabotage?.split(",");
-const unknown = names?.find((name) => !(name in SABOTAGE));
-if (unknown) fail(`--sabotage: expected all, or some of ${Object.keys(SABOTAGE).join(", ")}`);
-process.exit(await (names ? sabotage(names) : report(await record({ seconds: minutes * 60 }))));
+if (!values.sabotage) process.exit(await report(await record({ seconds: minutes * 60 })));
+const known = Object.keys(SABOTAGE);
+const copies = (values.sabotage === "all" ? known : values.sabotage.split(",")).map((names) =>
+  names.split("+"),
+);
+if (!copies.flat().every((name) => known.includes(name)))
+  fail(`--sabotage: expected all, or some of ${known.join(", ")}`);
+let caughtAll = true;
+for (const names of copies) if (!(await sabotage(names))) caughtAll = false;
+process.exit(caughtAll ? 0 : 1);

@@ -13,8 +13,8 @@ import { fileURLToPath } from "node:url";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /**
- * For each promise: an edit to the built gateway that breaks it, and the turns that show it. The
- * checker must find `promise`, which is the entry's name unless it is given.
+ * For each promise: an edit to the built gateway that breaks it, and the turns that show it. One
+ * that `endsJobs` breaks no promise, and must be caught by a job that does not finish.
  */
 export const SABOTAGE = {
   1: { file: "gateway/toolbox.js", edit: ["if (!fault)", "if (!shape)"], only: ["turn"] },
@@ -87,13 +87,13 @@ export const SABOTAGE = {
   },
   queue: { file: "gateway/jobs/queue.js", edit: ["+ levels *", "- levels *"], only: ["queue"] },
   "gives-up": {
-    promise: "finishing",
+    endsJobs: true,
     file: "motion/base-motion.js",
     edit: ["canResume = true", "canResume = false"],
-    only: ["freeze hub"],
+    only: ["silent lidar"],
   },
   "never-moves": {
-    promise: "finishing",
+    endsJobs: true,
     file: "motion/running-steps.js",
     edit: ["driver.publish(allowed);", "driver.publish(STILL);"],
     only: ["drive"],
@@ -109,14 +109,14 @@ export function sabotaged(name) {
   return text.replace(before, after);
 }
 
-/** A copy of the package with the edit made. Returns its folder. */
-export function brokenCopy(name) {
+/** A copy of the package with the edits made, each in a file of its own. Returns its folder. */
+export function brokenCopy(names) {
   const copy = mkdtempSync(join(tmpdir(), "interlock-broken-"));
   for (const entry of readdirSync(ROOT)) {
     if (["dist", "package.json"].includes(entry))
       cpSync(join(ROOT, entry), join(copy, entry), { recursive: true });
     else symlinkSync(join(ROOT, entry), join(copy, entry));
   }
-  writeFileSync(join(copy, "dist", SABOTAGE[name].file), sabotaged(name));
+  for (const name of names) writeFileSync(join(copy, "dist", SABOTAGE[name].file), sabotaged(name));
   return copy;
 }

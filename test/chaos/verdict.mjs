@@ -1,5 +1,5 @@
 import { clearance, stopTimesIn, violationsIn } from "./checker.mjs";
-import { classified, mustFinish, stalledMs, stallsIn } from "./finishing.mjs";
+import { classified, disturbancesIn, mustFinish, stalledMs, stallsIn } from "./finishing.mjs";
 import { flatnessIn } from "./flatness.mjs";
 
 /** A stall this long before a late command, or during it, may be its cause. */
@@ -42,8 +42,18 @@ export function verdictOn(record) {
       return `${id} (${job}) met ${met}, and ended ${endOf(request)}: ${final?.reason}`;
     });
   const sizes = flatnessIn(record);
-  const broken = violations.filter((one) => !isInStall(one));
-  const doubtful = violations.filter(isInStall);
+  // A process that is starved for 3 s is taken for hung, and replaced.
+  const wasStarved = disturbancesIn(record).some(
+    (one) => one.met === "starved" && one.until > of("settled")[0]?.at,
+  );
+  const replaced = sizes
+    .filter((size) => size.replaced > 0)
+    .map(({ name }) => ({
+      promise: "recovery",
+      what: `the ${name} process was replaced, and nobody killed it`,
+    }));
+  const broken = [...violations.filter((one) => !isInStall(one)), ...(wasStarved ? [] : replaced)];
+  const doubtful = [...violations.filter(isInStall), ...(wasStarved ? replaced : [])];
   const isSound = broken.length + unfinished.length === 0 && sizes.every(({ flat }) => flat);
   const isShown = doubtful.length === 0 && jobs.some(({ met }) => met === "hiccups");
   return {
@@ -82,8 +92,8 @@ export function inWords(verdict) {
       .join(", ") || "none";
   const some = (lines) => lines.slice(0, SHOWN).map((line) => `  ${line}`);
   const said = ({ promise, what }) => `${promise}: ${what}`;
-  const size = ({ name, early, late, replaced, flat }) =>
-    `${name} ${early.toFixed(0)} to ${late.toFixed(0)}${flat ? "" : replaced ? " (REPLACED)" : " (GROWS)"}`;
+  const size = ({ name, early, late, flat }) =>
+    `${name} ${early.toFixed(0)} to ${late.toFixed(0)}${flat ? "" : " (GROWS)"}`;
   const faults = Object.values(verdict.faults).reduce((sum, count) => sum + count, 0);
   const { nothing, hiccups, other, starved } = jobs.byFaults;
   return [

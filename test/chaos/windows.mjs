@@ -19,7 +19,9 @@ export function motionWindows({ of, ofKind }) {
       .map((approval) => ({ from: approval.at, to: end }));
     const first = answers.find(({ outcome }) => ["awaiting_approval", "running"].includes(outcome));
     if (request.granted && first?.outcome !== "awaiting_approval") {
-      const revoked = of("revoke").find((one) => one.agent === agent && one.until > at);
+      const revoked = of("revoke").find(
+        (one) => one.status === 200 && one.agent === agent && one.until > at,
+      );
       const to = Math.min(end, revoked?.until ?? Infinity);
       windows.push({ from: at, to, maxSpeed: GRANTS[agent].maxSpeed });
     }

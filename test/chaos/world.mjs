@@ -60,7 +60,8 @@ export class World {
     this.disk = mkdtempSync(join(tmpdir(), "interlock-disk-"));
     execFileSync("mount", ["-t", "tmpfs", "-o", `size=${DISK_SIZE}`, "tmpfs", this.disk]);
     const settings = { ...SETTINGS, "retention.days": retentionMs / DAY_MS };
-    await Promise.all([this.startRobot(), this.createGateway(main, settings)]);
+    const camera = this.camera.start(rosEnvironment(DDS_DOMAIN), { hertz: 5 }, "camera.py");
+    await Promise.all([camera, this.startRobot(), this.createGateway(main, settings)]);
     await this.startHub();
     const { gateway } = this;
     this.ports = {
@@ -72,7 +73,6 @@ export class World {
   }
 
   async startRobot() {
-    await this.camera.start(rosEnvironment(DDS_DOMAIN), { hertz: 5 }, "camera.py");
     const robot = await TestRobot.start(DDS_DOMAIN, ROBOT);
     this.robot = robot;
     try {
@@ -88,10 +88,10 @@ export class World {
   }
 
   async createGateway(main, settings) {
-    const command = [process.execPath, "--import", SHIFTING_CLOCK, main];
-    this.gateway = await TestGateway.create({ parent: this.disk, command, settings });
+    this.gateway = await TestGateway.create({ parent: this.disk, settings });
     await this.gateway.addTeam(TEAM);
     await this.gateway.addTeam({ outsider: {} }, "other");
+    this.gateway.command = [process.execPath, "--import", SHIFTING_CLOCK, main];
   }
 
   startHub() {
