@@ -21,7 +21,7 @@ test("its settings and its own set are read", () => {
   expect(readCases(file)).toHaveLength(3);
   writeFileSync(file, example("eval-set").replace("-0.2", '"-0.2"'));
   expect(() => readCases(file)).toThrow(/line 1: .*distance/);
-  writeFileSync(file, `[\n${block("jsonl")}]`);
+  writeFileSync(file, `[\n${example("eval-set")}]`);
   expect(() => readCases(file)).toThrow(/line 1: .*each line must be one JSON object/);
 });
 
