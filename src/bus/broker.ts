@@ -7,6 +7,7 @@ import type { Entrance } from "../router/entrance.js";
 import { RateLimiter } from "../router/rate-limiter.js";
 import type { Router } from "../router/router.js";
 import { Connection } from "./connection.js";
+import { acknowledgement, type DataListener, readDataPackets, topicField } from "./data-packets.js";
 import { LoginLimiter } from "./login-limiter.js";
 import { PacketMeter } from "./packet-meter.js";
 import { ReadBudget } from "./read-budget.js";
@@ -15,6 +16,11 @@ import { ReadBudget } from "./read-budget.js";
 const MAX_PACKET_BYTES = 1024 * 1024;
 const MAX_CONNECTIONS_PER_AGENT = 32;
 const NOT_AUTHORIZED = 5;
+/** aedes closes a connection that it takes for silent. It ignores this packet, whose id is never used. */
+const SIGN_OF_LIFE = acknowledgement(1, 0);
+const SIGN_OF_LIFE_MS = 100;
+
+type Published = Pick<PublishPacket, "topic" | "payload" | "messageId"> & { qos: number };
 
 /**
  * aedes speaks the protocol, but relays nothing: every message goes through the router. So there is
@@ -56,7 +62,7 @@ export class Broker {
           done(error as AuthenticateError, false),
         );
       },
-      authorizePublish: (client, packet, done) => this.take(client, packet, done),
+      authorizePublish: (client, packet, done) => this.takeFromAedes(client, packet, done),
       authorizeSubscribe: (client, subscription, done) =>
         done(null, this.maySubscribe(client, subscription.topic) ? subscription : null),
     });
@@ -86,12 +92,18 @@ export class Broker {
   handle(socket: Socket): void {
     socket.setNoDelay(true);
     const meter = new PacketMeter(MAX_PACKET_BYTES);
-    this.readBudget.apply(socket);
-    const client = this.aedes.handle(socket);
-    socket.on("data", (chunk: Buffer) => {
-      if (meter.accepts(chunk)) return;
+    let shortcut: ((chunk: Buffer) => Buffer) | undefined;
+    this.readBudget.apply(socket, (chunk) => {
+      const rest = shortcut && meter.isBetweenPackets ? shortcut(chunk) : chunk;
+      if (meter.accepts(rest)) return rest;
       this.record("packet.refused", this.logins.get(client)?.agent, { limit: MAX_PACKET_BYTES });
       socket.destroy();
+      return undefined;
+    });
+    const client = this.aedes.handle(socket);
+    client.once("connected", () => {
+      const connection = this.logins.get(client);
+      shortcut = connection && this.shortcutFor(connection);
     });
     socket.on("close", () => {
       this.connections.get(client)?.closeOutlet?.();
@@ -137,38 +149,56 @@ export class Broker {
     return undefined;
   }
 
-  /** aedes acknowledges when `done` is called, so that is when the message is on disk. */
-  private take(client: Client | null, packet: PublishPacket, done: (error?: Error) => void): void {
+  /** Gives a function that takes the messages and acknowledgements off the start of a chunk. */
+  private shortcutFor(connection: Connection): (chunk: Buffer) => Buffer {
+    const { clock } = this.router.records;
+    const topic = topicField(connection.topics.out);
+    const listener: DataListener = {
+      published: (payload, qos, messageId) =>
+        this.take(connection, { topic: connection.topics.out, payload, qos, messageId }),
+      acknowledged: (messageId) => connection.acknowledge(messageId),
+    };
+    let lastSign = 0;
+    return (chunk) => {
+      const rest = chunk.subarray(readDataPackets(chunk, topic, listener));
+      if (rest.length > 0 || clock.monotonic() - lastSign < SIGN_OF_LIFE_MS) return rest;
+      lastSign = clock.monotonic();
+      return SIGN_OF_LIFE;
+    };
+  }
+
+  /** For wills, and for the messages that the shortcut has left. */
+  private takeFromAedes(client: Client | null, packet: PublishPacket, done: () => void): void {
     const connection = client && this.logins.get(client);
-    if (!connection || !this.isCurrent(connection)) {
-      done(new Error("not logged in"));
+    if (connection) this.take(connection, packet);
+    // The connection acknowledges the message when it is stored. At QoS 0, aedes does not.
+    packet.qos = 0;
+    // aedes reads on when `done` is called, which must wait until it has parsed its present chunk.
+    process.nextTick(done);
+  }
+
+  private take(connection: Connection, { topic, payload, qos, messageId = 0 }: Published): void {
+    const { agent, topics } = connection;
+    if (!this.isCurrent(connection)) {
+      connection.close();
       return;
     }
-    const { agent, topics } = connection;
-    const { qos, messageId = 0 } = packet;
+    this.readBudget.noteMessage();
+    connection.noteReceived();
     let waits = false;
     const settled = (error?: unknown) => {
-      if (waits) connection.settleHeld(qos, messageId, error);
-      else if (error instanceof Refusal && connection.closeAfterHeld()) readOn();
-      else done(error as Error | undefined);
-    };
-    // aedes reads nothing more until `done` is called, and a stop may be next. It sends no
-    // acknowledgement at QoS 0, which leaves that to the connection.
-    const readOn = () => {
-      packet.qos = 0;
-      done();
+      if (!error) connection.confirm(qos, messageId);
+      else if (error instanceof Refusal && !waits) connection.drop();
+      else connection.close();
     };
     waits =
-      packet.topic === topics.out
-        ? this.entrance.receive(agent, packet.payload as Buffer, settled)
+      topic === topics.out
+        ? this.entrance.receive(agent, payload as Buffer, settled)
         : this.entrance.refuse(
             agent,
             new Refusal("not_permitted", `publish on ${topics.out}`),
             settled,
           );
-    if (!waits) return;
-    connection.noteHeld();
-    readOn();
   }
 
   private maySubscribe(client: Client, topic: string): boolean {

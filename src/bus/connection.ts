@@ -2,6 +2,7 @@ import type { Socket } from "node:net";
 import { writeToStream } from "mqtt-packet";
 import type { AgentTopics } from "../protocol/topics.js";
 import type { Outlet } from "../router/line.js";
+import { acknowledgement, publishHeader, topicField } from "./data-packets.js";
 
 const LAST_PACKET_ID = 65_535;
 
@@ -14,29 +15,31 @@ export class Connection implements Outlet {
   /** By packet id, because an agent may keep one message unacknowledged and take the next. */
   private readonly unacknowledged = new Map<number, () => void>();
   private messageId = 0;
-  /** Its messages that are over the rate, and wait for their turn. */
-  private held = 0;
+  /** Its messages that have been read, but neither stored nor refused yet. */
+  private unsettled = 0;
+  /** The acknowledgements that were written since the socket last had room. */
+  private unread = 0;
   private mustClose = false;
+  private readonly inTopic: Buffer;
 
   constructor(
     readonly agent: string,
     readonly secretHash: string,
     readonly topics: AgentTopics,
     private readonly socket: Socket,
-  ) {}
+  ) {
+    this.inTopic = topicField(topics.in);
+  }
 
   send(payload: Buffer, _session: string, delivered: () => void): void {
-    const { qos, socket } = this;
-    if (!socket.writable) return;
-    do this.messageId = (this.messageId % LAST_PACKET_ID) + 1;
-    while (this.unacknowledged.has(this.messageId));
-    const { messageId, topics } = this;
-    writeToStream(
-      { cmd: "publish", topic: topics.in, payload, qos, messageId, retain: false, dup: false },
-      socket,
-    );
-    if (qos === 1) this.unacknowledged.set(messageId, delivered);
-    else socket.write("", (error) => error ?? delivered());
+    if (!this.socket.writable) return;
+    const messageId = this.qos === 1 ? this.nextMessageId() : undefined;
+    this.write(publishHeader(this.inTopic, payload.length, messageId));
+    if (messageId === undefined) this.socket.write(payload, (error) => error ?? delivered());
+    else {
+      this.socket.write(payload);
+      this.unacknowledged.set(messageId, delivered);
+    }
   }
 
   acknowledge(messageId: number): void {
@@ -45,27 +48,33 @@ export class Connection implements Outlet {
     delivered?.();
   }
 
-  noteHeld(): void {
-    this.held++;
+  noteReceived(): void {
+    this.unsettled++;
   }
 
-  /** Acknowledges a message that had to wait. An error closes the connection, so that it is sent again. */
-  settleHeld(qos: number, messageId: number, error: unknown): void {
+  /** Acknowledges a message that is stored or refused. */
+  confirm(qos: number, messageId: number): void {
     const { socket } = this;
-    this.held--;
-    if (error) socket.destroy();
-    if (!socket.writable) return;
-    if (qos > 0) writeToStream({ cmd: qos === 1 ? "puback" : "pubrec", messageId }, socket);
-    if (this.mustClose && this.held === 0) socket.end();
+    if (qos > 0 && socket.writable) {
+      this.unread = socket.writableNeedDrain ? this.unread + 1 : 0;
+      // A client that has more messages open than there are packet ids never reads its answers.
+      if (this.unread > LAST_PACKET_ID) socket.destroy();
+      else this.write(acknowledgement(qos, messageId));
+    }
+    this.settle();
   }
 
   /**
-   * For a message that was dropped unacknowledged, which MQTT sends again only on a new connection.
-   * Closing at once would lose a stop that is still in the socket. False if nothing waits.
+   * For a message that gets no acknowledgement, which MQTT sends again only on a new connection. The
+   * connection closes once its other messages are settled, because a stop may still be in the socket.
    */
-  closeAfterHeld(): boolean {
+  drop(): void {
     this.mustClose = true;
-    return this.held > 0;
+    this.settle();
+  }
+
+  close(): void {
+    this.socket.destroy();
   }
 
   /** The next state replaces this one, so a connection that is behind skips it. */
@@ -75,5 +84,25 @@ export class Connection implements Outlet {
       { cmd: "publish", topic: this.topics.state, payload, qos: 0, retain, dup: false },
       this.socket,
     );
+  }
+
+  private settle(): void {
+    if (--this.unsettled === 0 && this.mustClose) this.socket.destroySoon();
+  }
+
+  private nextMessageId(): number {
+    do this.messageId = (this.messageId % LAST_PACKET_ID) + 1;
+    while (this.unacknowledged.has(this.messageId));
+    return this.messageId;
+  }
+
+  /** All that follows from one commit leaves in one system call. */
+  private write(bytes: Buffer): void {
+    const { socket } = this;
+    if (!socket.writableCorked) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    socket.write(bytes);
   }
 }

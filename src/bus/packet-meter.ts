@@ -10,6 +10,10 @@ export class PacketMeter {
 
   constructor(public limit: number) {}
 
+  get isBetweenPackets(): boolean {
+    return this.skip === 0 && this.headerBytes === 0;
+  }
+
   /** False once a packet is over the limit. */
   accepts(chunk: Buffer): boolean {
     for (let at = this.skip; ; ) {

@@ -1,6 +1,8 @@
 import type { Readable } from "node:stream";
 
 const BYTES_PER_TURN = 512 * 1024;
+/** What each message counts for beside its own bytes, since many small ones take long too. */
+const MESSAGE_BYTES = 512;
 
 /**
  * Bounds what all connections together bring in during one turn of the event loop. Each could bring
@@ -12,8 +14,11 @@ export class ReadBudget {
   private readonly served = new Set<Readable>();
   private readonly waiting = new Set<Readable>();
 
-  /** aedes reads whenever a socket is readable, and pausing does not stop that. So `read` itself waits. */
-  apply(socket: Readable): void {
+  /**
+   * aedes reads whenever a socket is readable, and pausing does not stop that. So `read` itself waits.
+   * Each chunk passes `filter`, and aedes gets what that returns.
+   */
+  apply(socket: Readable, filter = (chunk: Buffer): Buffer | undefined => chunk): void {
     const read = socket.read.bind(socket);
     socket.read = (size) => {
       // A size of 0 is the stream's own call, which only fills its buffer.
@@ -23,9 +28,15 @@ export class ReadBudget {
         return null;
       }
       const chunk: Buffer | null = read(size);
-      if (chunk) this.count(socket, chunk.length);
-      return chunk;
+      if (!chunk) return null;
+      this.count(socket, chunk.length);
+      const rest = filter(chunk);
+      return rest?.length ? rest : null;
     };
+  }
+
+  noteMessage(): void {
+    this.bytes += MESSAGE_BYTES;
   }
 
   private count(socket: Readable, bytes: number): void {
