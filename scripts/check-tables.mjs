@@ -14,6 +14,7 @@ const OWNERS = {
   "store/attachments.ts": ["attachments"],
   "store/budgets.ts": ["usage"],
   "store/deliveries.ts": ["deliveries"],
+  "store/recent-deliveries.ts": ["recent_deliveries"],
   "store/quarantine.ts": ["damaged_rows"],
   "router/message-": ["messages", "message_tally"],
   "router/askers.ts": ["askers", "askers_backlog"],

@@ -74,10 +74,16 @@ export class Askers {
 
   private put(tx: Transaction, message: Origin & Pick<Message, "recipient">): void {
     const { seq, task, recipient, session, chain } = message;
-    tx.sql(
+    tx.defer(
+      "askers",
       `INSERT INTO askers VALUES (?, ?, ?, ?, ?)
        ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)`,
-    ).run(seq, task, recipient, session, JSON.stringify(chain));
+      seq,
+      task,
+      recipient,
+      session,
+      JSON.stringify(chain),
+    );
   }
 }
 

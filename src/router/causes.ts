@@ -9,7 +9,7 @@ import type { SpentIds } from "./spent-ids.js";
 
 interface Parts {
   records: { sessions: Membership };
-  log: Pick<MessageLog, "withId" | "require" | "lastTo" | "rootOf" | "get">;
+  log: Pick<MessageLog, "withId" | "recall" | "require" | "lastTo" | "rootOf" | "get">;
   askers: Pick<Askers, "of">;
   spentIds: Pick<SpentIds, "hasInTask" | "sendersTo" | "hasRootOf">;
 }
@@ -37,6 +37,9 @@ export function causeOf(parts: Parts, sender: Role, envelope: Envelope): Message
 function causeByReply(parts: Parts, sender: Role, envelope: Envelope, id: string) {
   const { log, spentIds, records } = parts;
   const { to, session } = envelope;
+  const asked = log.recall(id);
+  if (asked?.from === to && asked.recipient === sender.id && to !== sender.id) return asked;
+
   const named = log.withId(id, sender.id);
   const heard = named.filter(
     (one) => one.sender !== sender.id && hears(records.sessions, sender.id, one),

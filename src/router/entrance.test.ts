@@ -118,3 +118,19 @@ describe("over the rate", () => {
     expect(heard.at(-1)).toMatchObject({ replyTo: "last", body: { code: "rate_limited" } });
   });
 });
+
+describe("Promise 7: an id is acted on once", () => {
+  test("when it comes twice within one commit", async () => {
+    const { sendMany, requests, count } = startRouter();
+    await sendMany(2, "ada", { id: "twice" });
+    await sendMany(2, "ada", { id: "mail", to: "bob" });
+    expect([requests.length, count("messages")]).toEqual([1, 3]);
+  });
+
+  test("and ids that are not valid Unicode cost no other message its commit", async () => {
+    const { sendMany } = startRouter();
+    const ids = ["\ud800", "\ud801", "\ufffd", "sound"];
+    const errors = await sendMany(4, "ada", (i) => ({ id: ids[i], to: "bob", body: i }));
+    expect(errors).toEqual(Array(4).fill(undefined));
+  });
+});

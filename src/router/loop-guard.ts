@@ -21,11 +21,17 @@ interface Conversation {
 /** Counts the messages between agents in each task since its last outside input. */
 export class LoopGuard {
   private prunedAt = Number.NEGATIVE_INFINITY;
+  /** One message or stage asks about its task several times. */
+  private lastRead: (Task & { conversation: Conversation | undefined }) | undefined;
 
   constructor(
     private readonly records: Pick<Records, "store" | "clock" | "budgets">,
     private readonly limit: number,
-  ) {}
+  ) {
+    records.store.onStale(() => {
+      this.lastRead = undefined;
+    });
+  }
 
   isSuspended(task: Task): boolean {
     return this.get(task)?.state === "suspended";
@@ -90,17 +96,22 @@ export class LoopGuard {
         if (state === "suspended" || at >= keptFrom) kept++;
         else tx.sql("DELETE FROM conversations WHERE session = ? AND task = ?").run(after);
       }
+      this.lastRead = undefined;
       return rows.length > 0;
     });
   }
 
   private get({ session, task }: Task): Conversation | undefined {
+    const { lastRead } = this;
+    if (lastRead?.task === task && lastRead.session === session) return lastRead.conversation;
     const row = this.records.store
       .sql<Omit<Conversation, "agents"> & { agents: string }>(
         "SELECT state, exchanges, agents FROM conversations WHERE session = ? AND task = ?",
       )
       .get(session, task);
-    return row && { ...row, agents: JSON.parse(row.agents) };
+    const conversation = row && { ...row, agents: JSON.parse(row.agents) };
+    this.lastRead = { session, task, conversation };
+    return conversation;
   }
 
   private put(
@@ -108,7 +119,10 @@ export class LoopGuard {
     { session, task }: Task,
     { state, exchanges, agents }: Conversation,
   ): void {
-    tx.sql("INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)").run(
+    this.lastRead = undefined;
+    tx.defer(
+      "conversations",
+      "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?)",
       session,
       task,
       state,

@@ -33,8 +33,8 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
   /** An agent's open outlets, oldest first. The newest one gets the mail. */
   private readonly outlets = new Map<string, Outlet[]>();
   private readonly lines = new Map<string, Line>();
-  /** For each agent and priority, the deliveries to clear. */
-  private acknowledged = new Map<string, Delivery[][]>();
+  /** The deliveries to clear. */
+  private readonly acknowledged: Delivery[] = [];
   private readonly dropRecords: RateLimiter;
   private readonly source: LineSource;
   private lastPosition: number;
@@ -120,17 +120,11 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
 
   clearAcknowledged(): void {
     const { store, deliveries } = this.records;
-    const acknowledged = this.acknowledged;
-    if (acknowledged.size === 0) return;
-    this.acknowledged = new Map();
+    const acknowledged = this.acknowledged.splice(0);
+    if (acknowledged.length === 0) return;
     store.writeEventually((tx) => {
-      for (const [agent, ranks] of acknowledged) {
-        const line = this.lines.get(agent);
-        ranks.forEach((ofOneRank) => {
-          deliveries.remove(tx, ofOneRank);
-          for (const delivery of ofOneRank) line?.forget(delivery);
-        });
-      }
+      deliveries.remove(tx, acknowledged);
+      for (const delivery of acknowledged) this.lines.get(delivery.agent)?.forget(delivery);
     });
   }
 
@@ -156,13 +150,8 @@ export class Mailboxes extends EventEmitter<{ presence: []; fault: [unknown] }> 
   }
 
   private acknowledge(delivery: Delivery): void {
-    const { agent, rank } = delivery;
-    if (this.acknowledged.size === 0)
+    if (this.acknowledged.push(delivery) === 1)
       setTimeout(() => this.clearAcknowledged(), CLEAR_AFTER_MS).unref();
-    const ranks = this.acknowledged.get(agent) ?? [];
-    this.acknowledged.set(agent, ranks);
-    ranks[rank] ??= [];
-    ranks[rank].push(delivery);
   }
 
   private connect(agent: string, outlets: Outlet[]): void {

@@ -2,7 +2,7 @@ import type { Records } from "../identity/records.js";
 import type { DeliveredEnvelope } from "../protocol/envelope.js";
 import { Refusal } from "../protocol/problem.js";
 import type { Transaction } from "../store/store.js";
-import { type Message, openerOf, ownTask } from "./message.js";
+import { type Message, openerOf, originOf, ownTask } from "./message.js";
 
 interface Row {
   seq: number;
@@ -45,6 +45,8 @@ const SELECT = "SELECT seq, recipient, sealed FROM messages";
 const SENT = `${SELECT} WHERE id = ? AND sender = ? ORDER BY version DESC LIMIT 1`;
 /** So many of a task's last messages are searched. `Askers` knows who spoke before them. */
 const LATELY = 256;
+/** An answer mostly follows its question closely, which then need not be looked up and unsealed. */
+const REMEMBERED = 256;
 const HEADERS =
   "SELECT seq, id, sender, recipient, final, at, length(sealed) AS bytes FROM messages";
 
@@ -53,7 +55,19 @@ const HEADERS =
  * act twice or a chain be forgotten: there it is a Refusal.
  */
 export class MessageLog {
-  constructor(private readonly records: Pick<Records, "store" | "vault" | "clock">) {}
+  /**
+   * The ids of the messages of the open batch, whose rows may be deferred. They are well formed,
+   * because SQLite may store two ids that are not as the same text.
+   */
+  private readonly idsInBatch = new Set<string>();
+  /** The last messages to remote agents, without their bodies, by id. */
+  private remembered = new Map<string, Message>();
+  private rememberedBefore = new Map<string, Message>();
+
+  constructor(private readonly records: Pick<Records, "store" | "vault" | "clock">) {
+    records.store.onStale(() => this.forget());
+    records.store.beforeCommit(() => this.idsInBatch.clear());
+  }
 
   append(
     tx: Transaction,
@@ -62,21 +76,25 @@ export class MessageLog {
     { recipient, session, parent, account }: Filing,
   ): number {
     const { vault, clock } = this.records;
-    return tx
-      .sql("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
-      .run(
-        envelope.id,
-        envelope.from,
-        envelope.version ?? 1,
-        recipient,
-        session,
-        envelope.task === ownTask(envelope) ? null : envelope.task,
-        parent ?? null,
-        envelope.status === "final" ? 1 : 0,
-        clock.wall(),
-        vault.seal(session, payload),
-        account === envelope.from ? null : account,
-      ).lastInsertRowid as number;
+    this.idsInBatch.add(envelope.id.toWellFormed());
+    const seq = tx.nextRowId("messages");
+    tx.defer(
+      "messages",
+      "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      seq,
+      envelope.id,
+      envelope.from,
+      envelope.version ?? 1,
+      recipient,
+      session,
+      envelope.task === ownTask(envelope) ? null : envelope.task,
+      parent ?? null,
+      envelope.status === "final" ? 1 : 0,
+      clock.wall(),
+      vault.seal(session, payload),
+      account === envelope.from ? null : account,
+    );
+    return seq;
   }
 
   get(seq: number): Message | undefined {
@@ -111,12 +129,33 @@ export class MessageLog {
 
   /** The newest version of what `sender` sent under this id. */
   sent(sender: string, id: string): Message | undefined {
-    return this.openOrRefuse(this.records.store.sql<Row>(SENT).get(id, sender));
+    const { store } = this.records;
+    const select = this.idsInBatch.has(id.toWellFormed())
+      ? store.sql<Row>(SENT)
+      : store.sqlWithoutDeferred<Row>(SENT);
+    return this.openOrRefuse(select.get(id, sender));
   }
 
   /** As `get`, for a message that must not be taken for absent if it is damaged. */
   require(seq: number): Message | undefined {
     return this.openOrRefuse(this.row("seq = ?", seq));
+  }
+
+  remember(message: Message): void {
+    if (this.remembered.size >= REMEMBERED)
+      [this.rememberedBefore, this.remembered] = [this.remembered, new Map()];
+    this.remembered.set(message.id, originOf(message));
+  }
+
+  /** The last message with this id that went to a remote agent, if that was lately. It has no body. */
+  recall(id: string): Message | undefined {
+    return this.remembered.get(id) ?? this.rememberedBefore.get(id);
+  }
+
+  /** Call it when messages are removed. */
+  forget(): void {
+    this.remembered.clear();
+    this.rememberedBefore.clear();
   }
 
   /** Each sender's last message with this id, of those from or to `agent` or to "*". Newest first. */

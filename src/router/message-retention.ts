@@ -3,6 +3,7 @@ import { BATCH_ROWS, batchOf } from "../store/budgets.js";
 import { olderThan } from "../store/retention-horizon.js";
 import type { Transaction } from "../store/store.js";
 import type { Inbox } from "./inbox.js";
+import type { MessageLog } from "./message-log.js";
 import type { OpenRequests } from "./open-requests.js";
 import type { SpentId, SpentIds } from "./spent-ids.js";
 
@@ -23,6 +24,7 @@ interface Row extends SpentId {
 
 interface Parts {
   records: Pick<Records, "store" | "budgets" | "deliveries" | "clock">;
+  log: Pick<MessageLog, "forget">;
   requests: Pick<OpenRequests, "isOpen">;
   inbox: Pick<Inbox, "heldMessages">;
   spentIds: Pick<SpentIds, "add" | "prune">;
@@ -124,6 +126,7 @@ export class MessageRetention {
       tx.sql("DELETE FROM messages WHERE seq = ?").run(seq);
       this.parts.records.budgets.charge(tx, kind, account, -bytes);
     }
+    if (rows.length > 0) this.parts.log.forget();
     this.removed += rows.length;
   }
 
@@ -146,9 +149,15 @@ export class MessageRetention {
 
   /** The last message that a batch which begins after `seq` may look at. */
   private endOfBatch(seq: number): number {
-    const sizes = this.parts.records.store.sql<{ seq: number; bytes: number }>(
-      `SELECT seq, length(sealed) AS bytes FROM messages WHERE seq > ? ORDER BY seq LIMIT ${SCANNED_ROWS}`,
+    const { store } = this.parts.records;
+    const next = `SELECT seq, length(sealed) AS bytes FROM messages WHERE seq > ? ORDER BY seq LIMIT ${SCANNED_ROWS}`;
+    // Going through the rows here takes far longer, and only large messages call for it.
+    const whole = store.sql<number>(
+      `SELECT max(seq) FROM (${next}) HAVING sum(bytes) < ${SCANNED_BYTES}`,
     );
+    const end = whole.pluck().get(seq);
+    if (end !== undefined) return end;
+    const sizes = store.sql<{ seq: number; bytes: number }>(next);
     let [last, bytes] = [seq, 0];
     for (const row of sizes.iterate(seq)) {
       [last, bytes] = [row.seq, bytes + row.bytes];

@@ -20,6 +20,12 @@ export type Outgoing = Pick<Envelope, "to" | "type" | "body"> &
   Partial<Pick<Envelope, "id" | "status" | "priority" | "replyTo" | "task" | "sentAt">> &
   ({ cause: Message; session?: undefined } | { cause?: undefined; session: string });
 
+/** A message as it is kept for a later answer: everything but its body. */
+export function originOf(message: Message): Message {
+  const { seq, id, from, to, recipient, session, task, chain, type, status, priority } = message;
+  return { seq, id, from, to, recipient, session, task, chain, type, status, priority, body: null };
+}
+
 /** The task of a message that names none and answers nothing. No agent's id has a slash. */
 export function ownTask({ from, id }: Pick<Envelope, "from" | "id">): string {
   return `${from}/${id}`;

@@ -19,7 +19,7 @@ export class OpenRequests {
   /** Cancelling `parent`, the request that this one serves, cancels this one too. */
   open(tx: Transaction, request: Origin, agent: string, parent: number | undefined): AbortSignal {
     const { seq } = request;
-    tx.sql("INSERT INTO open_requests VALUES (?)").run(seq);
+    tx.defer("open_requests", "INSERT INTO open_requests VALUES (?)", seq);
     const signal = this.watch(request, agent, parent);
     tx.afterCommit(undefined, () => {
       const open = this.live.get(seq);
@@ -47,7 +47,7 @@ export class OpenRequests {
   }
 
   close(tx: Transaction, seq: number): void {
-    tx.sql("DELETE FROM open_requests WHERE message = ?").run(seq);
+    tx.defer("open_requests", "DELETE FROM open_requests WHERE message = ?", seq);
     tx.afterCommit(() => this.forget(seq));
   }
 

@@ -41,14 +41,21 @@ export class Port {
     private readonly handler: Handler,
   ) {}
 
-  send({ cause, session, id = randomUUID(), status = "final", ...rest }: Outgoing): Message {
+  send(outgoing: Outgoing): Message {
+    const { cause, to, type, body, replyTo, task, sentAt } = outgoing;
+    // Field by field, because spreading objects of many shapes is slow on this path.
     const envelope: Envelope = {
-      id,
+      id: outgoing.id ?? randomUUID(),
       from: this.id,
-      session: cause ? cause.session : session,
-      status,
-      priority: cause?.priority,
-      ...rest,
+      to,
+      session: cause ? cause.session : outgoing.session,
+      status: outgoing.status ?? "final",
+      type,
+      body,
+      priority: outgoing.priority ?? cause?.priority,
+      replyTo,
+      task,
+      sentAt,
     };
     const role = this.router.records.roles.get(this.id);
     if (!role) throw new Refusal("not_permitted", `${this.id} is revoked`);

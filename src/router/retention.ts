@@ -3,12 +3,14 @@ import { AuditRetention } from "../store/audit-retention.js";
 import { RetentionHorizon } from "../store/retention-horizon.js";
 import type { Inbox } from "./inbox.js";
 import type { LoopGuard } from "./loop-guard.js";
+import type { MessageLog } from "./message-log.js";
 import { MessageRetention } from "./message-retention.js";
 import type { OpenRequests } from "./open-requests.js";
 import type { SpentIds } from "./spent-ids.js";
 
 interface Parts {
   records: Records;
+  log: Pick<MessageLog, "forget">;
   requests: OpenRequests;
   inbox: Pick<Inbox, "heldMessages">;
   spentIds: SpentIds;

@@ -158,7 +158,10 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
       this.changeLoad(sender.id, -1);
     }
     // An agent in the hub names the cause of all that it sends.
-    if (!opensTask && !this.ports.has(recipient)) this.askers.note(tx, message);
+    if (!this.ports.has(recipient)) {
+      this.log.remember(message);
+      if (!opensTask) this.askers.note(tx, message);
+    }
     this.emit("message", message);
     if (opensTask || !this.suspensions.holds(tx, sender, message, cause)) {
       this.deliver(tx, message, payload, cause);
@@ -223,7 +226,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
       const signal = isRequest(message)
         ? this.requests.open(tx, message, agent, cause?.seq)
         : NEVER;
-      this.due.push([port, { ...message, signal }]);
+      this.due.push([port, received(message, signal)]);
     } else if (this.records.roles.get(agent)?.type === "remote") {
       const diverted = this.diversions.of(agent, message);
       if (isRequest(message)) this.changeLoad(agent, 1);
@@ -279,6 +282,14 @@ function withChain(envelope: Envelope, task: string, chain: string[]): Delivered
     task,
     chain,
   };
+}
+
+function received(message: Message, signal: AbortSignal): Received {
+  const copy = withChain(message, message.task, message.chain) as Received;
+  copy.seq = message.seq;
+  copy.recipient = message.recipient;
+  copy.signal = signal;
+  return copy;
 }
 
 /** A final from the gateway that follows from no stored message. */

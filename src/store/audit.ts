@@ -78,7 +78,9 @@ export class Audit {
       detail: JSON.stringify(detail),
     };
     const rowHash = chainHash(previous.hash, row);
-    tx.sql("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)").run(
+    tx.defer(
+      "audit",
+      "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)",
       row.seq,
       row.at,
       kind,

@@ -47,9 +47,13 @@ export class Budgets {
 
   /** Counts bytes against an agent, or gives them back if they are negative. */
   charge(tx: Transaction, kind: Kind, agent: string, bytes: number): void {
-    tx.sql(
+    tx.defer(
+      "usage",
       "INSERT INTO usage VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET bytes = bytes + excluded.bytes",
-    ).run(kind, agent, bytes);
+      kind,
+      agent,
+      bytes,
+    );
   }
 
   /** For data that only its agents can remove: refuses `bytes` more, unless they fit. */

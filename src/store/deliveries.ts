@@ -1,22 +1,7 @@
+import { columnsOf, type Delivery, RecentDeliveries } from "./recent-deliveries.js";
 import type { Store, Transaction } from "./store.js";
 
-/** A message that waits for an agent's acknowledgement. */
-export interface Delivery {
-  agent: string;
-  /** Its priority; 0 is the highest. */
-  rank: number;
-  position: number;
-  /** Its number in the message log. */
-  message: number;
-  session: string;
-  /** The agent whose share of the mail it counts against. */
-  account: string;
-  bytes: number;
-  /** 1 if the agent may be waiting for it, so that it must not queue behind unhandled mail. */
-  answer: number;
-  /** 1 if there is no sender to refuse, so that a full pile drops its oldest for it instead. */
-  droppable: number;
-}
+export type { Delivery };
 
 export type PileKey = Pick<Delivery, "agent" | "account" | "droppable">;
 
@@ -29,8 +14,15 @@ export interface Pile {
 }
 
 const SELECT = "SELECT * FROM deliveries";
+const PAGE = 32;
+/** Moving this many into the table takes a few milliseconds. */
+const MOST_RECENT = 2048;
 
-/** The deliveries table, with running totals, so that a limit costs a message no query. */
+/**
+ * All that waits for an acknowledgement, with running totals, so that a limit costs a message no
+ * query. A delivery begins among the recent ones, and moves to the table if it has to wait. So the
+ * table's positions all come before the recent ones'.
+ */
 export class Deliveries {
   private readonly piles = new Map<string, Map<string, Pile>>();
   private readonly allowances = new Map<string, Pile["allowance"]>();
@@ -38,8 +30,12 @@ export class Deliveries {
   /** The agents whose piles must be added up again before they are next used. */
   private readonly stale = new Set<string>();
   private changedOutside = true;
+  private readonly recent: RecentDeliveries;
+  /** The newest position when acknowledged deliveries were last removed. */
+  private seenThrough = 0;
 
   constructor(private readonly store: Store) {
+    this.recent = new RecentDeliveries(store);
     store.onOutsideChange(() => {
       this.changedOutside = true;
     });
@@ -70,27 +66,32 @@ export class Deliveries {
   }
 
   lastPosition(): number {
-    return this.store.sql<number>("SELECT max(position) FROM deliveries").pluck().get() ?? 0;
+    const last = this.store.sql<number>("SELECT max(position) FROM deliveries").pluck().get();
+    return this.recent.all.at(-1)?.position ?? last ?? 0;
   }
 
   /** The next few of one priority, in order. */
   next(agent: string, rank: number, after: number, through: number): Delivery[] {
-    return this.store
+    const rows = this.store
       .sql<Delivery>(
         `${SELECT} WHERE agent = ? AND rank = ? AND position > ? AND position <= ?
-         ORDER BY position LIMIT 32`,
+         ORDER BY position LIMIT ${PAGE}`,
       )
       .all(agent, rank, after, through);
+    if (rows.length > 0) return rows;
+    return this.recentFor(agent, after, through).filter((one) => one.rank === rank);
   }
 
   /** The next few answers, of any priority. */
   nextAnswers(agent: string, after: number, through: number): Delivery[] {
-    return this.store
+    const rows = this.store
       .sql<Delivery>(
         `${SELECT} INDEXED BY deliveries_answers
-         WHERE answer AND agent = ? AND position > ? AND position <= ? ORDER BY position LIMIT 32`,
+         WHERE answer AND agent = ? AND position > ? AND position <= ? ORDER BY position LIMIT ${PAGE}`,
       )
       .all(agent, after, through);
+    if (rows.length > 0) return rows;
+    return this.recentFor(agent, after, through).filter(({ answer }) => answer);
   }
 
   /** The messages, of those from `first` to `last`, that someone has yet to acknowledge. */
@@ -98,64 +99,89 @@ export class Deliveries {
     const rows = this.store.sql<number>(
       "SELECT message FROM deliveries WHERE message BETWEEN ? AND ?",
     );
-    return new Set(rows.pluck().all(first, last));
+    const recent = this.recent.all.map(({ message }) => message);
+    return new Set([
+      ...rows.pluck().all(first, last),
+      ...recent.filter((message) => message >= first && message <= last),
+    ]);
   }
 
   add(tx: Transaction, delivery: Delivery, committed?: () => void): void {
-    const { agent, rank, position, message, session, account, bytes, answer, droppable } = delivery;
     this.settle();
-    tx.sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
-      agent,
-      rank,
-      position,
-      message,
-      session,
-      account,
-      bytes,
-      answer,
-      droppable,
-    );
-    this.tally(delivery, 1, bytes);
-    tx.afterCommit(committed, () => this.stale.add(agent));
+    if (this.recent.all.length >= MOST_RECENT) this.moveAllToTable(tx);
+    this.recent.add(tx, delivery);
+    this.tally(delivery, 1, delivery.bytes);
+    tx.afterCommit(committed, () => this.stale.add(delivery.agent));
   }
 
-  /** Takes deliveries of one agent and one priority. Some may be gone already. */
+  /** Some may be gone already. A recent delivery that outlasts two calls moves to the table. */
   remove(tx: Transaction, deliveries: Delivery[]): void {
-    const [first] = deliveries;
-    if (!first) return;
     this.settle();
-    const remove = tx.sql(
-      `DELETE FROM deliveries WHERE agent = ? AND rank = ?
-       AND position IN (SELECT value FROM json_each(?))`,
-    );
-    const removeAll = (some: Delivery[]) => {
-      const positions = JSON.stringify(some.map(({ position }) => position));
-      const { changes } = remove.run(first.agent, first.rank, positions);
-      if (changes === some.length) for (const one of some) this.tally(one, -1, -one.bytes);
-      else if (changes > 0) this.stale.add(first.agent);
-    };
-    removeAll(deliveries.filter(({ droppable }) => !droppable));
-    // One by one, because any of these may have been dropped since it was sent.
-    for (const one of deliveries) if (one.droppable) removeAll([one]);
-    tx.afterCommit(undefined, () => this.stale.add(first.agent));
+    tx.afterCommit(undefined, () => {
+      for (const { agent } of deliveries) this.stale.add(agent);
+    });
+    const going = new Map(deliveries.map((one) => [one.position, one]));
+    const recent = this.recent.all;
+    const kept: Delivery[] = [];
+    for (const one of recent) {
+      if (going.delete(one.position)) this.tally(one, -1, -one.bytes);
+      else if (one.position <= this.seenThrough) this.insert(tx, one);
+      else kept.push(one);
+    }
+    this.seenThrough = recent.at(-1)?.position ?? 0;
+    if (kept.length < recent.length) this.recent.keepOnly(tx, kept);
+    for (const one of going.values()) this.delete(tx, one);
   }
 
   dropOldest(tx: Transaction, { agent, account }: PileKey): void {
-    const oldest = this.store.sql<Delivery>(
-      `${SELECT} INDEXED BY deliveries_droppable WHERE droppable AND agent = ? AND account = ?
-       ORDER BY position LIMIT 1`,
-    );
-    this.remove(tx, oldest.all(agent, account));
+    const select = () =>
+      this.store
+        .sql<Delivery>(
+          `${SELECT} INDEXED BY deliveries_droppable WHERE droppable AND agent = ? AND account = ?
+           ORDER BY position LIMIT 1`,
+        )
+        .get(agent, account);
+    this.settle();
+    let oldest = select();
+    if (!oldest) {
+      this.moveAllToTable(tx);
+      oldest = select();
+    }
+    if (oldest) this.delete(tx, oldest);
+    tx.afterCommit(undefined, () => this.stale.add(agent));
   }
 
   /** Removes all that waits for an agent, or all from one session. */
   removeFor(tx: Transaction, agent: string, session: string | null = null): void {
+    this.moveAllToTable(tx);
     tx.sql("DELETE FROM deliveries WHERE agent = ? AND session = coalesce(?, session)").run(
       agent,
       session,
     );
     this.stale.add(agent);
     tx.afterCommit(undefined, () => this.stale.add(agent));
+  }
+
+  private recentFor(agent: string, after: number, through: number): Delivery[] {
+    return this.recent.all.filter(
+      (one) => one.position > after && one.position <= through && one.agent === agent,
+    );
+  }
+
+  private moveAllToTable(tx: Transaction): void {
+    for (const one of this.recent.all) this.insert(tx, one);
+    this.recent.keepOnly(tx, []);
+  }
+
+  private insert(tx: Transaction, delivery: Delivery): void {
+    tx.sql("INSERT INTO deliveries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)").run(...columnsOf(delivery));
+  }
+
+  private delete(tx: Transaction, delivery: Delivery): void {
+    const { changes } = tx
+      .sql("DELETE FROM deliveries WHERE agent = ? AND rank = ? AND position = ?")
+      .run(delivery.agent, delivery.rank, delivery.position);
+    if (changes > 0) this.tally(delivery, -1, -delivery.bytes);
   }
 
   private settle(): void {
@@ -168,11 +194,13 @@ export class Deliveries {
   /** Another process only ever removes rows, so a count shows it. Counting is quicker than adding up. */
   private findStale(): void {
     const { store } = this;
-    if (store.sql<number>("SELECT count(*) FROM deliveries").pluck().get() !== this.total.count) {
+    const inTable = store.sql<number>("SELECT count(*) FROM deliveries").pluck().get() ?? 0;
+    if (inTable + this.recent.all.length !== this.total.count) {
       const rows = store.sql<[string, number]>(
         "SELECT agent, count(*) FROM deliveries GROUP BY agent",
       );
       const counts = new Map(rows.raw().all());
+      for (const { agent } of this.recent.all) counts.set(agent, (counts.get(agent) ?? 0) + 1);
       for (const agent of [...counts.keys(), ...this.piles.keys()]) {
         if ((counts.get(agent) ?? 0) !== this.counted(agent)) this.stale.add(agent);
       }
@@ -187,9 +215,11 @@ export class Deliveries {
          WHERE agent = ? GROUP BY account, droppable`,
       )
       .all(agent);
+    const recent = this.recent.all.filter((one) => one.agent === agent);
     for (const pile of this.piles.get(agent)?.values() ?? [])
       this.change(pile, -pile.count, -pile.bytes);
     for (const sum of sums) this.tally(sum, sum.count, sum.bytes);
+    for (const one of recent) this.tally(one, 1, one.bytes);
   }
 
   private counted(agent: string): number {

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Store } from "./store.js";
 
@@ -47,5 +48,67 @@ test("nothing is written without a transaction, or with one that has ended", () 
   const ended = store.write((tx) => tx);
   expect(() => put(store, "a")).toThrow("needs a transaction");
   expect(() => put(ended, "a")).toThrow("has ended");
+  expect(names()).toEqual([]);
+});
+
+const PUT = "INSERT INTO site VALUES ('places', ?, '')";
+
+test("nested changes keep and show the same rows, whichever statements are deferred", () => {
+  const { step } = fc.letrec((tie) => ({
+    step: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom("defer", "defer", "write", "read", "read another table"),
+      fc.record({ steps: fc.array(tie("step"), { maxLength: 4 }), throws: fc.boolean() }),
+    ),
+  }));
+  const { store, put, names, fail } = setUp();
+  const property = fc.property(fc.array(step), (steps) => {
+    const expected: string[] = [];
+    let count = 0;
+    const nextName = () => expected[expected.push(`${1e6 + count++}`) - 1];
+    const take = (tx, one) => {
+      if (one === "defer") tx.defer("site", PUT, nextName());
+      else if (one === "write") put(tx, nextName());
+      else if (one === "read") expect(names()).toEqual(expected);
+      else if (one === "read another table") store.sql("SELECT * FROM grants").all();
+      else change(one);
+    };
+    const change = ({ steps, throws }) => {
+      const { length } = expected;
+      const write = () =>
+        store.write((tx) => {
+          for (const one of steps) take(tx, one);
+          if (throws) fail();
+        });
+      if (!throws) return write();
+      expect(write).toThrow(/^no$/);
+      expected.length = length;
+    };
+    store.write((tx) => tx.sql("DELETE FROM site").run());
+    for (const one of steps)
+      change(typeof one === "string" ? { steps: [one], throws: false } : one);
+    store.flush();
+    expect(store.db.prepare("SELECT name FROM site ORDER BY name").pluck().all()).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test("a deferred statement that fails takes its whole batch with it, and no other", async () => {
+  const { store, names } = setUp();
+  for (const name of ["a", "b", "b"]) store.write((tx) => tx.defer("site", PUT, name));
+  await expect(store.committed()).rejects.toThrow(/UNIQUE/);
+  store.write((tx) => tx.defer("site", PUT, "c"));
+  await store.committed();
+  expect(names()).toEqual(["c"]);
+});
+
+test("a change that goes on after its batch has failed stores nothing", () => {
+  const { store, put, names } = setUp();
+  const change = (tx) => {
+    for (const name of ["a", "a"]) tx.defer("site", PUT, name);
+    expect(names).toThrow(/UNIQUE/);
+    put(tx, "b");
+  };
+  expect(() => store.write(change)).toThrow(/UNIQUE/);
   expect(names()).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import Database from "better-sqlite3";
+import { DeferredWrites } from "./deferred-writes.js";
 import { migrate } from "./migrate.js";
 import { WalCheckpoints } from "./wal-checkpoints.js";
 import { WalSync } from "./wal-sync.js";
@@ -17,6 +18,13 @@ interface Hook {
 /** What `Store.write` hands to a change. Only through it can a statement change the database. */
 export interface Transaction {
   sql<Row = unknown>(text: string): Database.Statement<unknown[], Row>;
+  /**
+   * A cheaper way to run a statement on `table` whose result is not needed. It may wait until the
+   * batch commits, or the table is read. If it fails, the whole batch does.
+   */
+  defer(table: string, text: string, ...values: unknown[]): void;
+  /** The key for a new row of `table`, for an insert that is deferred. */
+  nextRowId(table: string): number;
   afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void;
 }
 
@@ -38,6 +46,7 @@ export class Store {
   private readonly statements = new Map<string, Database.Statement>();
   private readonly cacheDroppers: (() => void)[] = [];
   private readonly outsideListeners: (() => void)[] = [];
+  private readonly lastWrites: ((tx: Transaction) => void)[] = [];
   private hooks: Hook[] = [];
   /** Counts the statements that may have changed something. */
   private writes = 0;
@@ -45,11 +54,30 @@ export class Store {
   private beganAt = 0;
   /** How many changes are running, one inside the other. */
   private depth = 0;
+  private readonly lastRowIds = new Map<string, number>();
+  /** The open batch, or the last. `lostTo` is why it was rolled back. */
+  private batch: { lostTo?: unknown } = {};
+  private readonly deferred = new DeferredWrites(
+    (text) => this.prepare(text).run(),
+    (error) => this.abandon(error),
+  );
   private readonly transaction: Transaction = {
     sql: <Row>(text: string) => {
-      if (this.depth === 0) throw new Error("the transaction has ended");
-      this.writes++;
+      this.noteWrite();
+      this.deferred.runAll();
       return this.prepare<Row>(text);
+    },
+    defer: (table, text, ...values) => {
+      this.noteWrite();
+      this.deferred.add({ table, statement: this.prepare(text), values });
+    },
+    nextRowId: (table) => {
+      const last =
+        this.lastRowIds.get(table) ??
+        this.sql<number>(`SELECT max(rowid) FROM ${table}`).pluck().get() ??
+        0;
+      this.lastRowIds.set(table, last + 1);
+      return last + 1;
     },
     afterCommit: (committed, rolledBack) => this.afterCommit(committed, rolledBack),
   };
@@ -91,6 +119,12 @@ export class Store {
 
   /** A prepared statement that only reads. It is kept for the next call with the same text. */
   sql<Row = unknown>(text: string): Database.Statement<unknown[], Row> {
+    this.deferred.runFor(text);
+    return this.sqlWithoutDeferred(text);
+  }
+
+  /** As `sql`, for a caller who knows that no deferred statement would change the answer. */
+  sqlWithoutDeferred<Row = unknown>(text: string): Database.Statement<unknown[], Row> {
     const statement = this.prepare<Row>(text);
     if (!statement.readonly) throw new Error(`this statement needs a transaction: ${text}`);
     return statement;
@@ -99,18 +133,20 @@ export class Store {
   /** Runs `change` inside the current batch. If it throws, its own writes alone are undone. */
   write<T>(change: (tx: Transaction) => T): T {
     if (!this.db.inTransaction) this.begin();
-    const [hooks, writes] = [this.hooks.length, this.writes];
-    this.prepare("SAVEPOINT change").run();
+    const { batch, writes } = this;
+    const hooks = this.hooks.length;
+    this.deferred.beginChange();
     try {
       const result = this.run(change);
-      this.prepare("RELEASE change").run();
+      if (batch.lostTo) throw batch.lostTo;
+      this.deferred.keepChange();
       return result;
     } catch (error) {
       if (isStoreError(error)) this.failure = error;
       // After a full disk or an I/O error, SQLite may have dropped the whole batch by itself.
-      if (!this.db.inTransaction) this.abandon(error);
+      if (batch.lostTo || !this.db.inTransaction) this.abandon(error);
       else {
-        this.db.exec("ROLLBACK TO change; RELEASE change");
+        this.deferred.undoChange();
         if (this.writes > writes) this.dropCaches();
         this.undo(hooks, error);
       }
@@ -120,7 +156,7 @@ export class Store {
 
   /**
    * As `write`, for a change that makes all its checks before its first write. That spares the
-   * savepoint, which copies every page touched. If it throws after a write, the whole batch fails.
+   * savepoint. If it throws after a write, the whole batch fails.
    */
   writeAfterChecks<T>(change: (tx: Transaction) => T): T {
     if (!this.db.inTransaction) this.begin();
@@ -157,6 +193,11 @@ export class Store {
   afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void {
     if (this.db.inTransaction) this.hooks.push({ committed, rolledBack });
     else if (committed) this.whenSynced(committed);
+  }
+
+  /** `write` is called at the end of every batch, for what is stored once for all its changes. */
+  beforeCommit(write: (tx: Transaction) => void): void {
+    this.lastWrites.push(write);
   }
 
   /** Resolves once everything written so far is on disk. */
@@ -205,6 +246,8 @@ export class Store {
     clearImmediate(this.scheduled);
     if (!this.db.inTransaction) return;
     try {
+      for (const write of this.lastWrites) this.run(write);
+      this.deferred.runAll();
       this.prepare("COMMIT").run();
     } catch (error) {
       this.abandon(error);
@@ -236,6 +279,13 @@ export class Store {
     return statement as Database.Statement<unknown[], Row>;
   }
 
+  private noteWrite(): void {
+    if (this.depth === 0) throw new Error("the transaction has ended");
+    // Outside a transaction, SQLite would commit the statement on its own.
+    if (this.batch.lostTo) throw this.batch.lostTo;
+    this.writes++;
+  }
+
   private run<T>(change: (tx: Transaction) => T): T {
     this.depth++;
     try {
@@ -247,6 +297,7 @@ export class Store {
 
   private begin(): void {
     this.prepare("BEGIN IMMEDIATE").run();
+    this.batch = {};
     this.writesAtBegin = this.writes;
     this.beganAt = performance.now();
     this.scheduled = setImmediate(() => this.db.open && this.commit());
@@ -255,6 +306,8 @@ export class Store {
 
   private abandon(error: unknown): void {
     if (isStoreError(error)) this.failure = error;
+    this.batch.lostTo = error;
+    this.deferred.clear();
     if (this.db.inTransaction) this.prepare("ROLLBACK").run();
     if ((error as { code?: string })?.code === "SQLITE_FULL") this.wal?.checkpoints.afterFullDisk();
     this.dropCaches();
@@ -262,6 +315,7 @@ export class Store {
   }
 
   private dropCaches(): void {
+    this.lastRowIds.clear();
     for (const drop of this.cacheDroppers) drop();
   }
 

@@ -9,6 +9,8 @@ const MOST_PAGES = 4 * DUE_PAGES;
 /** The writer's thread copies the last pages if they are this few, and the disk has just been this quick. */
 const TAIL_PAGES = 1024;
 const QUICK_MS = 40;
+/** Asking for the log's length costs as much as a small commit, and it grows little in this time. */
+const LOOK_EVERY_MS = 5;
 
 export interface CheckpointThreadData {
   file: string;
@@ -28,6 +30,7 @@ export class WalCheckpoints {
   private thread: { worker: Worker; fd: number } | undefined;
   private roundBegan: number | undefined;
   private wasQuick = false;
+  private lookedAt = 0;
 
   constructor(private readonly db: Database.Database) {
     db.pragma("wal_autocheckpoint = 0");
@@ -40,6 +43,8 @@ export class WalCheckpoints {
 
   /** Call it after a commit, before the next transaction. */
   afterCommit(): void {
+    if (performance.now() - this.lookedAt < LOOK_EVERY_MS) return;
+    this.lookedAt = performance.now();
     unlessRefused(() => {
       const { log = 0, checkpointed = 0 } = this.lengths.get() ?? {};
       if (log >= MOST_PAGES) this.copyTheRest();

@@ -23,6 +23,7 @@ export class WorkTable<Row extends Work> {
   private readonly cache = new Map<number, Row>();
   private readonly timers = new Map<number, NodeJS.Timeout>();
   private readonly history: History;
+  private readonly writes: Record<"update" | "upsert", string>;
   private stopped = false;
 
   constructor(
@@ -31,6 +32,11 @@ export class WorkTable<Row extends Work> {
     private readonly onOverdue: (row: Row, tx: Transaction) => void = () => {},
   ) {
     router.records.store.onStale(() => this.cache.clear());
+    this.writes = {
+      update: `UPDATE ${table} SET at = ?, sealed = ? WHERE id = ?`,
+      upsert: `INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+        SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
+    };
     // The newest row stays, so that no id is used twice.
     const mayGo = `NOT open AND +id < (SELECT max(id) FROM ${table})`;
     this.history = new History(router.records, table, mayGo);
@@ -71,10 +77,10 @@ export class WorkTable<Row extends Work> {
     const { id, origin, open } = row;
     const sealed = vault.sealJson(origin.session, row);
     if (!open) this.chargeClosed(tx, id, origin.from, sealed.length);
-    tx.sql(
-      `INSERT INTO ${this.table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-         SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
-    ).run(id, origin.from, origin.task, open ? 1 : 0, clock.wall(), sealed);
+    const { table, writes } = this;
+    // A row that stays open leaves the indexes as they are.
+    if (open && this.cache.has(id)) tx.defer(table, writes.update, clock.wall(), sealed, id);
+    else tx.defer(table, writes.upsert, id, origin.from, origin.task, +open, clock.wall(), sealed);
     if (open && sealed.length <= MAX_CACHED_BYTES) this.cache.set(id, row);
     else this.cache.delete(id);
     const deadline = open ? row.deadline : undefined;
@@ -199,10 +205,4 @@ export class WorkTable<Row extends Work> {
   private sql<Value = number>(text: string) {
     return this.router.records.store.sql<Value>(text).pluck();
   }
-}
-
-/** A message as it is kept for a later answer: everything but its body. */
-export function originOf(message: Message): Message {
-  const { seq, id, from, to, recipient, session, task, chain, type, status, priority } = message;
-  return { seq, id, from, to, recipient, session, task, chain, type, status, priority, body: null };
 }

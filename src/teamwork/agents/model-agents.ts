@@ -7,13 +7,13 @@ import { failed, type Result, type Step } from "../../protocol/plan.js";
 import { type Problem, problemOf, Refusal } from "../../protocol/problem.js";
 import { ageOf } from "../../protocol/sent-at.js";
 import { fieldAt } from "../../protocol/template.js";
-import type { Received } from "../../router/message.js";
+import { originOf, type Received } from "../../router/message.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
 import type { Transaction } from "../../store/store.js";
 import { Notes } from "../context/notes.js";
 import { excerpt } from "../text.js";
-import { originOf, type Work, WorkTable } from "../work-table.js";
+import { type Work, WorkTable } from "../work-table.js";
 import { toldTo } from "./needs.js";
 import {
   type Decision,

@@ -5,7 +5,7 @@ import type { Operator } from "../../identity/operators.js";
 import { bytesOf, nameSchema } from "../../protocol/envelope.js";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
 import { Refusal } from "../../protocol/problem.js";
-import type { Message } from "../../router/message.js";
+import { type Message, originOf } from "../../router/message.js";
 import { agentIdOf } from "../../router/operator-ports.js";
 import type { Port } from "../../router/port.js";
 import type { Router } from "../../router/router.js";
@@ -13,7 +13,6 @@ import type { Transaction } from "../../store/store.js";
 import { History } from "../history.js";
 import { hostService, notify, operation } from "../service.js";
 import { firstPage } from "../text.js";
-import { originOf } from "../work-table.js";
 import {
   applyWrite,
   countOf,

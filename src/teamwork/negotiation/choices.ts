@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Refusal } from "../../protocol/problem.js";
+import { originOf } from "../../router/message.js";
 import type { Router } from "../../router/router.js";
 import { Notes } from "../context/notes.js";
 import { notify, operation } from "../service.js";
-import { originOf } from "../work-table.js";
 import type { Negotiations } from "./negotiations.js";
 import { MAX_OPTIONS } from "./topic.js";
 

@@ -10,8 +10,9 @@ export function sourcesOf({ input, results }: Task): Sources {
 
 /** The earlier results that a stage is shown, or that its steps or inputs read. */
 function usedBy(stage: Stage, { results }: Task): [string, Sourced][] {
-  const read = referencesIn([stage.steps, stage.inputs]).map(([source]) => source);
-  const names = asksGateway(stage) ? read : stage.uses;
+  const names = asksGateway(stage)
+    ? referencesIn([stage.steps, stage.inputs]).map(([source]) => source)
+    : stage.uses;
   return Object.entries(results).filter(([name]) => !names || names.includes(name));
 }
 

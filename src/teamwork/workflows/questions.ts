@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
-import type { Message } from "../../router/message.js";
+import { type Message, originOf } from "../../router/message.js";
 import type { Router } from "../../router/router.js";
 import type { Transaction } from "../../store/store.js";
-import { originOf } from "../work-table.js";
 
 const questionSchema = z.strictObject({
   question: z.string().trim().min(1).max(2000),

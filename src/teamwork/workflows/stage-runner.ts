@@ -130,7 +130,7 @@ export class StageRunner {
     const { task, stage } = this;
     const { visit, origin } = task;
     const { router } = this.update;
-    Object.assign(visit, { resting: false, since: undefined, suspended: undefined });
+    visit.resting = visit.since = visit.suspended = undefined;
     if (this.isSuspended) {
       this.waitForResume("before attempt");
       return;
@@ -191,7 +191,7 @@ export class StageRunner {
     this.fail(reply.problem, isWorthRetrying(message));
   }
 
-  private send(outgoing: Outgoing): void {
+  private send({ to, type, body, cause }: Outgoing & { cause: Message }): void {
     const { task } = this;
     const id = `${task.id}.${++task.asked}`;
     const { port, router } = this.update;
@@ -199,8 +199,8 @@ export class StageRunner {
     const sentAt = task.unattended
       ? new Date(router.records.clock.wall()).toISOString()
       : undefined;
-    const { seq, recipient } = port.send({ ...outgoing, id, sentAt });
-    task.visit.pending.push({ id, seq, to: outgoing.to, agent: recipient });
+    const { seq, recipient } = port.send({ id, to, type, body, cause, sentAt });
+    task.visit.pending.push({ id, seq, to, agent: recipient });
     task.visit.since ??= seq;
   }
 

@@ -74,7 +74,13 @@ export interface Task extends Work {
     | ({ outcome: "failed" | "cancelled"; gathered?: Record<string, unknown> } & Problem);
 }
 
-export const newVisit = (): Visit => ({ failures: 0, pending: [], pool: [], answers: [] });
+export const newVisit = (kind?: string): Visit => ({
+  kind,
+  failures: 0,
+  pending: [],
+  pool: [],
+  answers: [],
+});
 
 const MOST_DECISIONS = 20;
 

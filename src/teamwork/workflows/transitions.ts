@@ -104,7 +104,7 @@ export function moveTo(
     record(update, "workflow.transition", { from: task.path.at(-1), to, why });
     router.loopGuard.noteProgress(tx, task.origin);
     task.path.push(to);
-    task.visit = { ...newVisit(), kind: stage.kind };
+    task.visit = newVisit(stage.kind);
     return stage;
   }
   return undefined;
