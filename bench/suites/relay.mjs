@@ -43,7 +43,7 @@ export default async function () {
         value: median("ours"),
         unit: "messages/s",
         peer: { name: "Mosquitto", value: median("theirs") },
-        target: { atLeast: 0.5 },
+        target: { atLeast: 0.65 },
       },
       {
         name: "One message alone, p50",

@@ -3,9 +3,9 @@
 // Ids are counted up on both sides. Each stage adds one to a count, which is checked.
 // The sides take turns, and the figure is the median of the rounds after the first.
 //
-// LangGraph's nodes are functions in its own process, so the targets are for agents in the hub's
-// process. They still come in through the entrance as a remote agent does: every ask and answer is
-// an envelope that is parsed, sealed, audited and on disk before the next stage begins. The last
+// LangGraph's nodes are functions in its own process. In the first rows, our agents are in the hub's
+// process too. They still come in through the entrance as a remote agent does: every ask and answer
+// is an envelope that is parsed, sealed, audited and on disk before the next stage begins. The last
 // rows are the same tasks on a whole gateway, with the agents in another process, over MQTT.
 import { execFileSync, fork } from "node:child_process";
 import { on } from "node:events";
@@ -97,8 +97,9 @@ export default async function () {
         value: median(side),
         unit: "tasks/s",
         peer: { name: "LangGraph.js", value: median("peer") },
+        target: { atLeast: load.atLeast },
       });
-      rows.hub.push({ ...row("hub", "in process"), target: { atLeast: load.atLeast } });
+      rows.hub.push(row("hub", "in process"));
       rows.mqtt.push(row("mqtt", "over MQTT"));
     }
     return [...rows.hub, ...rows.mqtt];
