@@ -25,7 +25,8 @@ const common = {
 const onTheBuild = { ...common, server: { deps: { external: [/\/dist\//] } } };
 /** Every Node process would read these certificates as it starts, and none of these needs them. */
 const offline = { env: { NODE_EXTRA_CA_CERTS: "" } };
-const together = { sequence: { groupOrder: 2 }, maxWorkers: cores };
+/** An end-to-end test waits for about half of its time, so there are more of them than cores. */
+const together = { sequence: { groupOrder: 2 }, maxWorkers: Math.min(2 * cores, 8) };
 
 const project = (name, test) => ({ test: { name, ...test } });
 
@@ -37,7 +38,7 @@ export default defineConfig({
       project("unit", {
         ...onTheBuild,
         include: UNITS,
-        exclude: MOCKING,
+        exclude: [...MOCKING, ...ALONE],
         sequence: { groupOrder: 1 },
         maxWorkers: cores,
         isolate: false,

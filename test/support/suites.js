@@ -1,4 +1,12 @@
 // Which test files may run beside which. vitest.config.js gives each list its settings.
+import { readdirSync, readFileSync } from "node:fs";
+
+const root = new URL("../../", import.meta.url);
+const testFiles = ["src", "test"]
+  .flatMap((top) => readdirSync(new URL(top, root), { recursive: true }).map((f) => `${top}/${f}`))
+  .filter((file) => /\.test\.[jt]s$/.test(file) && !file.includes("node_modules"));
+const filesWith = (pattern) =>
+  testFiles.filter((file) => pattern.test(readFileSync(new URL(file, root), "utf8")));
 
 /** They start no gateway process, and share their workers, so each must undo what it changes. */
 export const UNITS = [
@@ -9,7 +17,7 @@ export const UNITS = [
 ];
 
 /** They call `vi.mock`, which needs a worker of its own, with every module loaded through Vite. */
-export const MOCKING = ["src/http/page/address.test.ts", "test/host/write-ahead-log.test.js"];
+export const MOCKING = filesWith(/\bvi\.mock\(/);
 
 /** They only compute, and no result depends on the real clock. They run at a low priority. */
 export const SIMULATIONS = [
@@ -17,32 +25,38 @@ export const SIMULATIONS = [
   "test/{guard-properties,mission-properties,recorded-scans,simulate}.test.js",
 ];
 
-const { env } = process;
-const provided = (part, files) => (part ? files : []);
+/** By the variable that provides a part of the system: what marks a file that uses the part. */
+const PARTS = {
+  ROS_DISTRO: /ros\/environment\.js/,
+  INTERLOCK_TEST_MODEL: /\bNEEDS_MODEL\b/,
+  INTERLOCK_TEST_VISION_MODEL: /\bVISION_MODEL\b/,
+  INTERLOCK_TEST_DEBIAN_ROOT: /debian-box\.js/,
+  INTERLOCK_TEST_NPM_INSTALL: /INTERLOCK_TEST_NPM_INSTALL/,
+};
 
 /**
- * They run one at a time, last. On ROS they time a stop, a model takes every core, and so does an
- * install. Where a file's part is missing, what is left of it is an ordinary end-to-end test.
+ * They run last, one at a time: tests on ROS time a stop, and a model or an install takes every
+ * core. Where a file's part is missing, what is left of it is an ordinary end-to-end test.
  */
-export const ALONE = [
-  ...provided(env.ROS_DISTRO, ["test/{ros-*,launch,page/ros,manual/tutorial,chaos/*}.test.js"]),
-  ...provided(env.INTERLOCK_TEST_MODEL, [
-    "test/{main-job,model-local,model-manual,model-server,teamwork/manual}.test.js",
-  ]),
-  ...provided(env.INTERLOCK_TEST_VISION_MODEL, ["test/cameras.test.js"]),
-  ...provided(env.INTERLOCK_TEST_DEBIAN_ROOT, ["test/host/deb.test.js"]),
-  ...provided(env.INTERLOCK_TEST_NPM_INSTALL, ["test/host/npm-install.test.js"]),
-];
+export const ALONE = Object.entries(PARTS).flatMap(([variable, mark]) =>
+  process.env[variable] ? filesWith(mark) : [],
+);
 
 /** These start first, so that none of them is left to run by itself at the end. */
 export const LONGEST_FIRST = [
   "test/interleavings.test.ts",
   "test/teamwork/negotiation.test.js",
   "test/guard-properties.test.js",
-  "test/imperfect-robot.test.js",
   "test/page/flows.test.js",
   "test/teamwork/examples.test.js",
   "test/planning.test.js",
   "test/page/screens.test.js",
   "test/page/trust.test.js",
+  "test/clients.test.js",
+  "test/manual/examples.test.js",
+  "test/restart.test.js",
+  "test/motion.test.js",
+  "test/host/clock.test.js",
+  "test/arm.test.js",
+  "test/teamwork/kills.test.js",
 ];
