@@ -4,6 +4,7 @@ import { askForWholeGraph } from "./discovery.js";
 
 export interface Publisher {
   readonly subscriptionCount: number;
+  /** A Buffer is sent as a message that is serialised already. */
   publish(message: object): void;
   /** Blocks for at most this many nanoseconds. */
   waitForAllAcked(timeout: bigint): boolean;

@@ -7,7 +7,7 @@ import { IDLE_TICK_MS } from "../../safety/timing.js";
 import { rosPeripherals } from "../devices/ros-peripherals.js";
 import type { Driver, Peripherals, Senses } from "../driver.js";
 import { RobotDescription } from "../urdf/description.js";
-import { statusesOf } from "./diagnostics.js";
+import { diagnosticArrayOf } from "./diagnostics.js";
 import { Nav2 } from "./nav2.js";
 import type { Publisher } from "./rcl.js";
 import { RosNode, type RosNodeOptions, stampOf } from "./ros-node.js";
@@ -117,10 +117,8 @@ export class RosDriver implements Driver {
     if (now < this.diagnosedAt + DIAGNOSE_MS - IDLE_TICK_MS / 2) return;
     this.diagnosedAt = now;
     if (this.diagnostics.subscriptionCount === 0) return;
-    this.diagnostics.publish({
-      header: { stamp: stampOf(ros.now()), frame_id: "" },
-      status: statusesOf({ node: ros.node.name(), robot: config.robot.id, state, stopped, health }),
-    });
+    const diagnosis = { node: ros.node.name(), robot: config.robot.id, state, stopped, health };
+    this.diagnostics.publish(diagnosticArrayOf(diagnosis, stampOf(ros.now())));
   }
 
   private offerServices(senses: Senses): void {
