@@ -57,11 +57,8 @@ export class Arm {
 
   /** Null unless every joint is fresh. */
   get positions(): Positions | null {
-    try {
-      return this.measure();
-    } catch {
-      return null;
-    }
+    const read = this.read();
+    return typeof read === "string" ? null : read;
   }
 
   /** Settles once the arm is at rest. */
@@ -82,14 +79,21 @@ export class Arm {
   }
 
   private measure(): Positions {
+    const read = this.read();
+    if (typeof read === "string") throw noFreshPosition(read);
+    return read;
+  }
+
+  /** Every joint's position, or the name of the first joint that has no fresh one. */
+  private read(): Positions | string {
     const oldest = this.clock.monotonic() - this.config.timeout * 1000;
-    return Object.fromEntries(
-      this.config.joints.map((joint) => {
-        const position = freshPosition(this.hardware, joint, oldest);
-        if (position === undefined) throw noFreshPosition(joint);
-        return [joint, position];
-      }),
-    );
+    const positions: [string, number][] = [];
+    for (const joint of this.config.joints) {
+      const position = freshPosition(this.hardware, joint, oldest);
+      if (position === undefined) return joint;
+      positions.push([joint, position]);
+    }
+    return Object.fromEntries(positions);
   }
 
   private duration(from: Positions, goal: Positions, speed: number | undefined): number {
