@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import { Aedes, type AuthenticateError, type Client, type PublishPacket } from "aedes";
+import { writeToStream } from "mqtt-packet";
 import { hashSecret } from "../identity/secrets.js";
 import { Refusal } from "../protocol/problem.js";
 import { agentTopics } from "../protocol/topics.js";
@@ -21,6 +22,9 @@ const SIGN_OF_LIFE = acknowledgement(1, 0);
 const SIGN_OF_LIFE_MS = 100;
 
 type Published = Pick<PublishPacket, "topic" | "payload" | "messageId"> & { qos: number };
+
+// Otherwise the first packet makes a Buffer for each of the 65,536 packet ids, about 10 MB for good.
+writeToStream.cacheNumbers = false;
 
 /**
  * aedes speaks the protocol, but relays nothing: every message goes through the router. So there is
