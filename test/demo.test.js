@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -25,9 +25,21 @@ async function startDemo(dir, settings = {}, env = {}) {
   const child = spawn(process.execPath, args, { env: { ...process.env, ...env } });
   const demo = { child, exited: once(child, "exit"), said: "" };
   onTestFinished(() => child.kill("SIGKILL") && demo.exited);
-  for (const stream of [child.stdout, child.stderr])
-    stream.on("data", (text) => (demo.said += text));
-  await expect.poll(() => demo.said).toContain("Two agents wait");
+  const output = new EventEmitter();
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (text) => {
+      demo.said += text;
+      output.emit("more");
+    });
+  }
+  child.on("close", () => output.emit("more"));
+  demo.says = async (pattern) => {
+    while (!pattern.test(demo.said)) {
+      if (child.exitCode !== null) throw new Error(`the demo ended, and said: ${demo.said}`);
+      await once(output, "more");
+    }
+  };
+  await demo.says(/Two agents wait/);
   [, demo.login, demo.token] = /Open the page: +(\S+).*INTERLOCK_TOKEN=(\S+)/s.exec(demo.said);
   demo.json = async (...words) => {
     const { stdout } = await interlock([...words, "--json", "--dir", dir], {
@@ -50,7 +62,7 @@ describeWith({ Chromium: CHROMIUM }, "the demo", () => {
     // The places are moved close by, to keep the trips short. The test below makes the whole ones.
     const near = { "places.dock": { x: 0.2, y: 0 }, "places.shelves": { x: 0.3, y: 0 } };
     const demo = await startDemo(dir, { ...near, "model.backend": "local" }, { HF_ENDPOINT });
-    await expect.poll(() => demo.said).toMatch(/HTTP 403.*demo goes on.*model import FILE/s);
+    await demo.says(/HTTP 403.*demo goes on.*model import FILE/s);
     const browser = await launchBrowser();
     onTestFinished(() => browser.close());
     const page = await newPage(browser);
@@ -60,12 +72,16 @@ describeWith({ Chromium: CHROMIUM }, "the demo", () => {
     await expect.poll(() => approve.count()).toBe(2);
     const cardOf = (agent) => page.locator("article", { hasText: agent });
     await cardOf("survey-bot").getByRole("button", { name: "Approve" }).click();
-    await expect.poll(() => demo.said).toMatch(/survey-bot: succeeded, and got 3 pictures/);
-    const [stock] = await demo.json("approvals");
-    await demo.json("approve", stock.id);
+    await demo.says(/survey-bot: succeeded, and got 3 pictures/);
     await page.getByRole("button", { name: "Open the report" }).click();
     await expect.poll(() => page.locator("#findings img").count()).toBe(3);
-    await expect.poll(() => demo.said).toContain("stock-bot: succeeded");
+    // stock-bot's card may be replaced when its turn comes, which voids the id that was read.
+    const approveLast = async () => {
+      const waiting = await demo.json("approvals");
+      for (const { id } of waiting) await demo.json("approve", id);
+      return demo.said;
+    };
+    await expect.poll(approveLast, { timeout: 100_000 }).toContain("stock-bot: succeeded");
     expect(page.errors).toEqual([]);
   });
 });
