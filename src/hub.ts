@@ -41,6 +41,8 @@ export interface HubOptions {
   clock: Clock;
   log: Logger;
   rosArguments: string[];
+  /** One that is preloading. By default the hub makes its own. */
+  robot?: MotionLink;
 }
 
 export interface Hub {
@@ -66,7 +68,7 @@ export async function startHub(options: HubOptions): Promise<Hub> {
 async function wire(options: HubOptions, onStop: (step: () => unknown) => void) {
   const { folder, config, clock, log } = options;
   onStop(lockFolder(folder.lock));
-  const robot = new MotionLink(options);
+  const robot = options.robot ?? new MotionLink(options);
   onStop(() => robot.stop());
   const records = openRecords(folder, clock, config.retention.megabytes);
   onStop(() => records.store.close());

@@ -60,8 +60,8 @@ async function measure(label, driver, env) {
     });
     return [
       row("ready", percentile(starts, 0.5) / 1000, "s", 2),
-      row("idle", ((after.cpuMs - before.cpuMs) / idleMs) * 100, "% of a core", 3),
-      row("resident, all processes", after.megabytes, "MB", 300),
+      row("idle", ((after.cpuMs - before.cpuMs) / idleMs) * 100, "% of a core", 2),
+      row("resident, all processes", after.megabytes, "MB", 250),
     ];
   } finally {
     await gateway.kill();

@@ -11,20 +11,32 @@ export async function serve(context: Context, onReady: (hub: Hub) => unknown): P
   // It may grow again once the hub is up, if traffic calls for it.
   setFlagsFromString("--semi-space-growth-factor=1");
   const config = await context.config();
-  // Here, so that --help does not load the hub.
-  const [{ pino }, { startHub }] = await Promise.all([import("pino"), import("../hub.js")]);
+  // These are imported here, so that --help does not load them.
+  const [{ pino }, { MotionLink }] = await Promise.all([
+    import("pino"),
+    import("../motion/motion-link.js"),
+  ]);
   const log = pino({ level: config.log.level, base: null }, process.stderr);
-  const signalled = Promise.race(
-    ["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)),
-  );
-  const rosArguments = splitRosArguments(process.argv).ros;
-  const hub = await startHub({
-    folder: context.folder,
+  const options = {
     config,
     clock: systemClock,
     log,
-    rosArguments,
-  });
+    rosArguments: splitRosArguments(process.argv).ros,
+  };
+  const robot = new MotionLink(options);
+  robot.preload();
+  let hub: Hub;
+  let signalled: Promise<unknown>;
+  try {
+    const { startHub } = await import("../hub.js");
+    signalled = Promise.race(
+      ["SIGINT", "SIGTERM", "SIGHUP"].map((signal) => once(process, signal)),
+    );
+    hub = await startHub({ ...options, folder: context.folder, robot });
+  } catch (error) {
+    await robot.stop();
+    throw error;
+  }
   setFlagsFromString("--semi-space-growth-factor=2");
   try {
     await onReady(hub);

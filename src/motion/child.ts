@@ -11,10 +11,18 @@ const START_MS = 60_000;
 const FIRST_RESTART_MS = 100;
 const LAST_RESTART_MS = 5000;
 const STEADY_MS = 5000;
+const V8_FLAGS = [
+  // A small young generation keeps the memory low and each collection short.
+  "--max-semi-space-size=2",
+  // V8 would take a scan's points for long-lived, and fill the old generation at 0.7 MB a second.
+  "--no-allocation-site-pretenuring",
+  "--v8-pool-size=1",
+];
 
 export interface ChildOptions<In> {
   /** From the package's root. */
   script: string;
+  args?: string[];
   /** In a session of its own, so that a signal to the group, such as Ctrl-Z, leaves it running. */
   detached?: boolean;
   nodeFlags?: string[];
@@ -36,10 +44,9 @@ export class Child<In, Out extends object> {
 
   start(): void {
     const { script, detached, nodeFlags = [], started, heard, silent, exited } = this.options;
-    const child = fork(packagePath(script), {
+    const child = fork(packagePath(script), this.options.args, {
       detached,
-      // A small young generation keeps the memory low and each collection short.
-      execArgv: ["--max-semi-space-size=2", "--v8-pool-size=1", ...nodeFlags],
+      execArgv: [...V8_FLAGS, ...nodeFlags],
       // Otherwise each thread keeps what it has freed, several megabytes in all.
       env: { ...process.env, MALLOC_ARENA_MAX: "1", ...this.options.env },
       serialization: "advanced",

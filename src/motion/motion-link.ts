@@ -53,13 +53,8 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   map: GridMap | undefined;
   armLimits: Robot["armLimits"];
   readonly hiccup = new HiccupWatch();
-  private readonly child = new Child<FromMotion, ToMotion | Configure>({
-    script: "dist/motion/motion-main.js",
-    started: () => this.configure(),
-    heard: (message) => this.hear(message),
-    silent: () => this.lose(),
-    exited: (cause) => this.exited(cause),
-  });
+  private readonly child: Child<FromMotion, ToMotion | Configure>;
+  private stage: "new" | "preloading" | "started" = "new";
   private readonly calls = new Map<number, Waiting>();
   private starting: Waiting | undefined;
   private lastCall = 0;
@@ -70,13 +65,30 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
 
   constructor(private readonly options: MotionLinkOptions) {
     super();
+    this.child = new Child({
+      script: "dist/motion/motion-main.js",
+      args: [options.config.robot.driver],
+      started: () => this.configure(),
+      heard: (message) => this.hear(message),
+      silent: () => this.lose(),
+      exited: (cause) => this.exited(cause),
+    });
+  }
+
+  /** Lets the process load its code while the hub loads its own. It touches no robot until `start`. */
+  preload(): void {
+    if (this.stage !== "new") return;
+    this.stage = "preloading";
+    this.child.start();
   }
 
   /** Resolves once the motion process reports no fault, or has reported one for a moment. */
   async start(): Promise<void> {
     await new Promise((resolve, reject) => {
       this.starting = { resolve, reject };
-      this.child.start();
+      this.preload();
+      this.stage = "started";
+      this.configure();
     }).finally(() => {
       this.starting = undefined;
     });
@@ -193,6 +205,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
   }
 
   private configure(): void {
+    if (this.stage !== "started") return;
     const { config, rosArguments } = this.options;
     // A simulated robot stays where it was when its process is replaced.
     const sim = { ...config.sim, start: this.lastPose ?? config.sim.start };

@@ -1,4 +1,4 @@
-// The motion process. The hub forks it and sends it the config.
+// The motion process. The hub forks it with the name of its driver, and sends it the config.
 import { on } from "node:events";
 import type { Driver } from "../drivers/driver.js";
 import { systemClock as clock } from "../protocol/clock.js";
@@ -14,6 +14,13 @@ import { raisePriority } from "./priority.js";
 const tell = (message: FromMotion) => void process.send?.(message, () => {});
 let running: { motion: Motion; driver: Driver } | undefined;
 let timer: NodeJS.Timeout | undefined;
+
+/** Loads the driver's code ahead of the config. It opens no ROS node. */
+async function preloadDriver(driver: string | undefined): Promise<unknown> {
+  if (driver === "sim") return import("../drivers/sim/sim-driver.js");
+  await import("../drivers/ros2/ros-driver.js");
+  return (await import("../drivers/ros2/rcl.js")).loadRcl();
+}
 
 async function openDriver({
   config,
@@ -87,11 +94,13 @@ process.on("disconnect", async () => {
 });
 
 if (!process.connected) process.exit();
-for await (const [message] of on(process, "message")) {
-  if (running) {
-    running.motion.hear(message as ToMotion);
-    continue;
-  }
+const messages = on(process, "message");
+// If this fails, so does the start, which says why.
+await preloadDriver(process.argv[2]).catch(() => {});
+for await (const [message] of messages) {
+  if (running) running.motion.hear(message as ToMotion);
+  // What the hub says before the config, it says again after it.
+  if (running || !("config" in message)) continue;
   try {
     await start(message as Configure);
   } catch (error) {
