@@ -83,7 +83,7 @@ describeWith({ Chromium: CHROMIUM }, "the demo", () => {
     };
     await expect.poll(approveLast, { timeout: 100_000 }).toContain("stock-bot: succeeded");
     expect(page.errors).toEqual([]);
-  });
+  }, 300_000);
 });
 
 test("the demo's people walk about, and the robot gets past them", () => {
