@@ -16,11 +16,14 @@ export function mayStayOpen({ plan }: Job): boolean {
 
 /** Refuses a job if its requester already has too many of the `open` jobs. */
 export function requireRoomFor(job: Job, open: Job[], mostOpen: number): void {
-  const own = open.filter(({ spec }) => spec.request.chain[0] === job.spec.request.chain[0]);
+  const own = open.filter(
+    // Readings pile up during a hiccup, and must not take the room of other requests.
+    (one) => one.spec.request.chain[0] === job.spec.request.chain[0] && mayStayOpen(one),
+  );
   if (own.length >= mostOpen) {
     throw new Refusal("rate_limited", `${mostOpen} of your requests are waiting already`);
   }
-  const isUnattended = (one: Job) => isHarmless(one.plan) && mayStayOpen(one);
+  const isUnattended = (one: Job) => isHarmless(one.plan);
   if (isUnattended(job) && own.filter(isUnattended).length >= MOST_UNATTENDED) {
     throw new Refusal("rate_limited", `${MOST_UNATTENDED} of your missions and waits are running`);
   }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { OLGA, type UnitGateway, unitGateway } from "../../../test/support/unit-gateway.js";
+import { OLGA, SIM, type UnitGateway, unitGateway } from "../../../test/support/unit-gateway.js";
+import { Refusal } from "../../protocol/problem.js";
 
 const SHORT = { distance: 0.2 };
 const SILENT = { code: "sensor_fault", reason: "the lidar is silent" } as const;
@@ -87,4 +88,29 @@ test("a reading and a mission's next call wait for a silent motion process", asy
   await end({ recovers: true });
   expect(reading.last()).toMatchObject({ outcome: "succeeded" });
   expect(mission.last()).not.toHaveProperty("code");
+});
+
+test("readings that wait for a hiccup leave their agent room for a job", async () => {
+  const hub = unitGateway();
+  await hub.grant();
+  const end = silence(hub, "the motion process");
+  for (let i = 0; i < SIM.limits.pendingApprovals; i++) await hub.request("observe");
+  const request = await hub.request("drive", SHORT);
+  await end({ recovers: true });
+  expect(request.last()).toMatchObject({ outcome: "running" });
+});
+
+test("a queued request outlasts a restart of the motion process during its preview", async () => {
+  const hub = unitGateway();
+  await hub.grant();
+  hub.robot.onPreview = () => {
+    hub.robot.onPreview = () => ({});
+    throw new Refusal("interrupted", "the motion process ended (SIGKILL)");
+  };
+  const body = { tool: "go_to", args: { place: "dock" }, queue: true };
+  const request = await hub.send({ type: "tool.request", body });
+  hub.time.elapsed += 1000;
+  hub.gateway.review();
+  await hub.settle();
+  expect(request.last()).toMatchObject({ outcome: "running" });
 });

@@ -19,7 +19,7 @@ import { type Authority, Permit } from "./permit.js";
 import type { Run } from "./run.js";
 
 /** A queued request is retried after these faults, which may have cleared by its turn. */
-const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery"];
+const PASSING: Code[] = ["sensor_fault", "not_localized", "low_battery", "interrupted"];
 const RETRY_MS = 1000;
 /** How long an offer holds the devices while it waits for a claim. Its requester may be gone. */
 const CLAIM_SECONDS = 5;
