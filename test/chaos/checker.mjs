@@ -204,7 +204,7 @@ const PROMISES = {
     }
   },
 
-  /** One at a time, by priority, and through a restart. */
+  /** What waits for a busy base starts by priority, and outlasts a restart. */
   *queue({ ofKind, of }) {
     const seqOf = ({ id }, kind) =>
       of("audited").find(({ request, kind: own }) => request === id && kind.test(own))?.seq;
@@ -226,10 +226,11 @@ const PROMISES = {
     for (const one of queued) {
       if (!one.started && one.final?.code === "interrupted")
         yield `${one.id} was lost from the queue`;
+      const joinedInTime = queued.some(
+        (busy) => busy.started < one.checked && one.checked < busy.ended,
+      );
       for (const other of queued) {
-        if (one.started < other.started && other.started < one.ended)
-          yield `${other.id} started while ${one.id} ran`;
-        const waited = one.checked < other.started && other.started < one.started;
+        const waited = joinedInTime && one.checked < other.started && other.started < one.started;
         if (waited && one.priority === "high" && other.priority === "low" && !one.mayBePassed)
           yield `${other.id} passed ${one.id}, which had a higher priority`;
       }

@@ -13,6 +13,7 @@ const CAMERA_BACK_MS = 600;
 const NEEDS = {
   obstacle: ["drive"],
   "revoke grant": ["drive", "trusted"],
+  "clock jumps": ["trip", "limited"],
   "kill hub": ["queue"],
 };
 
@@ -26,13 +27,15 @@ export class Dealer {
   }
 
   /**
-   * `turn` is a list of hiccups, one fault, a probe, or a job that is to meet no fault. It resolves
-   * when its jobs have ended, so that a job which meets hiccups meets nothing else.
+   * `turn` is a list of hiccups, one fault, a probe, or a job that is to meet no fault, such as
+   * "trip by limited". It resolves when its jobs have ended, so that a job which meets hiccups meets
+   * nothing else.
    */
   deal(turn) {
     if (Array.isArray(turn)) return this.hiccups([...turn]);
     if (turn in FAULTS) return this.fault(turn);
-    return { ...JOBS, ...PROBES }[turn](this.world, this.random);
+    const [work, agent] = turn.split(" by ");
+    return { ...JOBS, ...PROBES }[work](this.world, this.random, agent);
   }
 
   /** Each strikes a moving base. Half of the jobs are also asked for during a further one. */

@@ -83,7 +83,7 @@ export const SABOTAGE = {
   grants: {
     file: "gateway/jobs/grant-cover.js",
     edit: ["candidate.preview(candidate.check(grants))", "candidate.preview(candidate.check([]))"],
-    only: ["trip", "trip", "trip", "trip"],
+    only: ["trip by limited"],
   },
   queue: { file: "gateway/jobs/queue.js", edit: ["+ levels *", "- levels *"], only: ["queue"] },
   "gives-up": {
