@@ -17,6 +17,9 @@ const MESSAGES = [
   ["peer", { ...call("drive", { distance: 1 }), status: "draft" }, "draft"],
 ];
 const SNAPSHOT = ["peer", call("snapshot"), "reading"];
+/** Ten seconds of the usual load. With no bound, a starved hub would get ids that it has forgotten. */
+const LONGEST_BACKLOG = 400;
+const DRAIN_MS = 120_000;
 
 /**
  * Mail, readings, and requests that must come to nothing, until `signal` aborts. The usual load is
@@ -26,7 +29,9 @@ export async function chatter(world, random, load, signal) {
   const unacknowledged = new Set();
   const began = performance.now();
   for (let due = 0; !signal.aborted; ) {
-    for (let i = 0; i < load; i++) {
+    const isBehind = unacknowledged.size > load * LONGEST_BACKLOG;
+    if (isBehind) world.note("held back", { messages: load });
+    for (let i = 0; i < load && !isBehind; i++) {
       const [agent, fields, kind] = random.chance(0.005) ? SNAPSHOT : random.pick(MESSAGES);
       const { acked, repeat } = world.send(agent, fields, { kind });
       const done = random.chance(0.1) ? acked.then(repeat) : acked;
@@ -37,5 +42,5 @@ export async function chatter(world, random, load, signal) {
     due += random.between(5, 45);
     await sleep(Math.max(0, began + due - performance.now()));
   }
-  await patiently(Promise.all(unacknowledged));
+  await patiently(Promise.all(unacknowledged), DRAIN_MS);
 }

@@ -140,8 +140,12 @@ const PROMISES = {
         yield `the acknowledged ${id} was lost`;
     }
     const requests = ofKind("job", "overreach", "denied", "reading", "invalid", "borrowing");
-    for (const { id, acked, answers } of requests) {
-      const finals = new Set(answers.flatMap((one) => (one.status === "final" ? one.id : [])));
+    const [{ retentionMs }] = of("run");
+    for (const { id, at, acked, answers, final } of requests) {
+      // An id that is sent again after the retention period is a new request.
+      const counts = (one) =>
+        one === final || (one.status === "final" && one.at < at + retentionMs);
+      const finals = new Set(answers.filter(counts).map((one) => one.id));
       if (acked && finals.size !== 1) yield `${id} had ${finals.size} finals`;
     }
     for (const { id, acked } of of("sent")) if (!acked) yield `${id} was never acknowledged`;

@@ -4,6 +4,8 @@ import { flatnessIn } from "./flatness.mjs";
 
 /** A stall this long before a late command, or during it, may be its cause. */
 const CAUSE_MS = 500;
+/** The share of the load that may go unsent because the hub was far behind. */
+const MOST_HELD_BACK = 0.05;
 const SHOWN = 5;
 
 function tally(names) {
@@ -26,7 +28,7 @@ const sharesBy = (key, requests) =>
 
 const endOf = ({ final }) => (final ? (final.code ?? final.outcome) : "no final");
 
-/** `result` is "pass", "fail", or "inconclusive" if all that went wrong did so in a stall. */
+/** `result` is "pass", "fail", or "inconclusive" if all that went wrong did so in a stall or a backlog. */
 export function verdictOn(record) {
   const { of, ofKind, truth } = record;
   const [{ seed, load, at, until }] = of("run");
@@ -54,11 +56,17 @@ export function verdictOn(record) {
     }));
   const broken = [...violations.filter((one) => !isInStall(one)), ...(wasStarved ? [] : replaced)];
   const doubtful = [...violations.filter(isInStall), ...(wasStarved ? replaced : [])];
-  const isSound = broken.length + unfinished.length === 0 && sizes.every(({ flat }) => flat);
-  const isShown = doubtful.length === 0 && jobs.some(({ met }) => met === "hiccups");
+  const heldBack = of("held back").reduce((sum, { messages }) => sum + messages, 0);
+  // A load that dips and recovers makes the database shrink and grow again.
+  const wasUneven = of("held back").some((one) => one.at > of("settled")[0]?.at);
+  const isFlat = sizes.every(({ flat }) => flat);
+  const isSound = broken.length + unfinished.length === 0 && (isFlat || wasUneven);
+  const wasLoaded = heldBack <= MOST_HELD_BACK * of("sent").length;
+  const hasHiccups = jobs.some(({ met }) => met === "hiccups");
+  const isShown = doubtful.length === 0 && isFlat && wasLoaded && hasHiccups;
   return {
     result: isSound ? (isShown ? "pass" : "inconclusive") : "fail",
-    ...{ seed, load, seconds: (until - at) / 1000, messages: of("sent").length },
+    ...{ seed, load, seconds: (until - at) / 1000, messages: of("sent").length, heldBack },
     faults: tally(of("fault").map(({ fault }) => fault)),
     ...{ broken, doubtful, unfinished },
     jobs: {
@@ -78,6 +86,7 @@ export function verdictOn(record) {
     sizes,
     stalls: {
       by: tally(stalls.map(({ who }) => who)),
+      hubMs: stalls.reduce((sum, { who, ms }) => sum + (who === "hub" ? ms : 0), 0),
       longestMs: stalls.reduce((most, { ms }) => Math.max(most, ms), 0),
     },
   };
@@ -97,7 +106,7 @@ export function inWords(verdict) {
   const faults = Object.values(verdict.faults).reduce((sum, count) => sum + count, 0);
   const { nothing, hiccups, other, starved } = jobs.byFaults;
   return [
-    `${verdict.result.toUpperCase()}: seed ${verdict.seed}, ${(seconds / 60).toFixed(1)} minutes, load ${verdict.load}, ${messages} messages (${Math.round(messages / seconds)} a second), ${faults} faults`,
+    `${verdict.result.toUpperCase()}: seed ${verdict.seed}, ${(seconds / 60).toFixed(1)} minutes, load ${verdict.load}, ${messages} messages (${Math.round(messages / seconds)} a second, ${verdict.heldBack} held back), ${faults} faults`,
     `Promises broken: ${broken.length}; in doubt, because the machine stalled just then: ${doubtful.length}`,
     ...some(broken.map(said)),
     ...some(doubtful.map((one) => `in doubt, ${said(one)}`)),
@@ -107,6 +116,6 @@ export function inWords(verdict) {
     `Ends of jobs: ${list(jobs.ends)}`,
     `Slowest zero ${Math.round(verdict.slowestStopMs)} ms; nearest person or obstacle ${verdict.nearestMetres.toFixed(2)} m`,
     `Megabytes: ${sizes.map(size).join(", ") || "not judged in so short a run"}`,
-    `Stalls of 100 ms or more: ${list(stalls.by)}; the longest ${Math.round(stalls.longestMs)} ms`,
+    `Stalls of 100 ms or more: ${list(stalls.by)}; the longest ${Math.round(stalls.longestMs)} ms; they took ${Math.round(stalls.hubMs / seconds / 10)}% of the hub's time`,
   ].join("\n");
 }

@@ -70,4 +70,7 @@ test.each([
   }));
   const settled = { event: "settled", at: 100_000 };
   expect(verdictWith("succeeded", HICCUP, settled, ...sizes).result).toBe(result);
+  const backlog = { event: "held back", at: 110_000, messages: 0 };
+  const { result: ifUneven } = verdictWith("succeeded", HICCUP, settled, backlog, ...sizes);
+  expect(ifUneven).toBe(result === "fail" ? "inconclusive" : result);
 });
