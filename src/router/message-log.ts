@@ -60,7 +60,7 @@ export class MessageLog {
    * because SQLite may store two ids that are not as the same text.
    */
   private readonly idsInBatch = new Set<string>();
-  /** The last messages to remote agents, without their bodies, by id. */
+  /** The last questions to remote agents, without their bodies, by id. */
   private remembered = new Map<string, Message>();
   private rememberedBefore = new Map<string, Message>();
 
@@ -141,13 +141,15 @@ export class MessageLog {
     return this.openOrRefuse(this.row("seq = ?", seq));
   }
 
+  /** For a message that is likely to be answered. A draft is left out, since a later version may replace it. */
   remember(message: Message): void {
+    if (message.status === "draft") return;
     if (this.remembered.size >= REMEMBERED)
       [this.rememberedBefore, this.remembered] = [this.remembered, new Map()];
     this.remembered.set(message.id, originOf(message));
   }
 
-  /** The last message with this id that went to a remote agent, if that was lately. It has no body. */
+  /** The last message that was remembered under this id, if that was lately. It has no body. */
   recall(id: string): Message | undefined {
     return this.remembered.get(id) ?? this.rememberedBefore.get(id);
   }

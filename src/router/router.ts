@@ -159,7 +159,7 @@ export class Router extends EventEmitter<RouterEvents> implements Availability {
     }
     // An agent in the hub names the cause of all that it sends.
     if (!this.ports.has(recipient)) {
-      this.log.remember(message);
+      if (isRequest(message) || sender.type === "service") this.log.remember(message);
       if (!opensTask) this.askers.note(tx, message);
     }
     this.emit("message", message);
