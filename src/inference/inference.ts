@@ -28,6 +28,8 @@ export interface CompletionRequest extends Preamble {
   grammar?: string;
   /** The answer must begin with this. Only a backend that gives a `runnerUp` heeds it. */
   answerStart?: string;
+  /** A regular expression. Once the answer matches it the rest is not needed, and may be left out. */
+  enough?: string;
   maxTokens: number;
   sampling?: { temperature?: number; topP?: number; seed?: number };
   priority?: Priority;

@@ -168,11 +168,68 @@ test("own tools take their arguments in order, and come before a shorthand", asy
   expect((await plan("return lamp_set(true).message.data", { tools })).kind).toBe("plan");
 });
 
-test("a tool that is copied from the examples goes back to the model, with the real ones", async () => {
-  const tools = [...robot.tools, toolOf("lift", { thing: { type: "string" } })];
-  const { steps, requests } = await plan(['grab("box")', 'lift("box")'], { tools });
-  expect(requests[1]?.prompt).toContain("no grab() here. Use: lift");
-  expect(steps).toEqual([{ tool: "lift", args: { thing: "box" } }]);
+describe("an errand", () => {
+  const text = { thing: { type: "string" } };
+  const withTools = (...names: string[]) => ({
+    tools: [...robot.tools, ...names.map((name) => toolOf(name, text))],
+  });
+  const isErrand = ({ prompt }: CompletionRequest) => prompt.endsWith("Job: do it");
+
+  test("is written again, after examples that have the site's tools in place of their own", async () => {
+    const roles = ["none", "none", "lift", "lower"];
+    const { tools } = withTools("lift", "lower");
+    tools.push(toolOf("dim", { level: { type: "number" } }));
+    const { steps, requests } = await plan(["grab(", ...roles, 'lift("box")'], { tools });
+    expect(steps).toEqual([{ tool: "lift", args: { thing: "box" } }]);
+    expect(requests[1]?.grammar).toBe('root ::= "lift" | "lower" | "none"');
+    const examples = requests[5]?.examples?.map(({ answer }) => answer).join("\n");
+    expect(examples).toMatch(/sees\(.*lift\(.*lower\(/s);
+    expect(examples).not.toMatch(/grab|release/);
+    expect(requests[5]?.system).toContain("dim(");
+    // The tools' roles are asked for only once.
+    expect((await plan(["grab(", 'lift("box")'], { tools })).requests).toHaveLength(2);
+  });
+
+  test.each([
+    ['const ready = ask("Ready?", ["yes", "no"])', true],
+    ['if (peek("box")) {\ngo_to("lab")\n}', true],
+    ['for (const place of places()) {\ngo_to(place)\npeek("box")\n}', true],
+    ['go_to("lab")\npeek("box")', false],
+    ['if (battery_percent() < 50) {\ngo_to("dock")\n} else {\ngo_to("lab")\n}', false],
+  ])("%j is one: %s", async (program, expected) => {
+    const { kind, requests } = await plan(program, withTools("peek"));
+    expect([kind, requests.some(isErrand)]).toEqual(["plan", expected]);
+    expect(new RegExp(`${requests[0]?.enough}`).test(program)).toBe(expected);
+  });
+
+  test("that calls a made-up function goes back to the model, and then needs a person", async () => {
+    const written = ["ask(", 'go_to("lab")\nwave()', 'go_to("lab")'];
+    const { steps, doubt, requests } = await plan(written);
+    expect(requests[2]?.prompt).toContain("no tool called wave");
+    expect([steps, doubt]).toEqual([[goTo("lab")], "the model's first plan had an error"]);
+  });
+
+  test("that begins with a stop is a stop", async () => {
+    expect((await plan("stop()\nask(")).steps).toEqual([{ tool: "stop", args: {} }]);
+  });
+
+  test("keeps the instruction that a question was about", async () => {
+    const earlier = { text: "ask if they are ready", question: "Where?" };
+    const { requests } = await plan(["ask(", 'go_to("lab")'], { earlier }, "the lab");
+    expect(requests[1]?.prompt).toContain("Job: ask if they are ready (Where? the lab)");
+  });
+
+  test("has examples that are sound missions", async () => {
+    const { requests } = await plan(["ask(", 'go_to("lab")']);
+    const { tools } = withTools("sees", "speak", "grab", "release");
+    tools.push(toolOf("read_gauge"));
+    expect(requests[1]?.examples).toHaveLength(7);
+    for (const { prompt, answer } of requests[1]?.examples ?? []) {
+      const names = prompt.match(/^Places: (.*)/)?.[1]?.split(", ") ?? [];
+      const places = Object.fromEntries(names.map((name) => [name, { x: 1, y: 1 }]));
+      expect((await plan(answer, { tools, places }, "")).kind, answer).toBe("plan");
+    }
+  });
 });
 
 describe("doubt", () => {

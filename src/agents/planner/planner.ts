@@ -5,6 +5,7 @@ import { type Code, problemOf, Refusal } from "../../protocol/problem.js";
 import { isStopText } from "../../protocol/stop.js";
 import { check } from "./check.js";
 import { ASK_BELOW, CARD_BELOW, certaintyOf, doubtAbout, likelihoodOf, rivalOf } from "./doubt.js";
+import { errandPattern, errandPreamble, errandPrompt } from "./errand.js";
 import { grammarFor } from "./grammar.js";
 import { allPlaces, likelyPlaces, placesNamedIn } from "./places.js";
 import type { PlanningContext } from "./planning-context.js";
@@ -53,14 +54,29 @@ export class Planner {
     if (isStopText(text)) return STOP;
     const { places } = context;
     const shortlist = allPlaces(places) ? "" : `${likelyPlaces(places, prompt)}\n\n`;
+    let form = {
+      ...preambleFor(context),
+      ...{ prompt: shortlist + prompt, grammar: grammarFor(context) },
+    };
     const write = (changes: Partial<CompletionRequest> = {}, more = "") =>
       this.inference.complete({
-        ...{ ...preambleFor(context), ...asker, agent: "planning" },
-        ...{ prompt: shortlist + prompt + more, grammar: grammarFor(context) },
+        ...{ ...form, ...asker, agent: "planning", prompt: form.prompt + more },
         ...{ maxTokens: MOST_TOKENS, sampling: { temperature: 0 }, ...changes },
       });
 
-    const first = await write();
+    const enough = text ? errandPattern(context) : undefined;
+    let first = await write({ enough });
+    const isErrand = !!enough && new RegExp(enough).test(codeIn(first.text));
+    if (isErrand) {
+      if (codeIn(first.text).startsWith("stop(")) return STOP;
+      const preamble = await errandPreamble(context, (asked) => write({ ...asked, examples: [] }));
+      form = {
+        ...preamble,
+        prompt: errandPrompt(text, context),
+        grammar: grammarFor(context, true),
+      };
+      first = await write();
+    }
     const answer = await read(first, text, context);
     if (answer.kind === "mistake") {
       const again = await write(
@@ -78,7 +94,7 @@ export class Planner {
     const named = placesNamedIn(places, text);
     const isUnsure = certaintyOf(first, named) < CARD_BELOW;
     const { earlier, ...alone } = context;
-    if (text && earlier?.steps?.length && !earlier.question) {
+    if (text && !isErrand && earlier?.steps?.length && !earlier.question) {
       // The job before can distract a small model from an instruction that does not refer to it.
       const isEcho = echoes(answer.steps, first.text, earlier.steps);
       const second = (isEcho || isUnsure) && (await this.plan(text, alone, asker));
@@ -89,7 +105,7 @@ export class Planner {
       }
       if (isEcho) return inDoubt(answer, "it begins by repeating the job before");
     }
-    const rival = MOTION.test(first.text) && rivalOf(first, named);
+    const rival = !isErrand && MOTION.test(first.text) && rivalOf(first, named);
     const written = rival && (await write({ answerStart: rival.start }));
     if (written && likelihoodOf(written, named) > rival.toBeat) {
       const second = await read(written, text, context);

@@ -27,19 +27,22 @@ More functions: ${EXAMPLE_TOOLS.map((name) => `${name}(thing)`).join(", ")}
 
 `;
 
-/** Each paragraph is an instruction, as a comment, above the program that it should get. */
-const EXAMPLES = readFileSync(packagePath("firmware-config/planner-examples.txt"), "utf8");
-
 /**
- * What is the same for every robot and requester, so that it is evaluated only once. The examples
- * are turns of the chat, which a small model follows better than a list in the system prompt.
+ * Each paragraph of the file is a prompt, quoted with `>`, above the program that it should get.
+ * They become turns of the chat, which a small model follows better than a list in the system prompt.
  */
+export function examplesIn(file: string, opening = "") {
+  const text = readFileSync(packagePath(`firmware-config/${file}`), "utf8");
+  return text.split(/\r?\n\r?\n/).map((example, index) => ({
+    prompt: (index === 0 ? opening : "") + example.match(/(?<=^> ).*/gm)?.join("\n"),
+    answer: example.replace(/^> .*\s+/gm, "").trim(),
+  }));
+}
+
+/** What is the same for every robot and requester, so that it is evaluated only once. */
 export const COMMON_PREAMBLE = {
   system: SYSTEM,
-  examples: EXAMPLES.split(/\r?\n\r?\n/).map((example, index) => ({
-    prompt: (index === 0 ? EXAMPLE_SITE : "") + example.match(/(?<=^\/\/ ).*/gm)?.join("\n"),
-    answer: example.replace(/^\/\/ .*\s+/gm, "").trim(),
-  })),
+  examples: examplesIn("planner-examples.txt", EXAMPLE_SITE),
 } satisfies Preamble;
 
 /** The system prompt stands for these, or they are of no use in a job. */
@@ -49,8 +52,10 @@ const UNLISTED =
 const TOOLS_BUDGET = 3600;
 const MOST_ZONES = 20;
 
-export const otherTools = (tools: ToolDescription[]) =>
-  tools.filter(({ name }) => !UNLISTED.test(name));
+const otherTools = (tools: ToolDescription[]) => tools.filter(({ name }) => !UNLISTED.test(name));
+
+export const otherFunctions = (tools: ToolDescription[]) =>
+  otherTools(tools).map(({ name }) => functionName(name));
 
 function signatureOf(tool: ToolDescription): string {
   const { properties, required, optional } = parametersOf(tool);
@@ -63,7 +68,8 @@ function signatureOf(tool: ToolDescription): string {
   return `${functionName(tool.name)}(${[...required.map(shown), ...options].join(", ")})`;
 }
 
-function toolList(tools: ToolDescription[]): string[] {
+export function toolList(all: ToolDescription[]): string[] {
+  const tools = otherTools(all);
   const signatures = tools.map(signatureOf);
   const room = Math.max(0, TOOLS_BUDGET - signatures.join("").length) / tools.length;
   return tools.map(({ description }, at) =>
@@ -73,7 +79,7 @@ function toolList(tools: ToolDescription[]): string[] {
 
 /** The real site comes last, where the model heeds it most, and all before it stays shared. */
 export function preambleFor({ tools, places, zones = [] }: PlanningContext): Preamble {
-  const more = toolList(otherTools(tools));
+  const more = toolList(tools);
   const site = [
     "You are now at another site.",
     allPlaces(places) ?? [],

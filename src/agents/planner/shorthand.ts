@@ -3,7 +3,7 @@ import { functionName } from "../../missions/parse.js";
 import { Refusal } from "../../protocol/problem.js";
 import { placeCalled } from "./places.js";
 import { type PlanningContext, parametersOf, toolNamed } from "./planning-context.js";
-import { EXAMPLE_TOOLS, otherTools } from "./preamble.js";
+import { otherFunctions } from "./preamble.js";
 import { Question, type Say, unknownPlace, whatToDo } from "./replies.js";
 import { sourceOf, wayBack } from "./steps.js";
 import { callOf, childrenOf, fieldOf, keyOf, nameOf, textOf } from "./syntax.js";
@@ -69,7 +69,7 @@ export class Shorthand {
 
   /** An integrator's tool comes before a shorthand of the same name. */
   private isOwnTool(name: string): boolean {
-    return otherTools(this.context.tools).some((tool) => functionName(tool.name) === name);
+    return otherFunctions(this.context.tools).includes(name);
   }
 
   private topSpeed(name: string): number {
@@ -127,10 +127,6 @@ export class Shorthand {
           "请为行驶给出距离，为转向给出角度，为等待给出时间。",
         ),
       );
-    }
-    if (EXAMPLE_TOOLS.includes(shorthand)) {
-      const own = otherTools(context.tools).map((tool) => functionName(tool.name));
-      throw new Refusal("invalid_args", `there is no ${name}() here. Use: ${own.join(", ")}`);
     }
     switch (shorthand) {
       case "drive_forward":

@@ -9,6 +9,7 @@ import {
 import type { ScoredToken } from "../inference.js";
 import { GrammarCursor } from "./grammar-cursor.js";
 import { compilable } from "./json-grammar.js";
+import type { Job } from "./messages.js";
 
 /** The likeliest tokens hold nearly all of the probability, and are much quicker to sort than all. */
 const LIKELIEST = { temperature: 1, topK: 40, topP: 1 };
@@ -59,7 +60,7 @@ function isWhole(json: string): boolean {
 export async function decodeScored(
   { sequence, pending, maxTokens, options, stepped }: Decoding,
   grammar: string,
-  answerStart = "",
+  { answerStart = "", enough }: Job,
 ): Promise<{ output: Token[]; scores: ScoredToken[] }> {
   const { model } = sequence;
   const cursor = new GrammarCursor(model, await model.llama.createGrammar({ grammar }));
@@ -88,6 +89,7 @@ export async function decodeScored(
     scores.push({ text: textOf(token), probability, runnerUp });
     output.push(token);
     cursor.advance(token);
+    if (enough && new RegExp(enough).test(model.detokenize(output))) break;
   }
   return { output, scores };
 }

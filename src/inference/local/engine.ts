@@ -139,7 +139,7 @@ export class Engine {
     const pending = tokens.slice(sequence.nextTokenIndex);
     const decoding = { sequence, pending, maxTokens, options, stepped };
     const { output, scores } = job.grammar
-      ? await decodeScored(decoding, job.grammar, job.answerStart)
+      ? await decodeScored(decoding, job.grammar, job)
       : { output: await decodeText(decoding, job.schema), scores: undefined };
     return {
       text: this.model.detokenize(output).trim(),
