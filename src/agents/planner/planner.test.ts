@@ -71,6 +71,7 @@ test.each([
     [goTo("lab", { avoid: ["home", "gate"] })],
   ],
   ['if (true) {\ngo_to("lab")\n} else {\nnot_an_order()\n}', [goTo("lab")]],
+  ['tell("Boxes:", 1 + 2)', [{ tool: "tell", args: { text: "Boxes: 3" } }]],
   ["drive_forward(1)\nstop()", [drive(1)]],
   ['stop()\ngo_to("nowhere")', [{ tool: "stop", args: {} }]],
   ['<think>hm</think>Here:\n```js\nconst place = "lab";\ngo_to({ place });\n```', [goTo("lab")]],

@@ -157,6 +157,12 @@ export class Shorthand {
         return amount && callOf("face", { place: this.place(amount, path) });
       case "nearest":
         return amount && callOf("nearest", { places: this.place(amount, path) });
+      case "tell": {
+        // Models give it several parts, as they would give console.log.
+        const parts = node.arguments.map((part) => this.write(part, path));
+        if (!second) return amount && this.positional(node, path);
+        return callOf("tell", { text: `[${parts.join(", ")}].join(" ")` });
+      }
       case "battery_percent":
         if (/^\s*[<>]=?\s*0\.\d/.test(this.source.slice(node.end))) {
           throw new Refusal("invalid_args", "battery_percent() is from 0 to 100");

@@ -3,7 +3,7 @@ import { mkdir, readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { LlamaContextSequence, Token } from "node-llama-cpp";
 
-const MOST_FILES = 4;
+const MOST_FILES = 6;
 
 /**
  * Evaluated preambles on disk, which spares a restarted process, and each further sequence, many
