@@ -103,6 +103,13 @@ describeWith(NEEDS_MODEL, "the engine", () => {
     expect(other.text.startsWith(answerStart)).toBe(true);
   });
 
+  test("it stops as soon as the answer is enough", async () => {
+    const grammar = 'root ::= "one two three four five six"';
+    const examples = [{ prompt: "Count to six.", answer: "one two three four five six" }];
+    const job = { grammar, examples, prompt: "Count to six.", maxTokens: 20 };
+    expect((await complete({ ...job, enough: "two t\\w+" })).text).toBe("one two three");
+  });
+
   test("it keeps to a schema with anyOf and no type", async () => {
     const schema = { properties: { pick: { anyOf: [{ const: "x" }, { const: "y" }] } } };
     const { text } = await complete({ schema, maxTokens: 40 });
