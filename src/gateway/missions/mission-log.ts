@@ -97,7 +97,7 @@ export class MissionLog {
          open = excluded.open, resumable = excluded.resumable, at = excluded.at,
          paused = paused AND NOT excluded.open, bytes = excluded.bytes, zones = excluded.zones,
          listing = excluded.listing, sealed = excluded.sealed`,
-    ).run(id, agent, Number(open), Number(resumable), clock.wall(), bytes, zones, head, sealed);
+    ).run(id, agent, Number(open), Number(resumable), clock.wall(), bytes, head, sealed, zones);
     if (bytes !== before) budgets.charge(tx, "missions", agent, bytes - before);
   }
 

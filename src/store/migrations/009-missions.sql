@@ -10,7 +10,6 @@ CREATE TABLE queue (
 
 -- One run of a mission. `listing` is the little that a list shows, and `sealed` is the rest.
 -- `bytes` counts its calls too, against `agent`. It is `open` until it has its final.
--- `zones` is a JSON list of the zones that its grants confined it to.
 CREATE TABLE missions (
   seq INTEGER PRIMARY KEY,
   id TEXT NOT NULL UNIQUE,
@@ -20,7 +19,6 @@ CREATE TABLE missions (
   paused INTEGER NOT NULL,
   at INTEGER NOT NULL,
   bytes INTEGER NOT NULL,
-  zones TEXT NOT NULL,
   listing BLOB NOT NULL,
   sealed BLOB NOT NULL
 ) STRICT;
