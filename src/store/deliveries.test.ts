@@ -100,3 +100,17 @@ test("mail that another process removes is gone, and the rest comes once", async
   await hub.committed();
   expectToHold(deliveries, [mail[0], mail[2], mail[3]]);
 });
+
+test("Promise 7: mail that is sent in answer to a rollback is kept, and the undone mail is not", () => {
+  const store = new Store(":memory:");
+  const deliveries = new Deliveries(store);
+  const failing = (tx) => {
+    deliveries.add(tx, delivery(1));
+    tx.afterCommit(undefined, () => store.write((next) => deliveries.add(next, delivery(2))));
+    throw new Error("undone");
+  };
+  expect(() => store.writeAfterChecks((tx) => tx.sql("SELECT 1") && failing(tx))).toThrow("undone");
+  store.flush();
+  expectToHold(new Deliveries(store), [delivery(2)]);
+  expectToHold(deliveries, [delivery(2)]);
+});

@@ -117,7 +117,7 @@ export class Deliveries {
   /** Some may be gone already. A recent delivery that outlasts two calls moves to the table. */
   remove(tx: Transaction, deliveries: Delivery[]): void {
     this.settle();
-    tx.afterCommit(undefined, () => {
+    tx.onUndo(() => {
       for (const { agent } of deliveries) this.stale.add(agent);
     });
     const going = new Map(deliveries.map((one) => [one.position, one]));
@@ -148,7 +148,7 @@ export class Deliveries {
       oldest = select();
     }
     if (oldest) this.delete(tx, oldest);
-    tx.afterCommit(undefined, () => this.stale.add(agent));
+    tx.onUndo(() => this.stale.add(agent));
   }
 
   /** Removes all that waits for an agent, or all from one session. */
@@ -159,7 +159,7 @@ export class Deliveries {
       session,
     );
     this.stale.add(agent);
-    tx.afterCommit(undefined, () => this.stale.add(agent));
+    tx.onUndo(() => this.stale.add(agent));
   }
 
   private recentFor(agent: string, after: number, through: number): Delivery[] {

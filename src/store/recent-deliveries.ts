@@ -76,7 +76,7 @@ export class RecentDeliveries {
   private restoreOnRollback(tx: Transaction): void {
     const { unwritten } = this;
     const { length } = unwritten;
-    tx.afterCommit(undefined, () => {
+    tx.onUndo(() => {
       unwritten.length = length;
       [this.unwritten, this.cached] = [unwritten, undefined];
     });

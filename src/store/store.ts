@@ -12,6 +12,7 @@ const BRIEF_MS = 2;
 
 interface Hook {
   committed?: () => void;
+  restore?: () => void;
   rolledBack?: (error: unknown) => void;
 }
 
@@ -26,6 +27,11 @@ export interface Transaction {
   /** The key for a new row of `table`, for an insert that is deferred. */
   nextRowId(table: string): number;
   afterCommit(committed?: () => void, rolledBack?: (error: unknown) => void): void;
+  /**
+   * `restore` puts memory back as it was, if the change is undone. It must not write. It runs before
+   * any `rolledBack`, since those may write, and must find memory and the database in step.
+   */
+  onUndo(restore: () => void): void;
 }
 
 /** What reading a table takes. A database of another format, which no Store opens, can give it too. */
@@ -80,6 +86,7 @@ export class Store {
       return last + 1;
     },
     afterCommit: (committed, rolledBack) => this.afterCommit(committed, rolledBack),
+    onUndo: (restore) => void this.hooks.push({ restore }),
   };
   private dataVersion: unknown;
   private scheduled: NodeJS.Immediate | undefined;
@@ -320,7 +327,9 @@ export class Store {
   }
 
   private undo(mark: number, error: unknown): void {
-    for (const hook of this.hooks.splice(mark).reverse()) hook.rolledBack?.(error);
+    const hooks = this.hooks.splice(mark).reverse();
+    for (const hook of hooks) hook.restore?.();
+    for (const hook of hooks) hook.rolledBack?.(error);
   }
 
   private readDataVersion(): unknown {

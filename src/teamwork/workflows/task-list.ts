@@ -29,7 +29,7 @@ export class TaskList {
       this.open.delete(id);
       this.ended = [status, ...wasEnded].sort((a, b) => b.id - a.id).slice(0, ENDED_SHOWN);
     }
-    tx.afterCommit(undefined, () => {
+    tx.onUndo(() => {
       this.ended = wasEnded;
       if (wasOpen) this.open.set(id, wasOpen);
       else this.open.delete(id);
