@@ -173,7 +173,7 @@ export class ModelAgents {
     };
     const { temperature, topP, seed, maxTokens } = config;
     const { text } = await this.inference.complete({
-      ...promptFor(config, turnContext, records),
+      ...promptFor(config, turnContext, this.router),
       agent,
       session: origin.session,
       schema: outputSchema(turnContext),

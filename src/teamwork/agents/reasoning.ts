@@ -1,10 +1,10 @@
 import { z } from "zod";
 import type { ModelAgentConfig } from "../../config/sections/teamwork.js";
 import type { JsonSchema } from "../../gateway/tool.js";
-import type { Records } from "../../identity/records.js";
 import type { Step, ToolDescription } from "../../protocol/plan.js";
 import { Refusal } from "../../protocol/problem.js";
 import type { Message } from "../../router/message.js";
+import type { ArchiveParts } from "../context/archive.js";
 import { estimateTokens, sessionContext } from "../context/summary.js";
 import { excerpt } from "../text.js";
 import { missingOf, needsSchema } from "./needs.js";
@@ -68,7 +68,11 @@ export function outputSchema({ tools, answerSchema, needs }: TurnContext): JsonS
 }
 
 /** The prompt is the session layer, the agent's own private layer and the message, and no more. */
-export function promptFor(config: ModelAgentConfig, turnContext: TurnContext, records: Records) {
+export function promptFor(
+  config: ModelAgentConfig,
+  turnContext: TurnContext,
+  archive: ArchiveParts,
+) {
   const { message, tools, answerSchema, needs, notes, calls } = turnContext;
   const system = [
     `You are ${config.role}. ${config.instructions}`,
@@ -96,7 +100,7 @@ export function promptFor(config: ModelAgentConfig, turnContext: TurnContext, re
   }
   const left = config.contextTokens - needed;
   const own = estimateTokens(notes) <= left / 2 ? notes : "";
-  const { goal, conventions, summary } = sessionContext(records, message.session, {
+  const { goal, conventions, summary } = sessionContext(archive, message.session, {
     tokens: left - estimateTokens(own),
     before: message.seq,
   });

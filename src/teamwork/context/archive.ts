@@ -1,5 +1,5 @@
 import type { Records } from "../../identity/records.js";
-import { MessageLog } from "../../router/message-log.js";
+import type { MessageLog } from "../../router/message-log.js";
 
 /** One look into the archive reads no more than this, so that it never holds the hub up. */
 const MAX_ROWS = 2000;
@@ -8,6 +8,11 @@ const MAX_BYTES = 512 * 1024;
 
 /** What members say to each other, and how a workflow ended. Nothing else is ever a conclusion. */
 const CONCLUSIVE = ["message", "goal", "tool.result", "workflow.result"];
+
+export interface ArchiveParts {
+  records: Pick<Records, "roles" | "sessions">;
+  log: Pick<MessageLog, "headersOfSession" | "get">;
+}
 
 export interface Conclusion {
   seq: number;
@@ -30,14 +35,13 @@ export interface Search {
  * keeping them costs a message nothing. `before` goes on where this look stopped.
  */
 export function searchArchive(
-  records: Pick<Records, "store" | "vault" | "roles" | "clock">,
+  { records, log }: ArchiveParts,
   session: string,
   { before = Number.MAX_SAFE_INTEGER, limit, matches = () => true }: Search,
 ): { conclusions: Conclusion[]; before?: number } {
   // An agent's dealings with the gateway, its notes or its bookings are its own.
   const isShared = (agent: string) =>
     agent === "workflows" || records.roles.get(agent)?.type !== "service";
-  const log = new MessageLog(records);
   const conclusions: Conclusion[] = [];
   let [read, opened, bytes] = [0, 0, 0];
   for (const header of log.headersOfSession(session, before)) {

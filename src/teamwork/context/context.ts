@@ -20,11 +20,11 @@ export function hostContext(router: Router): void {
   const { records } = router;
   hostService(router, "context", {
     "session.context": operation(z.strictObject({}), (_, { from, session }) =>
-      sessionContext(records, session, { tokens: records.roles.get(from)?.contextTokens ?? 0 }),
+      sessionContext(router, session, { tokens: records.roles.get(from)?.contextTokens ?? 0 }),
     ),
     "session.search": operation(searchSchema, ({ text, from, task, ...page }, { session }) => {
       const words = text.toLowerCase().split(/\s+/);
-      const found = searchArchive(records, session, {
+      const found = searchArchive(router, session, {
         ...page,
         matches(conclusion) {
           const said = excerpt(conclusion.body, Number.POSITIVE_INFINITY).toLowerCase();

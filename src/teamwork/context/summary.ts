@@ -1,6 +1,5 @@
-import type { Records } from "../../identity/records.js";
 import { excerpt } from "../text.js";
-import { searchArchive } from "./archive.js";
+import { type ArchiveParts, searchArchive } from "./archive.js";
 
 const LINES = 8;
 const LINE_LENGTH = 200;
@@ -25,7 +24,7 @@ export interface SessionContext {
 
 /** It takes at most `tokens`: the goal and conventions come first, and then the newest finals. */
 export function sessionContext(
-  records: Pick<Records, "store" | "vault" | "roles" | "sessions" | "clock">,
+  parts: ArchiveParts,
   session: string,
   { tokens, before }: { tokens: number; before?: number },
 ): SessionContext {
@@ -38,9 +37,9 @@ export function sessionContext(
     left -= estimateTokens(text) + 1;
     return text;
   };
-  const { goal = "", conventions = "" } = records.sessions.get(session) ?? {};
+  const { goal = "", conventions = "" } = parts.records.sessions.get(session) ?? {};
   const context = { goal: take(goal), conventions: take(conventions), summary: [] as string[] };
-  for (const { from, to, body } of searchArchive(records, session, { before, limit: LINES })
+  for (const { from, to, body } of searchArchive(parts, session, { before, limit: LINES })
     .conclusions) {
     // As JSON, so that a text cannot pass for a line of someone else's.
     const line = take(`${from} to ${to}: ${excerpt(JSON.stringify(body), LINE_LENGTH)}`);
