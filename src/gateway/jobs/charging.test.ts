@@ -181,8 +181,9 @@ test("Promise 5: a shutdown cuts the trip off, though the motion process calls i
 });
 
 test.each([
-  ["undocks before the next trip", 0, ["dock", "undock", "go_to"]],
-  ["is not undocked again if someone has moved it off", 0.5, ["dock", "go_to"]],
+  ["undocks before the next trip", {}, ["dock", "undock", "go_to"]],
+  ["is not undocked again if someone has moved it off", { x: 0.06 }, ["dock", "go_to"]],
+  ["is not undocked again if someone has turned it", { yaw: 0.5 }, ["dock", "go_to"]],
 ])("a robot whose charging was ended on the dock %s", async (_, moved, expected) => {
   const { battery, robot, gateway, arrive, grant, mission } = await charger({
     tools: { dock: DOCKING, undock: DOCKING },
@@ -194,7 +195,7 @@ test.each([
   await battery(0.5);
   gateway.stopSwitch.latch("olga");
   await gateway.stopSwitch.release(OLGA);
-  robot.moveTo({ x: moved, y: 0, yaw: 0 });
+  robot.moveTo({ x: 0, y: 0, yaw: 0, ...moved });
   await battery(0.5);
   expect(robot.running).toBeUndefined();
   const run = await mission('go_to({ place: "lab" });');

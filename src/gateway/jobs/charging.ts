@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { contains } from "../../geometry/polygon.js";
-import { distanceBetween, type Pose } from "../../geometry/pose.js";
+import { distanceBetween, type Pose, wrapAngle } from "../../geometry/pose.js";
 import type { History } from "../../history/history.js";
 import { chargingLine } from "../../history/lines.js";
 import { type Operator, requireRole } from "../../identity/operators.js";
@@ -32,8 +32,12 @@ const BASE: DeviceUse = { devices: ["base"], requesters: [], needsPosition: true
 const LOOK_EVERY_SECONDS = 0.25;
 /** After a failed attempt the robot works on, rather than shuttle to a charger that it cannot use. */
 const RETRY_MS = 300_000;
-/** Metres from where it docked. A robot that is farther away has been undocked by someone else. */
-const OFF_DOCK = 0.1;
+/** A robot that has moved or turned this far since it docked has been undocked by someone else. */
+const OFF_DOCK = { metres: 0.05, radians: 0.15 };
+
+const hasLeft = (dock: Pose, pose: Pose) =>
+  distanceBetween(pose, dock) > OFF_DOCK.metres ||
+  Math.abs(wrapAngle(pose.yaw - dock.yaw)) > OFF_DOCK.radians;
 const CUT_OFF: Problem = {
   code: "interrupted",
   reason: "a trip to the charger was cut off; switch the rule on again to let it go on",
@@ -101,9 +105,7 @@ export class Charging {
   review(): void {
     const { devices, missionLog, robot } = this.parts;
     const pose = robot.state?.pose;
-    if (pose && this.dockedAt && distanceBetween(pose, this.dockedAt) > OFF_DOCK) {
-      this.dockedAt = undefined;
-    }
+    if (pose && this.dockedAt && hasLeft(this.dockedAt, pose)) this.dockedAt = undefined;
     if (this.attempt && !this.operator) {
       this.end(new Refusal("not_permitted", "the rule for charging is no longer in force"));
     }
