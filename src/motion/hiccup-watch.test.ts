@@ -63,3 +63,11 @@ test("a fault that lasts, any other refusal and a cancel each end the call", asy
   await vi.advanceTimersByTimeAsync(HICCUP_MS);
   expect(await lasting).toBe("sensor_fault");
 });
+
+test("the silence after a process has ended is no hiccup, whether or not it had begun", () => {
+  for (const watch of [after(WELL), after(WELL, FAULTY)]) {
+    watch.giveUp();
+    watch.note(FAULTY);
+    expect(watch.isOn).toBe(false);
+  }
+});

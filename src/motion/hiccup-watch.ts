@@ -32,8 +32,14 @@ export class HiccupWatch implements Hiccup {
     this.expectsJoints ||= hasJoints;
   }
 
+  /** A process has ended, which is no hiccup, however soon it is back. */
+  giveUp(): void {
+    this.wasWell = false;
+    this.end();
+  }
+
   /** The silence is over, or has become more than a hiccup. */
-  end(): void {
+  private end(): void {
     clearTimeout(this.timer);
     [this.timer, this.expectsJoints] = [undefined, false];
     this.events.emit("over");

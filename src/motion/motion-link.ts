@@ -238,6 +238,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
       if (this.starting) this.starting.reject(Refusal.of(message.problem));
       else this.options.log.error(message.problem, "the motion process could not start");
     } else {
+      if (message.type === "brakeLost") this.hiccup.giveUp();
       this.emit(message.type);
       // The service waits for this, and a latch that was set already would not repeat itself.
       if (message.type === "stop") this.setStopped(this.stopped);
@@ -255,7 +256,7 @@ export class MotionLink extends EventEmitter<RobotEvents> implements Robot {
     const why = new Refusal("interrupted", `the motion process ended (${cause})`);
     if (cause !== "exit code 0") this.options.log.warn({ cause }, "the motion process ended");
     this.lose();
-    this.hiccup.end();
+    this.hiccup.giveUp();
     this.starting?.reject(why);
     for (const id of this.calls.keys()) this.settle(id)?.reject(why);
     this.emit("exited");
