@@ -220,6 +220,11 @@ describe("an errand", () => {
     expect(requests[1]?.prompt).toContain("Job: ask if they are ready (Where? the lab)");
   });
 
+  test("after another job needs a person, since it may refer to that job", async () => {
+    const { doubt } = await plan(["ask(", 'go_to("lab")'], { earlier: { steps: [goTo("gate")] } });
+    expect(doubt).toContain("without seeing the job before");
+  });
+
   test("has examples that are sound missions", async () => {
     const { requests } = await plan(["ask(", 'go_to("lab")']);
     const { tools } = withTools("sees", "speak", "grab", "release");

@@ -94,7 +94,8 @@ export class Planner {
     const named = placesNamedIn(places, text);
     const isUnsure = certaintyOf(first, named) < CARD_BELOW;
     const { earlier, ...alone } = context;
-    if (text && !isErrand && earlier?.steps?.length && !earlier.question) {
+    if (text && earlier?.steps?.length && !earlier.question) {
+      if (isErrand) return inDoubt(answer, "the model wrote it without seeing the job before");
       // The job before can distract a small model from an instruction that does not refer to it.
       const isEcho = echoes(answer.steps, first.text, earlier.steps);
       const second = (isEcho || isUnsure) && (await this.plan(text, alone, asker));
