@@ -16,7 +16,7 @@ function silence({ robot, settle }: UnitGateway, what: string) {
   become(what === "a sensor" ? { ...well, fault: SILENT } : undefined);
   return ({ recovers }: { recovers: boolean }) => {
     if (recovers) become(well);
-    else robot.hiccup.end();
+    else robot.hiccup.giveUp();
     return settle();
   };
 }
