@@ -126,9 +126,14 @@ export const UNSETTLING = {
 
   async "full disk"(world) {
     world.setDiskFull(true);
-    // SQLite first reuses the room that its journal has.
-    const bulk = Array.from({ length: 100 }, () =>
-      world.send("mover", { to: "peer", body: "x".repeat(200_000) }, { kind: "mail" }),
+    // SQLite first reuses the room that its journal has. Two agents share the bulk, because the
+    // gateway refuses what one agent has waiting beyond 16 MB.
+    const bulk = Array.from({ length: 100 }, (_, i) =>
+      world.send(
+        i % 2 ? "mover" : "limited",
+        { to: "peer", body: "x".repeat(200_000) },
+        { kind: "mail" },
+      ),
     );
     await sleep(LASTS_MS);
     await world.operate("stop", "/stop");
