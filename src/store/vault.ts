@@ -1,15 +1,26 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomFillSync } from "node:crypto";
 import nacl from "tweetnacl";
 import { openTwoLayers, sealInTwoLayers } from "../protocol/two-layer-seal.js";
-import { SmallSeal } from "./small-seal.js";
 import { isStoreError, type Reader, type Store, type Transaction } from "./store.js";
 
-const { keyLength, nonceLength } = nacl.secretbox;
+const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
+/** NaCl's own C interface, which tweetnacl exports without types. */
+const { lowlevel } = nacl as unknown as {
+  lowlevel: {
+    crypto_secretbox(
+      box: Buffer,
+      padded: Buffer,
+      length: number,
+      nonce: Uint8Array,
+      key: Uint8Array,
+    ): void;
+  };
+};
+const ZERO_BYTES = 32;
 const KEY_ID_BYTES = 4;
 const HEADER_BYTES = KEY_ID_BYTES + nonceLength;
+/** From this size on, the native cipher repays the cost of setting it up. */
 const LARGE_BYTES = 2048;
-/** The top two bits of a key's id say how a value is sealed. */
-const SMALL = 2 ** 30;
 const TWO_LAYERS = 2 ** 31;
 
 export interface SessionKey {
@@ -26,14 +37,14 @@ interface Keys {
  * Seals data at rest with its session's key. Session keys are stored wrapped by the master key,
  * which is a file of its own and also seals what belongs to no session.
  *
- * A sealed value begins with the key's id (4 bytes, big-endian). The rest is a `SmallSeal` or, for
- * a large one, two layers. A wrapped key is a nonce and a NaCl secretbox, as is a small value that an
- * earlier version stored.
+ * A sealed value is the key's id (4 bytes, big-endian), a nonce, and a NaCl secretbox. A large
+ * one is sealed in two layers instead, and has the top bit of its id set.
  */
 export class Vault {
   private readonly master: SessionKey;
   private cached: Keys | undefined;
-  private readonly smallSeals = new WeakMap<Uint8Array, SmallSeal>();
+  private readonly nonces = Buffer.alloc(nonceLength * 256);
+  private noncesUsed = this.nonces.length;
 
   constructor(
     private readonly store: Store,
@@ -48,14 +59,18 @@ export class Vault {
 
   seal(session: string, plain: Uint8Array): Buffer {
     const key = this.currentKey(session) ?? this.master;
-    if (plain.length < LARGE_BYTES) return this.smallSeal(key.key).seal(SMALL + key.id, plain);
+    if (plain.length < LARGE_BYTES) return this.sealWith(key, plain);
     return sealInTwoLayers(TWO_LAYERS + key.id, key.key, plain);
   }
 
   open(sealed: Buffer): Buffer {
-    const id = sealed.readUInt32BE() % SMALL;
+    const id = sealed.readUInt32BE() % TWO_LAYERS;
     const key = id === 0 ? this.master.key : this.keys.byId.get(id);
-    const plain = key && this.openWith(key, sealed);
+    const nonce = sealed.subarray(KEY_ID_BYTES, HEADER_BYTES);
+    const plain =
+      sealed.readUInt32BE() >= TWO_LAYERS
+        ? openTwoLayers(sealed, () => key)
+        : key && nacl.secretbox.open(sealed.subarray(HEADER_BYTES), nonce, key);
     if (!plain)
       throw new Error("stored data does not open: it is damaged, or master.key is another");
     return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
@@ -93,7 +108,7 @@ export class Vault {
   rotate(tx: Transaction, session: string): void {
     tx.sql("INSERT INTO session_keys (session, wrapped) VALUES (?, ?)").run(
       session,
-      wrap(randomBytes(keyLength), this.master.key),
+      this.sealWith(this.master, randomBytes(keyLength)),
     );
     this.cached = undefined;
   }
@@ -119,19 +134,27 @@ export class Vault {
     return keys;
   }
 
-  private openWith(key: Uint8Array, sealed: Buffer): Uint8Array | null | undefined {
-    const id = sealed.readUInt32BE();
-    if (id >= TWO_LAYERS) return openTwoLayers(sealed, () => key);
-    return id >= SMALL ? this.smallSeal(key).open(sealed) : unwrap(sealed, key);
+  /** The same bytes as `nacl.secretbox`, which spends half of its time allocating. */
+  private sealWith({ id, key }: SessionKey, plain: Uint8Array): Buffer {
+    const nonce = this.nextNonce();
+    const padded = Buffer.allocUnsafe(ZERO_BYTES + plain.length).fill(0, 0, ZERO_BYTES);
+    padded.set(plain, ZERO_BYTES);
+    // The box comes out behind padding, and the header then takes the padding's place.
+    const sealed = Buffer.allocUnsafe(HEADER_BYTES + overheadLength + plain.length);
+    lowlevel.crypto_secretbox(sealed.subarray(-padded.length), padded, padded.length, nonce, key);
+    sealed.writeUInt32BE(id);
+    sealed.set(nonce, KEY_ID_BYTES);
+    return sealed;
   }
 
-  private smallSeal(key: Uint8Array): SmallSeal {
-    let seal = this.smallSeals.get(key);
-    if (!seal) {
-      seal = new SmallSeal(key);
-      this.smallSeals.set(key, seal);
+  /** Drawn in bulk, because each call for random bytes has a fixed cost. */
+  private nextNonce(): Uint8Array {
+    if (this.noncesUsed === this.nonces.length) {
+      randomFillSync(this.nonces);
+      this.noncesUsed = 0;
     }
-    return seal;
+    this.noncesUsed += nonceLength;
+    return this.nonces.subarray(this.noncesUsed - nonceLength, this.noncesUsed);
   }
 }
 
@@ -141,13 +164,8 @@ export function opensSessionKeys(reader: Reader, masterKey: Uint8Array): boolean
   return wrapped.length === 0 ? undefined : wrapped.some((one) => unwrap(one, masterKey));
 }
 
-function wrap(key: Uint8Array, masterKey: Uint8Array): Buffer {
-  const nonce = randomBytes(nonceLength);
-  return Buffer.concat([Buffer.alloc(KEY_ID_BYTES), nonce, nacl.secretbox(key, nonce, masterKey)]);
-}
-
-function unwrap(wrapped: Buffer, key: Uint8Array): Uint8Array | null {
+function unwrap(wrapped: Buffer, masterKey: Uint8Array): Uint8Array | null {
   if (wrapped.length < HEADER_BYTES) return null;
   const nonce = wrapped.subarray(KEY_ID_BYTES, HEADER_BYTES);
-  return nacl.secretbox.open(wrapped.subarray(HEADER_BYTES), nonce, key);
+  return nacl.secretbox.open(wrapped.subarray(HEADER_BYTES), nonce, masterKey);
 }
