@@ -14,7 +14,10 @@ const LAST_SPEED = 0.04;
 const LAST_TURN_SPEED = 0.12;
 /** Radians by which a step may miss its heading. */
 export const TURN_TOLERANCE = 0.1;
-/** Metres and radians. A drive or a turn that ends further from its target tries again. */
+/**
+ * Metres and radians. A turn that ends further from its target tries again, and so does a drive that
+ * ends short of it. A drive never reverses to undo an overshoot.
+ */
 const GOOD_DRIVE = 0.03;
 const GOOD_TURN = 0.035;
 /**
