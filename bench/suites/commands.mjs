@@ -22,7 +22,13 @@ async function medianOf(prepare) {
 
 async function commandsOf(gateway) {
   const agent = await gateway.connect("a0");
-  const card = async () => agent.approvalOf(await agent.request("turn", { angle: 0.05 }));
+  let last;
+  const card = async () => {
+    // The base is busy until the turn before has come to rest.
+    if (last) await agent.final(last);
+    last = await agent.request("turn", { angle: 0.05 });
+    return agent.approvalOf(last);
+  };
   const saved = (name) => join(gateway.dir, "backups", name);
   /** In a folder of its own. */
   const anew = (args) => (n) => () => {
@@ -38,11 +44,7 @@ async function commandsOf(gateway) {
   return {
     ...plain("--version", "--help", "status", "approvals"),
     deny: here(async () => ["deny", await card()]),
-    approve: here(async () => {
-      await gateway.api("/stop", {});
-      await gateway.api("/release", {});
-      return ["approve", await card()];
-    }),
+    approve: here(async () => ["approve", await card()]),
     ...plain("stop", "release", "agent list", "grant list", "audit verify", "zero", "doctor"),
     "agent add": here((n) => ["agent", "add", `b${n}`, "--owner", "pat", "--tools", "drive"]),
     "operator add": here((n) => ["operator", "add", `pat${n}`]),
