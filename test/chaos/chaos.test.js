@@ -37,7 +37,7 @@ describeWith({ ...ROS, "a mount namespace": mayMount }, "chaos", () => {
     const verdict = JSON.parse(
       readFileSync(join(reports, readdirSync(reports)[0], "verdict.json")),
     );
-    expect(verdict, output).toMatchObject({ broken: [], unfinished: [] });
+    expect(verdict, output).toMatchObject({ broken: [], doubtful: [], unfinished: [] });
     expect(Object.keys(verdict.faults).sort()).toEqual(Object.keys(FAULTS).sort());
     expect(verdict.jobs.all.finished).toBeGreaterThan(0);
   });
