@@ -5,7 +5,7 @@ import { packagePath } from "../config/paths.js";
 import type { Register } from "./command.js";
 
 /** A command is the file of its name in commands/, but for these, which share operate.ts. */
-const OPERATE = ["status", "approvals", "approve", "deny", "stop", "release"];
+const OPERATE = ["status", "approve", "deny", "stop", "release"];
 
 /** The command line's parser, with the commands that the arguments `own` may ask for. */
 export async function programFor(own: string[]): Promise<Command> {

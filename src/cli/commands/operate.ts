@@ -1,11 +1,8 @@
-import type { ApprovalCard } from "../../protocol/inbox.js";
-import { notesInWords } from "../../protocol/plan.js";
+// `stop` is among these commands, so they load as little as they can.
 import type { Problem } from "../../protocol/problem.js";
-import { quoteInWords } from "../../protocol/quote.js";
 import type { PublicState } from "../../protocol/status.js";
-import { contextOf, oneLine, type Register } from "../command.js";
+import { contextOf, type Register } from "../command.js";
 import { call, requireToken } from "../control.js";
-import { missionLines } from "../mission-words.js";
 
 type Status = PublicState & {
   fault?: Problem | null;
@@ -39,22 +36,6 @@ function describeStatus({
   ].join("\n");
 }
 
-function describeCard(card: ApprovalCard) {
-  const { id, requesters, quotes, steps, mission, warnings, signed, needed, secondsLeft } = card;
-  const who = requesters.map((agent) => `${agent.id} (${agent.owner})`).join(" via ");
-  // One line each, so that an agent's text cannot pose as a step.
-  const lines = [
-    `${id}  ${who}, ${Math.round(secondsLeft)} s left, ${signed.length} of ${needed} signed`,
-    ...quotes.map((quote) => `  ${quoteInWords(quote)}`),
-    ...(mission
-      ? missionLines(mission).map((line) => `  ${line}`)
-      : steps.map(({ summary }, i) => `  ${i + 1}. ${summary}`)),
-    ...warnings.map((warning) => `  warning: ${warning}`),
-    ...notesInWords(card).map((note) => `  ${note}`),
-  ];
-  return lines.map(oneLine).join("\n");
-}
-
 export const register: Register = (program) => {
   program
     .command("status")
@@ -63,14 +44,6 @@ export const register: Register = (program) => {
       const { folder, print } = contextOf(command);
       const status = await call<Status>(folder, "/status");
       print(status, describeStatus(status));
-    });
-  program
-    .command("approvals")
-    .description("list what waits for approval")
-    .action(async (_, command) => {
-      const { folder, print } = contextOf(command);
-      const cards = await call<ApprovalCard[]>(folder, "/approvals");
-      print(cards, cards.map(describeCard).join("\n") || "Nothing is waiting.");
     });
   program
     .command("approve <id>")
