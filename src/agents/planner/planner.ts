@@ -66,9 +66,10 @@ export class Planner {
 
     const enough = text ? errandPattern(context) : undefined;
     let first = await write({ enough });
-    const isErrand = !!enough && new RegExp(enough).test(codeIn(first.text));
+    const begun = codeIn(first.text);
+    const isErrand = !!enough && new RegExp(enough).test(begun);
     if (isErrand) {
-      if (codeIn(first.text).startsWith("stop(")) return STOP;
+      if (begun.startsWith("stop(")) return STOP;
       const preamble = await errandPreamble(context, (asked) => write({ ...asked, examples: [] }));
       form = {
         ...preamble,

@@ -158,9 +158,9 @@ export class Shorthand {
       case "nearest":
         return amount && callOf("nearest", { places: this.place(amount, path) });
       case "tell": {
+        if (!second) return amount && this.positional(node, path);
         // Models give it several parts, as they would give console.log.
         const parts = node.arguments.map((part) => this.write(part, path));
-        if (!second) return amount && this.positional(node, path);
         return callOf("tell", { text: `[${parts.join(", ")}].join(" ")` });
       }
       case "battery_percent":

@@ -66,6 +66,7 @@ export async function decodeScored(
   const cursor = new GrammarCursor(model, await model.llama.createGrammar({ grammar }));
   const output = model.tokenize(answerStart, false, "trimLeadingSpace");
   const scores: ScoredToken[] = answerStart ? [{ text: answerStart, probability: 1 }] : [];
+  const ending = enough ? new RegExp(enough) : undefined;
   for (const token of output) cursor.advance(token);
   for (let next = [...pending, ...output]; output.length < maxTokens; next = output.slice(-1)) {
     const last = next.at(-1) as Token;
@@ -89,7 +90,7 @@ export async function decodeScored(
     scores.push({ text: textOf(token), probability, runnerUp });
     output.push(token);
     cursor.advance(token);
-    if (enough && new RegExp(enough).test(model.detokenize(output))) break;
+    if (ending?.test(model.detokenize(output))) break;
   }
   return { output, scores };
 }
