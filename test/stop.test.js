@@ -82,6 +82,8 @@ describe.each(Object.entries(WAYS))("Promise 6: by %s", (_, stop) => {
   test("it latches when the database can neither be read nor written", async () => {
     const { store } = robot.records;
     await store.committed();
+    // The fault strikes with a batch open, which then has to be rolled back.
+    store.write(() => {});
     const broken = vi.spyOn(store, "prepare").mockImplementation(() => {
       throw new Database.SqliteError("disk I/O error", "SQLITE_IOERR");
     });

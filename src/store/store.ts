@@ -50,6 +50,8 @@ export class Store {
   /** A database in memory has no write-ahead log. */
   private readonly wal: { sync: WalSync; checkpoints: WalCheckpoints } | undefined;
   private readonly statements = new Map<string, Database.Statement>();
+  /** Prepared at the start, because it is needed when the database may prepare nothing more. */
+  private readonly rollback: Database.Statement;
   private readonly cacheDroppers: (() => void)[] = [];
   private readonly outsideListeners: (() => void)[] = [];
   private readonly lastWrites: ((tx: Transaction) => void)[] = [];
@@ -105,6 +107,7 @@ export class Store {
     // FULL adds only a sync of the log at each commit, and WalSync makes that one.
     this.db.pragma("synchronous = NORMAL");
     this.db.pragma("temp_store = MEMORY");
+    this.rollback = this.db.prepare("ROLLBACK");
     this.dataVersion = this.readDataVersion();
     if (!this.db.memory)
       this.wal = { sync: new WalSync(file), checkpoints: new WalCheckpoints(this.db) };
@@ -315,7 +318,7 @@ export class Store {
     if (isStoreError(error)) this.failure = error;
     this.batch.lostTo = error;
     this.deferred.clear();
-    if (this.db.inTransaction) this.prepare("ROLLBACK").run();
+    if (this.db.inTransaction) this.rollback.run();
     if ((error as { code?: string })?.code === "SQLITE_FULL") this.wal?.checkpoints.afterFullDisk();
     this.dropCaches();
     this.undo(0, error);
