@@ -10,6 +10,8 @@ export async function serve(context: Context, onReady: (hub: Hub) => unknown): P
   // All that loading allocates survives, which would swell V8's young generation by 30 MB for good.
   // It may grow again once the hub is up, if traffic calls for it.
   setFlagsFromString("--semi-space-growth-factor=1");
+  // Each message takes several small Buffers from this pool, and a new pool is costly.
+  Buffer.poolSize = 64 * 1024;
   const config = await context.config();
   // These are imported here, so that --help does not load them.
   const [{ pino }, { MotionLink }] = await Promise.all([

@@ -37,7 +37,7 @@ export interface Records {
 /** `megabytes` is the size that the budgets divide. Only a running hub keeps to one. */
 export function recordsOn(
   store: Store,
-  masterKey: Uint8Array,
+  masterKey: Buffer,
   clock: Clock,
   megabytes = Number.POSITIVE_INFINITY,
 ): Records {
@@ -88,7 +88,7 @@ export function readMasterKey(folder: GatewayFolder): Buffer {
 }
 
 /** Refuses a master key that is not this database's. It only reads, and needs no migration. */
-export function requireOwnKey(folder: GatewayFolder, masterKey: Uint8Array, reader: Reader): void {
+export function requireOwnKey(folder: GatewayFolder, masterKey: Buffer, reader: Reader): void {
   if (isOwnKey(folder, masterKey, reader)) return;
   throw wrongKey(folder, `does not open ${folder.database}: one of the two is another gateway's`);
 }
@@ -97,7 +97,7 @@ export function requireOwnKey(folder: GatewayFolder, masterKey: Uint8Array, read
  * A session's key that opens proves it. If none does, they may be the damaged part, or there may be
  * none. Then the audit checkpoint's signature decides, if the database has the row that it signs.
  */
-function isOwnKey(folder: GatewayFolder, masterKey: Uint8Array, reader: Reader): boolean {
+function isOwnKey(folder: GatewayFolder, masterKey: Buffer, reader: Reader): boolean {
   const opens = opensSessionKeys(reader, masterKey);
   if (opens) return true;
   let checkpoint: Checkpoint;

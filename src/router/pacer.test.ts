@@ -9,7 +9,7 @@ test("work runs at once until the turn's slice is used, and the rest in later tu
   const add = (id: number) =>
     pacer.run(() => {
       done.push(id);
-      now += 5;
+      now += 3;
     });
   for (const id of [1, 2, 3, 4, 5]) add(id);
   expect(done).toEqual([1, 2]);

@@ -1,7 +1,7 @@
 import type { Clock } from "../protocol/clock.js";
 
 /** Milliseconds of a turn of the event loop after which work waits for the next. */
-const SLICE_MS = 8;
+const SLICE_MS = 4;
 
 /**
  * Spreads bursts of work over turns of the event loop, so that leases are renewed and a stop is read

@@ -1,35 +1,26 @@
 import { randomBytes, randomFillSync } from "node:crypto";
-import nacl from "tweetnacl";
+import sodium from "sodium-native";
 import { openTwoLayers, sealInTwoLayers } from "../protocol/two-layer-seal.js";
 import { isStoreError, type Reader, type Store, type Transaction } from "./store.js";
 
-const { keyLength, nonceLength, overheadLength } = nacl.secretbox;
-/** NaCl's own C interface, which tweetnacl exports without types. */
-const { lowlevel } = nacl as unknown as {
-  lowlevel: {
-    crypto_secretbox(
-      box: Buffer,
-      padded: Buffer,
-      length: number,
-      nonce: Uint8Array,
-      key: Uint8Array,
-    ): void;
-  };
-};
-const ZERO_BYTES = 32;
+const {
+  crypto_secretbox_KEYBYTES: KEY_BYTES,
+  crypto_secretbox_NONCEBYTES: NONCE_BYTES,
+  crypto_secretbox_MACBYTES: TAG_BYTES,
+} = sodium;
 const KEY_ID_BYTES = 4;
-const HEADER_BYTES = KEY_ID_BYTES + nonceLength;
-/** From this size on, the native cipher repays the cost of setting it up. */
+const HEADER_BYTES = KEY_ID_BYTES + NONCE_BYTES;
+/** From this size on, a value is sealed in two layers. */
 const LARGE_BYTES = 2048;
 const TWO_LAYERS = 2 ** 31;
 
 export interface SessionKey {
   id: number;
-  key: Uint8Array;
+  key: Buffer;
 }
 
 interface Keys {
-  byId: Map<number, Uint8Array>;
+  byId: Map<number, Buffer>;
   newest: Map<string, SessionKey>;
 }
 
@@ -43,12 +34,12 @@ interface Keys {
 export class Vault {
   private readonly master: SessionKey;
   private cached: Keys | undefined;
-  private readonly nonces = Buffer.alloc(nonceLength * 256);
+  private readonly nonces = Buffer.alloc(NONCE_BYTES * 256);
   private noncesUsed = this.nonces.length;
 
   constructor(
     private readonly store: Store,
-    masterKey: Uint8Array,
+    masterKey: Buffer,
     private readonly onDamaged: (what: string, sealed: Buffer) => void = () => {},
   ) {
     this.master = { id: 0, key: masterKey };
@@ -57,7 +48,7 @@ export class Vault {
     });
   }
 
-  seal(session: string, plain: Uint8Array): Buffer {
+  seal(session: string, plain: Buffer): Buffer {
     const key = this.currentKey(session) ?? this.master;
     if (plain.length < LARGE_BYTES) return this.sealWith(key, plain);
     return sealInTwoLayers(TWO_LAYERS + key.id, key.key, plain);
@@ -66,14 +57,13 @@ export class Vault {
   open(sealed: Buffer): Buffer {
     const id = sealed.readUInt32BE() % TWO_LAYERS;
     const key = id === 0 ? this.master.key : this.keys.byId.get(id);
-    const nonce = sealed.subarray(KEY_ID_BYTES, HEADER_BYTES);
     const plain =
       sealed.readUInt32BE() >= TWO_LAYERS
         ? openTwoLayers(sealed, () => key)
-        : key && nacl.secretbox.open(sealed.subarray(HEADER_BYTES), nonce, key);
+        : key && openBox(sealed, key);
     if (!plain)
       throw new Error("stored data does not open: it is damaged, or master.key is another");
-    return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+    return plain;
   }
 
   sealJson(session: string, value: unknown): Buffer {
@@ -108,7 +98,7 @@ export class Vault {
   rotate(tx: Transaction, session: string): void {
     tx.sql("INSERT INTO session_keys (session, wrapped) VALUES (?, ?)").run(
       session,
-      this.sealWith(this.master, randomBytes(keyLength)),
+      this.sealWith(this.master, randomBytes(KEY_BYTES)),
     );
     this.cached = undefined;
   }
@@ -120,7 +110,7 @@ export class Vault {
       "SELECT * FROM session_keys ORDER BY id",
     );
     for (const { id, session, wrapped } of rows.all()) {
-      const key = unwrap(wrapped, this.master.key);
+      const key = openBox(wrapped, this.master.key);
       if (key) {
         keys.byId.set(id, key);
         keys.newest.set(session, { id, key });
@@ -134,38 +124,36 @@ export class Vault {
     return keys;
   }
 
-  /** The same bytes as `nacl.secretbox`, which spends half of its time allocating. */
-  private sealWith({ id, key }: SessionKey, plain: Uint8Array): Buffer {
+  private sealWith({ id, key }: SessionKey, plain: Buffer): Buffer {
     const nonce = this.nextNonce();
-    const padded = Buffer.allocUnsafe(ZERO_BYTES + plain.length).fill(0, 0, ZERO_BYTES);
-    padded.set(plain, ZERO_BYTES);
-    // The box comes out behind padding, and the header then takes the padding's place.
-    const sealed = Buffer.allocUnsafe(HEADER_BYTES + overheadLength + plain.length);
-    lowlevel.crypto_secretbox(sealed.subarray(-padded.length), padded, padded.length, nonce, key);
+    const sealed = Buffer.allocUnsafe(HEADER_BYTES + TAG_BYTES + plain.length);
+    sodium.crypto_secretbox_easy(sealed.subarray(HEADER_BYTES), plain, nonce, key);
     sealed.writeUInt32BE(id);
     sealed.set(nonce, KEY_ID_BYTES);
     return sealed;
   }
 
   /** Drawn in bulk, because each call for random bytes has a fixed cost. */
-  private nextNonce(): Uint8Array {
+  private nextNonce(): Buffer {
     if (this.noncesUsed === this.nonces.length) {
       randomFillSync(this.nonces);
       this.noncesUsed = 0;
     }
-    this.noncesUsed += nonceLength;
-    return this.nonces.subarray(this.noncesUsed - nonceLength, this.noncesUsed);
+    this.noncesUsed += NONCE_BYTES;
+    return this.nonces.subarray(this.noncesUsed - NONCE_BYTES, this.noncesUsed);
   }
 }
 
 /** Whether the master key opens any session's key. Undefined if there is none to try. */
-export function opensSessionKeys(reader: Reader, masterKey: Uint8Array): boolean | undefined {
+export function opensSessionKeys(reader: Reader, masterKey: Buffer): boolean | undefined {
   const wrapped = reader.sql<Buffer>("SELECT wrapped FROM session_keys").pluck().all();
-  return wrapped.length === 0 ? undefined : wrapped.some((one) => unwrap(one, masterKey));
+  return wrapped.length === 0 ? undefined : wrapped.some((one) => openBox(one, masterKey));
 }
 
-function unwrap(wrapped: Buffer, masterKey: Uint8Array): Uint8Array | null {
-  if (wrapped.length < HEADER_BYTES) return null;
-  const nonce = wrapped.subarray(KEY_ID_BYTES, HEADER_BYTES);
-  return nacl.secretbox.open(wrapped.subarray(HEADER_BYTES), nonce, masterKey);
+/** Undefined if the key is another, or a byte has changed. */
+function openBox(sealed: Buffer, key: Buffer): Buffer | undefined {
+  if (sealed.length < HEADER_BYTES + TAG_BYTES) return undefined;
+  const [nonce, box] = [sealed.subarray(KEY_ID_BYTES, HEADER_BYTES), sealed.subarray(HEADER_BYTES)];
+  const plain = Buffer.allocUnsafe(box.length - TAG_BYTES);
+  return sodium.crypto_secretbox_open_easy(plain, box, nonce, key) ? plain : undefined;
 }
