@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { PathThreads } from "../dist/motion/path-threads.js";
 import { testBase } from "./support/base.js";
 import { startTeam } from "./support/fixtures.js";
@@ -23,6 +24,25 @@ test("a trip's search does not wait for previews, and cancelled ones are not sea
   expect(searched.length).toBeLessThan(45);
   const next = await threads.preview(requestTo(2, 0), new AbortController().signal);
   expect(next.path.at(-1)).toMatchObject({ x: 2, y: 0 });
+});
+
+test("what a trip has seen outlasts its idle thread", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const threads = new PathThreads();
+  const find = (request) => new Promise((resolve) => threads.find(request, resolve));
+  const screen = {
+    origin: { x: 0, y: 0, yaw: -0.5 },
+    ...{ increment: 0.01, rangeMin: 0.1, rangeMax: 8, beams: new Float32Array(100).fill(1) },
+  };
+  const started = once(process, "worker");
+  const around = await find({ ...requestTo(3, 0), scans: [screen] });
+  expect(around.path.length).toBeGreaterThan(2);
+
+  const [worker] = await started;
+  vi.runOnlyPendingTimers();
+  await once(worker, "exit");
+  expect(await find({ ...requestTo(3, 0), now: 30_000 })).toEqual(around);
 });
 
 test("in the simulator, a preview knows the walls that the page draws", async () => {

@@ -14,7 +14,7 @@ export async function serve(context: Context, onReady: (hub: Hub) => unknown): P
   Buffer.poolSize = 64 * 1024;
   const config = await context.config();
   // These are imported here, so that --help does not load them.
-  const [{ pino }, { MotionLink }] = await Promise.all([
+  const [{ default: pino }, { MotionLink }] = await Promise.all([
     import("pino"),
     import("../motion/motion-link.js"),
   ]);

@@ -16,7 +16,7 @@ async function withCards(count: number) {
 test("a stop voids every card at once, even where their finals take several turns", async () => {
   const { gateway, router, time, requests, settle } = await withCards(5);
   router.on("message", () => {
-    time.elapsed += 5;
+    time.elapsed += 3;
   });
   const finals = () => requests.filter(({ last }) => last()?.code === "stopped").length;
   gateway.stopSwitch.latch("test");
@@ -73,7 +73,7 @@ test("a burst of costly messages is spread over turns, in order, and a stop pass
   const stop = (by: string) => gateway.stopSwitch.latch(by);
   const entrance = new Entrance(router, { messagesPerSecond: 100, stop });
   router.on("message", () => {
-    time.elapsed += 5;
+    time.elapsed += 3;
   });
   const publish = (fields: object) => {
     const envelope = { from: "ada", to: "bob", session: "ops", status: "final", ...fields };

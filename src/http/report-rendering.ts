@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { packagePath } from "../config/paths.js";
 import type { ReportFormat } from "../missions/report.js";
 import { type RenderedReport, renderReport } from "../missions/report-pictures.js";
 import type { MissionReport } from "../protocol/mission.js";
@@ -16,7 +17,7 @@ export async function renderOnThread(
 ): Promise<RenderedReport> {
   if (calls.length <= FEW_CALLS) return renderReport({ ...rest, calls }, format);
   const workerData = { rest, format, count: calls.length };
-  const worker = new Worker(new URL("./report-thread.js", import.meta.url), {
+  const worker = new Worker(packagePath("dist/http/report-thread.js"), {
     workerData,
     execArgv: [],
   });

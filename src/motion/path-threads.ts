@@ -1,21 +1,22 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
+import { packagePath } from "../config/paths.js";
 import type { PathAnswer, PathFinder, PathRequest } from "../navigation/path-finder.js";
 import type { Seen } from "../navigation/path-planner.js";
-import { FORGET_AFTER_MS } from "../navigation/seen-obstacles.js";
 import { problemOf } from "../protocol/problem.js";
 import type { GridMap } from "../protocol/sensors.js";
 import type { ToPathThread } from "./path-thread.js";
 
-const PREVIEWS_IDLE_MS = 60_000;
+/** A thread holds 10 MB, and takes a tenth of a second to start again. */
+const IDLE_MS = 20_000;
 
 /**
  * Path search off the guard's thread. The running trip has one thread, which remembers what was
  * seen. Previews take turns on another, so that however many there are, the trip does not wait.
  */
 export class PathThreads implements PathFinder {
-  private readonly trip = new PathThread({ idleMs: FORGET_AFTER_MS, isBackground: false });
-  private readonly previews = new PathThread({ idleMs: PREVIEWS_IDLE_MS, isBackground: true });
+  private readonly trip = new PathThread({ isBackground: false });
+  private readonly previews = new PathThread({ isBackground: true });
   private lastPreview: Promise<unknown> = Promise.resolve();
 
   setMap(map: GridMap): void {
@@ -50,15 +51,19 @@ export class PathThreads implements PathFinder {
   }
 }
 
-/** A worker that starts with its first question, and ends when it has been idle for a while. */
+/**
+ * A worker that starts with its first question, and ends when it has been idle for a while. What it
+ * has seen is then kept for the next.
+ */
 class PathThread {
   private worker: Worker | undefined;
   private map: GridMap | undefined;
+  private saved: Uint8Array | undefined;
   private idle: NodeJS.Timeout | undefined;
   /** The thread answers in the order that it was asked. */
   private readonly waiting: { resolve(answer: unknown): void; reject(why: unknown): void }[] = [];
 
-  constructor(private readonly options: { idleMs: number; isBackground: boolean }) {}
+  constructor(private readonly options: { isBackground: boolean }) {}
 
   setMap(map: GridMap): void {
     this.map = map;
@@ -74,13 +79,22 @@ class PathThread {
   }
 
   end(why?: unknown): void {
+    clearTimeout(this.idle);
     void this.worker?.removeAllListeners("message").terminate();
     this.worker = undefined;
     for (const { reject } of this.waiting.splice(0)) reject(why);
   }
 
+  private async retire(): Promise<void> {
+    const saved = await this.ask<Uint8Array>({ type: "save" }).catch(() => undefined);
+    // A question that came meanwhile keeps it running.
+    if (this.waiting.length > 0) return;
+    this.saved = saved;
+    this.end();
+  }
+
   private start(): Worker {
-    const worker = new Worker(new URL("./path-thread.js", import.meta.url), {
+    const worker = new Worker(packagePath("dist/motion/path-thread.js"), {
       resourceLimits: { maxYoungGenerationSizeMb: 6, maxOldGenerationSizeMb: 256 },
       workerData: this.options,
     });
@@ -88,13 +102,16 @@ class PathThread {
       this.waiting.shift()?.resolve(answer);
       if (this.waiting.length > 0) return;
       worker.unref();
-      this.idle = setTimeout(() => this.end(), this.options.idleMs).unref();
+      this.idle = setTimeout(() => this.retire(), IDLE_MS).unref();
     });
     worker.on("error", ({ message }) => {
       if (worker === this.worker) this.end(new Error(`path search failed: ${message}`));
     });
     this.worker = worker;
     if (this.map) this.setMap(this.map);
+    if (this.saved)
+      worker.postMessage({ type: "restore", saved: this.saved } satisfies ToPathThread);
+    this.saved = undefined;
     return worker;
   }
 }

@@ -9,7 +9,7 @@ export type Seen = Omit<KnownObstacles, "walls">;
 
 /** Path search on the caller's thread, with its memory of the map and of what was seen. */
 export class PathPlanner implements PathFinder {
-  private readonly seen = new SeenObstacles();
+  readonly seen = new SeenObstacles();
   private walls: Point[] = [];
 
   setMap(map: GridMap): void {

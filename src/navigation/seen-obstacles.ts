@@ -12,7 +12,7 @@ const CELL = 0.03;
  */
 const CLEARING_RANGE = 4;
 /** Every point expires after this long, because odometry drifts and things get moved. */
-export const FORGET_AFTER_MS = 10 * 60_000;
+const FORGET_AFTER_MS = 10 * 60_000;
 /**
  * A "visitor" is an obstacle that appeared in space which had been free. It is probably a person,
  * so its points expire this soon once they are out of sight.
@@ -42,7 +42,7 @@ interface Sighting {
  * Path search's memory of obstacles: what the sensors have seen, minus what has since been cleared.
  */
 export class SeenObstacles {
-  private readonly cells = new Map<number, Sighting>();
+  private cells = new Map<number, Sighting>();
   /** For each coarse cell, when a visitor was last seen in it. */
   private readonly visited = new Map<number, number>();
   private earlier: { at: number; scans: Scan[] }[] = [];
@@ -54,6 +54,18 @@ export class SeenObstacles {
    */
   private readonly inDepth = new Map<string, DepthMemory>();
   private jumps = 0;
+
+  /** All that outlasts a second without scans, as plain data for `restore`. */
+  get saved() {
+    const { cells, inDepth, jumps } = this;
+    return { cells, inDepth: [...inDepth].map(([name, { cells }]) => ({ name, cells })), jumps };
+  }
+
+  restore({ cells, inDepth, jumps }: SeenObstacles["saved"]): void {
+    this.cells = cells;
+    for (const { name, cells } of inDepth) this.inDepth.set(name, new DepthMemory(cells));
+    this.jumps = jumps;
+  }
 
   /** The points to plan around, split by whether they are likely to go away by themselves. */
   get points(): { fixed: Point[]; visitors: Point[] } {

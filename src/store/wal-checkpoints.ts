@@ -1,6 +1,7 @@
 import { closeSync, openSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import Database from "better-sqlite3";
+import { packagePath } from "../config/paths.js";
 
 /** The log's length in pages at which it is copied into the database, 16 MB. */
 const DUE_PAGES = 4096;
@@ -85,7 +86,7 @@ export class WalCheckpoints {
     // It stays open as long as the database: closing any descriptor of a file drops SQLite's locks on it.
     const fd = openSync(file, "r+");
     const workerData: CheckpointThreadData = { file, fd, busy: this.busy };
-    const worker = new Worker(new URL("./wal-checkpoint-thread.js", import.meta.url), {
+    const worker = new Worker(packagePath("dist/store/wal-checkpoint-thread.js"), {
       workerData,
       execArgv: [],
     });

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import {
   cpSync,
   mkdtempSync,
@@ -9,6 +10,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { bundlePrograms } from "../../scripts/bundle-programs.mjs";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -117,6 +119,9 @@ export function brokenCopy(names) {
       cpSync(join(ROOT, entry), join(copy, entry), { recursive: true });
     else symlinkSync(join(ROOT, entry), join(copy, entry));
   }
+  // The programs are bundled again, from the modules as the compiler gives them.
+  execFileSync("node_modules/.bin/tsc", ["--outDir", join(copy, "dist")], { cwd: ROOT });
   for (const name of names) writeFileSync(join(copy, "dist", SABOTAGE[name].file), sabotaged(name));
+  bundlePrograms(copy);
   return copy;
 }

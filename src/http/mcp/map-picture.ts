@@ -27,7 +27,7 @@ export async function mapPicture(map: GridMap): Promise<Buffer> {
       if (grey < (data[pixel] as number)) data[pixel] = grey;
     }
   }
-  const { PNG } = await import("pngjs");
+  const { PNG } = (await import("pngjs")).default;
   const greyscale = { colorType: 0, inputColorType: 0, filterType: 0 } as const;
   return PNG.sync.write({ width, height, data } as InstanceType<typeof PNG>, greyscale);
 }

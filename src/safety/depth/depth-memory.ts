@@ -52,7 +52,7 @@ export interface Sighting extends Mark {
  * it, because that sensor may be looking under or over the obstacle.
  */
 export class DepthMemory {
-  private readonly cells = new Map<number, Sighting>();
+  constructor(readonly cells = new Map<number, Sighting>()) {}
 
   get sightings(): Iterable<Sighting> {
     return this.cells.values();
