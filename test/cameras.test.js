@@ -67,6 +67,12 @@ describe("the sim profile's camera", () => {
     expect(await colourOf(pictures[1], 0.75)).not.toBe("red");
   });
 
+  test("snapshots that wait together do not use up the agent's room for missions and waits", async () => {
+    const burst = Array.from({ length: 40 }, () => ada.call("snapshot", { camera: "small" }));
+    const outcomes = (await Promise.all(burst)).map(({ outcome }) => outcome);
+    expect(outcomes).toEqual(Array(40).fill("succeeded"));
+  });
+
   test("its pictures are for the session's members, in that session, and for operators", async () => {
     const { result: picture } = await ada.call("snapshot");
     const peer = await robot.connect(robot.invite("peer", { tools: [] }));

@@ -34,8 +34,8 @@ export interface Tool<Args = Record<string, unknown>> {
   repeatable?: boolean;
   /** What it does depends on the robot's pose, so it cannot be prepared ahead of its turn. */
   dependsOnPose?: boolean;
-  /** It may take long, though it moves nothing. */
-  waits?: boolean;
+  /** It may take long, though it moves nothing. "briefly" is for seconds that no agent can stretch. */
+  waits?: boolean | "briefly";
   /** Each call uses a resource that has an owner, whom the action's `findOwner` names. */
   hasOwner?: boolean;
   /**

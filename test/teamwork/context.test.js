@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { estimateTokens } from "../../dist/teamwork/context/summary.js";
 import { messagesOnPage } from "../support/messages.js";
 import { answerNext, ask, next, recordingTool, reply, startWorkflow } from "../support/team.js";
@@ -194,6 +194,14 @@ describe("the session layer", () => {
     expect(requests[1].prompt).toMatch(/^Goal: Keep the hall in order\n.*Aisle 4.*Any news\?"$/s);
     expect(await tokensAfter(10, "terse")).toBeLessThanOrEqual(260);
     expect((await ask(ada, "terse", "message", "word ".repeat(500))).code).toBe("out_of_range");
+  });
+
+  test("reading the archive leaves no listener behind on the store", async () => {
+    const { team, ada } = await teamOf({ ada: {} });
+    const listeners = ["onStale", "beforeCommit"].map((name) => vi.spyOn(team.store, name));
+    for (const type of ["session.search", "session.context"])
+      expect((await ask(ada, "context", type)).outcome).toBe("succeeded");
+    for (const listener of listeners) expect(listener).not.toHaveBeenCalled();
   });
 
   test("Promise 8: archives finals and no drafts, and pages through them", async () => {

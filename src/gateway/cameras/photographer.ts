@@ -58,7 +58,7 @@ export function snapshotTool(photographer: Photographer): Tool<{ camera?: string
     description: "Take a picture. It is kept as an attachment, with its time and the robot's pose.",
     risk: "none",
     repeatable: true,
-    waits: true,
+    waits: "briefly",
     schema: () => objectSchema({ camera: photographer.cameraSchema }),
     prepare: ({ camera }, { request }) => ({
       summary: `Take a picture${camera ? ` with the camera ${camera}` : ""}`,

@@ -23,8 +23,11 @@ export function requireRoomFor(job: Job, open: Job[], mostOpen: number): void {
   if (own.length >= mostOpen) {
     throw new Refusal("rate_limited", `${mostOpen} of your requests are waiting already`);
   }
-  const isUnattended = (one: Job) => isHarmless(one.plan);
   if (isUnattended(job) && own.filter(isUnattended).length >= MOST_UNATTENDED) {
     throw new Refusal("rate_limited", `${MOST_UNATTENDED} of your missions and waits are running`);
   }
+}
+
+function isUnattended({ plan }: Job): boolean {
+  return isHarmless(plan) && (!!plan.mission || plan.tools.some(({ waits }) => waits === true));
 }
