@@ -53,14 +53,7 @@ export class CostGrid {
 
     // A gap may lie between two cell centres, so a cell that nearly fits is costly but not closed.
     const closed = Math.max(inner - size / 2, size * 0.71);
-    this.costs = new Float32Array(width * height).fill(Infinity);
-    for (let row = 1; row < height - 1; row++) {
-      for (let cell = row * width + 1; cell < (row + 1) * width - 1; cell++) {
-        const distance = Math.sqrt(this.distances[cell] as number);
-        const squeeze = (outer - distance) / (outer - inner);
-        if (distance >= closed) this.costs[cell] = 1 + 6 * squeeze ** 2 + (squeeze > 1 ? 10 : 0);
-      }
-    }
+    this.costs = costsOf(this.distances, width, { closed, inner, outer });
   }
 
   cellAt(x: number, y: number): number {
@@ -132,4 +125,25 @@ export class CostGrid {
       }
     }
   }
+}
+
+/** The cost of each cell, from its squared distance. The cells on the grid's edge are closed. */
+function costsOf(
+  distances: Float32Array,
+  width: number,
+  { closed, inner, outer }: Record<"closed" | "inner" | "outer", number>,
+): Float32Array {
+  const costs = new Float32Array(distances.length).fill(Infinity);
+  const inTheOpen = Math.fround(outer ** 2);
+  for (let first = width + 1; first < costs.length - width; first += width) {
+    const end = first + width - 2;
+    costs.fill(1, first, end);
+    for (let cell = first; cell < end; cell++) {
+      if (distances[cell] === inTheOpen) continue;
+      const distance = Math.sqrt(distances[cell] as number);
+      const squeeze = (outer - distance) / (outer - inner);
+      costs[cell] = distance < closed ? Infinity : 1 + 6 * squeeze ** 2 + (squeeze > 1 ? 10 : 0);
+    }
+  }
+  return costs;
 }

@@ -1,5 +1,5 @@
 import { type Polygon, reachOf, signedDistance } from "../geometry/polygon.js";
-import { type Pose, toLocal, toWorld } from "../geometry/pose.js";
+import { type Pose, transformFrom, transformInto } from "../geometry/pose.js";
 import { timeUntilContact } from "../geometry/swept-contact.js";
 import { advance, edgeSpeed, type Velocity } from "../geometry/velocity.js";
 
@@ -22,10 +22,17 @@ export function sideOf({ polygon, keepIn }: Fence, x: number, y: number): number
  * because the nearest points of two polygons always include a vertex of one of them.
  */
 export function fenceClearance(fence: Fence, footprint: Polygon, pose: Pose): number {
-  return Math.min(
-    ...footprint.map((corner) => sideOf(fence, ...toWorld(pose, corner))),
-    ...fence.polygon.map((corner) => signedDistance(footprint, ...toLocal(pose, corner))),
-  );
+  const [inWorld, onBase] = [transformFrom(pose), transformInto(pose)];
+  let least = Number.POSITIVE_INFINITY;
+  for (const corner of footprint) {
+    const point = inWorld(corner);
+    least = Math.min(least, sideOf(fence, point[0], point[1]));
+  }
+  for (const corner of fence.polygon) {
+    const point = onBase(corner);
+    least = Math.min(least, signedDistance(footprint, point[0], point[1]));
+  }
+  return least;
 }
 
 /**

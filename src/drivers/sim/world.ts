@@ -74,7 +74,7 @@ export class World {
 
   private castOnMap(map: GridMap, fromX: number, fromY: number, angle: number, range: number) {
     const { width, height, resolution } = map;
-    const [x, y] = inCells(map, fromX, fromY);
+    const { 0: x, 1: y } = inCells(map, fromX, fromY);
     const dx = Math.cos(angle - map.origin.yaw) || NUDGE ** 2;
     const dy = Math.sin(angle - map.origin.yaw) || NUDGE ** 2;
     const enters = Math.max(0, ((dx > 0 ? 0 : width) - x) / dx, ((dy > 0 ? 0 : height) - y) / dy);
