@@ -7,6 +7,8 @@ import { buildSync } from "esbuild";
 const PROGRAMS = ["cli/main", "motion/motion-main", "motion/brake-main", "motion/path-thread"];
 /** These find their native code beside their own files. */
 const NATIVE = ["better-sqlite3", "node-llama-cpp", "rclnodejs", "sharp", "sodium-native"];
+/** These are CommonJS, and are loaded with `import()`. In a bundle they would lose their names. */
+const LOADED_LATE = ["pngjs", "qrcode", "systeminformation"];
 /** Libraries in CommonJS call `require`, which an ES module lacks. */
 const REQUIRE =
   'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);';
@@ -26,15 +28,26 @@ export function bundlePrograms(root) {
       splitting: true,
       format: "esm",
       platform: "node",
-      external: NATIVE,
+      external: [...NATIVE, ...LOADED_LATE],
       banner: { js: REQUIRE },
       legalComments: "none",
       metafile: true,
       logLevel: "warning",
     });
+    refuseLateCommonJs(metafile.inputs);
     return Object.keys(metafile.inputs).map((input) => join(root, input));
   });
   writeFileSync(join(root, "dist/chunks/licenses.txt"), licensesOf(inputs));
+}
+
+/** Such an import passes the type checker and the unit tests, and then gives undefined in a program. */
+function refuseLateCommonJs(inputs) {
+  for (const [importer, { imports }] of Object.entries(inputs)) {
+    for (const { kind, path, original } of imports) {
+      if (kind !== "dynamic-import" || inputs[path]?.format !== "cjs") continue;
+      throw new Error(`${importer} loads ${original} with import(): add it to LOADED_LATE`);
+    }
+  }
 }
 
 /** The licence of each library that these files are from. */

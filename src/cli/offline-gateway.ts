@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { pino } from "pino";
 import { addCameraTools } from "../agents/vision.js";
 import { CameraLink } from "../cameras/camera-link.js";
 import { addDeviceTools } from "../gateway/device-tools.js";
@@ -13,6 +12,7 @@ import { systemClock as clock } from "../protocol/clock.js";
 import { Router } from "../router/router.js";
 import { Store } from "../store/store.js";
 import type { Context } from "./command.js";
+import { openLog } from "./log.js";
 import { readRecords } from "./records.js";
 
 /**
@@ -32,7 +32,7 @@ export async function withOfflineGateway<T>(
   };
   const records = recordsOn(new Store(":memory:"), randomBytes(32), clock);
   try {
-    const options = { config, clock, log: pino({ level: "silent" }), rosArguments: [] };
+    const options = { config, clock, log: openLog("silent"), rosArguments: [] };
     const robot = new MotionLink(options);
     const latch = { read: () => ({ stopped: false, by: "" }), write() {} };
     const router = new Router(records, config.limits);

@@ -1,4 +1,3 @@
-import { pino } from "pino";
 import type { PlanningContext } from "../agents/planner/planning-context.js";
 import { COMMON_PREAMBLE } from "../agents/planner/preamble.js";
 import { driveTool, goToTool, turnTool } from "../gateway/base-tools.js";
@@ -10,6 +9,7 @@ import { Toolbox } from "../gateway/toolbox.js";
 import { Models } from "../inference/models.js";
 import { systemClock } from "../protocol/clock.js";
 import type { Context } from "./command.js";
+import { openLog } from "./log.js";
 import { readRecords } from "./records.js";
 
 /** Runs the configured model for one command, apart from any gateway. */
@@ -19,7 +19,7 @@ export async function withOwnModel<T>(context: Context, use: (models: Models) =>
     config: { model: { ...model, parallel: 1 } },
     folder: context.folder,
     clock: systemClock,
-    log: pino({ level: "warn", base: null }, process.stderr),
+    log: openLog("warn"),
   });
   models.warm = COMMON_PREAMBLE;
   models.start();

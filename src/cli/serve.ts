@@ -14,11 +14,11 @@ export async function serve(context: Context, onReady: (hub: Hub) => unknown): P
   Buffer.poolSize = 64 * 1024;
   const config = await context.config();
   // These are imported here, so that --help does not load them.
-  const [{ default: pino }, { MotionLink }] = await Promise.all([
-    import("pino"),
+  const [{ openLog }, { MotionLink }] = await Promise.all([
+    import("./log.js"),
     import("../motion/motion-link.js"),
   ]);
-  const log = pino({ level: config.log.level, base: null }, process.stderr);
+  const log = openLog(config.log.level);
   const options = {
     config,
     clock: systemClock,
