@@ -1,7 +1,9 @@
 import { chromium } from "playwright-core";
 import { findProgram } from "./needs.js";
 
-export const CHROMIUM = findProgram("chromium") ?? findProgram("chromium-browser");
+/** The first of these takes much less CPU than a whole browser. */
+const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser"];
+export const CHROMIUM = BROWSERS.map(findProgram).find(Boolean);
 
 /** It leads to loopback, but the browser treats it as it does a robot's address: as not secure. */
 export const PLAIN_HOST = "robot.test";
