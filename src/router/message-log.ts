@@ -80,7 +80,7 @@ export class MessageLog {
     const seq = tx.nextRowId("messages");
     tx.defer(
       "messages",
-      "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR FAIL INTO messages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       seq,
       envelope.id,
       envelope.from,

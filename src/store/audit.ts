@@ -80,7 +80,7 @@ export class Audit {
     const rowHash = chainHash(previous.hash, row);
     tx.defer(
       "audit",
-      "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR FAIL INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)",
       row.seq,
       row.at,
       kind,

@@ -3,9 +3,16 @@ import type { Statement } from "better-sqlite3";
 /** A statement that has been put off. `table` is the one that it changes. */
 export interface Deferred {
   table: string;
-  statement: Statement;
+  text: string;
   values: unknown[];
 }
+
+/**
+ * Rows for a statement of this form are inserted so many at a time, in about two thirds of the time.
+ * Without OR FAIL, SQLite would copy each page first, to be able to undo the statement alone.
+ */
+const PLAIN_INSERT = /^INSERT OR FAIL INTO \w+ VALUES (\([?, ]+\))$/;
+const ROWS_AT_ONCE = 16;
 
 /**
  * Statements that wait until the batch commits, or until something needs their effect. They then run
@@ -20,10 +27,12 @@ export class DeferredWrites {
   private readonly byTable = new Map<string, Deferred[]>();
   /** Those of each running change that has no savepoint yet, outermost first. */
   private readonly changes: Deferred[][] = [];
+  /** By a statement's text, the one that inserts ROWS_AT_ONCE of its rows. */
+  private readonly bulkInserts = new Map<string, Statement | undefined>();
 
   /** `failed` must roll the whole batch back, because other changes have lost their writes too. */
   constructor(
-    private readonly exec: (text: string) => void,
+    private readonly prepare: (text: string) => Statement,
     private readonly failed: (error: unknown) => void,
   ) {}
 
@@ -79,10 +88,31 @@ export class DeferredWrites {
   private run(list: Deferred[], first?: string): void {
     try {
       if (first) this.exec(first);
-      for (const { statement, values } of list) statement.run(...values);
+      for (let i = 0; i < list.length; i += ROWS_AT_ONCE)
+        this.runGroup(list.slice(i, i + ROWS_AT_ONCE));
     } catch (error) {
       this.failed(error);
       throw error;
     }
+  }
+
+  private runGroup(group: Deferred[]): void {
+    const text = group[ROWS_AT_ONCE - 1]?.text;
+    const bulk = text && group.every((one) => one.text === text) && this.bulkInsertFor(text);
+    if (bulk) bulk.run(...([] as unknown[]).concat(...group.map(({ values }) => values)));
+    else for (const { text, values } of group) this.prepare(text).run(...values);
+  }
+
+  private bulkInsertFor(text: string): Statement | undefined {
+    if (!this.bulkInserts.has(text)) {
+      const row = PLAIN_INSERT.exec(text)?.[1];
+      const bulk = row ? this.prepare(text + `, ${row}`.repeat(ROWS_AT_ONCE - 1)) : undefined;
+      this.bulkInserts.set(text, bulk);
+    }
+    return this.bulkInserts.get(text);
+  }
+
+  private exec(text: string): void {
+    this.prepare(text).run();
   }
 }

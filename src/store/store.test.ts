@@ -102,6 +102,33 @@ test("a deferred statement that fails takes its whole batch with it, and no othe
   expect(names()).toEqual(["c"]);
 });
 
+const PLAIN_PUT = "INSERT OR FAIL INTO site VALUES (?, ?, ?)";
+
+test.for([15, 16, 17, 50])("%i rows that may be inserted in bulk keep their order", (count) => {
+  const { store } = setUp();
+  const rows = Array.from({ length: count }, (_, i) => ["places", `name ${i}`, `value ${i}`]);
+  store.write((tx) => {
+    for (const [i, row] of rows.entries()) {
+      tx.defer("site", PLAIN_PUT, ...row);
+      if (i === 20) tx.defer("site", "UPDATE site SET value = value || '!'");
+    }
+  });
+  const marked = rows.map(([kind, name, value], i) => [
+    kind,
+    name,
+    value + (i <= 20 && count > 20 ? "!" : ""),
+  ]);
+  expect(store.sql("SELECT * FROM site").raw().all().sort()).toEqual(marked.sort());
+});
+
+test("a row that fails in the middle of a bulk insert leaves none of the batch", async () => {
+  const { store, names } = setUp();
+  for (let i = 0; i < 16; i++)
+    store.write((tx) => tx.defer("site", PLAIN_PUT, "places", `${i % 9}`, ""));
+  await expect(store.committed()).rejects.toThrow(/UNIQUE/);
+  expect(names()).toEqual([]);
+});
+
 test("a change that goes on after its batch has failed stores nothing", () => {
   const { store, put, names } = setUp();
   const change = (tx) => {

@@ -66,7 +66,7 @@ export class Store {
   /** The open batch, or the last. `lostTo` is why it was rolled back. */
   private batch: { lostTo?: unknown } = {};
   private readonly deferred = new DeferredWrites(
-    (text) => this.prepare(text).run(),
+    (text) => this.prepare(text),
     (error) => this.abandon(error),
   );
   private readonly transaction: Transaction = {
@@ -77,7 +77,7 @@ export class Store {
     },
     defer: (table, text, ...values) => {
       this.noteWrite();
-      this.deferred.add({ table, statement: this.prepare(text), values });
+      this.deferred.add({ table, text, values });
     },
     nextRowId: (table) => {
       const last =

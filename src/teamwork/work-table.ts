@@ -17,13 +17,27 @@ export interface Work {
   deadline?: Deadline;
 }
 
+/** Put together once, because a new text must be hashed to find its prepared statement. */
+function statementsFor(table: string) {
+  const openIds = `SELECT id FROM ${table} INDEXED BY ${table}_open WHERE open`;
+  return {
+    update: `UPDATE ${table} SET at = ?, sealed = ? WHERE id = ?`,
+    upsert: `INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+      SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
+    lastId: `SELECT max(id) FROM ${table}`,
+    countOpen: `SELECT count(*) FROM ${table} WHERE open AND agent = ?`,
+    openIds,
+    openIdsOfTask: `${openIds} AND task = ?`,
+  };
+}
+
 /** Stored work with its timeouts. */
 export class WorkTable<Row extends Work> {
   /** Open rows, so that a step need not unseal what the last one sealed. */
   private readonly cache = new Map<number, Row>();
   private readonly timers = new Map<number, NodeJS.Timeout>();
   private readonly history: History;
-  private readonly writes: Record<"update" | "upsert", string>;
+  private readonly statements: ReturnType<typeof statementsFor>;
   private stopped = false;
 
   constructor(
@@ -32,11 +46,7 @@ export class WorkTable<Row extends Work> {
     private readonly onOverdue: (row: Row, tx: Transaction) => void = () => {},
   ) {
     router.records.store.onStale(() => this.cache.clear());
-    this.writes = {
-      update: `UPDATE ${table} SET at = ?, sealed = ? WHERE id = ?`,
-      upsert: `INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-        SET open = excluded.open, at = excluded.at, sealed = excluded.sealed`,
-    };
+    this.statements = statementsFor(table);
     // The newest row stays, so that no id is used twice.
     const mayGo = `NOT open AND +id < (SELECT max(id) FROM ${table})`;
     this.history = new History(router.records, table, mayGo);
@@ -51,11 +61,11 @@ export class WorkTable<Row extends Work> {
   }
 
   lastId(): number {
-    return this.sql(`SELECT max(id) FROM ${this.table}`).get() ?? 0;
+    return this.sql(this.statements.lastId).get() ?? 0;
   }
 
   countOpen(agent: string): number {
-    return this.sql(`SELECT count(*) FROM ${this.table} WHERE open AND agent = ?`).get(agent) ?? 0;
+    return this.sql(this.statements.countOpen).get(agent) ?? 0;
   }
 
   get(id: number): Row | undefined {
@@ -77,10 +87,11 @@ export class WorkTable<Row extends Work> {
     const { id, origin, open } = row;
     const sealed = vault.sealJson(origin.session, row);
     if (!open) this.chargeClosed(tx, id, origin.from, sealed.length);
-    const { table, writes } = this;
+    const { table } = this;
+    const { update, upsert } = this.statements;
     // A row that stays open leaves the indexes as they are.
-    if (open && this.cache.has(id)) tx.defer(table, writes.update, clock.wall(), sealed, id);
-    else tx.defer(table, writes.upsert, id, origin.from, origin.task, +open, clock.wall(), sealed);
+    if (open && this.cache.has(id)) tx.defer(table, update, clock.wall(), sealed, id);
+    else tx.defer(table, upsert, id, origin.from, origin.task, +open, clock.wall(), sealed);
     if (open && sealed.length <= MAX_CACHED_BYTES) this.cache.set(id, row);
     else this.cache.delete(id);
     const deadline = open ? row.deadline : undefined;
@@ -89,7 +100,7 @@ export class WorkTable<Row extends Work> {
 
   /** The open rows of a router task, oldest first. Each is read when it is reached. */
   *listOpen(task: string): Generator<Row> {
-    for (const id of this.openIds("AND task = ?", task)) {
+    for (const id of this.sortedIds(this.statements.openIdsOfTask, task)) {
       const row = this.get(id);
       if (row?.open) yield row;
     }
@@ -122,7 +133,7 @@ export class WorkTable<Row extends Work> {
   /** Starts the timeouts of what the last run left open, with the time that they have left. */
   resume(change?: (row: Row, tx: Transaction) => void): void {
     const { clock } = this.router.records;
-    for (const id of this.openIds()) {
+    for (const id of this.sortedIds(this.statements.openIds)) {
       if (!this.get(id)) this.closeDamaged(id);
       this.change(id, (row, tx) => {
         row.deadline &&= {
@@ -163,9 +174,10 @@ export class WorkTable<Row extends Work> {
 
   /** Only what has ended counts against an agent's share, because only that can go. */
   private chargeClosed(tx: Transaction, id: number, agent: string, bytes: number): void {
-    const counted = this.sql(
-      `SELECT length(sealed) FROM ${this.table} WHERE id = ? AND NOT open`,
-    ).get(id);
+    // A cached row is stored as open, so none of it has been counted.
+    const counted = this.cache.has(id)
+      ? 0
+      : this.sql(`SELECT length(sealed) FROM ${this.table} WHERE id = ? AND NOT open`).get(id);
     this.router.records.budgets.charge(tx, this.table, agent, bytes - (counted ?? 0));
   }
 
@@ -195,9 +207,8 @@ export class WorkTable<Row extends Work> {
     this.timers.set(id, setTimeout(() => this.router.pacer.run(fire), Math.max(0, left)).unref());
   }
 
-  private openIds(condition = "", ...values: unknown[]): number[] {
-    const open = `SELECT id FROM ${this.table} INDEXED BY ${this.table}_open WHERE open`;
-    return this.sql(`${open} ${condition}`)
+  private sortedIds(query: string, ...values: unknown[]): number[] {
+    return this.sql(query)
       .all(...values)
       .sort((a, b) => a - b);
   }

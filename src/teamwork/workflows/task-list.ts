@@ -27,7 +27,8 @@ export class TaskList {
     if (task.open) this.open.set(id, status);
     else {
       this.open.delete(id);
-      this.ended = [status, ...wasEnded].sort((a, b) => b.id - a.id).slice(0, ENDED_SHOWN);
+      const place = wasEnded.findLastIndex((other) => other.id > id) + 1;
+      this.ended = wasEnded.toSpliced(place, 0, status).slice(0, ENDED_SHOWN);
     }
     tx.onUndo(() => {
       this.ended = wasEnded;
