@@ -30,6 +30,9 @@ export function bundlePrograms(root) {
       platform: "node",
       external: [...NATIVE, ...LOADED_LATE],
       banner: { js: REQUIRE },
+      // Node keeps the source in memory. Names stay, for stack traces.
+      minifyWhitespace: true,
+      lineLimit: 200,
       legalComments: "none",
       metafile: true,
       logLevel: "warning",

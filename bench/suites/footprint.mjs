@@ -2,7 +2,8 @@
 // DDS. Ready is from spawning `interlock run` to its ready line, as the median of 5 starts. Then one
 // agent connects and drives once, so that what loads lazily has loaded, and the gateway idles for
 // 20 s. CPU time and resident memory come from /proc, summed over the hub and all below it, programs
-// that have come and gone included. Pages that the processes share are counted once for each.
+// that have come and gone included. Resident memory counts a page that the processes share once for
+// each. The proportional size (PSS) divides it among all that map it.
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ROS } from "../../test/support/ros/environment.js";
@@ -21,13 +22,14 @@ function usageOf(pid) {
   const read = (name) => readFileSync(`/proc/${pid}/${name}`, "utf8");
   // User and system time, its own and that of the children that have ended.
   const ticks = read("stat").split(") ")[1].split(" ").slice(11, 15).map(Number);
+  const megabytes = (file, key) => ((read(file).match(`${key}:\\s+(\\d+)`)?.[1] ?? 0) * 1024) / 1e6;
   const usage = {
     cpuMs: ticks.reduce((sum, each) => sum + each) * MS_PER_TICK,
-    megabytes: ((/VmRSS:\s+(\d+)/.exec(read("status"))?.[1] ?? 0) * 1024) / 1e6,
+    resident: megabytes("status", "VmRSS"),
+    proportional: megabytes("smaps_rollup", "Pss"),
   };
   for (const child of read(`task/${pid}/children`).split(" ").filter(Boolean).map(usageOf)) {
-    usage.cpuMs += child.cpuMs;
-    usage.megabytes += child.megabytes;
+    for (const key of Object.keys(usage)) usage[key] += child[key];
   }
   return usage;
 }
@@ -61,7 +63,8 @@ async function measure(label, driver, env) {
     return [
       row("ready", percentile(starts, 0.5) / 1000, "s", 2),
       row("idle", ((after.cpuMs - before.cpuMs) / idleMs) * 100, "% of a core", 2),
-      row("resident, all processes", after.megabytes, "MB", 250),
+      row("resident, all processes", after.resident, "MB", 250),
+      { name: `${label}: proportional size, all processes`, value: after.proportional, unit: "MB" },
     ];
   } finally {
     await gateway.kill();

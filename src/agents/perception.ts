@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { z } from "zod";
+import * as z from "zod";
 import { observe } from "../gateway/common-tools.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { rolesOf } from "../gateway/rights.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Photographer, snapshotTool } from "../gateway/cameras/photographer.js";
 import type { Gateway } from "../gateway/gateway.js";
 import { requestersOf, rolesOf } from "../gateway/rights.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { configSchema } from "../config/schema.js";
 import { YamlFile } from "../config/yaml-file.js";
 import { NODE_NAME } from "../drivers/ros2/ros-node.js";

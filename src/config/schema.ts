@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { baseSections } from "./sections/base.js";
 import { cameraSections } from "./sections/cameras.js";
 import { deviceSections } from "./sections/devices.js";

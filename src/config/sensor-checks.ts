@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { BaseProfile } from "../protocol/profile.js";
 import type { RosConfig } from "./sections/robot.js";
 

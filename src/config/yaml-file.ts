@@ -8,7 +8,7 @@ import {
   parseDocument,
   visit,
 } from "yaml";
-import type { z } from "zod";
+import type * as z from "zod";
 import { plainly } from "../protocol/parse.js";
 import { Refusal } from "../protocol/problem.js";
 import { readTextFile } from "./text-file.js";

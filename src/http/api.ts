@@ -1,5 +1,5 @@
 import { Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { requireRole } from "../identity/operators.js";
 import { parseOrRefuse } from "../protocol/parse.js";
 import type { GatewaySetup } from "../protocol/status.js";

@@ -1,6 +1,6 @@
 import { parse } from "cookie";
 import express, { type Request, type RequestHandler, type Response, Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { LoginLimiter } from "../bus/login-limiter.js";
 import { Logins } from "../identity/logins.js";
 import { LOCAL_USER, type Operator } from "../identity/operators.js";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { z } from "zod";
+import type * as z from "zod";
 import { LOCAL_USER, type Operator, requireRole } from "../identity/operators.js";
 import type { Clock } from "../protocol/clock.js";
 import { checkBody, parseEnvelope } from "../protocol/envelope.js";

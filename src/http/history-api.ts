@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { exportReplay } from "../history/export-replay.js";
 import { historyOutcomes } from "../protocol/history.js";
 import { parseOrRefuse } from "../protocol/parse.js";

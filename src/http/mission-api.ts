@@ -1,6 +1,6 @@
 import { pipeline } from "node:stream/promises";
 import { Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { type ReportFormat, reportFormats } from "../missions/report.js";
 import { type PictureUrl, withPictures } from "../missions/report-pictures.js";
 import { dataUrlOf } from "../protocol/attachment.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseOrRefuse } from "./parse.js";
 import { Refusal } from "./problem.js";
 import { timeSchema } from "./sent-at.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Point, Pose } from "../geometry/pose.js";
 import type { MissionSummary } from "./mission.js";
 import type { ApprovalNotes, Risk, Step } from "./plan.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { envelopeSchema } from "./envelope.js";
 import { invitationSchema } from "./invitation.js";
 import {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Pose } from "../geometry/pose.js";
 import type { Priority } from "./envelope.js";
 import type { Problem } from "./problem.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type Code, Refusal } from "./problem.js";
 
 /** Checks outside input against a schema, and refuses it with the field and the cause. */

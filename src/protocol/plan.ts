@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type CallRecord, missionFields } from "./mission.js";
 import type { Code, Problem } from "./problem.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { contains, reachOf } from "../geometry/polygon.js";
 import { depthSensorSchema, rangeSensorSchema } from "./depth-profile.js";
 import { polygonSchema } from "./site.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Clock, isPlausibleTime } from "./clock.js";
 
 /** RFC 3339 lets the `T` and the `Z` be in lower case, which zod's own pattern does not. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { faultOfOutline, nameClashes } from "./site-checks.js";
 
 /** Metres from the origin. A map in UTM coordinates stays within it. */

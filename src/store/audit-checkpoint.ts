@@ -6,7 +6,7 @@ import {
   sign,
   verify,
 } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import type { AuditHead } from "./audit.js";
 
 /** What PKCS #8 puts in front of an Ed25519 seed. */

@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, readFileSync, writeFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 
 /** One sector, allocated at `init`, so that a full disk can still take a stop. */
 const FILE_BYTES = 512;

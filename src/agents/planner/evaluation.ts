@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import { packagePath } from "../../config/paths.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Step, stepSchema, textBodySchema } from "../../protocol/plan.js";

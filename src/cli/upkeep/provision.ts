@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { openConfig, profileFile } from "../../config/load.js";
 import { type GatewayFolder, gatewayFolder } from "../../config/paths.js";
 import { configSchema } from "../../config/schema.js";

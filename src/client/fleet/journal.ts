@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { link, mkdir, open, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Refusal } from "../../protocol/problem.js";
 
 const claimSchema = z.object({ robot: z.string(), request: z.string(), mission: z.string() });

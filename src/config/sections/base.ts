@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { baseSchema } from "../../protocol/profile.js";
 import { byName, placeSchema, zoneSchema } from "../../protocol/site.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { nameSchema } from "../../protocol/envelope.js";
 import { rosName } from "./robot.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MAX_CALLS } from "../../missions/bounds.js";
 
 const positive = z.number().positive();

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { YamlFile } from "../../config/yaml-file.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";
 import { FREE, type GridMap, OCCUPIED, UNKNOWN } from "../../protocol/sensors.js";

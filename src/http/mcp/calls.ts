@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import type { Response } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Result, refused } from "../../protocol/plan.js";
 import { problemOf, Refusal } from "../../protocol/problem.js";

@@ -14,7 +14,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import type { Request, Response } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { packagePath } from "../../config/paths.js";
 import { MAX_ENVELOPE_BYTES } from "../../protocol/envelope.js";
 import { Refusal } from "../../protocol/problem.js";

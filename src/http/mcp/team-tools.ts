@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type JsonSchema, objectSchema } from "../../gateway/tool.js";
 import { Refusal } from "../../protocol/problem.js";
 import { bookingBodies } from "../../teamwork/bookings/bookings.js";

@@ -1,7 +1,7 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import { jogDirections } from "../../gateway/jog.js";
 import { requireRole } from "../../identity/operators.js";
 import { inboxAnswerSchema } from "../../protocol/inbox.js";

@@ -1,5 +1,5 @@
 import { Router } from "express";
-import { z } from "zod";
+import * as z from "zod";
 import type { Site } from "../../gateway/site.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { operatorOf } from "../auth.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ServerSettings } from "../../config/sections/model.js";
 import {
   type Body,

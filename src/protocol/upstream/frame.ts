@@ -1,5 +1,5 @@
 import { type KeyObject, sign, verify } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 
 /** The default limit of EMQX. */
 export const MAX_FRAME_BYTES = 1024 * 1024;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Message } from "../../router/message.js";
 import { withoutSecrets } from "../../router/message-log.js";
 import type { Router } from "../../router/router.js";

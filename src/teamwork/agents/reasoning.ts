@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { ModelAgentConfig } from "../../config/sections/teamwork.js";
 import type { JsonSchema } from "../../gateway/tool.js";
 import type { Step, ToolDescription } from "../../protocol/plan.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Config } from "../../config/schema.js";
 import type { DeviceUse } from "../../gateway/devices.js";
 import type { Gateway } from "../../gateway/gateway.js";

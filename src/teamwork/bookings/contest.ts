@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Clock } from "../../protocol/clock.js";
 import { timeSchema } from "../../protocol/sent-at.js";
 import type { Transaction } from "../../store/store.js";

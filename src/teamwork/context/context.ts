@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Router } from "../../router/router.js";
 import { hostService, operation } from "../service.js";
 import { excerpt, firstPage } from "../text.js";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { requestersOf, rolesOf } from "../../gateway/rights.js";
 import type { Operator } from "../../identity/operators.js";
 import { bytesOf, nameSchema } from "../../protocol/envelope.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Refusal } from "../../protocol/problem.js";
 import { originOf } from "../../router/message.js";
 import type { Router } from "../../router/router.js";

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import type { Config } from "../../config/schema.js";
 import type { InboxItem } from "../../protocol/inbox.js";
 import { parseOrRefuse } from "../../protocol/parse.js";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Message } from "../../router/message.js";
 import type { Transaction } from "../../store/store.js";
 import type { Work } from "../work-table.js";

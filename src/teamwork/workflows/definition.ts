@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { missionFields } from "../../protocol/mission.js";
 import { MAX_STEPS, stepSchema } from "../../protocol/plan.js";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
 import { parseOrRefuse } from "../../protocol/parse.js";
 import { type Message, originOf } from "../../router/message.js";

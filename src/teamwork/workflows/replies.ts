@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { codes, type Problem } from "../../protocol/problem.js";
 import { fieldAt } from "../../protocol/template.js";
 import type { Message } from "../../router/message.js";

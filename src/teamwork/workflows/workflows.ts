@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Config } from "../../config/schema.js";
 import type { Operator } from "../../identity/operators.js";
 import type { InboxAnswer, InboxItem } from "../../protocol/inbox.js";
