@@ -10,7 +10,8 @@ const RANGE_KEYWORDS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaxi
 /** The tools that exist, who may use them, and whether their arguments are sound. */
 export class Toolbox {
   private readonly tools = new Map<string, Tool>();
-  private readonly ajv = new Ajv(AJV_OPTIONS);
+  /** The config has checked its tools' schemas, and checking again would slow every start. */
+  private readonly ajv = new Ajv({ ...AJV_OPTIONS, validateSchema: false });
   private readonly validators = new Map<string, ValidateFunction>();
 
   add<Args>(tool: Tool<Args>): void {
