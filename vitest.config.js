@@ -25,6 +25,13 @@ const common = {
 const onTheBuild = { ...common, server: { deps: { external: [/\/dist\//] } } };
 /** Every Node process would read these certificates as it starts, and none of these needs them. */
 const offline = { env: { NODE_EXTRA_CA_CERTS: "" } };
+/** A new worker for each file would load, and then optimise, the same modules again. */
+const sharedWorkers = {
+  isolate: false,
+  setupFiles: "test/support/clear-timers.js",
+  restoreMocks: true,
+  unstubEnvs: true,
+};
 /** An end-to-end test waits for about half of its time, so there are more of them than cores. */
 const together = { sequence: { groupOrder: 2 }, maxWorkers: Math.min(2 * cores, 8) };
 
@@ -41,15 +48,13 @@ export default defineConfig({
         exclude: [...MOCKING, ...ALONE],
         sequence: { groupOrder: 1 },
         maxWorkers: cores,
-        isolate: false,
-        setupFiles: "test/support/clear-timers.js",
-        restoreMocks: true,
-        unstubEnvs: true,
+        ...sharedWorkers,
       }),
       project("end-to-end", {
         ...onTheBuild,
         ...offline,
         ...together,
+        ...sharedWorkers,
         include: ["test/**/*.test.{ts,js}"],
         exclude: ["**/node_modules/**", ...UNITS, ...MOCKING, ...SIMULATIONS, ...ALONE],
       }),
@@ -59,6 +64,8 @@ export default defineConfig({
         ...together,
         include: SIMULATIONS,
         setupFiles: "test/support/low-priority.js",
+        // They allocate quickly, and a large young generation is collected less often.
+        execArgv: ["--min-semi-space-size=64", "--max-semi-space-size=64"],
         testTimeout: 900_000,
       }),
       project("mocking", { ...common, ...together, include: MOCKING }),

@@ -10,6 +10,8 @@ test("a page gets a full inbox in pieces, and then only what changes", async () 
   const add = (title) => router.write((tx) => router.inbox.add(tx, { ...item, title })).id;
   const ids = Array.from({ length: 250 }, (_, i) => add(`${i}`));
   const headers = { authorization: `Bearer ${records.operators.rotate(OLGA.name, "test")}` };
+  // A page that connects before the commit hears of the items again after it.
+  await records.store.committed();
   const { body } = await fetch(`${urls.web}/api/events`, { headers });
   const stream = Readable.fromWeb(body);
   const lines = createInterface(stream);

@@ -1,4 +1,4 @@
-// Unit test files share a worker, so a timer that one leaves behind would fire during another.
+// Test files share a worker, so a timer that one leaves behind would fire during another.
 import { afterAll, vi } from "vitest";
 
 const started = [];

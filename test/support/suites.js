@@ -8,7 +8,7 @@ const testFiles = ["src", "test"]
 const filesWith = (pattern) =>
   testFiles.filter((file) => pattern.test(readFileSync(new URL(file, root), "utf8")));
 
-/** They start no gateway process, and share their workers, so each must undo what it changes. */
+/** They start no gateway process, and so do not wait. */
 export const UNITS = [
   "src/**/*.test.ts",
   "test/*interleavings.test.ts",
@@ -42,7 +42,10 @@ export const ALONE = Object.entries(PARTS).flatMap(([variable, mark]) =>
   process.env[variable] ? filesWith(mark) : [],
 );
 
-/** These start first, so that none of them is left to run by itself at the end. */
+/**
+ * These start first, so that none of them is left to run by itself at the end. The simulations are
+ * spread among them, to use the time in which the others wait for a robot.
+ */
 export const LONGEST_FIRST = [
   "test/interleavings.test.ts",
   "test/teamwork/negotiation.test.js",
@@ -54,9 +57,14 @@ export const LONGEST_FIRST = [
   "test/page/trust.test.js",
   "test/clients.test.js",
   "test/manual/examples.test.js",
+  "test/simulate.test.js",
   "test/restart.test.js",
   "test/motion.test.js",
   "test/host/clock.test.js",
+  "test/imperfect-robot.test.js",
   "test/arm.test.js",
+  "test/gateway.test.js",
+  "test/demo.test.js",
+  "test/hard-cases.test.js",
   "test/teamwork/kills.test.js",
 ];
