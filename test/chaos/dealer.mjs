@@ -7,7 +7,8 @@ import { patiently } from "./world.mjs";
 const HICCUP_MS = [1200, 2300];
 /** For a fault that needs a moving base, from a gateway that may never move it. */
 const TRIES = 3;
-const CAMERA_BACK_MS = 600;
+/** Time for a sensor or a process to be heard again after a hiccup. */
+const BACK_MS = 600;
 
 /** The job that a fault needs, and the agent that must ask for it. */
 const NEEDS = {
@@ -43,6 +44,8 @@ export class Dealer {
     const { random } = this;
     for (let tries = 0; faults.length > 0 && tries < TRIES; tries++) {
       const ms = this.hiccupMs();
+      // The last job may have ended during a hiccup, and the next one must not prolong that.
+      await sleep(BACK_MS);
       const early = random.chance(0.5) && this.strike(random.pick(Object.keys(HICCUPS)), ms);
       if (early) await sleep(random.between(0, ms));
       const work = this.begin(this.nextJob());
@@ -105,6 +108,6 @@ export class Dealer {
       return hiccup ? {} : { recovered: await world.untilReady() };
     });
     // The base moves on while a camera is silent, so its motion does not show that this is over.
-    if (fault === "silent camera") await sleep(CAMERA_BACK_MS);
+    if (fault === "silent camera") await sleep(BACK_MS);
   }
 }
