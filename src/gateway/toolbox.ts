@@ -97,6 +97,12 @@ export class Toolbox {
     for (const tool of this.tools.values()) this.validator(tool.schema());
   }
 
+  /** For a user's schema that the config has not checked. It throws if that is no JSON Schema. */
+  checkAndCompile(schema: JsonSchema): void {
+    this.ajv.validateSchema(schema, true);
+    this.validator(schema);
+  }
+
   /** Keyed by the schema's text, because an arm's limits can arrive after the start. */
   validator(schema: JsonSchema): ValidateFunction {
     const key = JSON.stringify(schema);

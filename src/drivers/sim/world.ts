@@ -74,6 +74,7 @@ export class World {
 
   private castOnMap(map: GridMap, fromX: number, fromY: number, angle: number, range: number) {
     const { width, height, resolution } = map;
+    // Read by index, because `[x, y]` would make an iterator for every beam.
     const { 0: x, 1: y } = inCells(map, fromX, fromY);
     const dx = Math.cos(angle - map.origin.yaw) || NUDGE ** 2;
     const dy = Math.sin(angle - map.origin.yaw) || NUDGE ** 2;

@@ -63,7 +63,7 @@ export class ModelAgents {
     for (const [id, config] of Object.entries(configs)) {
       const { owner, tools, capabilities, contextTokens } = config;
       try {
-        toolbox.validator(config.outputSchema);
+        toolbox.checkAndCompile(config.outputSchema);
         const role = { id, type: "hosted", owner, tools, capabilities, contextTokens } as const;
         const port = router.host(role, (message, tx) => this.receive(tx, id, message));
         this.agents.set(id, { config, port });
