@@ -35,7 +35,7 @@ function setUp({ megabytes = 4096, minFreeMegabytes = 0 } = {}) {
   const pass = (milliseconds, state = {}, hazards = []) => {
     for (const end = now + milliseconds; now < end; hazards = []) {
       now += 200;
-      robot.state = state && { ...WELL, points: [[now / 1000, 1]], ...state };
+      robot.state = state && { ...WELL, points: Float64Array.of(now / 1000, 1), ...state };
       robot.trace = { at: now, isDriving: history.moving.length > 0, commands: [], near: [] };
       robot.trace.hazards = hazards.map((hazard) => ({ at: now, ...hazard }));
       robot.emit("state");

@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
-import type { Point } from "../geometry/pose.js";
+import { flattened } from "../geometry/point-list.js";
 import type { Clock } from "../protocol/clock.js";
 import {
   incidentKinds,
@@ -35,21 +35,16 @@ export interface Recording {
   samples: Sample[];
 }
 
-function flat(points: Point[], more: ArrayLike<number> = []): Float64Array {
-  const all = new Float64Array(2 * points.length + more.length);
-  for (let i = 0; i < points.length; i++) [all[2 * i], all[2 * i + 1]] = points[i] as Point;
-  all.set(more, 2 * points.length);
-  return all;
-}
-
 export function sampleOf(state: RobotState, trace: MotionTrace, withScan: boolean): Sample {
   const { pose, localized, velocity: measured, fault, points, path } = state;
   const { at, commands, near } = trace;
   const sample: Sample = { at, pose, localized, measured, fault: fault?.reason, commands };
   if (withScan) {
     const stride = Math.ceil(path.length / MOST_PATH_POINTS);
-    sample.points = flat(points, near);
-    sample.path = flat(path.filter((_, i) => i % stride === 0 || i === path.length - 1));
+    sample.points = new Float64Array(points.length + near.length);
+    sample.points.set(points);
+    sample.points.set(near, points.length);
+    sample.path = flattened(path.filter((_, i) => i % stride === 0 || i === path.length - 1));
   }
   return sample;
 }

@@ -1,4 +1,5 @@
 import type { Path } from "../geometry/path.js";
+import { flattened, thinned } from "../geometry/point-list.js";
 import { compose, type Point, transformFrom, transformInto } from "../geometry/pose.js";
 import { type RobotState, type Sectors, sectorNames } from "../protocol/robot.js";
 import { isDanger } from "../safety/hazards.js";
@@ -24,7 +25,6 @@ export function sensedState(
   const frame = localization.frameAt(now);
   const working = sources.filter((source) => !source.trouble(now));
   const visible = ([] as Point[]).concat(...working.map((source) => source.visible));
-  const stride = Math.ceil(visible.length / MOST_POINTS);
   // The distances come from every beam, where the guard's points are thinned.
   const obstacles = ([] as Point[]).concat(
     ...sources.map(({ scan, visible }) => (scan ? returnsOf(scan, 0) : visible)),
@@ -44,10 +44,7 @@ export function sensedState(
     still: odometry.isAtRest(now),
     fault: surroundings.fault(now),
     ...distances(obstacles.map(transformInto(pose)), base.footprint),
-    points: visible
-      .filter((_, i) => i % stride === 0)
-      .map(transformFrom(frame))
-      .map(toCentimetres),
+    points: flattened(thinned(visible, MOST_POINTS).map(transformFrom(frame))),
     path: path.map(({ x, y }) => toCentimetres([x, y])),
     battery,
     sensors: [

@@ -1,3 +1,4 @@
+import { flattened, thinned } from "../geometry/point-list.js";
 import { reachOf } from "../geometry/polygon.js";
 import { distanceTo, type Point, transformFrom } from "../geometry/pose.js";
 import type { MotionTrace } from "../protocol/replay.js";
@@ -31,7 +32,7 @@ export class Tracer {
   take(at: number, isDriving: boolean): MotionTrace {
     const { commands, hazards } = this;
     [this.commands, this.hazards] = [[], []];
-    const near = Float64Array.from(isDriving ? this.nearPoints(at).flat() : []);
+    const near = flattened(isDriving ? this.nearPoints(at) : []);
     return { at, isDriving, commands, hazards, near };
   }
 
@@ -45,9 +46,8 @@ export class Tracer {
       for (const point of visible) consider(point);
       for (const { point } of remembered) consider(point);
     }
-    const stride = Math.ceil(near.length / MOST_NEAR_POINTS);
-    return near
-      .filter((_, i) => i % stride === 0)
-      .map(transformFrom(surroundings.localization.frameAt(now)));
+    return thinned(near, MOST_NEAR_POINTS).map(
+      transformFrom(surroundings.localization.frameAt(now)),
+    );
   }
 }

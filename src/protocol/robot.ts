@@ -119,8 +119,9 @@ export interface RobotState {
   /** Free metres straight ahead of the footprint; null if nothing is in range. */
   distanceAhead: number | null;
   sectors: Sectors;
-  /** A thinned scan and the path being followed, in the frame of `pose`. */
-  points: Point[];
+  /** A thinned scan as x, y, x, y, in the frame of `pose`. Pairs are slow to pass to the hub. */
+  points: Float64Array;
+  /** The path being followed, in the same frame. */
   path: Point[];
   /** Where the simulator's people are. Only the page uses it: the guard sees them by its sensors. */
   people?: Point[];

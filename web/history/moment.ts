@@ -1,11 +1,8 @@
-import type { Point } from "../../src/geometry/pose.js";
+import { pairsOf } from "../../src/geometry/point-list.js";
 import type { Replay } from "../../src/protocol/replay.js";
 
 /** A running step commands at least every 50 ms, so an older command is no longer in force. */
 const COMMAND_LASTS = 0.3;
-
-const pairsOf = (flat: number[] = []) =>
-  flat.flatMap((x, i): Point[] => (i % 2 === 0 ? [[x, flat[i + 1] as number]] : []));
 
 /** What held `t` seconds into a replay. */
 export function momentOf({ frames, commands }: Replay, t: number) {

@@ -44,7 +44,9 @@ export class CdrReader {
   }
 
   list<T>(item: () => T): T[] {
-    return Array.from({ length: this.length() }, item);
+    const items: T[] = [];
+    for (let left = this.length(); left > 0; left--) items.push(item());
+    return items;
   }
 
   /** A view of the message's own bytes, and not a copy. */
@@ -56,7 +58,9 @@ export class CdrReader {
 
   float32s(): Float32Array {
     const values = new Float32Array(this.length());
-    for (let index = 0; index < values.length; index++) values[index] = this.float32();
+    const start = this.skip(4, values.length);
+    for (let index = 0; index < values.length; index++)
+      values[index] = this.view.getFloat32(start + 4 * index, this.isLittle);
     return values;
   }
 

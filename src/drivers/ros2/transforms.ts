@@ -24,6 +24,11 @@ export const IDENTITY: Transform = {
 /** Drivers that were ported from ROS 1 put a slash in front. */
 export const frameOf = (id: string) => (id.startsWith("/") ? id.slice(1) : id);
 
+/** `times` are those of the links that the transform is made of. */
+function dated({ translation, rotation }: Transform, ...times: number[]): Located {
+  return { translation, rotation, at: Math.min(...times) };
+}
+
 /** The latest link of each frame in TF. */
 export class Transforms {
   private readonly links = new Map<string, Located & { parent: string }>();
@@ -54,7 +59,7 @@ export class Transforms {
     const above = new Map(this.ancestors(frameOf(reference)));
     for (const [ancestor, located] of this.ancestors(frameOf(frame))) {
       const other = above.get(ancestor);
-      if (other) return { ...compose(inverse(other), located), at: Math.min(other.at, located.at) };
+      if (other) return dated(compose(inverse(other), located), other.at, located.at);
     }
     return undefined;
   }
@@ -62,13 +67,13 @@ export class Transforms {
   /** Each frame from `frame` up to the root, with where `frame` is within it. */
   private *ancestors(frame: string): Generator<[string, Located]> {
     let name = frame;
-    let located = { ...IDENTITY, at: Number.POSITIVE_INFINITY };
+    let located = dated(IDENTITY);
     for (let depth = 0; depth < MAX_DEPTH; depth++) {
       yield [name, located];
       const link = this.links.get(name);
       if (!link) return;
       name = link.parent;
-      located = { ...compose(link, located), at: Math.min(link.at, located.at) };
+      located = dated(compose(link, located), link.at, located.at);
     }
   }
 }
@@ -95,7 +100,8 @@ export function transformOf({ x, y, yaw }: Pose): Transform {
 /** Undefined unless the sensor is level, either way up. */
 export function levelMountOf(transform: Transform): Mount | undefined {
   const up = rotate(transform.rotation, { x: 0, y: 0, z: 1 }).z;
-  return Math.abs(up) < LEVEL ? undefined : { ...poseOf(transform), upsideDown: up < 0 };
+  const { x, y, yaw } = poseOf(transform);
+  return Math.abs(up) < LEVEL ? undefined : { x, y, yaw, upsideDown: up < 0 };
 }
 
 export function spatialMountOf({ translation, rotation }: Transform): SpatialMount {

@@ -26,7 +26,9 @@ export function vector(wire: CdrReader): Vector {
   return { x: wire.float64(), y: wire.float64(), z: wire.float64() };
 }
 
-const quaternion = (wire: CdrReader): Quaternion => ({ ...vector(wire), w: wire.float64() });
+function quaternion(wire: CdrReader): Quaternion {
+  return { x: wire.float64(), y: wire.float64(), z: wire.float64(), w: wire.float64() };
+}
 
 export const CLOCK: WireType<Stamp> = { name: "rosgraph_msgs/msg/Clock", read: stamp };
 
@@ -48,11 +50,11 @@ export const LASER_SCAN: WireType<LaserScan> = {
 export const ODOMETRY: WireType<OdometryMessage> = {
   name: "nav_msgs/msg/Odometry",
   read(wire) {
-    const frames = { header: header(wire), child_frame_id: wire.string() };
+    const [head, child_frame_id] = [header(wire), wire.string()];
     const pose = { position: vector(wire), orientation: quaternion(wire) };
     wire.skip(8, 36); // The pose's covariance.
     const twist = { linear: vector(wire), angular: vector(wire) };
-    return { ...frames, pose: { pose }, twist: { twist } };
+    return { header: head, child_frame_id, pose: { pose }, twist: { twist } };
   },
 };
 

@@ -1,3 +1,4 @@
+import { pairsOf } from "../../geometry/point-list.js";
 import type { Point } from "../../geometry/pose.js";
 import type { GridMap } from "../../protocol/sensors.js";
 import type { Services } from "../services.js";
@@ -36,7 +37,7 @@ export function viewsOf(services: Services, activity: Activity) {
         pose: { x: rounded(pose.x), y: rounded(pose.y), yaw: rounded(pose.yaw) },
         speed: rounded(velocity.x),
         localized,
-        points: forDrawing(points),
+        points: forDrawing(pairsOf(points)),
         path: forDrawing(path),
         ...(people?.length ? { people: forDrawing(people) } : {}),
       };
