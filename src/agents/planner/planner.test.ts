@@ -63,6 +63,10 @@ test.each([
   ['for (const place of ["charger", "lab"]) {\ngo_to(place)\n}', [goTo("dock"), goTo("lab")]],
   ['go_to("lab")\ngo_to(start)', [goTo("lab"), { tool: "go_to", args: robot.observation?.pose }]],
   ['const start = "gate"\ngo_to(start)', [goTo("gate")]],
+  ["go_to(front_desk, {avoid: [gate]})", [goTo("front_desk", { avoid: ["gate"] })]],
+  ['for (const lab of ["gate"]) {\ngo_to(lab)\n}', [goTo("gate")]],
+  ['const far = ["gate"].map(lab => go_to(lab))', [goTo("gate")]],
+  ["const far = 1\nfar += 1\nconst more = 0\nmore++\ndrive_forward(far + more)", [drive(3)]],
   ['wait(1 * minutes, {at: "charger"})', [goTo("dock"), { tool: "wait", args: { seconds: 60 } }]],
   ['go_to("lab")\nwait()', [goTo("lab")]],
   ['go_to("lab", {via_any_but: ["gate"]})', [goTo("lab", { avoid: ["gate"] })]],
@@ -210,6 +214,14 @@ describe("an errand", () => {
     expect([steps, doubt]).toEqual([[goTo("lab")], "the model's first plan had an error"]);
   });
 
+  test("that begins with a trip to the start leaves it out, unless a job came before", async () => {
+    const written = ["ask(", 'go_to(start)\ngo_to("lab")'];
+    expect((await plan(written)).steps).toEqual([goTo("lab")]);
+    const earlier = { steps: [goTo("gate")], from: { x: 3, y: 2, yaw: 0 } };
+    const back = { tool: "go_to", args: earlier.from };
+    expect((await plan(written, { earlier })).steps).toEqual([back, goTo("lab")]);
+  });
+
   test("that begins with a stop is a stop", async () => {
     expect((await plan("stop()\nask(")).steps).toEqual([{ tool: "stop", args: {} }]);
   });
@@ -229,7 +241,7 @@ describe("an errand", () => {
     const { requests } = await plan(["ask(", 'go_to("lab")']);
     const { tools } = withTools("sees", "speak", "grab", "release");
     tools.push(toolOf("read_gauge"));
-    expect(requests[1]?.examples).toHaveLength(7);
+    expect(requests[1]?.examples).toHaveLength(8);
     for (const { prompt, answer } of requests[1]?.examples ?? []) {
       const names = prompt.match(/^Places: (.*)/)?.[1]?.split(", ") ?? [];
       const places = Object.fromEntries(names.map((name) => [name, { x: 1, y: 1 }]));

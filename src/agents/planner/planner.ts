@@ -77,6 +77,9 @@ export class Planner {
         grammar: grammarFor(context, true),
       };
       first = await write();
+      // With no job before, the robot is at the start already, and there is no way back to ask about.
+      if (!context.earlier?.steps?.length)
+        first.text = first.text.replace(/^go_to\(start\)\s+/, "");
     }
     const answer = await read(first, text, context);
     if (answer.kind === "mistake") {

@@ -6,7 +6,16 @@ import { type PlanningContext, parametersOf, toolNamed } from "./planning-contex
 import { otherFunctions } from "./preamble.js";
 import { Question, type Say, unknownPlace, whatToDo } from "./replies.js";
 import { sourceOf, wayBack } from "./steps.js";
-import { callOf, childrenOf, fieldOf, keyOf, nameOf, textOf } from "./syntax.js";
+import {
+  callOf,
+  childrenOf,
+  fieldOf,
+  keyOf,
+  nameOf,
+  namesIn,
+  textOf,
+  variablesOf,
+} from "./syntax.js";
 
 /** Every unit is just a number to a mission, so "10 * seconds" would pass for 10 m. */
 const DIMENSIONS: Record<string, RegExp> = {
@@ -31,6 +40,7 @@ const TOPIC_OF = new Map([
  */
 export class Shorthand {
   private readonly program: Program;
+  private readonly variables: ReturnType<typeof variablesOf>;
 
   /** Throws a SyntaxError. */
   constructor(
@@ -39,6 +49,7 @@ export class Shorthand {
     private readonly say: Say,
   ) {
     this.program = parse(source, { ecmaVersion: 2022, allowReturnOutsideFunction: true });
+    this.variables = variablesOf(this.program);
   }
 
   /** For each statement that is one call, its name and its literal arguments. */
@@ -89,6 +100,12 @@ export class Shorthand {
       at = child.end;
     }
     text += this.source.slice(at, node.end);
+    if (node.type === "VariableDeclaration") {
+      // A small model declares a counter with `const`, and does so again when told of the error.
+      const names = namesIn(node.declarations.map(({ id }) => id));
+      if (names.some((name) => this.variables.changed.includes(name)))
+        return text.replace(/^const/, "let");
+    }
     const isSeveral = node.type === "ExpressionStatement" && text.includes("\n");
     const isInBlock = outer[0]?.type === "Program" || outer[0]?.type === "BlockStatement";
     return isSeveral && !isInBlock ? `{\n${text}\n}` : text;
@@ -151,7 +168,7 @@ export class Shorthand {
         if (node.start === this.program.body.at(-1)?.start) return "";
         throw new Question(say("How long should I wait?", "要等多久？"));
       case "go_to":
-        if (this.isStart(amount)) return this.wayBack(node);
+        if (this.bareWord(amount) === "start") return this.wayBack(node);
         return amount && this.trip(this.place(amount, path), second, path);
       case "face":
         return amount && callOf("face", { place: this.place(amount, path) });
@@ -202,9 +219,10 @@ export class Shorthand {
     }
   }
 
-  private isStart(node?: AnyNode): boolean {
-    const isDeclared = /\b(const|let) start\b/.test(this.source);
-    return node?.type === "Identifier" && node.name === "start" && !isDeclared;
+  /** A name that is no variable of the program. */
+  private bareWord(node?: AnyNode): string | undefined {
+    const isBare = node?.type === "Identifier" && !this.variables.declared.includes(node.name);
+    return isBare ? node.name : undefined;
   }
 
   private wayBack(call: CallExpression): string {
@@ -237,7 +255,8 @@ export class Shorthand {
         .join(", ")}]`;
     }
     const { places, zones } = this.context;
-    const text = textOf(node);
+    const word = this.bareWord(node);
+    const text = textOf(node) ?? (word && placeCalled(places, word));
     if (text === undefined || zones?.includes(text)) return this.write(node, path);
     const name = placeCalled(places, text);
     if (name === undefined) throw unknownPlace(text, places, this.say);

@@ -19,6 +19,24 @@ export function childrenOf(node: AnyNode): AnyNode[] {
   return children.sort((a, b) => a.start - b.start);
 }
 
+const nodesIn = (node: AnyNode): AnyNode[] => [node, ...childrenOf(node).flatMap(nodesIn)];
+
+export const namesIn = (nodes: AnyNode[]) =>
+  nodes.flatMap(nodesIn).flatMap((node) => (node.type === "Identifier" ? node.name : []));
+
+/** The names that a program declares, and those that it gives a new value later. */
+export function variablesOf(program: AnyNode) {
+  const [declared, changed]: [AnyNode[], AnyNode[]] = [[], []];
+  for (const node of nodesIn(program)) {
+    if (node.type === "VariableDeclarator") declared.push(node.id);
+    if (node.type === "ArrowFunctionExpression") declared.push(...node.params);
+    if (node.type === "AssignmentExpression") changed.push(node.left);
+    if (node.type === "UpdateExpression") changed.push(node.argument);
+  }
+  const replaced = changed.filter(({ type }) => type !== "MemberExpression");
+  return { declared: namesIn(declared), changed: namesIn(replaced) };
+}
+
 export function callOf(name: string, fields: Record<string, string>): string {
   const key = (text: string) => (/^[a-z_]\w*$/i.test(text) ? text : JSON.stringify(text));
   const written = Object.entries(fields).map(([name, value]) => `${key(name)}: ${value}`);
