@@ -410,3 +410,26 @@ test("the model is not offered what only a client can use", async () => {
   const { requests } = await plan("stop()", { tools: [...robot.tools, toolOf("attachment_read")] });
   expect(JSON.stringify(requests)).not.toContain("attachment_read");
 });
+
+test("a job that is copied and then repeated is done as often as the model says without the copy", async () => {
+  const earlier = { steps: [drive(1)], mission: "drive({ distance: 1 })", succeeded: true };
+  const after = (anew: string) =>
+    plan(["drive_forward(1)\nagain()", "again()", anew], { earlier }, "do that again");
+  const once = await after("again()");
+  expect(once).toMatchObject({ steps: [drive(1)], doubt: expect.stringContaining("repeating") });
+  expect(once.requests.at(-1)?.answerStart).toBe("again");
+  expect((await after("again()\nagain()")).steps).toEqual([drive(1), drive(1)]);
+});
+
+test.each([
+  ["向右偏一点", "¿Cuántos grados?", "请换个说法"],
+  ["向右偏一点", "转多少度？", "转多少度？"],
+  ["veer a little", "转多少度？", "another way"],
+  ["gira un poco", "¿Cuántos grados?", "¿Cuántos grados?"],
+])(
+  "the question about %s is in the requester's script when the model asks %s",
+  async (text, asked, said) => {
+    const answer = await plan(`clarify("${asked}")`, {}, text);
+    expect(answer).toMatchObject({ kind: "question", text: expect.stringContaining(said) });
+  },
+);

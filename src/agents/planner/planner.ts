@@ -10,7 +10,7 @@ import { grammarFor } from "./grammar.js";
 import { allPlaces, likelyPlaces, placesNamedIn } from "./places.js";
 import type { PlanningContext } from "./planning-context.js";
 import { preambleFor } from "./preamble.js";
-import { listPlaces, Question, report, sayerFor, unknownPlace } from "./replies.js";
+import { notUnderstood, Question, report, sayerFor, unknownPlace } from "./replies.js";
 import { Shorthand } from "./shorthand.js";
 import { shorthandOf } from "./steps.js";
 
@@ -108,7 +108,13 @@ export class Planner {
         if (isEcho || answer.kind === "question" || !second.doubt)
           return inDoubt(second, "the model read it differently without the job before");
       }
-      if (isEcho) return inDoubt(answer, "it begins by repeating the job before");
+      if (isEcho) {
+        // A copy with `again()` after it does the job twice, so the model starts over from that call.
+        const anew = first.text.includes("again(") && (await write({ answerStart: "again" }));
+        const once = anew && (await read(anew, text, context));
+        const plan = once && once.kind === "plan" ? once : answer;
+        return inDoubt(plan, "it begins by repeating the job before");
+      }
     }
     const rival = !isErrand && MOTION.test(first.text) && rivalOf(first, named);
     const written = rival && (await write({ answerStart: rival.start }));
@@ -146,12 +152,7 @@ async function read(
 ): Promise<PlannerAnswer | Mistake> {
   const say = sayerFor(text);
   const isUnsure = certaintyOf(completion, placesNamedIn(context.places, text)) < ASK_BELOW;
-  const unsure = new Question(
-    say(
-      "I am not sure what you mean. Please say it another way. ",
-      "我不确定你的意思，请换个说法。",
-    ) + listPlaces(context.places, say),
-  );
+  const unsure = notUnderstood(context.places, say);
   try {
     if (completion.isCutOff)
       throw new Refusal("cannot_plan", "the job is too long to plan: give it in parts");

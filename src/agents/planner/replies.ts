@@ -37,6 +37,21 @@ export function unknownPlace(name: string, places: object, say: Say): Question {
 export const whatToDo = (say: Say) =>
   new Question(say("What would you like me to do?", "需要我做什么？"));
 
+export const notUnderstood = (places: object, say: Say) =>
+  new Question(
+    say(
+      "I am not sure what you mean. Please say it another way. ",
+      "我不确定你的意思，请换个说法。",
+    ) + listPlaces(places, say),
+  );
+
+/** A small model may copy an example's question, in a script that the requester did not write in. */
+export function modelsQuestion(text: string | undefined, places: object, say: Say): Question {
+  if (!text) return whatToDo(say);
+  const isInTheirScript = sayerFor(text)("en", "zh") === say("en", "zh");
+  return isInTheirScript ? new Question(text) : notUnderstood(places, say);
+}
+
 export const forbidden = (tool: string, impossible: PlanningContext["impossible"] = {}) =>
   new Refusal("not_permitted", impossible[tool] ?? `that needs ${tool}, which you may not use`);
 

@@ -4,7 +4,7 @@ import { Refusal } from "../../protocol/problem.js";
 import { placeCalled } from "./places.js";
 import { type PlanningContext, parametersOf, toolNamed } from "./planning-context.js";
 import { otherFunctions } from "./preamble.js";
-import { Question, type Say, unknownPlace, whatToDo } from "./replies.js";
+import { modelsQuestion, Question, type Say, unknownPlace, whatToDo } from "./replies.js";
 import { sourceOf, wayBack } from "./steps.js";
 import {
   callOf,
@@ -208,7 +208,7 @@ export class Shorthand {
         if (path.some(({ type }) => type === "IfStatement")) return "";
         throw whatToDo(say);
       case "clarify":
-        throw textOf(first) ? new Question(textOf(first)) : whatToDo(say);
+        throw modelsQuestion(textOf(first), context.places, say);
       case "refuse": {
         const tools = context.tools.map((tool) => tool.name).join(", ");
         const reason = say("I cannot do that with these tools: ", "用这些工具做不到：");
